@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: MIT
+# Everything is built under $(BUILD), laid out like an installation: bin/, lib/, include/.
+
+VERSION := $(shell cat VERSION)
+BUILD ?= build
+PREFIX ?= /usr/local
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all module clean
+
+-include userlib/rules.mk tools/rules.mk examples/rules.mk tests/rules.mk
+
+module:
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+clean:
+	rm -rf $(BUILD) Module.symvers modules.order module/compat/features.h
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
