@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: MIT
+"""Gives tests a guest, and fails the test that harms it. docs/testing.md describes the API."""
+
+import os
+
+import pytest
+
+from tests.vm import conda, kernels, module
+from tests.vm.channel import GuestLost
+from tests.vm.guest import Guest
+from tests.vm.host import SetupError
+from tests.vm.qemu import Config
+
+
+class GuestSlot:
+    """Holds the one guest that is alive, for as long as tests want its configuration."""
+
+    def __init__(self):
+        self.guest = None
+
+    def get(self, config):
+        if self.guest and self.guest.config == config:
+            self.guest.reset()
+        else:
+            self.discard()
+            self.guest = Guest(config)
+        return self.guest
+
+    def check(self):
+        """Returns what is wrong with the guest, if anything. No later test gets such a guest."""
+        trouble = self.guest and self.guest.check()
+        if trouble:
+            self.discard()
+        return trouble
+
+    def discard(self):
+        if self.guest:
+            self.guest.close()
+            self.guest = None
+
+
+SLOT = GuestSlot()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kernel", action="append", default=[], metavar="NAME[,NAME]",
+                     help=f"guest kernels to test (default: {','.join(kernels.KERNELS)})")
+
+
+def pytest_configure(config):
+    for marker in ("cpus(*counts): run once for each number of guest CPUs (default: 2)",
+                   "icount: run on one CPU whose clock counts instructions",
+                   "no_module: start with the module not loaded",
+                   "xdist_group(name): run in the same process as the rest of the group"):
+        config.addinivalue_line("markers", marker)
+    try:
+        kernels.select(config.getoption("kernel"))
+    except SetupError as error:
+        raise pytest.UsageError(error) from None
+
+
+def pytest_unconfigure():
+    SLOT.discard()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    workers = min(len(kernels.select(config.getoption("kernel"))), len(os.sched_getaffinity(0)))
+    return workers if workers > 1 else 0
+
+
+def pytest_generate_tests(metafunc):
+    if "guest" not in metafunc.fixturenames:
+        return
+    cpus = metafunc.definition.get_closest_marker("cpus")
+    if metafunc.definition.get_closest_marker("icount"):
+        variants = {"": {"cpus": 1, "icount": True}}
+    elif cpus:
+        variants = {f"-{count}cpu": {"cpus": count} for count in cpus.args}
+    else:
+        variants = {"": {}}
+    metafunc.parametrize("guest", [
+        pytest.param(Config(kernel, **settings), id=kernel.name + suffix,
+                     marks=pytest.mark.xdist_group(kernel.name))
+        for kernel in kernels.select(metafunc.config.getoption("kernel"))
+        for suffix, settings in variants.items()], indirect=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Put tests that share a guest next to each other, so that it boots once."""
+    def order(item):
+        config = item.callspec.params.get("guest") if hasattr(item, "callspec") else None
+        return (config.kernel.name, config.icount, config.cpus) if config else ()
+
+    items.sort(key=order)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Harm to the guest is the test's failure. From a fixture it would be a separate error."""
+    report = (yield).get_result()
+    if call.when != "call" or "guest" not in item.fixturenames:
+        return
+    trouble = SLOT.check()
+    if trouble:
+        report.longrepr = f"{trouble}\n{report.longreprtext}"
+        report.outcome = "failed"
+        vars(report).pop("wasxfail", None)
+    elif report.failed and SLOT.guest:
+        report.sections.append(("Kernel log", SLOT.guest.log()))
+
+
+@pytest.fixture
+def guest(request):
+    """A guest with the module freshly loaded and an empty working directory."""
+    wants_module = not request.node.get_closest_marker("no_module")
+    try:
+        if wants_module:
+            module.image(request.param.kernel)
+        booted = SLOT.get(request.param)
+        if wants_module:
+            booted.load()
+    except (GuestLost, OSError, SetupError) as error:
+        raise pytest.fail.Exception(f"{error}\n{SLOT.check() or ''}", pytrace=False) from None
+    yield booted
+    # Other fixtures can use the guest after the test, or fail so that the test never runs.
+    trouble = SLOT.check()
+    if trouble:
+        pytest.fail(trouble, pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def conda_tool():
+    """A function that returns the installation prefix of a conda-forge package."""
+    def find(package):
+        prefix = conda.prefix(package)
+        if not prefix:
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            give_up(f"{package} comes from conda-forge: install micromamba")
+        return prefix
+
+    return find

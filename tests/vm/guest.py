@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: MIT
+"""A booted guest: runs commands, loads the module, and notices when its kernel is in trouble."""
+
+import errno
+import re
+import time
+from pathlib import PurePosixPath
+
+from . import module
+from .channel import Channel, GuestLost, Type, strings
+from .host import BUILD, SOURCE
+from .process import Process, as_bytes
+from .qemu import Machine
+
+LOG_WARNING = 4
+
+# Warnings that say nothing about the module: the first is inevitable, the rest mean a slow CPU.
+HARMLESS = (
+    r"loading out-of-tree module taints kernel",
+    r"^hrtimer: interrupt took",
+    r"^workqueue: .* hogged CPU",
+    r"^sched: (RT throttling activated|DL replenish lagged)",
+    r"^clocksource: Long readout interval",
+)
+
+# The kernel puts off the last close of a file, so the module can outlive its users briefly.
+UNLOAD_PATIENCE = 5
+
+# Collecting build ids reads every sample and copies every binary, after each `perf record`.
+PERFCONFIG = "[record]\n\tbuild-id = skip\n"
+
+
+class Guest:
+    cwd = PurePosixPath("/run/test")
+    module = PurePosixPath("/run/perfgate.ko")  # There from the first load() on.
+
+    def __init__(self, config):
+        self.config = config
+        self.kernel = config.kernel
+        self.cpus = config.cpus
+        self.env = {
+            "PATH": f"{BUILD}/bin:{BUILD}/tests:{BUILD}/examples:/usr/sbin:/usr/bin:/sbin:/bin",
+            "HOME": str(self.cwd),
+            "LANG": "C.UTF-8",
+        }
+        self._has_module = False
+        self._sysctls = {}
+        self._expected = []
+        self._log = []
+        self._log_judged = 0
+        self._machine = Machine(config)
+        self._channel = Channel(self._machine)
+        try:
+            self._channel.await_boot()
+            self._console_start = len(self._machine.console())
+            self.write("/etc/perfconfig", PERFCONFIG)
+            self.reset()
+            self._let_users_reach(SOURCE, BUILD)
+        except GuestLost as error:
+            console = self._machine.console()
+            self.close()
+            raise GuestLost(f"{error} while booting\n{console}") from None
+
+    def close(self):
+        self._machine.close()
+
+    def spawn(self, *argv, user=None, env=None, input=None, tty=False, timeout=120, cwd=None):
+        """Start a command. A value of None in env removes that variable."""
+        variables = [f"{name}={value}" for name, value in {**self.env, **(env or {})}.items()
+                     if value is not None]
+        data = strings(self.cwd / (cwd or ""), len(argv), *argv, *variables)
+        exchange = self._channel.request(Type.SPAWN, data, (user or 0, tty))
+        process = Process(self._channel, exchange, argv, timeout)
+        process.write(input)
+        return process
+
+    def run(self, *argv, check=True, **options):
+        """Run a command to its end. Takes the options of spawn()."""
+        process = self.spawn(*argv, **options)
+        process.close_stdin()
+        return process.wait(check)
+
+    def read_bytes(self, path):
+        exchange = self._channel.request(Type.READ, strings(self.cwd / path), about=str(path))
+        return bytes(exchange.output[Type.STDOUT])
+
+    def read(self, path):
+        return self.read_bytes(path).decode(errors="replace")
+
+    def write(self, path, data, mode=0o644):
+        """Replace a file's contents. The mode applies if the file is new."""
+        self._channel.request(Type.WRITE, strings(self.cwd / path) + as_bytes(data), (mode, 0),
+                              about=str(path))
+
+    def sysctl(self, name, value):
+        """Set a sysctl such as kernel.perf_event_paranoid, until the next check()."""
+        path = "/proc/sys/" + name.replace(".", "/")
+        self._sysctls.setdefault(path, self.read(path))
+        self.write(path, f"{value}\n")
+
+    def load(self, **parameters):
+        """Load the module, in place of the one that is loaded, if any."""
+        if not self._has_module:
+            self.write(self.module, module.image(self.kernel))
+            self._has_module = True
+        self.unload()
+        words = " ".join(f"{name}={value}" for name, value in parameters.items())
+        self._channel.request(Type.LOAD, strings(self.module, words), about="insmod perfgate")
+
+    def unload(self):
+        """Unload the module if it is loaded. Raises OSError if it stays in use."""
+        deadline = time.monotonic() + UNLOAD_PATIENCE
+        while True:
+            try:
+                self._channel.request(Type.UNLOAD, strings("perfgate"), about="rmmod perfgate")
+                return
+            except OSError as error:
+                if error.errno == errno.ENOENT:
+                    return
+                if error.errno != errno.EWOULDBLOCK or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.02)
+
+    def expect_log(self, pattern):
+        """Declare a deliberate kernel message: check() excuses it, and complains if it is absent."""
+        self._expected.append(pattern)
+
+    def log(self):
+        """What the kernel has printed since reset(). For a lost guest, its console."""
+        if not self._channel.lost:
+            self._fetch_log()
+            return "".join(f"[{seconds:12.6f}] {text}\n" for _, seconds, text in self._log)
+        return self._machine.console()[self._console_start:]
+
+    def reset(self):
+        """Start afresh, with an empty working directory and an empty log."""
+        self._channel.request(Type.SCRATCH, strings(self.cwd))
+        del self._log[:self._log_judged]
+        self._log_judged = 0
+        self._expected.clear()
+
+    def check(self):
+        """End all processes and unload the module. Returns what is wrong, with the log, or None."""
+        try:
+            problems = self._clean_up() + self._judge_log()
+        except GuestLost as error:
+            problems = [str(error)]
+        if not problems:
+            return None
+        return "\n".join([*problems, f"--- log of Linux {self.kernel.release}", self.log()])
+
+    def _clean_up(self):
+        self._channel.request(Type.SWEEP)
+        while self._sysctls:
+            self.write(*self._sysctls.popitem())
+        try:
+            self.unload()
+        except OSError as error:
+            reason = "it is still in use" if error.errno == errno.EWOULDBLOCK else error.strerror
+            return [f"rmmod perfgate failed with no process left: {reason}"]
+        return []
+
+    def _fetch_log(self):
+        records = self._channel.request(Type.LOG).output[Type.STDOUT].decode(errors="replace")
+        for priority, micros, text in re.findall(r"^(\d+),\d+,(\d+),[^;]*;(.*)", records, re.M):
+            self._log.append((int(priority) & 7, int(micros) / 1e6, text))
+
+    def _judge_log(self):
+        self._fetch_log()
+        warnings = [text for level, _, text in self._log[self._log_judged:] if level <= LOG_WARNING
+                    and not any(re.search(known, text) for known in (*HARMLESS, *self._expected))]
+        self._log_judged = len(self._log)
+        return [f"the kernel warned: {text}" for text in warnings[:1]] + [
+            f"the kernel printed nothing like: {pattern}" for pattern in self._expected
+            if not any(re.search(pattern, text) for _, _, text in self._log)]
+
+    def _let_users_reach(self, *directories):
+        """A checkout under a private home is closed to other users. Only the guest's view changes."""
+        closed = {path for directory in directories for path in (directory, *directory.parents)
+                  if path.exists() and path.stat().st_mode & 0o005 != 0o005}
+        if closed:
+            self.run("chmod", "o+rx", *closed)
