@@ -14,7 +14,7 @@ TEST_FLAGS = $(WARNINGS) -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -Iuapi -
 include $(wildcard tests/programs/*.mk)
 -include $(wildcard $(BUILD)/tests/*.d)
 
-.PHONY: test-programs test
+.PHONY: test-programs test demo lint
 
 test-programs: $(TEST_PROGRAMS)
 
@@ -33,7 +33,26 @@ $(BUILD)/tests/%: tests/programs/%.cpp
 $(BUILD)/tests/lib%.so: tests/programs/lib%.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $< $(LDLIBS)
 
-test: export BUILD := $(BUILD)
-test: all examples test-programs
+# These build in a second make, which starts once the packages that the build needs are there.
+test demo lint: export BUILD := $(BUILD)
+test demo lint: export PYTHON := $(PYTHON)
+BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-directory
+
+test:
+	@scripts/setup test
+	@+$(BUILD_QUIETLY) all examples test-programs
 	@$(PYTHON) -m tests.vm prepare $(KERNELS)
-	$(PYTHON) -m pytest --kernel '$(KERNELS)' $(PYTEST_ARGS)
+	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup --kernel='$(KERNELS)' $(PYTEST_ARGS)
+
+# The user's text travels in the environment, so that neither make nor a shell expands it.
+unexport CMD
+demo: export DEMO_COMMAND := $(value CMD)
+demo: export DEMO_DIRECTORY := $(value PWD)
+demo:
+	@scripts/setup demo
+	@+$(BUILD_QUIETLY) all examples
+	@$(PYTHON) -m tests.vm demo --directory="$$DEMO_DIRECTORY" --command="$$DEMO_COMMAND"
+
+lint:
+	@scripts/setup lint
+	@scripts/lint

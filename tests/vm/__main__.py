@@ -2,73 +2,93 @@
 """The harness by hand: python3 -m tests.vm --help."""
 
 import argparse
+import contextlib
 import os
 import sys
 
-from . import kernels, module, qemu
+from . import checkpatch, demo, kernels, module, qemu
 from .channel import GuestLost
 from .guest import Guest
 from .host import SetupError, progress
+from .process import CommandFailed
+
+GUEST_IN_TROUBLE = 125
 
 
-def one_kernel(name):
-    return kernels.select([name])[0]
+def in_guest(config, action, load=True, log=False):
+    """Call action(guest) on a throwaway guest, and turn its result into an exit status."""
+    if load:
+        module.image(config.kernel)
+    with contextlib.closing(Guest(config)) as guest:
+        try:
+            if load:
+                guest.load()
+            status = action(guest)
+        except (GuestLost, CommandFailed, OSError) as error:
+            print(error, file=sys.stderr)
+            status, log = 1, True
+        trouble = guest.check()
+        if trouble or log:
+            print(trouble or guest.log(), end="", file=sys.stderr)
+    if trouble:
+        return GUEST_IN_TROUBLE
+    return 128 - status if status < 0 else status
 
 
-def prepare(args):
-    qemu.find_emulator()
-    for kernel in kernels.select(args.kernels):
+def prepare(selected):
+    qemu.prepare()
+    for kernel in selected:
         progress(f"Building the module for Linux {kernel.release}")
         module.build(kernel, ["-s"], show=True)
 
 
-def build(args):
-    print(module.build(one_kernel(args.kernel), args.make_args, show=True))
-
-
-def kdir(args):
-    print(one_kernel(args.kernel).kdir)
-
-
 def run(args):
-    kernel = one_kernel(args.kernel)
-    if not args.no_module:
-        module.image(kernel)
-    guest = Guest(qemu.Config(kernel, 1 if args.icount else args.cpus, args.icount, args.append))
-    status = 1
-    try:
-        if not args.no_module:
-            guest.load()
+    def action(guest):
         process = guest.spawn(*args.command, user=args.user, cwd=os.getcwd(), timeout=args.timeout,
                               tty=sys.stderr.isatty())
         process.close_stdin()
-        status = process.stream(sys.stdout.buffer, sys.stderr.buffer)
-    except (GuestLost, OSError, AssertionError) as error:
-        print(error, file=sys.stderr)
-    trouble = guest.check()
-    if trouble or status or args.log:
-        print(trouble or guest.log(), end="", file=sys.stderr)
-    guest.close()
-    return 125 if trouble else 128 - status if status < 0 else status
+        return process.stream(sys.stdout.buffer, sys.stderr.buffer)
+
+    config = qemu.Config(kernels.find(args.kernel), 1 if args.icount else args.cpus, args.icount,
+                         args.append)
+    return in_guest(config, action, load=not args.no_module, log=args.log)
+
+
+def run_demo(args):
+    os.chdir(args.directory or ".")
+    command = demo.parse_command(args.command)
+    kernel = kernels.find(kernels.DEFAULT)
+    prepare([kernel])
+    progress("Booting a throwaway guest. Nothing is loaded into this machine's kernel.")
+    return in_guest(qemu.Config(kernel), lambda guest: demo.show(guest, command))
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python3 -m tests.vm")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(action, description):
-        subparser = commands.add_parser(action.__name__, help=description, description=description)
+    def command(name, description, action):
+        subparser = commands.add_parser(name, help=description, description=description)
         subparser.set_defaults(action=action)
         return subparser.add_argument
 
-    add = command(prepare, "fetch QEMU and kernels, and build the module for each")
+    command("list", "print the kernels' names", lambda _: print(*kernels.KERNELS, sep="\n"))
+    command("checkpatch", "print the path of checkpatch.pl", lambda _: print(checkpatch.script()))
+
+    add = command("kdir", "print a kernel's build directory",
+                  lambda args: print(kernels.find(args.kernel).kdir))
+    add("kernel")
+
+    add = command("prepare", "fetch QEMU and kernels, and build the module for each",
+                  lambda args: prepare(kernels.select(args.kernels)))
     add("kernels", nargs="*", help="default: all")
-    add = command(build, "build the module for a kernel, and print its path")
+
+    add = command("build", "build the module for a kernel, and print its path", lambda args: print(
+        module.build(kernels.find(args.kernel), args.make_args, show=True)))
     add("kernel")
     add("make_args", nargs=argparse.REMAINDER, help="for Kbuild, such as W=1")
-    add = command(kdir, "print a kernel's build directory")
-    add("kernel")
-    add = command(run, "run a command in a throwaway guest, from the current directory")
+
+    add = command("run", "run a command in a throwaway guest, from the current directory", run)
     add("--kernel", default=kernels.DEFAULT, help="default: %(default)s")
     add("--cpus", type=int, default=2, help="default: %(default)s")
     add("--icount", action="store_true", help="one CPU whose clock counts instructions")
@@ -78,6 +98,10 @@ def parse_arguments():
     add("--no-module", action="store_true", help="neither build nor load the module")
     add("--log", action="store_true", help="print the kernel log even if all went well")
     add("command", nargs="+")
+
+    add = command("demo", "profile a program under plain perf and under perfgate", run_demo)
+    add("--directory", help="where to run it (default: here)")
+    add("--command", default="", help="a command line, as one argument (default: the example)")
     return parser.parse_args()
 
 
@@ -86,7 +110,7 @@ def main():
     try:
         return args.action(args)
     except (SetupError, GuestLost) as error:
-        return f"tests.vm: {error}"
+        return f"error: {error}"
     except KeyboardInterrupt:
         return 130
 

@@ -122,7 +122,7 @@ class Guest:
             time.sleep(0.02)
 
     def expect_log(self, pattern):
-        """Declare a deliberate kernel message: check() excuses it, and complains if it is absent."""
+        """Declare a deliberate kernel message: check() excuses it, and insists on it."""
         self._expected.append(pattern)
 
     def log(self):
@@ -175,7 +175,7 @@ class Guest:
             if not any(re.search(pattern, text) for _, _, text in self._log)]
 
     def _let_users_reach(self, *directories):
-        """A checkout under a private home is closed to other users. Only the guest's view changes."""
+        """Open the way to a checkout under a private home. Only the guest's view changes."""
         closed = {path for directory in directories for path in (directory, *directory.parents)
                   if path.exists() and path.stat().st_mode & 0o005 != 0o005}
         if closed:

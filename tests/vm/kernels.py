@@ -94,10 +94,13 @@ KERNELS = {kernel.name: kernel for kernel in (
 DEFAULT = "6.12"
 
 
+def find(name):
+    if name not in KERNELS:
+        raise SetupError(f"there is no kernel {name}: choose from {', '.join(KERNELS)}")
+    return KERNELS[name]
+
+
 def select(words):
     """The kernels named by words such as "6.1,6.12". No name at all selects every kernel."""
     names = dict.fromkeys(" ".join(words).replace(",", " ").split()) or KERNELS
-    for name in names:
-        if name not in KERNELS:
-            raise SetupError(f"there is no kernel {name}: choose from {', '.join(KERNELS)}")
-    return [KERNELS[name] for name in names]
+    return [find(name) for name in names]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .archive import open_archive
 from .host import BUILD, SetupError, cached, call, locked, progress
-from .kernels import Kernel
+from .kernels import BOOKWORM, Kernel
 
 HERE = Path(__file__).parent
 EMULATOR = "qemu-system-x86_64"
@@ -55,7 +55,7 @@ def _fetch_backport(directory):
 
 
 @functools.cache
-def find_emulator():
+def _find_emulator():
     """The command that starts QEMU, and whether it can give each CPU a thread."""
     if _version([EMULATOR]) >= PARALLEL_VERSION:
         return [EMULATOR], True
@@ -69,6 +69,21 @@ def find_emulator():
         return [EMULATOR], False
 
 
+def _find_busybox():
+    """Installing busybox-static would remove the busybox in the machine's own initramfs."""
+    def fetch(directory):
+        with open_archive(BOOKWORM) as archive:
+            archive.unpack(["busybox-static"], directory)
+
+    return cached("busybox", fetch) / "bin/busybox"
+
+
+def prepare():
+    """Fetch now what the first boot would."""
+    _find_emulator()
+    _find_busybox()
+
+
 def _accelerator(config, parallel):
     # "max" would add features that are slow to emulate, such as five-level paging.
     emulated = ["-cpu", "Nehalem"]
@@ -80,9 +95,7 @@ def _accelerator(config, parallel):
 
 
 def _make_initramfs(kernel, scratch):
-    busybox = shutil.which("busybox")
-    if not busybox:
-        raise SetupError("busybox-static is not installed: run scripts/setup")
+    busybox = _find_busybox()
     root = scratch / "initramfs"
     shutil.copytree(kernel.boot_modules, root / "modules")
     shutil.copy(busybox, root / "busybox")
@@ -102,7 +115,7 @@ class Machine:
     """A running QEMU. Its port is a socket that leads to the guest's agent."""
 
     def __init__(self, config):
-        command, parallel = find_emulator()
+        command, parallel = _find_emulator()
         # Files without names leave nothing behind, however this process ends.
         self._console = tempfile.TemporaryFile("a+b")
         with tempfile.TemporaryDirectory() as scratch:
