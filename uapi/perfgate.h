@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The interface of /dev/perfgate. Each open file is one session.
+ *
+ * Every ioctl takes a pointer to a struct that begins with its own size, so that structs can grow
+ * at the end. The layout is the same for 32-bit and 64-bit callers. These errors are common:
+ *
+ *   ENOTTY  unknown command
+ *   EFAULT  bad pointer
+ *   EINVAL  size below that of the struct's first version; unknown flag or value; padding not zero
+ *   E2BIG   size above one page; or an input struct sets a field that this module does not know
+ *
+ * In a struct that the module fills, size comes back as the number of bytes that it knows, and the
+ * rest is zeroed. A failed ioctl changes nothing. open() fails with EDQUOT past max_sessions.
+ */
+#ifndef _UAPI_LINUX_PERFGATE_H
+#define _UAPI_LINUX_PERFGATE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PERFGATE_DEVICE "/dev/perfgate"
+
+/* Moves only if old programs would break. An addition gets a feature bit instead. */
+#define PERFGATE_ABI_VERSION 1
+
+#define PERFGATE_FEATURE_FILTER (1ULL << 0)
+#define PERFGATE_FEATURE_SWITCH (1ULL << 1)
+#define PERFGATE_FEATURE_ADOPT (1ULL << 2)
+#define PERFGATE_FEATURE_TRIGGERS (1ULL << 3)
+
+struct perfgate_info {
+	__u32 size;
+	__u32 abi_version;
+	__aligned_u64 features;
+	__u32 max_sessions; /* for each user */
+	__u32 max_events; /* for each user */
+	char version[32]; /* the module's release */
+	__aligned_u64 tasks; /* tasks that the module follows now */
+	__aligned_u64 task_bytes; /* the memory that it keeps for them */
+};
+
+/* Whom a call affects. */
+#define PERFGATE_SCOPE_TEAM 0 /* the caller and its followers */
+#define PERFGATE_SCOPE_THREAD 1 /* the caller alone */
+#define PERFGATE_SCOPE_PROCESS 2 /* every thread of the caller's process */
+#define PERFGATE_SCOPE_ALL 3 /* every event of the session */
+
+/* How a gate reads until a call has set it. */
+#define PERFGATE_START_OPEN 0
+#define PERFGATE_START_CLOSED 1
+
+/* In scope all, hear the calls of the whole machine. Needs CAP_PERFMON. */
+#define PERFGATE_CONFIG_ANY_PROCESS (1U << 0)
+
+/*
+ * Optional: without it a session has the values that are zero.
+ *
+ *   EBUSY  the session was configured before, has had an event, or adopts
+ *   EPERM  PERFGATE_CONFIG_ANY_PROCESS without CAP_PERFMON
+ */
+struct perfgate_config {
+	__u32 size;
+	__u32 flags;
+	__u32 scope;
+	__u32 start;
+};
+
+/*
+ * What an event does in a session. Every role but the first makes it a trigger: it writes no
+ * samples, and each hit moves the gate of the task that hit it, for this session only. A hit counts
+ * in a task that carries a weak event of the session, and in any task if the session has CPU-wide
+ * weak events. A trigger is a tracepoint or probe with sample_period 1, in no group.
+ */
+#define PERFGATE_ROLE_WEAK 0 /* obeys the gate */
+#define PERFGATE_ROLE_OPEN 1
+#define PERFGATE_ROLE_CLOSE 2
+#define PERFGATE_ROLE_ENTER 3 /* a uprobe on a function: open until the outermost call returns */
+#define PERFGATE_ROLE_LEAVE 4 /* the return probe on that function */
+
+/*
+ * Names the whole group of a perf descriptor. Siblings that are opened later join too.
+ *
+ *   EBADF       fd is not open
+ *   EBADFD      fd is no perf event
+ *
+ * PERFGATE_IOC_ADD_EVENT:
+ *   EEXIST      the group is in this session already
+ *   EBUSY       the group is in another session
+ *   ELOOP       the event watches the process that opened it, which the prctl serves natively
+ *   ENXIO       the caller has no descriptor for some member of the group
+ *   EOPNOTSUPP  the event cannot be gated (a CPU-wide counter outside scope all, a BPF program on
+ *               a tracepoint), or is unfit for its role
+ *   EDQUOT      past max_events
+ *
+ * PERFGATE_IOC_REMOVE_EVENT, for which role is zero:
+ *   ENOENT      the group is not in this session
+ */
+struct perfgate_event {
+	__u32 size;
+	__u32 flags;
+	__s32 fd;
+	__u32 role;
+};
+
+/* Also adopt the events of processes that the caller starts from now on. */
+#define PERFGATE_ADOPT_DESCENDANTS (1U << 0)
+
+/*
+ * Every event that the calling process opens from now on, from any thread and across exec, joins
+ * the session. The caller's gate becomes unset, and the session lives at least until it exits.
+ */
+struct perfgate_adopt {
+	__u32 size;
+	__u32 flags;
+};
+
+/* The gate has been open for something that the session watches. */
+#define PERFGATE_STATE_OPENED (1U << 0)
+/* The module's probes were found disarmed during the session, so calls may have gone unseen. */
+#define PERFGATE_STATE_DISARMED (1U << 1)
+/* The session's first call set an unset gate to the start setting, and so changed nothing. */
+#define PERFGATE_STATE_IDLE_FIRST_CALL (1U << 2)
+/* Some process has asked for adoption. */
+#define PERFGATE_STATE_ADOPTING (1U << 3)
+
+/*
+ * A session's settings and statistics. Totals cover its whole life, and leave out dummy events and
+ * those that a profiler opens only to see whether it can.
+ *
+ * PERFGATE_IOC_GET_STATS describes this session.
+ * PERFGATE_IOC_NEXT_SESSION describes the other session with the lowest id above the given one,
+ * among those of the caller's user (all, with CAP_SYS_ADMIN) that are configured or have had an
+ * event; it fails with ENOENT after the last. Start with id 0.
+ */
+struct perfgate_stats {
+	__u32 size;
+	__u32 state; /* PERFGATE_STATE_* */
+	__aligned_u64 id;
+	__u32 pid; /* of its creator; 0 if outside the caller's namespace */
+	__u32 uid;
+	char comm[16];
+	__u32 config_flags;
+	__u32 scope;
+	__u32 start;
+	__u32 events; /* held now, of every kind */
+
+	__aligned_u64 filtered_events; /* total gated by dropping samples */
+	__aligned_u64 switched_events; /* total gated by disabling them */
+	__aligned_u64 trigger_events;
+	/* Switched events that carry mmap, comm or task records, which stop while it is closed. */
+	__aligned_u64 sideband_events;
+
+	/* Events that ran without obeying the gate, by cause. */
+	__aligned_u64 ungated_cpu_wide; /* CPU-wide and in need of a switch, outside scope all */
+	__aligned_u64 ungated_bpf; /* has a BPF program that the gate cannot stop */
+	__aligned_u64 ungated_foreign; /* opened after a change of user */
+	__aligned_u64 ungated_limit; /* past max_events, or out of memory */
+	__aligned_u64 ungated_group; /* its group could not join */
+
+	__aligned_u64 calls; /* calls and trigger hits */
+	__aligned_u64 regions; /* those that opened a gate */
+	__aligned_u64 samples_kept;
+	__aligned_u64 samples_dropped;
+	/* Wall time with the gate open for some task; runs only while there are switched events. */
+	__aligned_u64 open_ns;
+	/* The same, summed over tasks, and the time spent switching clocks and hardware counters. */
+	__aligned_u64 task_open_ns;
+	__aligned_u64 switch_ns;
+
+	/* Probe hits and tasks that the module could not follow. Not zero: results may be wrong. */
+	__aligned_u64 missed;
+	/* Watched tasks older than the module with an unset gate: earlier calls are unknown. */
+	__aligned_u64 old_tasks;
+	/* The user time of the calling process at the session's first call. */
+	__aligned_u64 before_first_call_ns;
+	/* Processes in which one thread ended open while another only ever closed. */
+	__aligned_u64 split_processes;
+	/*
+	 * In processes that opened a gate: the CPU time of threads that opened one or followed a
+	 * thread that did, and that of other threads which never called, the main thread apart.
+	 */
+	__aligned_u64 followed_ns;
+	__aligned_u64 unfollowed_ns;
+
+	/* Moves by a trigger in the kernel, which switched events obey only when the task leaves it. */
+	__aligned_u64 late_moves;
+	/* Regions that were over by then, and that switched events missed whole. */
+	__aligned_u64 lost_regions;
+};
+
+#define PERFGATE_MAX_OPENERS 64
+
+struct perfgate_opener {
+	__u32 pid; /* in the namespace of the session's creator; 0 if outside it */
+	__u32 pad;
+	char comm[16];
+};
+
+/* The first processes that opened a gate in this session. */
+struct perfgate_openers {
+	__u32 size;
+	__u32 count;
+	__u32 more; /* 1 if there were others */
+	__u32 pad;
+	struct perfgate_opener opener[PERFGATE_MAX_OPENERS];
+};
+
+/* The numbers hold no size, so they stay the same when a struct grows. */
+#define PERFGATE_IOC_TYPE 0xE9
+#define PERFGATE_IOC_GET_INFO _IO(PERFGATE_IOC_TYPE, 0) /* struct perfgate_info */
+#define PERFGATE_IOC_CONFIGURE _IO(PERFGATE_IOC_TYPE, 1) /* struct perfgate_config */
+#define PERFGATE_IOC_ADD_EVENT _IO(PERFGATE_IOC_TYPE, 2) /* struct perfgate_event */
+#define PERFGATE_IOC_REMOVE_EVENT _IO(PERFGATE_IOC_TYPE, 3) /* struct perfgate_event */
+#define PERFGATE_IOC_ADOPT _IO(PERFGATE_IOC_TYPE, 4) /* struct perfgate_adopt */
+#define PERFGATE_IOC_GET_STATS _IO(PERFGATE_IOC_TYPE, 5) /* struct perfgate_stats */
+#define PERFGATE_IOC_NEXT_SESSION _IO(PERFGATE_IOC_TYPE, 6) /* struct perfgate_stats */
+#define PERFGATE_IOC_GET_OPENERS _IO(PERFGATE_IOC_TYPE, 7) /* struct perfgate_openers */
+
+#endif /* _UAPI_LINUX_PERFGATE_H */
