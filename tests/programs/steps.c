@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A target whose threads and processes, the actors, take the steps on its command line strictly in
+ * order. Actor 0 starts. When the steps run out, every process exits with status 0.
+ *
+ *   @N            the following steps are actor N's
+ *   on, off       the two calls
+ *   mN            N marks; a mark is one getppid call
+ *   thread:N      make actor N, a thread
+ *   fork:N        make actor N, a process
+ *   exec          run this program again, which ends the process's other actors
+ *   exit, quit    end this thread, or its process; an @N must come next
+ *   spin          from now on, stay in user mode while waiting for a turn
+ *   burn:N        use N milliseconds of CPU time
+ *   say           print the process and thread ids
+ *   wait          read a line from stdin
+ *   loop:N, end   repeat the steps between them; loops do not nest
+ */
+#include <err.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define STAGE_FD 100
+#define FINISHED (-1)
+
+/* Shared by all actors. Only the one whose turn it is writes. */
+static struct {
+	atomic_int turn;
+	int next;
+	int loop_start;
+	int loops_left;
+	pid_t leaving;
+} *stage;
+
+static char **words;
+
+static void give_turn(int actor)
+{
+	stage->turn = actor;
+	syscall(SYS_futex, &stage->turn, FUTEX_WAKE, INT_MAX);
+}
+
+static bool has_exited(pid_t tid)
+{
+	char path[32], state = 'Z';
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	file = fopen(path, "r");
+	if (file) {
+		if (fscanf(file, "%*d %*s %c", &state) != 1)
+			state = 'Z';
+		fclose(file);
+	}
+	return state == 'Z';
+}
+
+static void await_turn(int me, bool spin)
+{
+	int turn;
+
+	while ((turn = stage->turn) != me) {
+		if (turn == FINISHED)
+			_exit(0);
+		if (!spin)
+			syscall(SYS_futex, &stage->turn, FUTEX_WAIT, turn, NULL);
+	}
+	while (stage->leaving && !has_exited(stage->leaving))
+		usleep(500);
+	stage->leaving = 0;
+}
+
+static void burn(long ms)
+{
+	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
+
+	while (clock() < end)
+		for (int i = 0; i < 1000000; i++)
+			__asm__ volatile("");
+}
+
+static void exec_again(int me)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%d", me);
+	setenv("STEPS_ACTOR", number, 1);
+	execvp(words[0], words);
+	err(1, "exec");
+}
+
+static void leave(int call)
+{
+	stage->leaving = gettid();
+	give_turn(atoi(words[stage->next++] + 1));
+	syscall(call, 0);
+}
+
+static void *act(void *actor);
+
+/* Takes a step that has a number. Returns false if the word is not one. */
+static bool take_numbered(const char *word)
+{
+	pthread_t thread;
+	long n;
+
+	if (sscanf(word, "@%ld", &n) == 1) {
+		give_turn(n);
+	} else if (sscanf(word, "m%ld", &n) == 1) {
+		while (n--)
+			syscall(SYS_getppid);
+	} else if (sscanf(word, "thread:%ld", &n) == 1) {
+		if (pthread_create(&thread, NULL, act, (void *)n))
+			errx(1, "cannot make a thread");
+	} else if (sscanf(word, "fork:%ld", &n) == 1) {
+		if (!fork())
+			act((void *)n);
+	} else if (sscanf(word, "burn:%ld", &n) == 1) {
+		burn(n);
+	} else if (sscanf(word, "loop:%ld", &n) == 1) {
+		stage->loop_start = stage->next;
+		stage->loops_left = n;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void take(const char *word, int me)
+{
+	char byte;
+
+	if (!strcmp(word, "on")) {
+		prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);
+	} else if (!strcmp(word, "off")) {
+		prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);
+	} else if (!strcmp(word, "exec")) {
+		exec_again(me);
+	} else if (!strcmp(word, "exit")) {
+		leave(SYS_exit);
+	} else if (!strcmp(word, "quit")) {
+		leave(SYS_exit_group);
+	} else if (!strcmp(word, "say")) {
+		dprintf(STDOUT_FILENO, "%d %d\n", getpid(), gettid());
+	} else if (!strcmp(word, "wait")) {
+		while (read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n')
+			;
+	} else if (!strcmp(word, "end")) {
+		if (--stage->loops_left > 0)
+			stage->next = stage->loop_start;
+	} else if (!take_numbered(word)) {
+		give_turn(FINISHED);
+		errx(2, "unknown step: %s", word);
+	}
+}
+
+static void *act(void *actor)
+{
+	int me = (long)actor;
+	bool spin = false;
+
+	for (;;) {
+		const char *word;
+
+		await_turn(me, spin);
+		word = words[stage->next++];
+		if (!word)
+			give_turn(FINISHED);
+		else if (!strcmp(word, "spin"))
+			spin = true;
+		else
+			take(word, me);
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	const char *actor = getenv("STEPS_ACTOR");
+
+	(void)argc;
+	words = argv;
+	if (!actor && (dup2(memfd_create("stage", 0), STAGE_FD) < 0 ||
+		       ftruncate(STAGE_FD, sizeof(*stage))))
+		err(1, "memfd");
+	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED, STAGE_FD, 0);
+	if (stage == MAP_FAILED)
+		err(1, "mmap");
+	if (!actor)
+		stage->next = 1;
+	act((void *)(actor ? atol(actor) : 0));
+}
