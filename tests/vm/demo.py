@@ -35,7 +35,7 @@ def _profile(guest, profiler, command):
 
     print("$ perf report", flush=True)
     report = guest.run("perf", "report", "-i", data, "--stdio", "--quiet", "--show-nr-samples",
-                       "--sort", "dso,symbol", check=False, timeout=None)
+                       "--sort", "dso,sym", check=False, timeout=None)
     lines = [line.rstrip() for line in report.stdout.splitlines() if line.strip()]
     print("\n".join(lines[:REPORT_LINES]) or report.stderr.strip() or "(no samples)", flush=True)
     return status
