@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* The profiler's process. To whoever started perfgate, the two should look like one. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "util.h"
+
+/* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
+static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+void exec_profiler(char **argv, bool is_perf)
+{
+	int error;
+
+	execvp(argv[0], argv);
+	error = errno;
+	say("cannot run '%s': %s. %s", argv[0], strerror(error),
+	    is_perf ?
+		    "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path" :
+		    "Check the profiler's name and PATH");
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static void restore_default(int number)
+{
+	sigset_t set;
+
+	signal(number, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+/* SIGINT, because perf stat prints its counts on that and loses them on SIGTERM. */
+static void end_with_parent(pid_t parent)
+{
+	/* A shell starts background jobs with it ignored. */
+	restore_default(SIGINT);
+	prctl(PR_SET_PDEATHSIG, SIGINT);
+	if (getppid() != parent)
+		_exit(EXIT_TROUBLE);
+}
+
+static _Noreturn void become_profiler(struct perfgate_session *session,
+				      const struct profile *profile)
+{
+	uint32_t flags = profile->options.descendants ? PERFGATE_ADOPT_DESCENDANTS : 0;
+
+	if (perfgate_session_adopt(session, flags))
+		die_of_library_error();
+	exec_profiler(profile->argv, profile->is_perf);
+}
+
+/* The terminal signals the whole foreground group, but on a hang-up only the session's leader. */
+static bool child_got_it_too(const siginfo_t *info, pid_t child)
+{
+	if (info->si_code != SI_KERNEL)
+		return info->si_pid == child;
+	if (getpgid(child) != getpgrp())
+		return false;
+	if (info->si_signo == SIGHUP)
+		return getsid(0) != getpid();
+	return info->si_signo == SIGINT || info->si_signo == SIGQUIT;
+}
+
+static int wait_and_forward(pid_t child, const sigset_t *signals)
+{
+	for (;;) {
+		siginfo_t info;
+		pid_t ended;
+		int status;
+
+		if (sigwaitinfo(signals, &info) < 0)
+			continue;
+		if (info.si_signo != SIGCHLD) {
+			if (!child_got_it_too(&info, child))
+				kill(child, info.si_signo);
+			continue;
+		}
+		ended = waitpid(child, &status, WNOHANG);
+		if (ended < 0)
+			die("cannot wait for the profiler: %s", strerror(errno));
+		if (ended)
+			return status;
+	}
+}
+
+int child_run(struct perfgate_session *session, const struct profile *profile)
+{
+	/* If SIGCHLD were ignored, the exit status would be thrown away. */
+	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+	sigset_t signals, inherited_mask;
+	pid_t parent = getpid();
+	pid_t child;
+
+	/* They stay blocked to the end, so that a second Ctrl-C cannot cut the report short. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
+		sigaddset(&signals, forwarded[i]);
+	sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+
+	child = fork();
+	if (child < 0)
+		die("cannot start the profiler: %s", strerror(errno));
+	if (!child) {
+		signal(SIGCHLD, inherited_action);
+		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+		end_with_parent(parent);
+		become_profiler(session, profile);
+	}
+	/* A warning written to a closed pipe must not replace the profiler's status. */
+	signal(SIGPIPE, SIG_IGN);
+	return wait_and_forward(child, &signals);
+}
+
+int child_mirror(int wait_status)
+{
+	if (WIFEXITED(wait_status))
+		return WEXITSTATUS(wait_status);
+
+	/* Our core would overwrite the one that matters. */
+	prctl(PR_SET_DUMPABLE, 0);
+	restore_default(WTERMSIG(wait_status));
+	raise(WTERMSIG(wait_status));
+	/* The first process of a container is immune to its own signals. */
+	return 128 + WTERMSIG(wait_status);
+}

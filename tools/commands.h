@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Each command takes the words after its name, ended by NULL, and returns the exit status. */
+#ifndef TOOLS_COMMANDS_H
+#define TOOLS_COMMANDS_H
+
+int command_record(char **args);
+int command_stat(char **args);
+int command_run(char **args);
+int command_perf(char **args);
+int command_status(char **args);
+int command_help(char **args);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The gate options. They share a command line with perf's, so their names must be spelled out:
+ * getopt_long would take perf's --stat or --sca for an abbreviation or a mistake.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include <perfgate.h>
+
+#include "commands.h"
+#include "options.h"
+#include "util.h"
+
+static const char *const scope_names[] = {
+	[PERFGATE_SCOPE_TEAM] = "team",
+	[PERFGATE_SCOPE_THREAD] = "thread",
+	[PERFGATE_SCOPE_PROCESS] = "process",
+	[PERFGATE_SCOPE_ALL] = "all",
+};
+
+static const char *const start_names[] = {
+	[PERFGATE_START_OPEN] = "open",
+	[PERFGATE_START_CLOSED] = "closed",
+};
+
+enum option_id {
+	START,
+	SELF_PROFILING,
+	SCOPE,
+	DESCENDANTS,
+	ANY_PROCESS,
+	REQUIRE_REGION,
+	QUIET,
+	REPORT,
+	OPTION_COUNT,
+};
+
+static const struct gate_option {
+	const char *name;
+	const char *value; /* NULL if it takes none */
+	const char *help;
+} table[OPTION_COUNT] = {
+	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
+	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
+	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
+	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
+	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
+	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
+	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
+	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
+};
+
+const char *scope_name(uint32_t scope)
+{
+	return scope < ARRAY_SIZE(scope_names) ? scope_names[scope] : "unknown";
+}
+
+const char *start_name(uint32_t start)
+{
+	return start < ARRAY_SIZE(start_names) ? start_names[start] : "unknown";
+}
+
+static const struct gate_option *find(const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++) {
+		if (strlen(option->name) == length && !strncmp(word, option->name, length))
+			return option;
+	}
+	return NULL;
+}
+
+int options_length(char **args)
+{
+	const struct gate_option *option = args[0] ? find(args[0]) : NULL;
+
+	if (!option)
+		return 0;
+	return option->value && !strchr(args[0], '=') && args[1] ? 2 : 1;
+}
+
+static uint32_t choose(const struct gate_option *option, const char *value,
+		       const char *const *names, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (equal(value, names[i]))
+			return i;
+	}
+	die("%s cannot be '%s'. Use %s=%s", option->name, value, option->name, option->value);
+}
+
+static void apply(struct gate_options *options, const struct gate_option *option, const char *value)
+{
+	switch (option - table) {
+	case START:
+		options->start = choose(option, value, start_names, ARRAY_SIZE(start_names));
+		break;
+	case SELF_PROFILING:
+		options->start = PERFGATE_START_OPEN;
+		break;
+	case SCOPE:
+		options->scope = choose(option, value, scope_names, ARRAY_SIZE(scope_names));
+		options->scope_given = true;
+		break;
+	case DESCENDANTS:
+		options->descendants = true;
+		break;
+	case ANY_PROCESS:
+		options->any_process = true;
+		break;
+	case REQUIRE_REGION:
+		options->require_region = true;
+		break;
+	case QUIET:
+		options->quiet = true;
+		break;
+	case REPORT:
+		options->report_path = value;
+		break;
+	}
+}
+
+/* A next word that looks like an option means that the value was forgotten. */
+static const char *value_of(const struct gate_option *option, char **args)
+{
+	const char *equals = strchr(args[0], '=');
+
+	if (!option->value) {
+		if (equals)
+			die("%s takes no value", option->name);
+		return NULL;
+	}
+	if (equals && equals[1])
+		return equals + 1;
+	if (!equals && args[1] && args[1][0] != '-')
+		return args[1];
+	die("%s needs a value. Use %s=%s", option->name, option->name, option->value);
+}
+
+char **options_parse(struct gate_options *options, char **args)
+{
+	const struct gate_option *option;
+
+	for (; args[0] && (option = find(args[0])); args += options_length(args))
+		apply(options, option, value_of(option, args));
+	if (equal(args[0], "--help"))
+		exit(command_help(args));
+	return args;
+}
+
+void options_print_help(void)
+{
+	const int help_column = 35;
+
+	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++) {
+		int width = printf("  %s", option->name);
+
+		if (option->value)
+			width += printf("=%s", option->value);
+		printf("%*s%s\n", help_column - width, "", option->help);
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_PROFILE_H
+#define TOOLS_PROFILE_H
+
+#include <perfgate.h>
+
+#include "options.h"
+
+/* One run of a profiler under the gate. */
+struct profile {
+	struct gate_options options;
+	char **argv;
+	bool is_perf; /* and not a profiler that `run` was given */
+	bool cpu_wide;
+	bool off_cpu;
+	bool prints_elapsed_time;
+	bool opens_no_events; /* perf was asked only for help or the like */
+	const char *notice; /* a choice that was made for the user */
+
+	/* The outcome. */
+	int wait_status;
+	struct perfgate_stats stats;
+	struct perfgate_openers openers;
+};
+
+/* Returns the exit status, or dies of the signal that killed the profiler. */
+int profile_run(struct profile *profile);
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* A session's statistics, as both the report and `status` show them. */
+#include "options.h"
+#include "stats.h"
+
+#define NUMBER(json, stats, field) json_number(json, #field, (stats)->field)
+
+unsigned long long stats_gated(const struct perfgate_stats *stats)
+{
+	return stats->filtered_events + stats->switched_events;
+}
+
+unsigned long long stats_ungated(const struct perfgate_stats *stats)
+{
+	return stats->ungated_cpu_wide + stats->ungated_bpf + stats->ungated_foreign +
+	       stats->ungated_limit + stats->ungated_group;
+}
+
+void stats_json(struct json *json, const struct perfgate_stats *stats)
+{
+	json_string(json, "scope", scope_name(stats->scope));
+	json_string(json, "start", start_name(stats->start));
+	json_bool(json, "any_process", stats->config_flags & PERFGATE_CONFIG_ANY_PROCESS);
+	json_bool(json, "adopting", stats->state & PERFGATE_STATE_ADOPTING);
+	json_bool(json, "opened", stats->state & PERFGATE_STATE_OPENED);
+	json_bool(json, "disarmed", stats->state & PERFGATE_STATE_DISARMED);
+	json_bool(json, "idle_first_call", stats->state & PERFGATE_STATE_IDLE_FIRST_CALL);
+	NUMBER(json, stats, filtered_events);
+	NUMBER(json, stats, switched_events);
+	NUMBER(json, stats, trigger_events);
+	NUMBER(json, stats, sideband_events);
+	NUMBER(json, stats, ungated_cpu_wide);
+	NUMBER(json, stats, ungated_bpf);
+	NUMBER(json, stats, ungated_foreign);
+	NUMBER(json, stats, ungated_limit);
+	NUMBER(json, stats, ungated_group);
+	NUMBER(json, stats, calls);
+	NUMBER(json, stats, regions);
+	NUMBER(json, stats, samples_kept);
+	NUMBER(json, stats, samples_dropped);
+	NUMBER(json, stats, open_ns);
+	NUMBER(json, stats, task_open_ns);
+	NUMBER(json, stats, switch_ns);
+	NUMBER(json, stats, missed);
+	NUMBER(json, stats, old_tasks);
+	NUMBER(json, stats, before_first_call_ns);
+	NUMBER(json, stats, split_processes);
+	NUMBER(json, stats, followed_ns);
+	NUMBER(json, stats, unfollowed_ns);
+	NUMBER(json, stats, late_moves);
+	NUMBER(json, stats, lost_regions);
+}

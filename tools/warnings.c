@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+/* Judges a finished run by the session's statistics. Each warning names its fix. */
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "stats.h"
+#include "util.h"
+#include "warnings.h"
+
+#define MILLISECOND 1000000ULL
+
+/* Less than these is ordinary start-up, a housekeeping thread, or one slow call. */
+#define MUCH_BEFORE_FIRST_CALL (100 * MILLISECOND)
+#define MUCH_UNFOLLOWED (50 * MILLISECOND)
+#define MANY_REGIONS 100
+
+static void PRINTF(3, 4) warn(struct warning **list, const char *id, const char *format, ...)
+{
+	struct warning *warning = allocated(calloc(1, sizeof(*warning)));
+	va_list args;
+
+	warning->id = id;
+	va_start(args, format);
+	if (vasprintf(&warning->message, format, args) < 0)
+		die("out of memory");
+	va_end(args);
+	while (*list)
+		list = &(*list)->next;
+	*list = warning;
+}
+
+static void check_adoption(struct warning **list, const struct profile *profile)
+{
+	/* A profiler that failed has said why. */
+	if (stats_gated(&profile->stats) || stats_ungated(&profile->stats) ||
+	    profile->wait_status || profile->opens_no_events)
+		return;
+	if (profile->options.descendants)
+		warn(list, "no-events",
+		     "no perf event was opened on another process, so nothing was gated. Use a profiler that is built on perf events");
+	else
+		warn(list, "no-events",
+		     "'%s' opened no perf event on another process, so nothing was gated. If it starts the real profiler, add --descendants",
+		     profile->argv[0]);
+}
+
+static void check_opened(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+	const char *fix = "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
+
+	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED))
+		return;
+	warn(list, "never-opened", "the gate never opened, so nothing was measured%s. %s%s%s",
+	     stats->switched_events ?
+		     " (any advice from perf about the NMI watchdog does not apply)" :
+		     "",
+	     fix, stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
+	     stats->scope == PERFGATE_SCOPE_ALL && !profile->options.any_process ?
+		     ". If a program that perfgate did not start makes the calls, add --any-process" :
+		     "");
+}
+
+static void check_start(struct warning **list, const struct perfgate_stats *stats)
+{
+	if (!(stats->state & PERFGATE_STATE_IDLE_FIRST_CALL) ||
+	    stats->before_first_call_ns < MUCH_BEFORE_FIRST_CALL)
+		return;
+	warn(list, "idle-first-call", "the program ran for %.0f ms before its first call, which %s",
+	     milliseconds(stats->before_first_call_ns),
+	     stats->start == PERFGATE_START_CLOSED ?
+		     "closed a gate that was closed already. To measure that part, use --start=open" :
+		     "opened a gate that was open already. To leave out that part, use --start=closed");
+}
+
+static void check_scope(struct warning **list, const struct perfgate_stats *stats)
+{
+	bool team = stats->scope == PERFGATE_SCOPE_TEAM;
+
+	if (stats->split_processes && (team || stats->scope == PERFGATE_SCOPE_THREAD))
+		warn(list, "split-region",
+		     "one thread ended with its gate open while another only ever closed. If a region moves between threads, as goroutines and async tasks do, use --scope=process");
+	if (team && stats->unfollowed_ns >= MUCH_UNFOLLOWED &&
+	    stats->unfollowed_ns >= stats->followed_ns / 2)
+		warn(list, "unfollowed-threads",
+		     "threads that ran for %.0f ms were left out, since no thread that opened the gate had made them. To include them use --scope=process; if that is intended, --scope=thread",
+		     milliseconds(stats->unfollowed_ns));
+}
+
+static void check_region_length(struct warning **list, const struct perfgate_stats *stats)
+{
+	if (stats->regions >= MANY_REGIONS && stats->task_open_ns < 2 * stats->switch_ns)
+		warn(list, "short-regions",
+		     "the regions are so short (%.1f us on average) that clocks and hardware counters mostly measure the calls. Bracket more work at once, or sample with perfgate record",
+		     1000 * milliseconds(stats->task_open_ns / stats->regions));
+}
+
+static void warn_ungated(struct warning **list, const char *id, unsigned long long count,
+			 const char *cause_and_fix)
+{
+	if (count)
+		warn(list, id, "%llu event%s ignored the gate: %s", count, plural(count),
+		     cause_and_fix);
+}
+
+static void check_events(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+
+	warn_ungated(list, "ungated-cpu-wide", stats->ungated_cpu_wide,
+		     "CPU-wide counters and traces can be gated only as a whole. Use --scope=all");
+	warn_ungated(list, "ungated-bpf", stats->ungated_bpf,
+		     "an attached BPF program runs whatever the gate says. Use events without one");
+	warn_ungated(list, "ungated-foreign", stats->ungated_foreign,
+		     "the profiler changed its user. Put sudo first: sudo perfgate ...");
+	warn_ungated(list, "ungated-limit", stats->ungated_limit,
+		     "a limit was reached. Use fewer events, or raise the module's max_events");
+	warn_ungated(list, "ungated-group", stats->ungated_group,
+		     "a group can only join whole, and one could not. Open its events ungrouped");
+	if (profile->off_cpu && stats_gated(stats))
+		warn(list, "ungated-off-cpu",
+		     "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To see where the region blocks, use -g -e context-switches -c 1");
+	if (stats->sideband_events)
+		warn(list, "lost-sideband",
+		     "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events");
+}
+
+static void check_probes(struct warning **list, const struct perfgate_stats *stats)
+{
+	if (stats->old_tasks)
+		warn(list, "old-tasks",
+		     "the target is older than the module, so its earlier calls are unknown and its gate started %s. Restart it, or load the module at boot",
+		     start_name(stats->start));
+	if (stats->missed)
+		warn(list, "missed",
+		     "the module missed %llu call%s or task%s, so the result may be wrong. Run again, with more free memory and without other kprobe tools",
+		     (unsigned long long)stats->missed, plural(stats->missed),
+		     plural(stats->missed));
+	if (stats->state & PERFGATE_STATE_DISARMED)
+		warn(list, "disarmed",
+		     "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED);
+}
+
+struct warning *warnings_find(const struct profile *profile)
+{
+	struct warning *list = NULL;
+
+	check_adoption(&list, profile);
+	check_opened(&list, profile);
+	check_start(&list, &profile->stats);
+	check_scope(&list, &profile->stats);
+	check_region_length(&list, &profile->stats);
+	check_events(&list, profile);
+	check_probes(&list, &profile->stats);
+	return list;
+}
+
+void warnings_print(const struct warning *list)
+{
+	for (; list; list = list->next)
+		say("warning: %s", list->message);
+}
+
+void warnings_free(struct warning *list)
+{
+	while (list) {
+		struct warning *next = list->next;
+
+		free(list->message);
+		free(list);
+		list = next;
+	}
+}
