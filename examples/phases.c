@@ -16,8 +16,8 @@
 #define MAX_LINES 20000
 #define MIN_WIDTH 40
 #define MAX_WIDTH 200
-#define BYTES_BACK 2048
-#define LINES_BACK 16
+#define BYTES_BACK 640
+#define LINES_BACK 32
 
 /* So that each phase keeps its name in a profile. */
 #define PHASE __attribute__((noinline))

@@ -37,6 +37,7 @@ static int find_functions(struct libkmod *lib, void *handle)
 	       FIND(lib, handle, kmod_module_probe_insert_module);
 }
 
+/* Like its callers, returns a negative errno: the clean-up may overwrite errno itself. */
 static int refuse(int error)
 {
 	static const struct perfgate__cause causes[] = {
@@ -49,7 +50,8 @@ static int refuse(int error)
 		{ 0 },
 	};
 
-	return perfgate__explain(error, "load the module", causes);
+	perfgate__explain(error, "load the module", causes);
+	return -error;
 }
 
 static int insert(const struct libkmod *lib, struct kmod_module *module)
@@ -59,10 +61,11 @@ static int insert(const struct libkmod *lib, struct kmod_module *module)
 
 	if (!lib->kmod_module_get_path(module)) {
 		uname(&system);
-		return perfgate__fail(
+		perfgate__fail(
 			ENOENT,
 			"cannot load the module: it is not installed for Linux %s. Install it, or load a build of it: sudo insmod perfgate.ko",
 			system.release);
+		return -ENOENT;
 	}
 	ret = lib->kmod_module_probe_insert_module(module, KMOD_PROBE_APPLY_BLACKLIST, NULL, NULL,
 						   NULL, NULL);
@@ -71,28 +74,25 @@ static int insert(const struct libkmod *lib, struct kmod_module *module)
 	return 0;
 }
 
-/* Returns an errno, which the clean-up could otherwise overwrite. */
 static int load_with(const struct libkmod *lib)
 {
 	struct kmod_ctx *context = lib->kmod_new(NULL, NULL);
 	struct kmod_module *module;
-	int error;
+	int ret;
 
-	if (!context) {
-		refuse(ENOMEM);
-		return ENOMEM;
-	}
+	if (!context)
+		return refuse(ENOMEM);
 	/* The caller's stderr is not ours to write to. */
 	lib->kmod_set_log_priority(context, LOG_EMERG);
-	error = -lib->kmod_module_new_from_name(context, MODULE_NAME, &module);
-	if (error) {
-		refuse(error);
+	ret = lib->kmod_module_new_from_name(context, MODULE_NAME, &module);
+	if (ret) {
+		ret = refuse(-ret);
 	} else {
-		error = insert(lib, module) ? errno : 0;
+		ret = insert(lib, module);
 		lib->kmod_module_unref(module);
 	}
 	lib->kmod_unref(context);
-	return error;
+	return ret;
 }
 
 int perfgate__load_module(void)
@@ -102,7 +102,7 @@ int perfgate__load_module(void)
 	int error = ELIBACC;
 
 	if (handle && find_functions(&lib, handle))
-		error = load_with(&lib);
+		error = -load_with(&lib);
 	else
 		perfgate__fail(error, "cannot load the module: %s. " FIX_MODPROBE, dlerror());
 	if (handle)

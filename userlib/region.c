@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The header's open and close as real symbols, for languages that cannot include it. */
+/* The pair in <perfgate/region.h> as real symbols, for languages that cannot include it. */
+#include <sys/prctl.h>
+
 #include "internal.h"
 
-#define PERFGATE_REGION_LINKAGE PERFGATE_EXPORT
-#include <perfgate/region.h>
+PERFGATE_EXPORT void perfgate_region_open(void)
+{
+	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
+}
+
+PERFGATE_EXPORT void perfgate_region_close(void)
+{
+	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
+}

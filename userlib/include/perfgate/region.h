@@ -10,21 +10,12 @@
 
 #include <sys/prctl.h>
 
-/* libperfgate sets this to export the same two functions, for other languages. */
-#ifndef PERFGATE_REGION_LINKAGE
-#ifdef __cplusplus
-#define PERFGATE_REGION_LINKAGE inline
-#else
-#define PERFGATE_REGION_LINKAGE static inline
-#endif
-#endif
-
-PERFGATE_REGION_LINKAGE void perfgate_region_open(void)
+static inline void perfgate_region_open(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
 }
 
-PERFGATE_REGION_LINKAGE void perfgate_region_close(void)
+static inline void perfgate_region_close(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
 }
@@ -42,8 +33,8 @@ struct perfgate_region {
 		perfgate_region_close();
 	}
 
-	perfgate_region(const perfgate_region &) = delete;
-	void operator=(const perfgate_region &) = delete;
+	/* This forbids copying and assignment too. */
+	perfgate_region(perfgate_region &&) = delete;
 };
 #endif
 
