@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What differs between architectures, and what the module needs of a kernel's configuration. */
+#ifndef PG_COMPAT_ARCH_H
+#define PG_COMPAT_ARCH_H
+
+#include <linux/perf_event.h>
+#include <linux/ptrace.h>
+
+#ifndef CONFIG_PERF_EVENTS
+#error "perfgate needs a kernel with CONFIG_PERF_EVENTS"
+#endif
+#ifndef CONFIG_KPROBES
+#error "perfgate needs a kernel with CONFIG_KPROBES"
+#endif
+#ifndef CONFIG_EVENT_TRACING
+#error "perfgate needs a kernel with CONFIG_EVENT_TRACING"
+#endif
+#ifndef CONFIG_FILE_LOCKING
+#error "perfgate needs a kernel with CONFIG_FILE_LOCKING"
+#endif
+
+#if defined(CONFIG_X86_64)
+
+#define PG_SYS_OPEN "__x64_sys_perf_event_open"
+#ifdef CONFIG_IA32_EMULATION
+#define PG_SYS_OPEN_COMPAT "__ia32_sys_perf_event_open"
+#endif
+
+static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
+{
+	regs->di = (unsigned long)value;
+}
+
+/* Large PEBS and BTS write batches of samples without calling the overflow handler. */
+static inline bool pg_arch_needs_switch(struct perf_event *event)
+{
+	return !is_software_event(event) && !event->attr.freq &&
+	       (event->attr.precise_ip || event->attr.sample_period == 1);
+}
+
+#elif defined(CONFIG_ARM64)
+
+#define PG_SYS_OPEN "__arm64_sys_perf_event_open"
+
+static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
+{
+	regs->regs[0] = (unsigned long)value;
+}
+
+/* The kernel steps over a breakpoint only if its event has the default handler. */
+static inline bool pg_arch_needs_switch(struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_BREAKPOINT;
+}
+
+#else
+#error "perfgate supports x86-64 and arm64"
+#endif
+
+/* The CPU that is running a task at this moment, or -1. */
+static inline int pg_running_cpu(struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	if (READ_ONCE(task->on_cpu))
+		return task_cpu(task);
+#endif
+	return -1;
+}
+
+#endif

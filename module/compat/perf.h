@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The perf core's private structures. A root is the event behind a descriptor; its copies are
+ * itself and all that tasks inherit from it, each in the context of one task.
+ */
+#ifndef PG_COMPAT_PERF_H
+#define PG_COMPAT_PERF_H
+
+#include <linux/cgroup.h>
+#include <linux/magic.h>
+#include <linux/perf_event.h>
+#include <linux/trace_events.h>
+
+#include "module/compat/features.h"
+
+#define PG_TASK_TOMBSTONE ((struct task_struct *)-1L)
+
+/* A task has an array of two contexts until 6.1, and a single one from 6.2. */
+#define PG_NR_CONTEXTS (sizeof_field(struct task_struct, perf_event_ctxp) / sizeof(void *))
+
+static inline struct perf_event_context *pg_task_context(struct task_struct *task, int index)
+{
+	return READ_ONCE(((struct perf_event_context **)&task->perf_event_ctxp)[index]);
+}
+
+static inline struct perf_event *pg_next_copy(struct perf_event *root, struct perf_event *copy)
+{
+	lockdep_assert_held(&root->child_mutex);
+	if (list_is_last(&copy->child_list, &root->child_list))
+		return NULL;
+	return list_next_entry(copy, child_list);
+}
+
+#define for_each_copy(copy, root) for (copy = (root); copy; copy = pg_next_copy(root, copy))
+
+static inline struct perf_event *pg_root_of(struct perf_event *copy)
+{
+	return copy->parent ?: copy;
+}
+
+static inline bool pg_is_task_bound(struct perf_event *event)
+{
+	return event->attach_state & PERF_ATTACH_TASK;
+}
+
+static inline bool pg_inherits_to_processes(struct perf_event *event)
+{
+#ifdef PG_HAVE_ATTR_SIGTRAP
+	if (event->attr.inherit_thread)
+		return false;
+#endif
+	return event->attr.inherit;
+}
+
+#ifdef PG_HAVE_ATTR_SIGTRAP
+#define pg_is_removed_on_exec(event) ((event)->attr.remove_on_exec)
+#define pg_sends_sigtrap(event) ((event)->attr.sigtrap)
+#else
+#define pg_is_removed_on_exec(event) false
+#define pg_sends_sigtrap(event) false
+#endif
+
+/* The task that a copy watches now; NULL if it is CPU-wide or the task has exited. Needs RCU. */
+static inline struct task_struct *pg_copy_task(struct perf_event *copy)
+{
+	struct task_struct *task = READ_ONCE(READ_ONCE(copy->ctx)->task);
+
+	return task == PG_TASK_TOMBSTONE ? NULL : task;
+}
+
+static inline bool pg_is_enabled(struct perf_event *copy)
+{
+	return READ_ONCE(copy->state) >= PERF_EVENT_STATE_INACTIVE;
+}
+
+/* Not the opposite of enabled: an event can also be in error, or dead. */
+static inline bool pg_is_disabled(struct perf_event *copy)
+{
+	return READ_ONCE(copy->state) == PERF_EVENT_STATE_OFF;
+}
+
+/* The event behind a file, or NULL. perf's file operations are private, so go by the name. */
+static inline struct perf_event *pg_file_event(struct file *file)
+{
+	struct dentry *dentry = file->f_path.dentry;
+
+	if (dentry->d_sb->s_magic != ANON_INODE_FS_MAGIC || (file->f_mode & FMODE_PATH) ||
+	    strcmp(dentry->d_name.name, "[perf_event]"))
+		return NULL;
+	return file->private_data;
+}
+
+/* Such an event measures nothing. It carries side-band records or a BPF program's output. */
+static inline bool pg_is_dummy(struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_DUMMY ||
+		event->attr.config == PERF_COUNT_SW_BPF_OUTPUT);
+}
+
+/*
+ * In 6.12, enabling a sibling reschedules only its own PMU. If its group belongs to another
+ * software PMU, it does not start before the next context switch.
+ */
+static inline bool pg_starts_only_with_leader(struct perf_event *sibling, struct perf_event *leader)
+{
+	return is_software_event(sibling) && sibling->pmu != leader->pmu;
+}
+
+/* Whether every instruction adds to the count, those of a call included. */
+static inline bool pg_is_clock(struct perf_event *event)
+{
+	return !is_software_event(event) || (event->attr.type == PERF_TYPE_SOFTWARE &&
+					     event->attr.config <= PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool pg_is_uprobe(struct perf_event *event)
+{
+	return event->tp_event && (event->tp_event->flags & TRACE_EVENT_FL_UPROBE);
+}
+
+static inline bool pg_has_bpf(struct perf_event *event)
+{
+	return READ_ONCE(event->prog);
+}
+
+static inline bool pg_watches_its_owner(struct perf_event *root)
+{
+	struct task_struct *owner;
+	bool same;
+
+	rcu_read_lock();
+	owner = READ_ONCE(root->owner);
+	same = owner && pg_is_task_bound(root) && same_thread_group(owner, root->hw.target);
+	rcu_read_unlock();
+	return same;
+}
+
+#ifdef CONFIG_CGROUP_PERF
+static inline struct cgroup *pg_event_cgroup(struct perf_event *event)
+{
+	return event->cgrp ? event->cgrp->css.cgroup : NULL;
+}
+
+/* Needs RCU. */
+static inline bool pg_current_in_cgroup(struct cgroup *cgroup)
+{
+	return !cgroup || cgroup_is_descendant(task_cgroup(current, perf_event_cgrp_id), cgroup);
+}
+#else
+static inline struct cgroup *pg_event_cgroup(struct perf_event *event)
+{
+	return NULL;
+}
+
+static inline bool pg_current_in_cgroup(struct cgroup *cgroup)
+{
+	return true;
+}
+#endif
+
+/* Keeps the scheduler from handing one of the caller's contexts to another task. */
+static inline struct perf_event_context *pg_context_pin(int index)
+{
+	struct perf_event_context *ctx;
+
+	local_irq_disable();
+	ctx = pg_task_context(current, index);
+	if (ctx) {
+		raw_spin_lock(&ctx->lock);
+		ctx->pin_count++;
+		raw_spin_unlock(&ctx->lock);
+	}
+	local_irq_enable();
+	return ctx;
+}
+
+static inline void pg_context_unpin(struct perf_event_context *ctx)
+{
+	raw_spin_lock_irq(&ctx->lock);
+	ctx->pin_count--;
+	raw_spin_unlock_irq(&ctx->lock);
+}
+
+/*
+ * The scheduler swaps the contexts of two related tasks if their generation numbers say that they
+ * are alike, and would swap the states of their copies too. After this no other context is alike.
+ */
+static inline void pg_context_set_apart(struct perf_event_context *ctx, u64 unique)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	ctx->generation++;
+	ctx->parent_gen = BIT_ULL(63) | unique;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+}
+
+/* A fork holds its parent's context from before it reads a copy until the new copy is listed. */
+static inline bool pg_may_be_forking(struct perf_event *copy)
+{
+	bool locked;
+
+	rcu_read_lock();
+	locked = mutex_is_locked(&READ_ONCE(copy->ctx)->mutex);
+	rcu_read_unlock();
+	/* What the caller reads next must be no older than the lock's state. */
+	smp_rmb();
+	return locked;
+}
+
+/* Reads both at one instant: an exec turns the second into the first. */
+static inline void pg_read_enablement(struct perf_event *copy, bool *enabled, bool *on_exec)
+{
+	struct perf_event_context *ctx;
+	unsigned long flags;
+
+	rcu_read_lock();
+	ctx = READ_ONCE(copy->ctx);
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	*enabled = pg_is_enabled(copy) || copy->state == PERF_EVENT_STATE_ERROR;
+	*on_exec = copy->attr.enable_on_exec;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+	rcu_read_unlock();
+}
+
+static inline void pg_cancel_enable_on_exec(struct perf_event *copy, struct perf_event_context *ctx)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	copy->attr.enable_on_exec = 0;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+}
+
+/* Enabling or disabling a dead event takes its context's lock, reads its state and returns. */
+struct pg_dead_event {
+	struct perf_event event;
+	struct perf_event_context ctx;
+};
+
+static inline void pg_dead_event_init(struct pg_dead_event *dead)
+{
+	raw_spin_lock_init(&dead->ctx.lock);
+	dead->ctx.task = PG_TASK_TOMBSTONE;
+	dead->event.ctx = &dead->ctx;
+	dead->event.group_leader = &dead->event;
+	dead->event.state = PERF_EVENT_STATE_DEAD;
+}
+
+#endif

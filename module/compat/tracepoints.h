@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tracepoint prototypes. Control-flow integrity needs a handler's type to match exactly. */
+#ifndef PG_COMPAT_TRACEPOINTS_H
+#define PG_COMPAT_TRACEPOINTS_H
+
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "module/compat/features.h"
+
+#ifdef PG_HAVE_CLONE_FLAGS_U64
+#define PG_FORK_PARAMETERS void *data, struct task_struct *task, u64 flags
+#else
+#define PG_FORK_PARAMETERS void *data, struct task_struct *task, unsigned long flags
+#endif
+
+#ifdef PG_HAVE_EXIT_GROUP_DEAD
+#define PG_EXIT_PARAMETERS void *data, struct task_struct *task, bool group_dead
+#else
+#define PG_EXIT_PARAMETERS void *data, struct task_struct *task
+#endif
+
+#endif

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * /dev/perfgate: checks each ioctl's input and hands it on. Task context. User memory is never
+ * touched under session->mutex, since a program's call can wait for that mutex.
+ */
+#include <linux/file.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "compat/perf.h"
+#include "adopt.h"
+#include "device.h"
+#include "group.h"
+#include "pool.h"
+#include "quota.h"
+#include "report.h"
+
+union argument {
+	u32 size;
+	struct perfgate_info info;
+	struct perfgate_config config;
+	struct perfgate_event event;
+	struct perfgate_adopt adopt;
+	struct perfgate_stats stats;
+	struct perfgate_openers openers;
+};
+
+static int get_info(struct file *file, union argument *arg)
+{
+	arg->info = (struct perfgate_info){
+		.abi_version = PERFGATE_ABI_VERSION,
+		.features = PERFGATE_FEATURE_FILTER | PERFGATE_FEATURE_SWITCH |
+			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS,
+		.version = PERFGATE_VERSION,
+		.tasks = pg_pool_in_use(PG_POOL_TASK),
+		.task_bytes = pg_pools_bytes(),
+	};
+	pg_quota_describe(&arg->info);
+	return 0;
+}
+
+static int configure(struct file *file, union argument *arg)
+{
+	struct perfgate_config *config = &arg->config;
+
+	if ((config->flags & ~PERFGATE_CONFIG_ANY_PROCESS) || config->scope > PERFGATE_SCOPE_ALL ||
+	    config->start > PERFGATE_START_CLOSED)
+		return -EINVAL;
+	if (config->flags & PERFGATE_CONFIG_ANY_PROCESS) {
+		if (config->scope != PERFGATE_SCOPE_ALL)
+			return -EINVAL;
+		if (!perfmon_capable())
+			return -EPERM;
+	}
+	return pg_session_configure(file->private_data, config);
+}
+
+static struct file *get_perf_file(int fd)
+{
+	struct file *file = fget(fd);
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	if (pg_file_event(file))
+		return file;
+	fput(file);
+	return ERR_PTR(-EBADFD);
+}
+
+static int add_event(struct file *file, union argument *arg)
+{
+	struct file *perf_file;
+	int err;
+
+	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_LEAVE)
+		return -EINVAL;
+	perf_file = get_perf_file(arg->event.fd);
+	if (IS_ERR(perf_file))
+		return PTR_ERR(perf_file);
+	err = pg_group_join(file->private_data, perf_file, arg->event.fd, arg->event.role, false);
+	fput(perf_file);
+	return err;
+}
+
+static int remove_event(struct file *file, union argument *arg)
+{
+	struct file *perf_file;
+	int err;
+
+	if (arg->event.flags || arg->event.role)
+		return -EINVAL;
+	perf_file = get_perf_file(arg->event.fd);
+	if (IS_ERR(perf_file))
+		return PTR_ERR(perf_file);
+	err = pg_group_leave(file->private_data, perf_file->private_data);
+	fput(perf_file);
+	return err;
+}
+
+static int adopt(struct file *file, union argument *arg)
+{
+	if (arg->adopt.flags & ~PERFGATE_ADOPT_DESCENDANTS)
+		return -EINVAL;
+	return pg_adopt_request(file, arg->adopt.flags & PERFGATE_ADOPT_DESCENDANTS);
+}
+
+static int get_stats(struct file *file, union argument *arg)
+{
+	struct pg_session *session = file->private_data;
+
+	pg_group_review_all(session);
+	pg_stats_check_probes(session);
+	memset(&arg->stats, 0, sizeof(arg->stats));
+	pg_report_stats(session, &arg->stats);
+	return 0;
+}
+
+static int describe_other(struct pg_session *session, struct perfgate_stats *stats)
+{
+	int err = -ENOENT;
+
+	if (!uid_eq(session->cred->uid, current_uid()) &&
+	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return -ENOENT;
+	if (mutex_lock_killable(&session->mutex))
+		return -EINTR;
+	if (session->fixed && !session->ended) {
+		pg_report_stats(session, stats);
+		err = 0;
+	}
+	mutex_unlock(&session->mutex);
+	return err;
+}
+
+static int next_session(struct file *file, union argument *arg)
+{
+	struct pg_session *session;
+	u64 id = arg->stats.id;
+	int err = -ENOENT;
+
+	memset(&arg->stats, 0, sizeof(arg->stats));
+	while (err == -ENOENT && (session = pg_session_next(id))) {
+		id = session->id;
+		if (session != file->private_data)
+			err = describe_other(session, &arg->stats);
+		pg_session_put(session);
+		cond_resched();
+	}
+	return err;
+}
+
+static int get_openers(struct file *file, union argument *arg)
+{
+	arg->openers.pad = 0;
+	pg_report_openers(file->private_data, &arg->openers);
+	return 0;
+}
+
+#define LOCKED BIT(0) /* runs under the session's mutex */
+#define FILLS BIT(1)
+
+struct command {
+	int (*run)(struct file *file, union argument *arg);
+	u32 size;
+	u32 first_size; /* of the struct as it was first released */
+	unsigned int flags;
+};
+
+#define COMMAND(name, function, type, last, how)                                     \
+	[_IOC_NR(PERFGATE_IOC_##name)] = { function, sizeof(struct perfgate_##type), \
+					   offsetofend(struct perfgate_##type, last), how }
+
+static const struct command commands[] = {
+	COMMAND(GET_INFO, get_info, info, task_bytes, FILLS),
+	COMMAND(CONFIGURE, configure, config, start, LOCKED),
+	COMMAND(ADD_EVENT, add_event, event, role, LOCKED),
+	COMMAND(REMOVE_EVENT, remove_event, event, role, LOCKED),
+	COMMAND(ADOPT, adopt, adopt, flags, LOCKED),
+	COMMAND(GET_STATS, get_stats, stats, lost_regions, LOCKED | FILLS),
+	COMMAND(NEXT_SESSION, next_session, stats, lost_regions, FILLS),
+	COMMAND(GET_OPENERS, get_openers, openers, opener, FILLS),
+};
+
+static int run_locked(const struct command *command, struct file *file, union argument *arg)
+{
+	struct pg_session *session = file->private_data;
+	int err;
+
+	if (mutex_lock_killable(&session->mutex))
+		return -EINTR;
+	err = command->run(file, arg);
+	mutex_unlock(&session->mutex);
+	return err;
+}
+
+static int run(const struct command *command, struct file *file, union argument *arg,
+	       void __user *user, u32 size)
+{
+	u32 known = min(size, command->size);
+	int err;
+
+	/* What lies beyond the known part of an output is not a request, so it need not be zero. */
+	err = copy_struct_from_user(arg, command->size, user,
+				    command->flags & FILLS ? known : size);
+	if (!err)
+		err = command->flags & LOCKED ? run_locked(command, file, arg) :
+						command->run(file, arg);
+	if (err || !(command->flags & FILLS))
+		return err;
+	arg->size = known;
+	return copy_to_user(user, arg, known) || clear_user(user + known, size - known) ? -EFAULT :
+											  0;
+}
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long address)
+{
+	unsigned int number = cmd - PERFGATE_IOC_GET_INFO;
+	void __user *user = (void __user *)address;
+	const struct command *command;
+	union argument *arg;
+	u32 size;
+	int err;
+
+	if (number >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	command = &commands[array_index_nospec(number, ARRAY_SIZE(commands))];
+	if (get_user(size, (u32 __user *)user))
+		return -EFAULT;
+	if (size < command->first_size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+
+	arg = kmalloc(sizeof(*arg), GFP_KERNEL_ACCOUNT);
+	if (!arg)
+		return -ENOMEM;
+	err = run(command, file, arg, user, size);
+	kfree(arg);
+	return err;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	struct pg_session *session = pg_session_create();
+
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	file->private_data = session;
+	return nonseekable_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	pg_session_end(file->private_data);
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+/* Open to all: authority comes from holding a perf descriptor. */
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "perfgate",
+	.fops = &operations,
+	.mode = 0666,
+};
+
+int __init pg_device_register(void)
+{
+	return misc_register(&device);
+}
+
+void pg_device_unregister(void)
+{
+	misc_deregister(&device);
+}

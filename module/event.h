@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_EVENT_H
+#define PG_EVENT_H
+
+#include <linux/perf_event.h>
+#include <linux/xarray.h>
+
+#include "session.h"
+#include "task.h"
+
+enum pg_mode {
+	PG_MODE_NONE, /* a dummy, or an event that is joining or leaving */
+	PG_MODE_FILTER,
+	PG_MODE_SWITCH,
+	PG_MODE_RIDE, /* a sibling, which stops when its switched leader does */
+	PG_MODE_TRIGGER,
+	PG_MODE_UNGATED_CPU_WIDE,
+	PG_MODE_UNGATED_BPF,
+};
+
+/* A weak event. It holds the perf file, so its root and every live task's copy stay alive. */
+struct pg_event {
+	struct pg_session *session;
+	struct perf_event *root;
+	u8 role;
+	bool adopted;
+
+	/* Under session->mutex. */
+	u8 mode;
+	struct file *file; /* NULL once it has left */
+	struct list_head in_session;
+	struct pg_event *leader;
+	struct list_head in_group; /* a ring, which has the leader too */
+	struct list_head in_wide;
+	struct cgroup *cgroup;
+
+	/* The profiler's wish, while the event is switched; see wish.c. */
+	bool switched;
+	bool leaving; /* only the wish counts now */
+	bool wish;
+	bool limited; /* it is enabled for a number of overflows */
+	bool on_exec;
+	u64 disable_stamp;
+	struct task_struct *driver; /* the task whose ioctl on it is the module's own */
+	atomic_t switchers; /* tasks that are switching a copy, plus one while more may start */
+
+	/* What tells a profiler's trial from a real event. */
+	bool used;
+	unsigned long birth;
+	u64 calls_at_birth;
+
+	unsigned long touched; /* bit 0: it is on some task's list */
+	struct llist_node in_touched;
+	refcount_t refs; /* for its memory */
+	struct rcu_head rcu;
+};
+
+extern struct xarray pg_events;
+
+/* The weak event that a copy belongs to, or NULL. Needs RCU, and is safe in NMI. */
+static inline struct pg_event *pg_event_find(struct perf_event *copy)
+{
+	return xa_load(&pg_events, (copy->parent ?: copy)->id);
+}
+
+struct pg_event *pg_event_create(struct pg_session *session, struct file *file, u32 role,
+				 bool adopted);
+void pg_event_set_mode(struct pg_event *weak, enum pg_mode mode);
+void pg_event_destroy(struct pg_event *weak);
+void pg_event_put(struct pg_event *weak);
+struct pg_session *pg_event_get_session(struct perf_event *root);
+
+bool pg_event_is_closed(struct pg_event *weak);
+bool pg_event_needs_switch(struct perf_event *root);
+bool pg_event_has_outgrown_mode(struct pg_event *weak);
+
+void pg_event_closing(struct file *file);
+void pg_event_touch(struct pg_event *weak);
+struct pg_event *pg_event_next_touched(struct pg_task *t);
+void pg_event_forget_touched(struct pg_task *t);
+
+#endif

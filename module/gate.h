@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_GATE_H
+#define PG_GATE_H
+
+#include "move.h"
+
+/* The state that calls have given a task's gate in a scope. Needs RCU. */
+static inline enum pg_state pg_gate_state(struct pg_task *t, unsigned int scope)
+{
+	switch (scope) {
+	case PERFGATE_SCOPE_TEAM:
+		return READ_ONCE(pg_task_leader(t)->team);
+	case PERFGATE_SCOPE_THREAD:
+		return READ_ONCE(t->thread);
+	default:
+		return READ_ONCE(t->process->gate) & PG_STATE_MASK;
+	}
+}
+
+/* A task without a record has an unset gate. Needs RCU, and is safe in NMI. */
+static inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
+{
+	enum pg_state state = PG_UNSET;
+
+	if (session->scope == PERFGATE_SCOPE_ALL)
+		return READ_ONCE(session->all_open);
+	if (t && unlikely(READ_ONCE(session->has_triggers)))
+		state = pg_move_state(session, t);
+	if (t && state == PG_UNSET)
+		state = pg_gate_state(t, session->scope);
+	return state == PG_UNSET ? session->start_open : state == PG_OPEN;
+}
+
+void pg_gate_call(enum pg_state state);
+
+#endif

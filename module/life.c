@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What fork, exec and exit mean for each part of the module.
+ * Runs in tracepoints and probes, under RCU, and takes pg_tasks_lock.
+ */
+#include "adopt.h"
+#include "life.h"
+#include "move.h"
+#include "pool.h"
+#include "stats.h"
+#include "watch.h"
+#include "wish.h"
+#include "work.h"
+
+static bool old_tasks_found;
+
+void pg_life_fork(struct task_struct *child, u64 clone_flags)
+{
+	struct pg_task *maker = pg_task_find(current);
+	bool thread = clone_flags & CLONE_THREAD;
+	unsigned long flags;
+	struct pg_task *t;
+
+	pg_pool_expect(PG_POOL_TASK, 1);
+	if (!thread)
+		pg_pool_expect(PG_POOL_PROCESS, 1);
+	if (maker)
+		pg_watch_expect_fork(maker, thread);
+
+	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
+	maker = maker ?: pg_task_find(current);
+	/* The search for old tasks will reach this child after its maker, and link the two. */
+	if (!maker && !old_tasks_found)
+		goto unlock;
+
+	t = pg_task_find(child) ?: pg_task_create(child, maker);
+	if (!t || !maker) {
+		pg_stats_lose_task();
+		goto unlock;
+	}
+	if (!thread)
+		pg_adopt_inherit(t->process, maker->process);
+	if (!hlist_empty(&maker->watches))
+		pg_watch_inherit(t, maker, clone_flags);
+unlock:
+	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+
+	if (pg_pools_check() && maker)
+		pg_work_defer(maker, PG_TODO_REFILL);
+}
+
+void pg_life_exec(void)
+{
+	struct pg_task *t = pg_task_find(current);
+	unsigned long todo = 0;
+	struct pg_watch *watch;
+
+	if (!t || hlist_empty(&t->watches))
+		return;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		WRITE_ONCE(watch->dormant, false);
+		todo |= pg_move_exec(watch);
+	}
+	pg_work_defer(t, todo | pg_wish_exec(t));
+}
+
+void pg_life_exit(void)
+{
+	struct pg_task *t = pg_task_find(current);
+	struct file *request = NULL;
+	unsigned long todo = 0;
+	struct pg_watch *watch;
+	unsigned long flags;
+
+	if (!t)
+		return;
+	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
+	WRITE_ONCE(t->exited, true);
+	hlist_for_each_entry(watch, &t->watches, in_task) {
+		todo |= pg_move_exit(watch);
+		pg_watch_account(watch);
+	}
+	pg_stats_exit(t);
+	if (!atomic_read(&current->signal->live))
+		request = pg_adopt_end(t->process);
+	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+
+	pg_work_defer_at_exit(t, todo);
+	if (request)
+		fput(request);
+}
+
+/* The record stays until now because CPU-wide events sample a task until its last instruction. */
+void pg_life_free(struct task_struct *task)
+{
+	unsigned long flags;
+	struct pg_task *t;
+
+	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
+	t = pg_task_find(task);
+	if (t) {
+		pg_watch_bequeath(t);
+		pg_task_destroy(t);
+		pg_watch_free_all(t);
+	}
+	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+}
+
+/* The kernel does not know who made a thread, so an old one counts as made by its main thread. */
+static int add_old_task(struct task_struct *task, void *data)
+{
+	struct task_struct *parent = task->group_leader;
+	struct pg_task *t;
+
+	if (pg_task_find(task))
+		return 0;
+	if (thread_group_leader(task))
+		parent = rcu_dereference(task->real_parent);
+
+	t = pg_task_create(task, pg_task_find(parent) ?: pg_task_find(parent->group_leader));
+	if (!t)
+		return -ENOMEM;
+	t->old = true;
+	t->exited = READ_ONCE(task->flags) & PF_EXITING;
+	return 0;
+}
+
+/* Call with the tracepoints in place, so that no task falls between the two. */
+int pg_life_find_old_tasks(void)
+{
+	int err = pg_tasks_visit(add_old_task, NULL);
+
+	raw_spin_lock_irq(&pg_tasks_lock);
+	old_tasks_found = true;
+	raw_spin_unlock_irq(&pg_tasks_lock);
+	return err;
+}
+
+static bool forget(struct pg_task *t)
+{
+	/* A request holds its session's file, and so the module: there is none left. */
+	pg_adopt_end(t->process);
+	pg_task_destroy(t);
+	return false;
+}
+
+/* Call once no probe, tracepoint or work can run. */
+void pg_life_forget_tasks(void)
+{
+	pg_tasks_any(forget);
+}

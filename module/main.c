@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Loading and unloading.
+ *
+ * The lock order of the whole module, outermost first:
+ *
+ *   session->mutex                  never two at once
+ *     quotas_mutex, close_mutex     leaves
+ *     perf's ctx->mutex
+ *       perf's root->child_mutex
+ *         pg_tasks_lock             raw, with interrupts off
+ *           perf's ctx->lock, a task's pi_lock
+ *             session->lock         raw, and a leaf: a trigger takes it under any lock at all
+ */
+#include <linux/module.h>
+
+#include "device.h"
+#include "filter.h"
+#include "hooks.h"
+#include "life.h"
+#include "pool.h"
+#include "wish.h"
+#include "work.h"
+
+static void forget_tasks(void)
+{
+	/* A work that has finished, or a vetoed enable, may be preempted inside the module. */
+	synchronize_rcu_tasks();
+	pg_life_forget_tasks();
+	rcu_barrier();
+	pg_pools_exit();
+}
+
+static void stop_tracing(void)
+{
+	pg_work_stop();
+	pg_hooks_untrace_tasks();
+	forget_tasks();
+}
+
+static int __init perfgate_init(void)
+{
+	int err;
+
+	pg_wish_init();
+	err = pg_filter_init();
+	if (err)
+		return err;
+	err = pg_pools_init();
+	if (err)
+		return err;
+	err = pg_hooks_trace_tasks();
+	if (err) {
+		forget_tasks();
+		return err;
+	}
+	err = pg_life_find_old_tasks();
+	if (err)
+		goto untrace;
+	err = pg_hooks_probe();
+	if (err)
+		goto untrace;
+	err = pg_device_register();
+	if (!err)
+		return 0;
+
+	pg_hooks_unprobe();
+untrace:
+	stop_tracing();
+	return err;
+}
+
+/* No session is left, so no event has the filter; pg_work_stop() waits for its last runs too. */
+static void __exit perfgate_exit(void)
+{
+	pg_device_unregister();
+	pg_hooks_unprobe();
+	stop_tracing();
+}
+
+module_init(perfgate_init);
+module_exit(perfgate_exit);
+
+MODULE_DESCRIPTION("Lets a program switch the perf events that its profiler has marked weak");
+MODULE_VERSION(PERFGATE_VERSION);
+MODULE_LICENSE("GPL");

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Puts a session's statistics into the structs of the ABI. Task context, under session->mutex. */
+#include "report.h"
+#include "watch.h"
+
+#define TRIAL_LIFETIME (2 * HZ)
+
+/* perf opens some events only to see whether it can, and closes them at once. */
+static bool is_trial(struct pg_event *weak)
+{
+	return !READ_ONCE(weak->used) && pg_event_is_closed(weak) &&
+	       time_before(jiffies, weak->birth + TRIAL_LIFETIME) &&
+	       pg_stats_calls(weak->session) == weak->calls_at_birth;
+}
+
+static bool has_sideband(struct perf_event *root)
+{
+	return root->attr.mmap || root->attr.mmap2 || root->attr.comm || root->attr.task;
+}
+
+void pg_report_add_event(struct pg_totals *totals, struct pg_event *weak)
+{
+	enum pg_mode mode = weak->mode;
+
+	if (is_trial(weak))
+		return;
+	totals->filtered_events += mode == PG_MODE_FILTER;
+	totals->switched_events += mode == PG_MODE_SWITCH || mode == PG_MODE_RIDE;
+	totals->trigger_events += mode == PG_MODE_TRIGGER;
+	totals->sideband_events += mode == PG_MODE_SWITCH && has_sideband(weak->root);
+	totals->ungated_cpu_wide += mode == PG_MODE_UNGATED_CPU_WIDE;
+	totals->ungated_bpf += mode == PG_MODE_UNGATED_BPF;
+}
+
+static void report_settings(struct pg_session *session, struct perfgate_stats *out)
+{
+	out->id = session->id;
+	out->pid = pid_vnr(session->creator);
+	out->uid = from_kuid_munged(current_user_ns(), session->cred->uid);
+	strscpy(out->comm, session->comm, sizeof(out->comm));
+	out->config_flags = session->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0;
+	out->scope = session->scope;
+	out->start = session->start_open ? PERFGATE_START_OPEN : PERFGATE_START_CLOSED;
+}
+
+static void report_events(struct pg_session *session, struct perfgate_stats *out)
+{
+	struct pg_totals totals = session->stats.totals;
+	struct pg_event *weak;
+
+	list_for_each_entry(weak, &session->events, in_session) {
+		pg_report_add_event(&totals, weak);
+		cond_resched();
+	}
+	out->events = session->nr_events;
+	out->filtered_events = totals.filtered_events;
+	out->switched_events = totals.switched_events;
+	out->trigger_events = totals.trigger_events;
+	out->sideband_events = totals.sideband_events;
+	out->ungated_cpu_wide = totals.ungated_cpu_wide;
+	out->ungated_bpf = totals.ungated_bpf;
+	out->ungated_foreign = totals.ungated_foreign;
+	out->ungated_limit = totals.ungated_limit;
+	out->ungated_group = totals.ungated_group;
+}
+
+static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct pg_cpu_stats *counts = per_cpu_ptr(stats->cpu, cpu);
+
+		out->calls += READ_ONCE(counts->calls);
+		out->regions += READ_ONCE(counts->regions);
+		out->samples_kept += READ_ONCE(counts->samples_kept);
+		out->samples_dropped += READ_ONCE(counts->samples_dropped);
+		out->switch_ns += READ_ONCE(counts->switch_ns);
+	}
+}
+
+static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
+{
+	struct pg_watch *watch;
+	struct pg_busy busy;
+
+	raw_spin_lock_irq(&pg_tasks_lock);
+	busy = session->stats.busy;
+	list_for_each_entry(watch, &session->watches, in_session) {
+		if (!watch->task->exited)
+			pg_stats_add_busy(&busy, watch->task);
+	}
+	out->old_tasks = session->stats.old_tasks;
+	out->split_processes = session->stats.split_processes;
+	raw_spin_unlock_irq(&pg_tasks_lock);
+	out->followed_ns = busy.followed_ns;
+	out->unfollowed_ns = busy.unfollowed_ns;
+}
+
+static bool has_opened(struct pg_session *session, struct perfgate_stats *out)
+{
+	/* Such a session starts with gates that no watch accounts for. */
+	bool wide = session->scope == PERFGATE_SCOPE_ALL || !list_empty(&session->in_wide);
+
+	return session->stats.seen_open || out->regions || out->samples_kept ||
+	       (wide && session->start_open);
+}
+
+/* @out must be zeroed. */
+void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
+{
+	struct pg_stats *stats = &session->stats;
+	unsigned long flags;
+
+	lockdep_assert_held(&session->mutex);
+	report_settings(session, out);
+	report_events(session, out);
+	report_cpus(stats, out);
+	report_tasks(session, out);
+
+	flags = pg_session_lock(session);
+	pg_stats_tick(session);
+	out->open_ns = stats->open_ns;
+	out->task_open_ns = stats->task_open_ns;
+	out->late_moves = stats->late_moves;
+	out->lost_regions = stats->lost_regions;
+	if (has_opened(session, out))
+		out->state |= PERFGATE_STATE_OPENED;
+	pg_session_unlock(session, flags);
+
+	out->missed = pg_stats_missed(session);
+	out->before_first_call_ns = READ_ONCE(stats->before_first_call_ns);
+	if (READ_ONCE(stats->idle_first_call))
+		out->state |= PERFGATE_STATE_IDLE_FIRST_CALL;
+	if (stats->disarmed)
+		out->state |= PERFGATE_STATE_DISARMED;
+	if (session->adopting)
+		out->state |= PERFGATE_STATE_ADOPTING;
+}
+
+void pg_report_openers(struct pg_session *session, struct perfgate_openers *out)
+{
+	unsigned long flags = pg_session_lock(session);
+
+	out->count = session->stats.nr_openers;
+	out->more = session->stats.more_openers;
+	memcpy(out->opener, session->stats.openers, sizeof(out->opener));
+	pg_session_unlock(session, flags);
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_STATS_H
+#define PG_STATS_H
+
+#include <linux/atomic.h>
+#include <linux/percpu.h>
+
+#include "uapi/perfgate.h"
+
+struct pg_event;
+struct pg_session;
+struct pg_task;
+struct pg_watch;
+
+/* The fields here are those of struct perfgate_stats, which describes them. */
+struct pg_cpu_stats {
+	u64 calls;
+	u64 regions;
+	u64 samples_kept;
+	u64 samples_dropped;
+	u64 switch_ns;
+};
+
+struct pg_totals {
+	u64 filtered_events;
+	u64 switched_events;
+	u64 trigger_events;
+	u64 sideband_events;
+	u64 ungated_cpu_wide;
+	u64 ungated_bpf;
+	u64 ungated_foreign;
+	u64 ungated_limit;
+	u64 ungated_group;
+};
+
+struct pg_busy {
+	u64 followed_ns;
+	u64 unfollowed_ns;
+};
+
+struct pg_stats {
+	struct pg_cpu_stats __percpu *cpu;
+	int heard; /* there has been a call */
+	bool idle_first_call;
+	u64 before_first_call_ns;
+	atomic64_t missed;
+	u64 missed_before; /* by the whole module, when the session began */
+
+	/* Under session->mutex. The totals leave out the events that it still holds. */
+	struct pg_totals totals;
+	bool disarmed;
+
+	/* Under pg_tasks_lock. The busy times leave out the tasks that have not exited. */
+	struct pg_busy busy;
+	u64 old_tasks;
+	u64 split_processes;
+
+	/* Under session->lock. */
+	bool seen_open;
+	int open_tasks;
+	u64 last_change_ns;
+	u64 open_ns;
+	u64 task_open_ns;
+	u64 late_moves;
+	u64 lost_regions;
+	unsigned int nr_openers;
+	bool more_openers;
+	pid_t opener_tgids[PERFGATE_MAX_OPENERS];
+	struct perfgate_opener openers[PERFGATE_MAX_OPENERS];
+};
+
+int pg_stats_init(struct pg_stats *stats);
+void pg_stats_destroy(struct pg_stats *stats);
+
+void pg_stats_first_call(struct pg_session *session, bool idle);
+void pg_stats_count_move(struct pg_session *session, struct pg_watch *watch, bool began_region);
+void pg_stats_count_open(struct pg_session *session, int tasks);
+void pg_stats_count_switch(struct pg_session *session, u64 start);
+unsigned int pg_stats_add_switched(struct pg_session *session, int events);
+void pg_stats_exit(struct pg_task *t);
+void pg_stats_add_busy(struct pg_busy *busy, struct pg_task *t);
+u64 pg_stats_calls(struct pg_session *session);
+void pg_stats_tick(struct pg_session *session);
+
+void pg_stats_miss(struct pg_session *session);
+void pg_stats_lose_task(void);
+void pg_stats_meet_stranger(struct pg_session *session);
+void pg_stats_check_probes(struct pg_session *session);
+u64 pg_stats_missed(struct pg_session *session);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SWITCH_H
+#define PG_SWITCH_H
+
+#include "event.h"
+
+void pg_switch_match(struct pg_task *t, bool recheck);
+void pg_switch_sessions(struct pg_task *t);
+void pg_switch_attach(struct pg_event *weak);
+void pg_switch_detach(struct pg_event *weak);
+
+#endif

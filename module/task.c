@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The record of each task, and the tree that says whom it follows.
+ * Changed in probes and tracepoints under pg_tasks_lock; read under RCU, in NMI too.
+ */
+#include "pool.h"
+#include "task.h"
+
+DEFINE_RAW_SPINLOCK(pg_tasks_lock);
+
+/* Keyed by pointer, since exec from a second thread swaps ids. It cannot be resized in a probe. */
+DEFINE_HASHTABLE(pg_tasks, PG_TASK_HASH_BITS);
+
+static struct pg_task *first_made(struct pg_task *t)
+{
+	return hlist_entry_safe(t->made.first, struct pg_task, in_maker);
+}
+
+/* Walks the tree below @top. Start with @top itself. */
+struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top)
+{
+	lockdep_assert_held(&pg_tasks_lock);
+	if (!hlist_empty(&t->made))
+		return first_made(t);
+	for (; t != top; t = pg_task_maker(t)) {
+		if (t->in_maker.next)
+			return hlist_entry(t->in_maker.next, struct pg_task, in_maker);
+	}
+	return NULL;
+}
+
+/* Cuts a follower out of its tree, with all who follow it, and gives them a gate of their own. */
+void pg_task_lead(struct pg_task *t, enum pg_state state)
+{
+	struct pg_task *follower;
+
+	lockdep_assert_held(&pg_tasks_lock);
+	WRITE_ONCE(t->team, state);
+	t->team_switched = pg_task_leader(t)->team_switched;
+	for (follower = t; follower; follower = pg_task_next_follower(follower, t))
+		rcu_assign_pointer(follower->leader, t);
+	hlist_del_init(&t->in_maker);
+	/* A walk that ends here must see what this task was bequeathed. */
+	smp_wmb();
+	RCU_INIT_POINTER(t->maker, NULL);
+}
+
+static void follow(struct pg_task *t, struct pg_task *maker)
+{
+	hlist_add_head(&t->in_maker, &maker->made);
+	rcu_assign_pointer(t->maker, maker);
+}
+
+static struct pg_process *process_of_siblings(struct task_struct *task)
+{
+	struct task_struct *thread;
+	struct pg_task *t;
+
+	for_each_thread(task, thread) {
+		t = pg_task_find(thread);
+		if (t)
+			return t->process;
+	}
+	return NULL;
+}
+
+static struct pg_process *get_process(struct task_struct *task, struct pg_task *maker)
+{
+	struct pg_process *process;
+
+	if (maker && same_thread_group(task, maker->task))
+		process = maker->process;
+	else
+		process = process_of_siblings(task);
+	if (process) {
+		refcount_inc(&process->refs);
+		return process;
+	}
+
+	process = pg_pool_take(PG_POOL_PROCESS);
+	if (process) {
+		refcount_set(&process->refs, 1);
+		if (maker)
+			process->gate = READ_ONCE(maker->process->gate);
+	}
+	return process;
+}
+
+static void free_task_record(struct rcu_head *head)
+{
+	struct pg_task *t = container_of(head, struct pg_task, work);
+
+	if (t->process && refcount_dec_and_test(&t->process->refs))
+		pg_pool_free(PG_POOL_PROCESS, t->process);
+	pg_pool_free(PG_POOL_TASK, t);
+}
+
+/* Needs RCU as well as the lock. Returns NULL if a reserve is empty. */
+struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker)
+{
+	struct pg_task *t = pg_pool_take(PG_POOL_TASK);
+
+	if (!t)
+		return NULL;
+	t->process = get_process(task, maker);
+	if (!t->process) {
+		call_rcu(&t->work, free_task_record);
+		return NULL;
+	}
+
+	t->task = task;
+	if (maker) {
+		t->thread = READ_ONCE(maker->thread);
+		t->exec_stamp = READ_ONCE(maker->exec_stamp);
+		follow(t, maker);
+	}
+	rcu_assign_pointer(t->leader, maker ? pg_task_leader(maker) : t);
+	hash_add_rcu(pg_tasks, &t->in_table, (unsigned long)task);
+	return t;
+}
+
+/* No record outlives its task: its followers pass to its maker, or keep its last state. */
+void pg_task_destroy(struct pg_task *t)
+{
+	struct pg_task *maker = pg_task_maker(t);
+	struct pg_task *made;
+
+	lockdep_assert_held(&pg_tasks_lock);
+	while ((made = first_made(t))) {
+		if (maker) {
+			hlist_del(&made->in_maker);
+			follow(made, maker);
+		} else {
+			WRITE_ONCE(made->opened, t->opened);
+			pg_task_lead(made, t->team);
+		}
+	}
+	hlist_del_init(&t->in_maker);
+	hash_del_rcu(&t->in_table);
+	call_rcu(&t->work, free_task_record);
+}
+
+/* Returns how many tasks are left, from the first for which @visit fails. */
+static unsigned int visit_once(int (*visit)(struct task_struct *task, void *data), void *data)
+{
+	struct task_struct *process, *task;
+	unsigned int left = 0;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task) {
+		raw_spin_lock_irq(&pg_tasks_lock);
+		if (left || visit(task, data))
+			left++;
+		raw_spin_unlock_irq(&pg_tasks_lock);
+	}
+	rcu_read_unlock();
+	return left;
+}
+
+/*
+ * Calls @visit for every task on the machine, makers first, under RCU and the lock. If it finds a
+ * reserve empty, all are visited again.
+ */
+int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data)
+{
+	unsigned int left;
+	int err = 0;
+
+	while (!err && (left = visit_once(visit, data)))
+		err = pg_pools_recover(left);
+	pg_pools_check();
+	return err;
+}
+
+/* Calls @test for every record, under the lock. It may destroy the record. */
+bool pg_tasks_any(bool (*test)(struct pg_task *t))
+{
+	struct hlist_node *next;
+	struct pg_task *t;
+	bool any = false;
+	int bucket;
+
+	for (bucket = 0; bucket < HASH_SIZE(pg_tasks); bucket++) {
+		if (hlist_empty(&pg_tasks[bucket]))
+			continue;
+		raw_spin_lock_irq(&pg_tasks_lock);
+		hlist_for_each_entry_safe(t, next, &pg_tasks[bucket], in_table)
+			any |= test(t);
+		raw_spin_unlock_irq(&pg_tasks_lock);
+		cond_resched();
+	}
+	return any;
+}

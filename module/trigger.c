@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Events that move a gate instead of obeying it.
+ * A hit comes from any context, under any lock. It takes session->lock alone, and wakes nobody.
+ */
+#include "compat/perf.h"
+#include "move.h"
+#include "trigger.h"
+#include "work.h"
+
+bool pg_trigger_fits(struct perf_event *root, u32 role)
+{
+	if (!root->tp_event || root->attr.freq || root->attr.sample_period != 1)
+		return false;
+	if (READ_ONCE(root->group_leader) != root || READ_ONCE(root->nr_siblings))
+		return false;
+	return role < PERFGATE_ROLE_ENTER || pg_is_uprobe(root);
+}
+
+/* The profiler's own hits must not count: the program that it starts would follow them. */
+static bool counts(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+	struct pg_process *process = watch->task->process;
+
+	if (watch->task->exited)
+		return false;
+	if (READ_ONCE(watch->why) & PG_CARRIES)
+		return !READ_ONCE(watch->dormant);
+	if (task_tgid(current) == session->creator)
+		return false;
+	if (READ_ONCE(process->request) && READ_ONCE(process->adopter) == session)
+		return false;
+	return READ_ONCE(session->nr_cpu_wide);
+}
+
+/* Needs RCU. */
+void pg_trigger_hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
+{
+	struct pg_task *t = pg_task_find(current);
+	struct pg_watch *watch = t ? pg_watch_find(t, trigger->session) : NULL;
+	bool uprobe = pg_is_uprobe(copy);
+
+	/* Some tracepoints also reach the event of the task that they are about. */
+	if (pg_is_task_bound(copy) && pg_copy_task(copy) != current)
+		return;
+	if (!watch || !counts(watch))
+		return;
+	if (!pg_session_can_lock()) {
+		pg_stats_miss(trigger->session);
+		return;
+	}
+	pg_work_defer(t, pg_move_trigger(watch, trigger->role,
+					 uprobe ? user_stack_pointer(regs) : 0, !uprobe));
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A switched copy runs when its profiler wishes it and its gate is open. This keeps the wish, and
+ * vetoes an enable or a disable that would break that rule.
+ * Runs in probes, under RCU. The perf core's own locks put the wishes of one event in order.
+ */
+#include "compat/perf.h"
+#include "gate.h"
+#include "wish.h"
+#include "work.h"
+
+static atomic64_t stamps;
+
+/* A veto gives the perf core this event to work on instead. */
+static struct pg_dead_event decoy;
+
+/* A number above all earlier ones, even those that an earlier load of the module left behind. */
+u64 pg_wish_stamp(void)
+{
+	return atomic64_inc_return(&stamps);
+}
+
+/* enable_on_exec is a wish for one copy, and for those that are inherited from it afterwards. */
+static bool is_wished(struct pg_event *weak, struct pg_task *t)
+{
+	if (READ_ONCE(weak->limited) && !atomic_read(&weak->root->event_limit))
+		return false;
+	return READ_ONCE(weak->wish) || (t && READ_ONCE(weak->on_exec) &&
+					 READ_ONCE(t->exec_stamp) > READ_ONCE(weak->disable_stamp));
+}
+
+static bool gate_allows(struct pg_event *weak, struct pg_task *t)
+{
+	if (READ_ONCE(weak->leaving))
+		return true;
+	if (weak->session->scope == PERFGATE_SCOPE_ALL)
+		return READ_ONCE(weak->session->aim_open);
+	return pg_gate_is_open(weak->session, t);
+}
+
+/* Whether the copy of task @t should be enabled. Needs RCU. */
+bool pg_wish_should_run(struct pg_event *weak, struct pg_task *t)
+{
+	return is_wished(weak, t) && gate_allows(weak, t);
+}
+
+/* Takes the present state of the copies as the wish, and lets vetoes and works begin. */
+void pg_wish_start(struct pg_event *weak)
+{
+	struct perf_event *root = weak->root;
+	struct perf_event *copy;
+
+	mutex_lock(&root->child_mutex);
+	pg_read_enablement(root, &weak->wish, &weak->on_exec);
+	weak->limited = atomic_read(&root->event_limit);
+	weak->disable_stamp = pg_wish_stamp();
+	weak->leaving = false;
+
+	rcu_read_lock();
+	for_each_copy(copy, root) {
+		struct pg_task *t = pg_task_find(pg_copy_task(copy));
+
+		if (t && !weak->wish && pg_is_enabled(copy)) {
+			WRITE_ONCE(t->exec_stamp, pg_wish_stamp());
+			weak->on_exec = true;
+		}
+	}
+	rcu_read_unlock();
+
+	/* Whoever sees the event switched sees its wish. */
+	smp_store_release(&weak->switched, true);
+	atomic_set_release(&weak->switchers, 1);
+	mutex_unlock(&root->child_mutex);
+}
+
+static void record(struct pg_event *weak, bool enable)
+{
+	if (enable) {
+		WRITE_ONCE(weak->limited, atomic_read(&weak->root->event_limit) > 0);
+	} else {
+		WRITE_ONCE(weak->disable_stamp, pg_wish_stamp());
+		WRITE_ONCE(weak->on_exec, weak->root->attr.enable_on_exec);
+	}
+	WRITE_ONCE(weak->wish, enable);
+}
+
+static bool is_switched(struct pg_event *weak)
+{
+	/* Pairs with pg_wish_start(). */
+	return smp_load_acquire(&weak->switched);
+}
+
+/*
+ * The perf core is about to enable or disable @copy, for a profiler's ioctl or the module's own.
+ * It goes through the root first and then the other copies. Returns the event that it should use.
+ */
+struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
+{
+	struct pg_task *t = pg_task_find(current);
+	struct pg_event *weak;
+	bool own;
+
+	if (t && t->switching)
+		return copy;
+	weak = pg_event_find(copy);
+	if (!weak)
+		return copy;
+
+	own = READ_ONCE(weak->driver) == current;
+	if (!own && enable && copy == weak->root) {
+		WRITE_ONCE(weak->used, true);
+		if (pg_event_has_outgrown_mode(weak))
+			pg_event_touch(weak);
+	}
+	if (!is_switched(weak))
+		return copy;
+	if (!own && copy == weak->root)
+		record(weak, enable);
+	if (!own && !enable)
+		return copy;
+
+	/*
+	 * The gate can move between this verdict and the act. Then the task's work sees the note,
+	 * waits until the ioctl is over, and looks again.
+	 */
+	t = pg_task_find(pg_copy_task(copy));
+	if (t)
+		pg_work_note(t, PG_TODO_RECHECK);
+	return pg_wish_should_run(weak, t) == enable ? copy : &decoy.event;
+}
+
+static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,
+			       struct perf_event_context *ctx)
+{
+	struct pg_event *weak = pg_event_find(copy);
+
+	if (!weak)
+		return 0;
+	WRITE_ONCE(weak->used, true);
+	if (!is_switched(weak))
+		return 0;
+	WRITE_ONCE(weak->on_exec, true);
+	WRITE_ONCE(t->exec_stamp, pg_wish_stamp());
+	/* Either this sees that the event is leaving, or the last enable sees the wish. */
+	smp_mb();
+	if (!gate_allows(weak, t))
+		pg_cancel_enable_on_exec(copy, ctx);
+	return PG_TODO_MATCH;
+}
+
+/* The perf core is about to act on enable_on_exec. Preemption is off, so no context is swapped. */
+unsigned long pg_wish_exec(struct pg_task *t)
+{
+	struct perf_event_context *ctx;
+	struct perf_event *copy;
+	unsigned long todo = 0;
+	int i;
+
+	for (i = 0; i < PG_NR_CONTEXTS; i++) {
+		ctx = pg_task_context(current, i);
+		if (!ctx)
+			continue;
+		list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
+			if (copy->attr.enable_on_exec)
+				todo |= exec_copy(t, copy, ctx);
+		}
+	}
+	return todo;
+}
+
+void __init pg_wish_init(void)
+{
+	atomic64_set(&stamps, ktime_get_ns());
+	pg_dead_event_init(&decoy);
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a task must do, with sleeping allowed, before it next runs in user mode.
+ * Queued from any context under RCU. Each task has one work, whose state is the word pg_task.todo.
+ */
+#include <linux/delay.h>
+
+#include "compat/task_work.h"
+#include "adopt.h"
+#include "group.h"
+#include "kick.h"
+#include "pool.h"
+#include "switch.h"
+#include "work.h"
+
+#define QUEUED BIT(16)
+#define ADDING BIT(17) /* another CPU has set QUEUED, and is adding the work to the list */
+#define RUNNING BIT(18)
+
+static bool stopped;
+
+static void run(struct callback_head *work)
+{
+	struct pg_task *t = container_of(work, struct pg_task, work);
+	unsigned long todo = atomic_long_xchg(&t->todo, RUNNING);
+	bool match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
+	/* The caller's own counters should see as little of a call as they can. */
+	bool match_first = t->thread != PG_OPEN;
+
+	if (todo & PG_TODO_TOUCHED)
+		pg_group_review_touched(t);
+	if (todo & PG_TODO_ADOPT)
+		pg_adopt_returned_event(t);
+	if (todo & PG_TODO_REFILL)
+		pg_pools_refill();
+	if (match && match_first)
+		pg_switch_match(t, todo & PG_TODO_RECHECK);
+	if (todo & (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS))
+		pg_kick(t, todo);
+	if (todo & PG_TODO_SESSIONS)
+		pg_switch_sessions(t);
+	if (match && !match_first)
+		pg_switch_match(t, todo & PG_TODO_RECHECK);
+
+	atomic_long_fetch_andnot_release(RUNNING, &t->todo);
+}
+
+static bool add(struct pg_task *t, bool in_exit_hook)
+{
+	t->work.func = run;
+	if (pg_task_work_add(t->task, &t->work, in_exit_hook))
+		return true;
+	atomic_long_andnot(QUEUED, &t->todo);
+	return false;
+}
+
+static bool defer(struct pg_task *t, unsigned long todo, bool in_exit_hook)
+{
+	if (!todo || READ_ONCE(stopped))
+		return false;
+	if (!(atomic_long_fetch_or(todo | QUEUED, &t->todo) & QUEUED))
+		return add(t, in_exit_hook);
+	/* Otherwise this task could reach user mode before its work is on the list. */
+	return atomic_long_cond_read_acquire(&t->todo, !(VAL & ADDING)) & QUEUED;
+}
+
+/* For the current task. Returns false if it is one that runs no more works. */
+bool pg_work_defer(struct pg_task *t, unsigned long todo)
+{
+	return !t->exited && defer(t, todo, false);
+}
+
+void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo)
+{
+	if (!(current->flags & PF_KTHREAD))
+		defer(t, todo, true);
+}
+
+/* For another task. If that is in user mode, it notices only at its next interrupt. */
+void pg_work_defer_to(struct pg_task *t, unsigned long todo)
+{
+	long old = atomic_long_read(&t->todo);
+
+	lockdep_assert_held(&pg_tasks_lock);
+	if (t->exited || READ_ONCE(stopped))
+		return;
+	while (!atomic_long_try_cmpxchg(&t->todo, &old,
+					old | todo | (old & QUEUED ? 0 : QUEUED | ADDING)))
+		;
+	if (!(old & QUEUED)) {
+		add(t, false);
+		atomic_long_fetch_andnot(ADDING, &t->todo);
+	}
+}
+
+/* Adds to the task's next work without causing one. A full barrier. */
+void pg_work_note(struct pg_task *t, unsigned long todo)
+{
+	atomic_long_fetch_or(todo, &t->todo);
+}
+
+/* Returns whether the task is still in the module's code, or about to be. */
+static bool cancel(struct pg_task *t)
+{
+	if ((atomic_long_read(&t->todo) & QUEUED) && pg_task_work_cancel(t->task, &t->work)) {
+		atomic_long_andnot(QUEUED, &t->todo);
+		pg_event_forget_touched(t);
+	}
+	return atomic_long_read_acquire(&t->todo) & (QUEUED | RUNNING);
+}
+
+/*
+ * A sleeping follower can keep its work for hours, so take it away. Call while the tracepoints are
+ * in place: they are why a record's task is still there.
+ */
+void pg_work_stop(void)
+{
+	WRITE_ONCE(stopped, true);
+	synchronize_rcu();
+	while (pg_tasks_any(cancel))
+		msleep(20);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_WORK_H
+#define PG_WORK_H
+
+#include "task.h"
+
+#define PG_TODO_MATCH BIT(0) /* make the task's own copies match */
+#define PG_TODO_RECHECK BIT(1) /* the same, after waiting for those who are switching them */
+#define PG_TODO_KICK_TEAM BIT(2)
+#define PG_TODO_KICK_PROCESS BIT(3)
+#define PG_TODO_SESSIONS BIT(4) /* switch the sessions of scope all whose gate it moved */
+#define PG_TODO_ADOPT BIT(5) /* look at the event that the system call returned */
+#define PG_TODO_TOUCHED BIT(6)
+#define PG_TODO_REFILL BIT(7)
+
+bool pg_work_defer(struct pg_task *t, unsigned long todo);
+void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
+void pg_work_defer_to(struct pg_task *t, unsigned long todo);
+void pg_work_note(struct pg_task *t, unsigned long todo);
+void pg_work_stop(void);
+
+#endif
