@@ -50,6 +50,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for marker in ("cpus(*counts): run once for each number of guest CPUs (default: 2)",
                    "icount: run on one CPU whose clock counts instructions",
+                   "kernels(*names): run on these kernels alone",
+                   "main_job: an end-to-end test, which CI runs on every kernel of the matrix",
+                   "x86: needs the host's own programs, so does not run on arm64",
                    "no_module: start with the module not loaded",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
