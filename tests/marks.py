@@ -27,13 +27,13 @@ def samples(guest, field="event", data="perf.data"):
     return collections.Counter(line.split()[-1].rstrip(":") for line in lines if line.strip())
 
 
-def counted(guest, *argv, gate=(), tool="perfgate", **options):
+def counted(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
     """The marks that `perfgate stat` counts. argv is perf's further options, then the command."""
-    result = guest.run(tool, "stat", *gate, "-x,", "-e", MARK, *argv, **options)
-    return counts(result.stderr)[MARK]
+    result = guest.run(tool, "stat", *gate, "-x,", "-e", *event, *argv, **options)
+    return counts(result.stderr)[event[0]]
 
 
-def sampled(guest, *argv, gate=(), tool="perfgate", **options):
+def sampled(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
     """The marks that `perfgate record` keeps."""
-    guest.run(tool, "record", *gate, "-o", "perf.data", "-c", "1", "-e", MARK, *argv, **options)
-    return samples(guest)[MARK]
+    guest.run(tool, "record", *gate, "-o", "perf.data", "-c", "1", "-e", *event, *argv, **options)
+    return samples(guest)[event[0]]

@@ -5,6 +5,7 @@
  *
  *   @N            the following steps are actor N's
  *   on, off       the two calls
+ *   rawon, rawoff the same without libc's wrapper, and with garbage in the other arguments
  *   mN            N marks; a mark is one getppid call
  *   thread:N      make actor N, a thread
  *   fork:N        make actor N, a process
@@ -41,7 +42,8 @@ static struct {
 	int loop_start;
 	int loops_left;
 	pid_t leaving;
-} *stage;
+	bool leaving_whole;
+} * stage;
 
 static char **words;
 
@@ -51,19 +53,24 @@ static void give_turn(int actor)
 	syscall(SYS_futex, &stage->turn, FUTEX_WAKE, INT_MAX);
 }
 
-static bool has_exited(pid_t tid)
+static bool has_exited(pid_t tid, bool whole_process)
 {
-	char path[32], state = 'Z';
+	char path[32], line[64];
+	bool alive = false;
 	FILE *file;
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
 	file = fopen(path, "r");
-	if (file) {
-		if (fscanf(file, "%*d %*s %c", &state) != 1)
-			state = 'Z';
-		fclose(file);
+	if (!file)
+		return true;
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, "State:\t", 7))
+			alive |= line[7] != 'Z';
+		if (!strncmp(line, "Threads:\t", 9))
+			alive |= whole_process && atoi(line + 9) > 1;
 	}
-	return state == 'Z';
+	fclose(file);
+	return !alive;
 }
 
 static void await_turn(int me, bool spin)
@@ -76,7 +83,7 @@ static void await_turn(int me, bool spin)
 		if (!spin)
 			syscall(SYS_futex, &stage->turn, FUTEX_WAIT, turn, NULL);
 	}
-	while (stage->leaving && !has_exited(stage->leaving))
+	while (stage->leaving && !has_exited(stage->leaving, stage->leaving_whole))
 		usleep(500);
 	stage->leaving = 0;
 }
@@ -102,7 +109,8 @@ static void exec_again(int me)
 
 static void leave(int call)
 {
-	stage->leaving = gettid();
+	stage->leaving_whole = call == SYS_exit_group;
+	stage->leaving = stage->leaving_whole ? getpid() : gettid();
 	give_turn(atoi(words[stage->next++] + 1));
 	syscall(call, 0);
 }
@@ -145,6 +153,10 @@ static void take(const char *word, int me)
 		prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);
 	} else if (!strcmp(word, "off")) {
 		prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);
+	} else if (!strcmp(word, "rawon")) {
+		syscall(SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE, -1L, 0xdeadL, word, 42L);
+	} else if (!strcmp(word, "rawoff")) {
+		syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, word, -1L, 7L, 0xbeefL);
 	} else if (!strcmp(word, "exec")) {
 		exec_again(me);
 	} else if (!strcmp(word, "exit")) {
@@ -191,8 +203,8 @@ int main(int argc, char **argv)
 
 	(void)argc;
 	words = argv;
-	if (!actor && (dup2(memfd_create("stage", 0), STAGE_FD) < 0 ||
-		       ftruncate(STAGE_FD, sizeof(*stage))))
+	if (!actor &&
+	    (dup2(memfd_create("stage", 0), STAGE_FD) < 0 || ftruncate(STAGE_FD, sizeof(*stage))))
 		err(1, "memfd");
 	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED, STAGE_FD, 0);
 	if (stage == MAP_FAILED)

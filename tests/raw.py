@@ -1,0 +1,209 @@
+# SPDX-License-Identifier: MIT
+"""A profiler that speaks the raw ABI, one system call at a time.
+
+The numbers and layouts are written out here on purpose, apart from the header.
+"""
+
+import contextlib
+import errno
+import os
+import struct
+import time
+import types
+
+from tests.marks import MARK, steps
+
+GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS = range(
+    0xE900, 0xE908)
+TEAM, THREAD, PROCESS, ALL = range(4)
+SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
+OPEN, CLOSED = range(2)
+ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE = range(5)
+OPENED, DISARMED, IDLE_FIRST_CALL, ADOPTING = 1, 2, 4, 8
+
+INFO = struct.Struct("<IIQII32sQQ")
+INFO_FIELDS = "size abi_version features max_sessions max_events version tasks task_bytes"
+STATS = struct.Struct("<IIQII16s4I24Q")
+STATS_FIELDS = """size state id pid uid comm config_flags scope start events filtered_events
+    switched_events trigger_events sideband_events ungated_cpu_wide ungated_bpf ungated_foreign
+    ungated_limit ungated_group calls regions samples_kept samples_dropped open_ns task_open_ns
+    switch_ns missed old_tasks before_first_call_ns split_processes followed_ns unfollowed_ns
+    late_moves lost_regions"""
+
+PR_DISABLE, PR_ENABLE = 31, 32
+PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
+SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
+CPU_CLOCK, DUMMY = 0, 9
+FORMAT_GROUP = 8
+ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
+             "remove_on_exec": 36}
+
+
+def words(*values):
+    """A struct of 32-bit fields, led by its size."""
+    return struct.pack(f"<I{len(values)}i", 4 + 4 * len(values), *values)
+
+
+def unpack(layout, fields, data):
+    return types.SimpleNamespace(**dict(zip(fields.split(), layout.unpack(data), strict=True)))
+
+
+@contextlib.contextmanager
+def fails_with(code):
+    try:
+        yield
+    except OSError as error:
+        assert errno.errorcode[error.errno] == errno.errorcode[code]
+    else:
+        raise AssertionError(f"succeeded, instead of failing with {errno.errorcode[code]}")
+
+
+def eventually(condition, patience=30):
+    """Whether something that the kernel does in the background comes true."""
+    deadline = time.monotonic() + patience
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+class Target:
+    """A `steps` program that is held at its start, and then at each `stop` in its script."""
+
+    def __init__(self, guest, script, held=True, **options):
+        script = ("stop " if held else "") + script
+        self.process = guest.spawn(*steps(script.replace("stop", "say wait")), **options)
+        self.pid = self.process.pid
+        self._await_stop()
+
+    def _await_stop(self):
+        self.tid = int(self.process.readline().split()[1])
+
+    def advance(self):
+        self.process.write("\n")
+        self._await_stop()
+
+    def finish(self):
+        self.process.close_stdin()
+        self.process.wait(check=True)
+
+
+class Profiler:
+    def __init__(self, guest, program="syscalls", **options):
+        self.guest = guest
+        self.process = guest.spawn(program, **options)
+        self.pid = self.process.pid
+
+    def call(self, name, *args):
+        """Returns the result, then the buffers. Raises OSError if the call fails."""
+        text = (f"@{arg.hex()}" if isinstance(arg, bytes) else str(arg) for arg in args)
+        self.process.write(f"{name} {' '.join(text)}\n")
+        result, *buffers = self.process.readline().split()
+        if -4096 < int(result) < 0:
+            raise OSError(-int(result), os.strerror(-int(result)))
+        return int(result), *map(bytes.fromhex, buffers)
+
+    def open(self, path):
+        return self.call("openat", -100, path.encode() + b"\0", os.O_RDWR)[0]
+
+    def close(self, fd):
+        self.call("close", fd)
+
+    def ioctl(self, fd, command, argument=0):
+        return self.call("ioctl", fd, command, argument)[-1]
+
+    def session(self, scope=TEAM, start=CLOSED, flags=0):
+        return Session(self).configure(scope, start, flags)
+
+    def tracepoint(self, name):
+        return int(self.guest.read(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id"))
+
+    def event(self, pid, cpu=-1, group=-1, kind=TRACEPOINT, config=MARK, period=0, read_format=0,
+              breakpoint=(0, 0, 0), **bits):
+        """Opens an event: by default, an enabled and inherited counter of marks."""
+        config = self.tracepoint(config) if isinstance(config, str) else config
+        flags = sum(value << ATTR_BITS[name] for name, value in {"inherit": 1, **bits}.items())
+        attr = struct.pack("<IIQQQQQIIQQ", kind, 128, config, period, 0, read_format, flags, 0,
+                           *breakpoint)
+        return self.call("perf_event_open", attr.ljust(128, b"\0"), pid, cpu, group, 0)[0]
+
+    def map_ring(self, fd):
+        """Gives a sampling event a ring buffer with room for 16,384 empty samples."""
+        return self.call("mmap", 0, 33 * 4096, 3, 1, fd, 0)[0]
+
+    def samples_in(self, ring):
+        return self.call("peek", ring + 1024)[0] // 8
+
+    def count(self, fd):
+        return struct.unpack("<Q", self.call("read", fd, bytes(8), 8)[1])[0]
+
+    def group_counts(self, fd):
+        size, data = self.call("read", fd, bytes(256), 256)
+        return list(struct.unpack_from(f"<{size // 8}Q", data)[1:])
+
+
+class Counter:
+    """Counts a task's marks, and those of all that it makes, in a session."""
+
+    def __init__(self, session, pid):
+        self.profiler = session.profiler
+        self.fd = session.watch(pid)
+
+    def total(self):
+        return self.profiler.count(self.fd)
+
+
+class Sampler:
+    """The same, from the samples that reach a ring buffer on each CPU."""
+
+    def __init__(self, session, pid):
+        self.profiler = session.profiler
+        self.rings = [self.profiler.map_ring(session.watch(pid, cpu=cpu, period=1))
+                      for cpu in range(self.profiler.guest.cpus)]
+
+    def total(self):
+        return sum(map(self.profiler.samples_in, self.rings))
+
+
+class Session:
+    def __init__(self, profiler):
+        self.profiler = profiler
+        self.fd = profiler.open("/dev/perfgate")
+
+    def ioctl(self, command, argument):
+        return self.profiler.ioctl(self.fd, command, argument)
+
+    def configure(self, scope, start, flags=0):
+        self.ioctl(CONFIGURE, words(flags, scope, start))
+        return self
+
+    def add(self, fd, role=ROLE_WEAK):
+        self.ioctl(ADD_EVENT, words(0, fd, role))
+        return fd
+
+    def watch(self, pid, **options):
+        """Opens an event and opts it in."""
+        return self.add(self.profiler.event(pid, **options))
+
+    def remove(self, fd):
+        self.ioctl(REMOVE_EVENT, words(0, fd, 0))
+
+    def adopt(self, flags=0):
+        self.ioctl(ADOPT, words(flags))
+
+    def close(self):
+        self.profiler.close(self.fd)
+
+    def info(self):
+        request = struct.pack("<I", INFO.size).ljust(INFO.size, b"\0")
+        return unpack(INFO, INFO_FIELDS, self.ioctl(GET_INFO, request))
+
+    def stats(self, command=GET_STATS, after=0):
+        request = struct.pack("<IIQ", STATS.size, 0, after).ljust(STATS.size, b"\0")
+        return unpack(STATS, STATS_FIELDS, self.ioctl(command, request))
+
+    def others(self):
+        found = []
+        with fails_with(errno.ENOENT):
+            while True:
+                found.append(self.stats(NEXT_SESSION, found[-1].id if found else 0))
+        return found
