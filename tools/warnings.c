@@ -14,6 +14,9 @@
 #define MUCH_UNFOLLOWED (50 * MILLISECOND)
 #define MANY_REGIONS 100
 
+/* Even an empty region is open for up to three times as long as its switching takes. */
+#define SHORT_REGION_RATIO 4
+
 static void PRINTF(3, 4) warn(struct warning **list, const char *id, const char *format, ...)
 {
 	struct warning *warning = allocated(calloc(1, sizeof(*warning)));
@@ -89,9 +92,10 @@ static void check_scope(struct warning **list, const struct perfgate_stats *stat
 
 static void check_region_length(struct warning **list, const struct perfgate_stats *stats)
 {
-	if (stats->regions >= MANY_REGIONS && stats->task_open_ns < 2 * stats->switch_ns)
+	if (stats->regions >= MANY_REGIONS &&
+	    stats->task_open_ns < SHORT_REGION_RATIO * stats->switch_ns)
 		warn(list, "short-regions",
-		     "the regions are so short (%.1f us on average) that clocks and hardware counters mostly measure the calls. Bracket more work at once, or sample with perfgate record",
+		     "the regions are so short (%.1f us on average) that much of what clocks and hardware counters measure is the calls. Bracket more work at once, or sample with perfgate record",
 		     1000 * milliseconds(stats->task_open_ns / stats->regions));
 }
 
