@@ -17,9 +17,33 @@
 #include "work.h"
 
 /* By the root's id. Not an rhashtable: its lookup spins if it has interrupted a rehash. */
-DEFINE_XARRAY_FLAGS(pg_events, XA_FLAGS_ACCOUNT);
+struct hlist_head pg_events[PG_EVENT_BUCKETS];
+static DEFINE_SPINLOCK(table_lock);
 
 static const struct file_operations *perf_fops;
+
+bool pg_event_is_weak(struct perf_event *copy)
+{
+	bool weak;
+
+	rcu_read_lock();
+	weak = pg_event_find(copy);
+	rcu_read_unlock();
+	return weak;
+}
+
+static int publish(struct pg_event *weak)
+{
+	int err = -EBUSY;
+
+	spin_lock(&table_lock);
+	if (!pg_event_is_weak(weak->root)) {
+		hlist_add_head_rcu(&weak->in_table, &pg_events[weak->id % PG_EVENT_BUCKETS]);
+		err = 0;
+	}
+	spin_unlock(&table_lock);
+	return err;
+}
 
 /* Fails with EBUSY if the event is in some session already. */
 struct pg_event *pg_event_create(struct pg_session *session, struct file *file, u32 role,
@@ -39,8 +63,10 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	}
 	weak->session = session;
 	weak->root = file->private_data;
+	weak->id = weak->root->id;
 	weak->role = role;
 	weak->adopted = adopted;
+	weak->clock = pg_is_clock(weak->root);
 	weak->file = file;
 	weak->leader = weak;
 	weak->cgroup = pg_event_cgroup(weak->root);
@@ -51,7 +77,7 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	refcount_set(&weak->refs, 1);
 	WRITE_ONCE(perf_fops, file->f_op);
 
-	err = xa_insert(&pg_events, weak->root->id, weak, GFP_KERNEL_ACCOUNT);
+	err = publish(weak);
 	if (err)
 		goto fail;
 	get_file(file);
@@ -86,7 +112,9 @@ void pg_event_destroy(struct pg_event *weak)
 
 	pg_report_add_event(&session->stats.totals, weak);
 	pg_event_set_mode(weak, PG_MODE_NONE);
-	xa_erase(&pg_events, weak->root->id);
+	spin_lock(&table_lock);
+	hlist_del_rcu(&weak->in_table);
+	spin_unlock(&table_lock);
 	list_del(&weak->in_session);
 	list_del(&weak->in_group);
 	session->nr_events--;

@@ -3,7 +3,6 @@
 #define PG_EVENT_H
 
 #include <linux/perf_event.h>
-#include <linux/xarray.h>
 
 #include "session.h"
 #include "task.h"
@@ -20,10 +19,13 @@ enum pg_mode {
 
 /* A weak event. It holds the perf file, so its root and every live task's copy stay alive. */
 struct pg_event {
+	struct hlist_node in_table;
+	u64 id; /* the root's */
 	struct pg_session *session;
 	struct perf_event *root;
 	u8 role;
 	bool adopted;
+	bool clock;
 
 	/* Under session->mutex. */
 	u8 mode;
@@ -55,13 +57,29 @@ struct pg_event {
 	struct rcu_head rcu;
 };
 
-extern struct xarray pg_events;
+#define PG_EVENT_BUCKETS 16384
 
-/* The weak event that a copy belongs to, or NULL. Needs RCU, and is safe in NMI. */
+extern struct hlist_head pg_events[PG_EVENT_BUCKETS];
+
+/* Needs RCU, and is safe in NMI. */
+static inline struct pg_event *pg_event_by_id(u64 id)
+{
+	struct pg_event *weak;
+
+	hlist_for_each_entry_rcu(weak, &pg_events[id % PG_EVENT_BUCKETS], in_table) {
+		if (weak->id == id)
+			return weak;
+	}
+	return NULL;
+}
+
+/* The weak event that a copy belongs to, or NULL. */
 static inline struct pg_event *pg_event_find(struct perf_event *copy)
 {
-	return xa_load(&pg_events, (copy->parent ?: copy)->id);
+	return pg_event_by_id((copy->parent ?: copy)->id);
 }
+
+bool pg_event_is_weak(struct perf_event *copy);
 
 struct pg_event *pg_event_create(struct pg_session *session, struct file *file, u32 role,
 				 bool adopted);

@@ -88,10 +88,10 @@ int __init pg_filter_init(void)
 
 	for (backward = 0; backward < ARRAY_SIZE(originals); backward++) {
 		attr.write_backward = backward;
-		cpus_read_lock();
+		cpu_hotplug_disable();
 		event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL,
 							 NULL);
-		cpus_read_unlock();
+		cpu_hotplug_enable();
 		if (IS_ERR(event)) {
 			pr_err("perfgate: cannot create a software perf event: %pe\n", event);
 			return PTR_ERR(event);

@@ -9,6 +9,7 @@
 
 #include "compat/perf.h"
 #include "group.h"
+#include "switch.h"
 #include "trigger.h"
 #include "watch.h"
 
@@ -28,7 +29,7 @@ static struct pg_event *find_in(struct pg_session *session, u64 id)
 
 	lockdep_assert_held(&session->mutex);
 	rcu_read_lock();
-	weak = xa_load(&pg_events, id);
+	weak = pg_event_by_id(id);
 	if (weak && weak->session != session)
 		weak = NULL;
 	rcu_read_unlock();
@@ -236,11 +237,16 @@ static int join_sibling(struct pg_event *leader, struct file *file, bool adopted
 	if (IS_ERR(weak))
 		return PTR_ERR(weak);
 	err = watch_carriers(weak);
-	if (err)
+	if (err) {
 		pg_event_destroy(weak);
-	else
-		set_modes(leader);
-	return err;
+		return err;
+	}
+	set_modes(leader);
+	if (!is_software_event(weak->root)) {
+		for_each_in_group(weak, leader)
+			pg_switch_correct(weak);
+	}
+	return 0;
 }
 
 static u64 leader_id(struct perf_event *root)
@@ -263,7 +269,7 @@ int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 rol
 
 	if (find_in(session, root->id))
 		return -EEXIST;
-	if (xa_load(&pg_events, root->id))
+	if (pg_event_is_weak(root))
 		return -EBUSY;
 	if (role == PERFGATE_ROLE_WEAK && pg_watches_its_owner(root))
 		return -ELOOP;
@@ -282,6 +288,8 @@ int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 rol
 	if (!err) {
 		session->fixed = true;
 		pg_session_start_sweeping(session);
+	} else if (!session->fixed) {
+		pg_watch_undo(session);
 	}
 	return err;
 }

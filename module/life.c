@@ -55,7 +55,7 @@ void pg_life_exec(void)
 	unsigned long todo = 0;
 	struct pg_watch *watch;
 
-	if (!t || hlist_empty(&t->watches))
+	if (!t)
 		return;
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		WRITE_ONCE(watch->dormant, false);
@@ -93,17 +93,23 @@ void pg_life_exit(void)
 /* The record stays until now because CPU-wide events sample a task until its last instruction. */
 void pg_life_free(struct task_struct *task)
 {
+	struct file *request = NULL;
 	unsigned long flags;
 	struct pg_task *t;
 
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	t = pg_task_find(task);
 	if (t) {
+		/* The thread that exited last, and would have done this, may have had no record. */
+		if (t->process->records == 1)
+			request = pg_adopt_end(t->process);
 		pg_watch_bequeath(t);
 		pg_task_destroy(t);
 		pg_watch_free_all(t);
 	}
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+	if (request)
+		fput(request);
 }
 
 /* The kernel does not know who made a thread, so an old one counts as made by its main thread. */

@@ -5,7 +5,7 @@
  * The lock order of the whole module, outermost first:
  *
  *   session->mutex                  never two at once
- *     quotas_mutex, close_mutex     leaves
+ *     quotas_mutex, close_mutex, table_lock
  *     perf's ctx->mutex
  *       perf's root->child_mutex
  *         pg_tasks_lock             raw, with interrupts off

@@ -148,8 +148,8 @@ unsigned long pg_move_trigger(struct pg_watch *watch, u32 role, unsigned long sp
 	if (!READ_ONCE(session->stats.heard))
 		pg_stats_first_call(session, false);
 	pg_stats_count_move(session, watch, began);
-	/* In the wider scopes another thread may have made the change, and not yet have finished. */
-	return was_open != is_open || began || watch->shared || !in_kernel ? follow_up(watch) : 0;
+	/* Another task may have made the same change, and not yet have told this one. */
+	return was_open != is_open || !in_kernel ? follow_up(watch) : 0;
 }
 
 /* The functions that the task was inside will never return. */

@@ -75,6 +75,7 @@ static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
 		out->regions += READ_ONCE(counts->regions);
 		out->samples_kept += READ_ONCE(counts->samples_kept);
 		out->samples_dropped += READ_ONCE(counts->samples_dropped);
+		out->unheard_hits += READ_ONCE(counts->unheard_hits);
 		out->switch_ns += READ_ONCE(counts->switch_ns);
 	}
 }

@@ -68,7 +68,7 @@ bool pg_session_covers_current(struct pg_session *session)
 static void schedule_sweep(struct pg_session *session)
 {
 	queue_delayed_work(system_long_wq, &session->sweep,
-			   msecs_to_jiffies(200 + session->nr_events / 100));
+			   msecs_to_jiffies(200 + READ_ONCE(session->nr_events) / 100));
 }
 
 /* The backstop for what no probe sees: a last reference that goes by munmap or exit, a disarming. */
@@ -76,7 +76,11 @@ static void sweep(struct work_struct *work)
 {
 	struct pg_session *session = container_of(work, struct pg_session, sweep.work);
 
-	mutex_lock(&session->mutex);
+	/* A profiler can stall whoever holds the mutex, and must not tie up workers that way. */
+	if (!mutex_trylock(&session->mutex)) {
+		schedule_sweep(session);
+		return;
+	}
 	pg_group_review_all(session);
 	pg_stats_check_probes(session);
 	if (!session->ended && session->nr_events)
@@ -178,10 +182,7 @@ int pg_session_configure(struct pg_session *session, const struct perfgate_confi
 	if (session->scope == PERFGATE_SCOPE_ALL)
 		err = pg_watch_broadly(session, session->any_process);
 	if (err) {
-		pg_watch_remove_all(session);
-		synchronize_rcu();
-		session->voted = false;
-		session->open_votes = 0;
+		pg_watch_undo(session);
 		set_settings(session, &defaults);
 	}
 	session->fixed = !err;

@@ -19,6 +19,7 @@ struct pg_cpu_stats {
 	u64 samples_kept;
 	u64 samples_dropped;
 	u64 switch_ns;
+	u64 unheard_hits;
 };
 
 struct pg_totals {

@@ -11,6 +11,7 @@
 #include "switch.h"
 #include "watch.h"
 #include "wish.h"
+#include "work.h"
 
 #define BATCH 16
 #define RESTORE_TRIES 100
@@ -82,7 +83,7 @@ static void switch_batch(struct pg_task *t, struct pending *batch, int count)
 
 	t->switching = true;
 	for (i = 0; i < count; i++) {
-		if (!timed && pg_is_clock(batch[i].copy)) {
+		if (!timed && batch[i].weak->clock) {
 			timed = batch[i].weak;
 			start = local_clock();
 		}
@@ -102,7 +103,7 @@ static void wait_for_ioctls(struct perf_event_context *ctx)
 
 	mutex_lock(&ctx->mutex);
 	list_for_each_entry(copy, &ctx->event_list, event_entry) {
-		if (pg_event_find(copy)) {
+		if (pg_event_is_weak(copy)) {
 			mutex_lock(&pg_root_of(copy)->child_mutex);
 			mutex_unlock(&pg_root_of(copy)->child_mutex);
 		}
@@ -124,7 +125,7 @@ static void match_context(struct pg_task *t, struct perf_event_context *ctx)
 }
 
 /* Makes the current task's copies match. It never touches another's, which can vanish any time. */
-void pg_switch_match(struct pg_task *t, bool recheck)
+void pg_switch_match(struct pg_task *t, unsigned long todo)
 {
 	struct perf_event_context *ctx;
 	struct pg_watch *watch;
@@ -142,8 +143,10 @@ void pg_switch_match(struct pg_task *t, bool recheck)
 		ctx = pg_context_pin(i);
 		if (!ctx)
 			continue;
-		if (recheck)
+		if (todo & PG_TODO_RECHECK)
 			wait_for_ioctls(ctx);
+		if (todo & PG_TODO_EXECED)
+			pg_wish_after_exec(t, ctx);
 		match_context(t, ctx);
 		pg_context_unpin(ctx);
 	}
@@ -196,7 +199,7 @@ static void switch_session(struct pg_session *session)
 			if (!weak->switched)
 				continue;
 			drive(weak, session->aim_open);
-			timed |= pg_is_clock(weak->root);
+			timed |= weak->clock;
 			cond_resched();
 		}
 	}
@@ -251,6 +254,13 @@ void pg_switch_attach(struct pg_event *weak)
 		pg_stats_miss(session);
 	pg_wish_start(weak);
 	if (weak->wish || weak->on_exec)
+		drive(weak, false);
+}
+
+/* When a hardware event joins a software group, the kernel resets the states of its members. */
+void pg_switch_correct(struct pg_event *weak)
+{
+	if (weak->switched)
 		drive(weak, false);
 }
 

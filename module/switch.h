@@ -4,9 +4,10 @@
 
 #include "event.h"
 
-void pg_switch_match(struct pg_task *t, bool recheck);
+void pg_switch_match(struct pg_task *t, unsigned long todo);
 void pg_switch_sessions(struct pg_task *t);
 void pg_switch_attach(struct pg_event *weak);
+void pg_switch_correct(struct pg_event *weak);
 void pg_switch_detach(struct pg_event *weak);
 
 #endif

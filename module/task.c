@@ -72,27 +72,26 @@ static struct pg_process *get_process(struct task_struct *task, struct pg_task *
 		process = maker->process;
 	else
 		process = process_of_siblings(task);
-	if (process) {
-		refcount_inc(&process->refs);
-		return process;
-	}
-
-	process = pg_pool_take(PG_POOL_PROCESS);
-	if (process) {
-		refcount_set(&process->refs, 1);
+	if (!process) {
+		process = pg_pool_take(PG_POOL_PROCESS);
+		if (!process)
+			return NULL;
 		if (maker)
 			process->gate = READ_ONCE(maker->process->gate);
 	}
+	process->records++;
 	return process;
 }
 
 static void free_task_record(struct rcu_head *head)
 {
-	struct pg_task *t = container_of(head, struct pg_task, work);
+	pg_pool_free(PG_POOL_TASK, container_of(head, struct pg_task, work));
+}
 
-	if (t->process && refcount_dec_and_test(&t->process->refs))
-		pg_pool_free(PG_POOL_PROCESS, t->process);
-	pg_pool_free(PG_POOL_TASK, t);
+static void free_last_record(struct rcu_head *head)
+{
+	pg_pool_free(PG_POOL_PROCESS, container_of(head, struct pg_task, work)->process);
+	free_task_record(head);
 }
 
 /* Needs RCU as well as the lock. Returns NULL if a reserve is empty. */
@@ -137,24 +136,26 @@ void pg_task_destroy(struct pg_task *t)
 	}
 	hlist_del_init(&t->in_maker);
 	hash_del_rcu(&t->in_table);
-	call_rcu(&t->work, free_task_record);
+	call_rcu(&t->work, --t->process->records ? free_task_record : free_last_record);
 }
 
-/* Returns how many tasks are left, from the first for which @visit fails. */
-static unsigned int visit_once(int (*visit)(struct task_struct *task, void *data), void *data)
+/* Sets @left to the number of tasks from the first for which @visit fails. */
+static int visit_once(int (*visit)(struct task_struct *task, void *data), void *data,
+		      unsigned int *left)
 {
 	struct task_struct *process, *task;
-	unsigned int left = 0;
+	int err = 0;
 
+	*left = 0;
 	rcu_read_lock();
 	for_each_process_thread(process, task) {
 		raw_spin_lock_irq(&pg_tasks_lock);
-		if (left || visit(task, data))
-			left++;
+		err = err ?: visit(task, data);
 		raw_spin_unlock_irq(&pg_tasks_lock);
+		*left += err != 0;
 	}
 	rcu_read_unlock();
-	return left;
+	return err;
 }
 
 /*
@@ -164,10 +165,11 @@ static unsigned int visit_once(int (*visit)(struct task_struct *task, void *data
 int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data)
 {
 	unsigned int left;
-	int err = 0;
+	int err;
 
-	while (!err && (left = visit_once(visit, data)))
-		err = pg_pools_recover(left);
+	do {
+		err = visit_once(visit, data, &left);
+	} while (err == -ENOMEM && !pg_pools_recover(left));
 	pg_pools_check();
 	return err;
 }

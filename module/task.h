@@ -4,7 +4,6 @@
 
 #include <linux/hashtable.h>
 #include <linux/llist.h>
-#include <linux/refcount.h>
 #include <linux/sched/signal.h>
 
 enum pg_state {
@@ -23,7 +22,7 @@ struct pg_process {
 	struct pg_session *bequest; /* takes those of the processes that it starts */
 	struct file *request; /* the adopter's file, if this process asked */
 
-	refcount_t refs;
+	unsigned int records; /* of its threads; under pg_tasks_lock */
 	u32 gate; /* a state, with a count of its changes above PG_STATE_MASK */
 	u32 settled; /* a value of gate that every thread has been told of */
 	bool switched; /* some thread may have switched copies in scope process */

@@ -3,6 +3,7 @@
  * Events that move a gate instead of obeying it.
  * A hit comes from any context, under any lock. It takes session->lock alone, and wakes nobody.
  */
+#include "compat/arch.h"
 #include "compat/perf.h"
 #include "move.h"
 #include "trigger.h"
@@ -23,7 +24,9 @@ static bool counts(struct pg_watch *watch)
 	struct pg_session *session = watch->session;
 	struct pg_process *process = watch->task->process;
 
-	if (watch->task->exited)
+	/* A hit that queues the work which causes it would keep the task in the kernel for good. */
+	if (watch->task->exited || fatal_signal_pending(current) ||
+	    (in_task() && pg_work_is_running(watch->task)))
 		return false;
 	if (READ_ONCE(watch->why) & PG_CARRIES)
 		return !READ_ONCE(watch->dormant);
@@ -34,22 +37,37 @@ static bool counts(struct pg_watch *watch)
 	return READ_ONCE(session->nr_cpu_wide);
 }
 
+static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struct pt_regs *regs)
+{
+	struct pg_session *session = watch->session;
+	bool uprobe = pg_is_uprobe(copy);
+	unsigned long todo, sp = 0;
+
+	if (!pg_session_can_lock()) {
+		pg_stats_miss(session);
+		return;
+	}
+	if (uprobe)
+		sp = role == PERFGATE_ROLE_LEAVE ? pg_returning_frame(regs) :
+						   user_stack_pointer(regs);
+	todo = pg_move_trigger(watch, role, sp, !uprobe);
+	/* A kernel thread runs no works, and in scope all nobody else would switch the events. */
+	if (todo && !pg_work_defer(watch->task, todo) && (current->flags & PF_KTHREAD))
+		this_cpu_inc(session->stats.cpu->unheard_hits);
+}
+
 /* Needs RCU. */
 void pg_trigger_hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
 {
+	struct pg_session *session = trigger->session;
 	struct pg_task *t = pg_task_find(current);
-	struct pg_watch *watch = t ? pg_watch_find(t, trigger->session) : NULL;
-	bool uprobe = pg_is_uprobe(copy);
+	struct pg_watch *watch = t ? pg_watch_find(t, session) : NULL;
 
 	/* Some tracepoints also reach the event of the task that they are about. */
 	if (pg_is_task_bound(copy) && pg_copy_task(copy) != current)
 		return;
-	if (!watch || !counts(watch))
-		return;
-	if (!pg_session_can_lock()) {
-		pg_stats_miss(trigger->session);
-		return;
-	}
-	pg_work_defer(t, pg_move_trigger(watch, trigger->role,
-					 uprobe ? user_stack_pointer(regs) : 0, !uprobe));
+	if (is_idle_task(current) && READ_ONCE(session->watches_everyone))
+		this_cpu_inc(session->stats.cpu->unheard_hits);
+	if (watch && counts(watch))
+		hit(watch, trigger->role, copy, regs);
 }

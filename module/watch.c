@@ -30,13 +30,10 @@ static struct pg_shared *shared_of_siblings(struct pg_session *session, struct p
 	return NULL;
 }
 
-/* @shared is that of the process, if the caller knows it. */
-static struct pg_shared *get_shared(struct pg_session *session, struct pg_task *t,
-				    struct pg_shared *shared)
+static struct pg_shared *get_shared(struct pg_session *session, struct pg_shared *shared)
 {
 	unsigned long flags;
 
-	shared = shared ?: shared_of_siblings(session, t);
 	if (shared) {
 		refcount_inc(&shared->refs);
 	} else {
@@ -60,6 +57,7 @@ static void free_watch(struct rcu_head *head)
 	pg_pool_free(PG_POOL_WATCH, watch);
 }
 
+/* @shared is that of the task's process, if it has one. */
 static struct pg_watch *create(struct pg_session *session, struct pg_task *t,
 			       struct pg_shared *shared)
 {
@@ -68,7 +66,7 @@ static struct pg_watch *create(struct pg_session *session, struct pg_task *t,
 	if (!watch)
 		return NULL;
 	if (shares(session)) {
-		watch->shared = get_shared(session, t, shared);
+		watch->shared = get_shared(session, shared);
 		if (!watch->shared) {
 			call_rcu(&watch->rcu, free_watch);
 			return NULL;
@@ -79,6 +77,23 @@ static struct pg_watch *create(struct pg_session *session, struct pg_task *t,
 	list_add_tail(&watch->in_session, &session->watches);
 	hlist_add_head_rcu(&watch->in_task, &t->watches);
 	return watch;
+}
+
+/* Work that is done for each watch happens with interrupts off, so one user's share is bounded. */
+static struct pg_watch *find_or_create(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_watch *watch;
+	int of_user = 0;
+
+	hlist_for_each_entry(watch, &t->watches, in_task) {
+		if (watch->session == session)
+			return watch;
+		of_user += watch->session->quota == session->quota;
+	}
+	if (of_user >= PERFGATE_MAX_WATCHERS)
+		return ERR_PTR(-EDQUOT);
+	watch = create(session, t, shares(session) ? shared_of_siblings(session, t) : NULL);
+	return watch ?: ERR_PTR(-ENOMEM);
 }
 
 /* Keeps the session's time spent open. Call after the task's gate may have moved. Needs RCU. */
@@ -139,9 +154,9 @@ static int watch_carrier(struct pg_session *session, struct perf_event *copy, bo
 		pg_stats_meet_stranger(session);
 	if (!t || t->exited)
 		return 0;
-	watch = pg_watch_find(t, session) ?: create(session, t, NULL);
-	if (!watch)
-		return -ENOMEM;
+	watch = find_or_create(session, t);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
 
 	if (!(watch->why & PG_CARRIES)) {
 		if (t->old && pg_gate_state(t, session->scope) == PG_UNSET)
@@ -177,7 +192,7 @@ int pg_watch_copies(struct pg_session *session, struct perf_event *root, bool ad
 			err = watch_carrier(session, copy, adopted);
 			raw_spin_unlock_irq(&pg_tasks_lock);
 			rcu_read_unlock();
-		} while (err && !pg_pools_recover(1));
+		} while (err == -ENOMEM && !pg_pools_recover(1));
 		if (err)
 			break;
 	}
@@ -194,9 +209,9 @@ static int watch_anyone(struct task_struct *task, void *data)
 
 	if (!t || t->exited)
 		return 0;
-	watch = pg_watch_find(t, session) ?: create(session, t, NULL);
-	if (!watch)
-		return -ENOMEM;
+	watch = find_or_create(session, t);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
 	add_reasons(watch, PG_BROAD);
 	return 0;
 }
@@ -236,6 +251,18 @@ void pg_watch_remove_all(struct pg_session *session)
 		raw_spin_unlock_irq(&pg_tasks_lock);
 		cond_resched();
 	} while (watch);
+}
+
+/* After a failure that leaves the settings open to change: a watch depends on them. */
+void pg_watch_undo(struct pg_session *session)
+{
+	if (list_empty(&session->watches))
+		return;
+	pg_watch_remove_all(session);
+	synchronize_rcu();
+	session->voted = false;
+	session->open_votes = 0;
+	session->stats.open_tasks = 0;
 }
 
 static u8 inherited_reasons(struct pg_watch *watch, bool thread)

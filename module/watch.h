@@ -30,6 +30,7 @@ struct pg_watch {
 	struct pg_task *task;
 	struct pg_shared *shared;
 	u8 why;
+	bool dormant; /* the task is a profiler's child that waits to exec the program */
 
 	/* Under session->lock. */
 	u8 moved; /* the state that this session alone has for the task; see move.c */
@@ -38,7 +39,6 @@ struct pg_watch {
 	/* Written by the task itself. */
 	bool named; /* its process is among the session's openers */
 	bool dirty; /* it moved the session's gate in scope all, and has yet to switch the events */
-	bool dormant; /* it is a profiler's child that waits to exec the program */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
 };
 
@@ -64,6 +64,7 @@ struct perf_event;
 int pg_watch_copies(struct pg_session *session, struct perf_event *root, bool adopted);
 int pg_watch_broadly(struct pg_session *session, bool everyone);
 void pg_watch_remove_all(struct pg_session *session);
+void pg_watch_undo(struct pg_session *session);
 void pg_watch_expect_fork(struct pg_task *maker, bool thread);
 void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags);
 void pg_watch_bequeath(struct pg_task *t);

@@ -90,6 +90,17 @@ static bool is_switched(struct pg_event *weak)
 	return smp_load_acquire(&weak->switched);
 }
 
+static void note_use(struct pg_event *weak, struct perf_event *copy, struct pg_task *t)
+{
+	struct pg_watch *watch = t ? pg_watch_find(t, weak->session) : NULL;
+
+	if (watch)
+		WRITE_ONCE(watch->dormant, false);
+	WRITE_ONCE(weak->used, true);
+	if (copy == weak->root && pg_event_has_outgrown_mode(weak))
+		pg_event_touch(weak);
+}
+
 /*
  * The perf core is about to enable or disable @copy, for a profiler's ioctl or the module's own.
  * It goes through the root first and then the other copies. Returns the event that it should use.
@@ -107,11 +118,9 @@ struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 		return copy;
 
 	own = READ_ONCE(weak->driver) == current;
-	if (!own && enable && copy == weak->root) {
-		WRITE_ONCE(weak->used, true);
-		if (pg_event_has_outgrown_mode(weak))
-			pg_event_touch(weak);
-	}
+	t = pg_task_find(pg_copy_task(copy));
+	if (!own && enable)
+		note_use(weak, copy, t);
 	if (!is_switched(weak))
 		return copy;
 	if (!own && copy == weak->root)
@@ -123,7 +132,6 @@ struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 	 * The gate can move between this verdict and the act. Then the task's work sees the note,
 	 * waits until the ioctl is over, and looks again.
 	 */
-	t = pg_task_find(pg_copy_task(copy));
 	if (t)
 		pg_work_note(t, PG_TODO_RECHECK);
 	return pg_wish_should_run(weak, t) == enable ? copy : &decoy.event;
@@ -134,11 +142,10 @@ static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,
 {
 	struct pg_event *weak = pg_event_find(copy);
 
-	if (!weak)
-		return 0;
-	WRITE_ONCE(weak->used, true);
-	if (!is_switched(weak))
-		return 0;
+	if (weak)
+		WRITE_ONCE(weak->used, true);
+	if (!weak || !is_switched(weak))
+		return PG_TODO_RECHECK | PG_TODO_EXECED;
 	WRITE_ONCE(weak->on_exec, true);
 	WRITE_ONCE(t->exec_stamp, pg_wish_stamp());
 	/* Either this sees that the event is leaving, or the last enable sees the wish. */
@@ -166,6 +173,21 @@ unsigned long pg_wish_exec(struct pg_task *t)
 		}
 	}
 	return todo;
+}
+
+/* An event that was attached in the middle of the exec is still waiting for it. */
+void pg_wish_after_exec(struct pg_task *t, struct perf_event_context *ctx)
+{
+	struct perf_event *copy;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
+		struct pg_event *weak = pg_event_find(copy);
+
+		if (weak && is_switched(weak) && READ_ONCE(weak->on_exec))
+			WRITE_ONCE(t->exec_stamp, pg_wish_stamp());
+	}
+	rcu_read_unlock();
 }
 
 void __init pg_wish_init(void)

@@ -34,13 +34,13 @@ static void run(struct callback_head *work)
 	if (todo & PG_TODO_REFILL)
 		pg_pools_refill();
 	if (match && match_first)
-		pg_switch_match(t, todo & PG_TODO_RECHECK);
+		pg_switch_match(t, todo);
 	if (todo & (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS))
 		pg_kick(t, todo);
 	if (todo & PG_TODO_SESSIONS)
 		pg_switch_sessions(t);
 	if (match && !match_first)
-		pg_switch_match(t, todo & PG_TODO_RECHECK);
+		pg_switch_match(t, todo);
 
 	atomic_long_fetch_andnot_release(RUNNING, &t->todo);
 }
@@ -99,9 +99,16 @@ void pg_work_note(struct pg_task *t, unsigned long todo)
 	atomic_long_fetch_or(todo, &t->todo);
 }
 
+bool pg_work_is_running(struct pg_task *t)
+{
+	return atomic_long_read_acquire(&t->todo) & RUNNING;
+}
+
 /* Returns whether the task is still in the module's code, or about to be. */
 static bool cancel(struct pg_task *t)
 {
+	if (pg_work_is_running(t))
+		return true;
 	if ((atomic_long_read(&t->todo) & QUEUED) && pg_task_work_cancel(t->task, &t->work)) {
 		atomic_long_andnot(QUEUED, &t->todo);
 		pg_event_forget_touched(t);

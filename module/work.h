@@ -12,11 +12,13 @@
 #define PG_TODO_ADOPT BIT(5) /* look at the event that the system call returned */
 #define PG_TODO_TOUCHED BIT(6)
 #define PG_TODO_REFILL BIT(7)
+#define PG_TODO_EXECED BIT(8) /* an exec has enabled a copy that was not switched when it began */
 
 bool pg_work_defer(struct pg_task *t, unsigned long todo);
 void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
 void pg_work_defer_to(struct pg_task *t, unsigned long todo);
 void pg_work_note(struct pg_task *t, unsigned long todo);
+bool pg_work_is_running(struct pg_task *t);
 void pg_work_stop(void);
 
 #endif

@@ -40,6 +40,9 @@ struct perfgate_info {
 	__aligned_u64 task_bytes; /* the memory that it keeps for them */
 };
 
+/* The most sessions of one user that can watch the same task. */
+#define PERFGATE_MAX_WATCHERS 64
+
 /* Whom a call affects. */
 #define PERFGATE_SCOPE_TEAM 0 /* the caller and its followers */
 #define PERFGATE_SCOPE_THREAD 1 /* the caller alone */
@@ -56,8 +59,9 @@ struct perfgate_info {
 /*
  * Optional: without it a session has the values that are zero.
  *
- *   EBUSY  the session was configured before, has had an event, or adopts
- *   EPERM  PERFGATE_CONFIG_ANY_PROCESS without CAP_PERFMON
+ *   EBUSY   the session was configured before, has had an event, or adopts
+ *   EPERM   PERFGATE_CONFIG_ANY_PROCESS without CAP_PERFMON
+ *   EDQUOT  in scope all, past PERFGATE_MAX_WATCHERS
  */
 struct perfgate_config {
 	__u32 size;
@@ -70,7 +74,8 @@ struct perfgate_config {
  * What an event does in a session. Every role but the first makes it a trigger: it writes no
  * samples, and each hit moves the gate of the task that hit it, for this session only. A hit counts
  * in a task that carries a weak event of the session, and in any task if the session has CPU-wide
- * weak events. A trigger is a tracepoint or probe with sample_period 1, in no group.
+ * weak events (in scope all: in any task whose calls count). A trigger is a tracepoint or probe
+ * with sample_period 1, in no group.
  */
 #define PERFGATE_ROLE_WEAK 0 /* obeys the gate */
 #define PERFGATE_ROLE_OPEN 1
@@ -91,7 +96,7 @@ struct perfgate_config {
  *   ENXIO       the caller has no descriptor for some member of the group
  *   EOPNOTSUPP  the event cannot be gated (a CPU-wide counter outside scope all, a BPF program on
  *               a tracepoint), or is unfit for its role
- *   EDQUOT      past max_events
+ *   EDQUOT      past max_events or PERFGATE_MAX_WATCHERS
  *
  * PERFGATE_IOC_REMOVE_EVENT, for which role is zero:
  *   ENOENT      the group is not in this session
@@ -187,6 +192,8 @@ struct perfgate_stats {
 	__aligned_u64 late_moves;
 	/* Regions that were over by then, and that switched events missed whole. */
 	__aligned_u64 lost_regions;
+	/* Hits that had no effect: on an idle CPU or, for switched events, in a kernel thread. */
+	__aligned_u64 unheard_hits;
 };
 
 #define PERFGATE_MAX_OPENERS 64

@@ -31,6 +31,12 @@ static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
 	regs->di = (unsigned long)value;
 }
 
+/* At a return probe: a stack address in the frame that returns, whose return address is popped. */
+static inline unsigned long pg_returning_frame(struct pt_regs *regs)
+{
+	return user_stack_pointer(regs) - 1;
+}
+
 /* Large PEBS and BTS write batches of samples without calling the overflow handler. */
 static inline bool pg_arch_needs_switch(struct perf_event *event)
 {
@@ -45,6 +51,11 @@ static inline bool pg_arch_needs_switch(struct perf_event *event)
 static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
 {
 	regs->regs[0] = (unsigned long)value;
+}
+
+static inline unsigned long pg_returning_frame(struct pt_regs *regs)
+{
+	return user_stack_pointer(regs);
 }
 
 /* The kernel steps over a breakpoint only if its event has the default handler. */

@@ -107,11 +107,20 @@ static inline bool pg_starts_only_with_leader(struct perf_event *sibling, struct
 	return is_software_event(sibling) && sibling->pmu != leader->pmu;
 }
 
+/* cpu-clock and task-clock. Newer kernels give each a named PMU, and rewrite attr.type to match. */
+static inline bool pg_is_timer(struct perf_event *event)
+{
+	const char *pmu = event->pmu->name ?: "";
+
+	if (event->attr.type == PERF_TYPE_SOFTWARE)
+		return event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+	return !strcmp(pmu, "cpu_clock") || !strcmp(pmu, "task_clock");
+}
+
 /* Whether every instruction adds to the count, those of a call included. */
 static inline bool pg_is_clock(struct perf_event *event)
 {
-	return !is_software_event(event) || (event->attr.type == PERF_TYPE_SOFTWARE &&
-					     event->attr.config <= PERF_COUNT_SW_TASK_CLOCK);
+	return !is_software_event(event) || pg_is_timer(event);
 }
 
 static inline bool pg_is_uprobe(struct perf_event *event)
