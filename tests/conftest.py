@@ -10,6 +10,7 @@ from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import SetupError
 from tests.vm.qemu import Config
+from tests.vm.selection import Selection, table
 
 
 class GuestSlot:
@@ -26,9 +27,9 @@ class GuestSlot:
             self.guest = Guest(config)
         return self.guest
 
-    def check(self):
+    def check(self, leaks=False):
         """Returns what is wrong with the guest, if anything. No later test gets such a guest."""
-        trouble = self.guest and self.guest.check()
+        trouble = self.guest and self.guest.check(leaks)
         if trouble:
             self.discard()
         return trouble
@@ -42,9 +43,18 @@ class GuestSlot:
 SLOT = GuestSlot()
 
 
+def config_of(item):
+    """The guest that a test wants, if any."""
+    return item.callspec.params.get("guest") if hasattr(item, "callspec") else None
+
+
 def pytest_addoption(parser):
-    parser.addoption("--kernel", action="append", default=[], metavar="NAME[,NAME]",
-                     help=f"guest kernels to test (default: {','.join(kernels.KERNELS)})")
+    names = {"action": "append", "default": [], "metavar": "NAME[,NAME]"}
+    parser.addoption("--kernel", **names, help="guest kernels to test, from "
+                     f"{', '.join([*kernels.KERNELS, *kernels.GROUPS])} (default: usual)")
+    parser.addoption("--main-job", **names, help="more kernels, for the main_job tests alone")
+    parser.addoption("--by-kernel", action="store_true", help="end with results by kernel")
+    parser.addoption("--leaks", action="store_true", help="run kmemleak after every test")
 
 
 def pytest_configure(config):
@@ -57,18 +67,22 @@ def pytest_configure(config):
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
     try:
-        kernels.select(config.getoption("kernel"))
+        Selection(config)
     except SetupError as error:
         raise pytest.UsageError(error) from None
 
 
-def pytest_unconfigure():
+def pytest_unconfigure(config):
     SLOT.discard()
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if config.getoption("by_kernel") and reporter and reporter.stats:
+        reporter.write_line("\n".join(["", *table(Selection(config), reporter.stats)]))
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
-    workers = min(len(kernels.select(config.getoption("kernel"))), len(os.sched_getaffinity(0)))
+    chosen = kernels.select(config.getoption("kernel"))
+    workers = min(len(chosen), len(os.sched_getaffinity(0)))
     return workers if workers > 1 else 0
 
 
@@ -85,17 +99,23 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("guest", [
         pytest.param(Config(kernel, **settings), id=kernel.name + suffix,
                      marks=pytest.mark.xdist_group(kernel.name))
-        for kernel in kernels.select(metafunc.config.getoption("kernel"))
+        for kernel in Selection(metafunc.config).kernels
         for suffix, settings in variants.items()], indirect=True)
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Put tests that share a guest next to each other, so that it boots once."""
+def pytest_collection_modifyitems(config, items):
+    """Drop tests from kernels that they are not for. Put those that share a guest together."""
     def order(item):
-        config = item.callspec.params.get("guest") if hasattr(item, "callspec") else None
-        return (config.kernel.name, config.icount, config.cpus) if config else ()
+        guest = config_of(item)
+        return (guest.kernel.name, guest.icount, guest.cpus) if guest else ()
 
+    selection = Selection(config)
+    try:
+        items[:] = [item for item in items
+                    if selection.wants(item, config_of(item) and config_of(item).kernel)]
+    except SetupError as error:
+        raise pytest.UsageError(f"in a kernels marker: {error}") from None
     items.sort(key=order)
 
 
@@ -103,15 +123,28 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_makereport(item, call):
     """Harm to the guest is the test's failure. From a fixture it would be a separate error."""
     report = (yield).get_result()
-    if call.when != "call" or "guest" not in item.fixturenames:
+    if not config_of(item):
         return
-    trouble = SLOT.check()
+    report.kernel = config_of(item).kernel.name
+    if call.when != "call":
+        return
+    trouble = SLOT.check(leaks=item.config.getoption("leaks"))
     if trouble:
         report.longrepr = f"{trouble}\n{report.longreprtext}"
         report.outcome = "failed"
         vars(report).pop("wasxfail", None)
     elif report.failed and SLOT.guest:
         report.sections.append(("Kernel log", SLOT.guest.log()))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """Look for leaks after a guest's last test. A scan is too slow to follow every one."""
+    if SLOT.guest and SLOT.guest.config != config_of(nextitem):
+        trouble = SLOT.check(leaks=True)
+        if trouble:
+            pytest.fail(f"after all the tests of this guest (--leaks finds which): {trouble}",
+                        pytrace=False)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # tests/programs/NAME.c or NAME.cpp becomes $(BUILD)/tests/NAME, and libNAME.c becomes libNAME.so.
 # A fragment tests/programs/*.mk can set flags for one program, or add to TEST_PROGRAMS.
+# It adds to X86_PROGRAMS what the build for arm64 guests, which sets CROSS, must leave out.
 
 # Debian's pytest is installed for Debian's Python, whichever comes first on PATH.
 PYTHON ?= /usr/bin/python3
@@ -10,13 +11,14 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lib%,$(TEST_SOURCES)) 
 	$(addsuffix .so,$(filter lib%,$(TEST_SOURCES))))
 TEST_FLAGS = $(WARNINGS) -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -Iuapi -I$(BUILD)/include \
 	-MMD -MP -MF $@.d $(CPPFLAGS)
+X86_PROGRAMS := %32 $(BUILD)/tests/mpi_% $(BUILD)/tests/goroutine
 
 include $(wildcard tests/programs/*.mk)
 -include $(wildcard $(BUILD)/tests/*.d)
 
-.PHONY: test-programs test demo lint
+.PHONY: test-programs test test-all demo lint
 
-test-programs: $(TEST_PROGRAMS)
+test-programs: $(filter-out $(if $(CROSS),$(X86_PROGRAMS)),$(TEST_PROGRAMS))
 
 # `all` provides $(BUILD)/include and the library.
 $(TEST_PROGRAMS): | all $(BUILD)/tests
@@ -41,8 +43,13 @@ BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-d
 test:
 	@scripts/setup test
 	@+$(BUILD_QUIETLY) all examples test-programs
-	@$(PYTHON) -m tests.vm prepare $(KERNELS)
-	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup --kernel='$(KERNELS)' $(PYTEST_ARGS)
+	@$(PYTHON) -m tests.vm prepare $(or $(KERNELS),usual) $(MAIN_JOB)
+	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup --kernel='$(KERNELS)' \
+		$(if $(MAIN_JOB),--main-job='$(MAIN_JOB)' --by-kernel) $(TABLE) $(PYTEST_ARGS)
+
+test-all: KERNELS := matrix
+test-all: TABLE := --by-kernel
+test-all: test
 
 # The user's text travels in the environment, so that neither make nor a shell expands it.
 unexport CMD

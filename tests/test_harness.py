@@ -2,6 +2,7 @@
 """The harness itself: every other test's verdict rests on it noticing harm."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.vm import kernels
+from tests.vm import checks, kernels
 from tests.vm.host import SOURCE
 from tests.vm.process import CommandFailed
 
@@ -42,20 +43,72 @@ def test_hang(guest, monkeypatch):
     guest.read("fifo")
 """
 
+# Each bug of tests/modules/planted.c, and what the debug kernel says about it.
+PLANTED = {
+    "use_after_free": "KASAN: slab-use-after-free",
+    "shift": "UBSAN: shift-out-of-bounds",
+    "lock_order": "possible circular locking dependency",
+    "raw_nesting": "Invalid wait context",
+    "rcu": "suspicious RCU usage",
+    "sleep": "sleeping function called from invalid context",
+    "list": "list_add double add",
+    "leak": "kmemleak found memory lost",
+}
+
+PLANTING_TESTS = f"""
+import pytest
+
+@pytest.mark.no_module
+@pytest.mark.parametrize("bug", {list(PLANTED)})
+def test_planted(guest, bug):
+    guest.run("insmod", guest.test_module("planted"), "bug=" + bug)
+"""
+
+MARKED_TESTS = """
+import pytest
+
+def test_plain(guest): pass
+
+@pytest.mark.main_job
+def test_main(guest): pass
+
+@pytest.mark.main_job
+@pytest.mark.x86
+def test_x86(guest): pass
+
+@pytest.mark.kernels("arm64", "debug")
+def test_named(guest): pass
+"""
+
+pytestmark = pytest.mark.x86
 no_module = pytest.mark.no_module
+
+
+def inner_pytest(directory, tests, *args):
+    (directory / "test_inner.py").write_text(tests)
+    return subprocess.run([sys.executable, "-m", "pytest", "-p", "tests.conftest", *args],
+                          cwd=directory, env={**os.environ, "PYTHONPATH": str(SOURCE)},
+                          stdout=subprocess.PIPE, text=True).stdout
+
+
+def verdicts_of(directory, tests, kernel):
+    """Runs tests in a pytest of their own. Maps each to its [(outcome, text)]."""
+    print(inner_pytest(directory, tests, "--kernel", kernel, "--junitxml", "report.xml"))
+    return {re.sub(rf"\[{re.escape(kernel)}|\]", "", case.get("name")):
+            [(outcome.tag, outcome.text) for outcome in case]
+            for case in ElementTree.parse(directory / "report.xml").iter("testcase")}
 
 
 @pytest.fixture(scope="module")
 def verdicts(tmp_path_factory, pytestconfig):
-    """Runs HARMFUL_TESTS in a pytest of their own. Maps each to its [(outcome, text)]."""
-    directory = tmp_path_factory.mktemp("harmful")
-    (directory / "test_harmful.py").write_text(HARMFUL_TESTS)
-    kernel = kernels.select(pytestconfig.getoption("kernel"))[0]
-    subprocess.run([sys.executable, "-m", "pytest", "-p", "tests.conftest", "--kernel", kernel.name,
-                    "--junitxml", "report.xml"],
-                   cwd=directory, env={**os.environ, "PYTHONPATH": str(SOURCE)})
-    return {case.get("name").split("[")[0]: [(outcome.tag, outcome.text) for outcome in case]
-            for case in ElementTree.parse(directory / "report.xml").iter("testcase")}
+    kernel = next(kernel for kernel in kernels.select(pytestconfig.getoption("kernel"))
+                  if kernel.arch == "amd64")
+    return verdicts_of(tmp_path_factory.mktemp("harmful"), HARMFUL_TESTS, kernel.name)
+
+
+@pytest.fixture(scope="module")
+def planted_verdicts(tmp_path_factory):
+    return verdicts_of(tmp_path_factory.mktemp("planted"), PLANTING_TESTS, "debug")
 
 
 @pytest.mark.xdist_group("harness")
@@ -76,11 +129,51 @@ class TestHarm:
         assert verdicts["test_innocent"] == []
 
 
+@pytest.mark.kernels("debug")
+@pytest.mark.xdist_group("harness")
+@pytest.mark.parametrize("bug", PLANTED)
+def test_debug_kernel_fails_the_run_for_a_planted_bug(planted_verdicts, bug):
+    [(outcome, text)] = planted_verdicts[f"test_planted-{bug}"]
+    assert outcome == ("error" if bug == "leak" else "failure")
+    assert PLANTED[bug] in text
+
+
+def test_only_races_of_the_module_count():
+    def report(where):
+        return ["=" * 66, f"BUG: KCSAN: data-race in {where}", "write to 0x1", "=" * 66]
+
+    ours = report("pg_gate_move [perfgate] / schedule")
+    log = ["before", *report("tick / schedule"), *ours, "after"]
+    assert checks.without_foreign_races(log) == ["before", *ours, "after"]
+
+
+@pytest.mark.parametrize("args, expected", [
+    ([], "plain[6.1] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+    (["--kernel=arm64"], "plain[arm64] main[arm64] named[arm64]"),
+    (["--kernel=6.1", "--main-job=5.10,arm64"],
+     "main[5.10] x86[5.10] plain[6.1] main[6.1] x86[6.1] main[arm64] named[arm64]"),
+], ids=["usual", "arm64", "main_job"])
+def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
+    listing = inner_pytest(tmp_path, MARKED_TESTS, "--collect-only", "--quiet", *args)
+    assert re.findall(r"::test_(\S+)", listing) == expected.split()
+
+
 @no_module
 def test_guest_boots_the_kernel_and_cpus_asked_for(guest):
-    assert guest.read("/proc/sys/kernel/osrelease").startswith(guest.kernel.name + ".")
+    assert guest.read("/proc/sys/kernel/osrelease") == guest.kernel.release + "\n"
+    assert guest.kernel.release.startswith(f"{guest.kernel.version[0]}.")
     assert guest.read("/sys/devices/system/cpu/online") == "0-1\n"
     assert guest.run("ls", "/sys/class/net").stdout == "lo\n"
+
+
+@no_module
+@pytest.mark.kernels("7.x", "7.x-perf")
+def test_perf_is_the_kernels_own_on_request(guest):
+    version = guest.run("perf", "--version", user=1000).stdout
+    if guest.kernel.own_perf:
+        assert version.startswith(f"perf version {guest.kernel.release.split('.')[0]}.")
+    else:
+        assert version == subprocess.check_output(["/usr/bin/perf", "--version"], text=True)
 
 
 @no_module

@@ -13,6 +13,7 @@ from .host import SetupError, progress
 from .process import CommandFailed
 
 GUEST_IN_TROUBLE = 125
+KERNELS_HELP = f"from {', '.join([*kernels.KERNELS, *kernels.GROUPS])} (default: usual)"
 
 
 def in_guest(config, action, load=True, log=False):
@@ -27,7 +28,7 @@ def in_guest(config, action, load=True, log=False):
         except (GuestLost, CommandFailed, OSError) as error:
             print(error, file=sys.stderr)
             status, log = 1, True
-        trouble = guest.check()
+        trouble = guest.check(leaks=True)
         if trouble or log:
             print(trouble or guest.log(), end="", file=sys.stderr)
     if trouble:
@@ -36,8 +37,8 @@ def in_guest(config, action, load=True, log=False):
 
 
 def prepare(selected):
-    qemu.prepare()
     for kernel in selected:
+        qemu.prepare(kernel)
         progress(f"Building the module for Linux {kernel.release}")
         module.build(kernel, ["-s"], show=True)
 
@@ -72,7 +73,10 @@ def parse_arguments():
         subparser.set_defaults(action=action)
         return subparser.add_argument
 
-    command("list", "print the kernels' names", lambda _: print(*kernels.KERNELS, sep="\n"))
+    add = command("list", "print kernels' names", lambda args: print(
+        *(kernel.name for kernel in kernels.select(args.kernels)), sep="\n"))
+    add("kernels", nargs="*", help=KERNELS_HELP)
+
     command("checkpatch", "print the path of checkpatch.pl", lambda _: print(checkpatch.script()))
 
     add = command("kdir", "print a kernel's build directory",
@@ -81,7 +85,7 @@ def parse_arguments():
 
     add = command("prepare", "fetch QEMU and kernels, and build the module for each",
                   lambda args: prepare(kernels.select(args.kernels)))
-    add("kernels", nargs="*", help="default: all")
+    add("kernels", nargs="*", help=KERNELS_HELP)
 
     add = command("build", "build the module for a kernel, and print its path", lambda args: print(
         module.build(kernels.find(args.kernel), args.make_args, show=True)))

@@ -15,10 +15,14 @@ from pathlib import Path
 
 from .host import CACHE, SetupError, call, locked, progress
 
+BOOKWORM = ("bookworm", "bookworm-security")
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # A mirror drops a package soon after its successor arrives, so old lists name missing files.
 LISTS_LIFETIME = 3600
+
+# `dpkg-deb --extract` would replace the links of a merged /usr with directories.
+EXTRACT = 'dpkg-deb --fsys-tarfile "$1" | tar -x --no-same-owner --keep-directory-symlink -C "$2"'
 
 APT_CONF = """\
 Dir::State "{state}";
@@ -66,21 +70,39 @@ class Archive:
     def __init__(self, state):
         self._config = state / "apt.conf"
 
-    def dependency(self, package, pattern):
-        """The name of the dependency of a package that matches a regular expression."""
+    def newest(self, package):
+        """NAME=VERSION. Given a bare name, apt prefers any other suite to backports."""
+        versions = call("apt-cache", "-c", self._config, "madison", package).split("|")
+        if len(versions) < 2:
+            raise SetupError(f"the Debian mirror has no {package}")
+        return f"{package}={versions[1].strip()}"
+
+    def dependencies(self, package, pattern):
+        """The names of the dependencies of a package that match a regular expression."""
         record = call("apt-cache", "-c", self._config, "show", "--no-all-versions", package)
         depends = re.search(r"^Depends: (.*)", record, re.MULTILINE)
-        for name in re.findall(r"(?:^|[,|] )([^\s,]+)", depends[1] if depends else ""):
-            if re.fullmatch(pattern, name):
-                return name
+        return [name for name in re.findall(r"(?:^|[,|] )([^\s,]+)", depends[1] if depends else "")
+                if re.fullmatch(pattern, name)]
+
+    def dependency(self, package, pattern):
+        """The first of them."""
+        for name in self.dependencies(package, pattern):
+            return name
         raise SetupError(f"Debian's {package} depends on nothing like {pattern}")
+
+    def closure(self, packages):
+        """NAME=VERSION for all that installing some packages on an empty machine would."""
+        plan = call("apt-get", "-c", self._config, "install", "--simulate",
+                    "--no-install-recommends", *packages)
+        return [f"{name}={version}"
+                for name, version in re.findall(r"^Inst (\S+) \((\S+)", plan, re.MULTILINE)]
 
     def unpack(self, packages, directory):
         with tempfile.TemporaryDirectory(dir=self._config.parent) as downloads:
-            call("apt-get", "-c", self._config, "download", *packages, cwd=downloads, show=True)
+            call("apt-get", "-c", self._config, "download", *packages, cwd=downloads)
             for deb in sorted(Path(downloads).glob("*.deb")):
                 progress(f"Unpacking {deb.name}")
-                call("dpkg-deb", "--extract", deb, directory)
+                call("bash", "-o", "pipefail", "-c", EXTRACT, "bash", deb, directory)
 
 
 @contextlib.contextmanager

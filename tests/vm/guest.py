@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import PurePosixPath
 
-from . import module
+from . import checks, module, userland
 from .channel import Channel, GuestLost, Type, strings
 from .host import BUILD, SOURCE
 from .process import Process, as_bytes
@@ -43,11 +43,12 @@ class Guest:
             "HOME": str(self.cwd),
             "LANG": "C.UTF-8",
         }
-        self._has_module = False
+        self.has_module = False
         self._sysctls = {}
         self._expected = []
         self._log = []
         self._log_judged = 0
+        replacements = userland.replacements(self.kernel)
         self._machine = Machine(config)
         self._channel = Channel(self._machine)
         try:
@@ -55,7 +56,10 @@ class Guest:
             self._console_start = len(self._machine.console())
             self.write("/etc/perfconfig", PERFCONFIG)
             self.reset()
-            self._let_users_reach(SOURCE, BUILD)
+            self._let_users_reach(SOURCE, BUILD, *replacements.values())
+            for path, replacement in replacements.items():
+                self.run("mount", "--bind", replacement, path)
+            checks.start(self)
         except GuestLost as error:
             console = self._machine.console()
             self.close()
@@ -100,9 +104,9 @@ class Guest:
 
     def load(self, **parameters):
         """Load the module, in place of the one that is loaded, if any."""
-        if not self._has_module:
+        if not self.has_module:
             self.write(self.module, module.image(self.kernel))
-            self._has_module = True
+            self.has_module = True
         self.unload()
         words = " ".join(f"{name}={value}" for name, value in parameters.items())
         self._channel.request(Type.LOAD, strings(self.module, words), about="insmod perfgate")
@@ -120,6 +124,12 @@ class Guest:
                 if error.errno != errno.EWOULDBLOCK or time.monotonic() > deadline:
                     raise
             time.sleep(0.02)
+
+    def test_module(self, name):
+        """Build tests/modules/NAME.c, and return the path of its module, for insmod."""
+        path = self.cwd / f"{name}.ko"
+        self.write(path, module.image(self.kernel, name))
+        return path
 
     def expect_log(self, pattern):
         """Declare a deliberate kernel message: check() excuses it, and insists on it."""
@@ -139,10 +149,17 @@ class Guest:
         self._log_judged = 0
         self._expected.clear()
 
-    def check(self):
-        """End all processes and unload the module. Returns what is wrong, with the log, or None."""
+    def check(self, leaks=False):
+        """End all processes and unload the module. Returns what is wrong, with the log, or None.
+
+        With leaks, a kernel that has kmemleak also looks for lost memory, which takes a while.
+        """
         try:
-            problems = self._clean_up() + self._judge_log()
+            problems = self._clean_up()
+            lost = leaks and not problems and checks.leaks(self)
+            if lost:
+                problems.append(f"kmemleak found memory lost since its last scan:\n{lost}")
+            problems += self._judge_log() + checks.lockdep_problems(self)
         except GuestLost as error:
             problems = [str(error)]
         if not problems:
@@ -167,8 +184,9 @@ class Guest:
 
     def _judge_log(self):
         self._fetch_log()
-        warnings = [text for level, _, text in self._log[self._log_judged:] if level <= LOG_WARNING
-                    and not any(re.search(known, text) for known in (*HARMLESS, *self._expected))]
+        serious = [text for level, _, text in self._log[self._log_judged:] if level <= LOG_WARNING]
+        warnings = [text for text in checks.without_foreign_races(serious)
+                    if not any(re.search(known, text) for known in (*HARMLESS, *self._expected))]
         self._log_judged = len(self._log)
         return [f"the kernel warned: {text}" for text in warnings[:1]] + [
             f"the kernel printed nothing like: {pattern}" for pattern in self._expected

@@ -44,6 +44,13 @@ def call(*argv, show=False, **options):
     return done.stdout
 
 
+def make(*args, env=None, show=False):
+    """Run make on every CPU. A calling make's variables, such as BUILD, are not meant for it."""
+    ours = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    call("make", "--no-print-directory", f"-j{len(os.sched_getaffinity(0))}", *args,
+         env={**ours, **(env or {})}, show=show)
+
+
 @contextlib.contextmanager
 def locked(path):
     """Keep other processes that lock the same path waiting."""

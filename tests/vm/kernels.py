@@ -3,14 +3,16 @@
 
 import functools
 import lzma
+import os
 import re
 import shutil
 from dataclasses import dataclass
 
-from .archive import open_archive
+from . import roots, source
+from .archive import BOOKWORM, open_archive
 from .host import SetupError, cached, progress
 
-BOOKWORM = ("bookworm", "bookworm-security")
+TRIXIE = ("trixie", "trixie-backports")
 
 # What a guest needs to reach its agent and its root. Some kernels have some of them built in.
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
@@ -19,14 +21,21 @@ BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 @dataclass(frozen=True)
 class Kernel:
     name: str
-    version: tuple
-    suites: tuple
-    flavour: str  # The meta-packages are linux-image-FLAVOUR and linux-headers-FLAVOUR.
+    version: tuple  # The oldest that the name can stand for.
+    suites: tuple = BOOKWORM
+    flavour: str = "amd64"  # The meta-packages are linux-image-FLAVOUR and linux-headers-FLAVOUR.
     arch: str = "amd64"
+    own_perf: bool = False  # Its name is another kernel's and "-perf", and perf is its suite's.
+    fragments: tuple = ()  # The files of configs/ from which it is built, if it is.
+
+    @property
+    def files(self):
+        """The name under which it is cached, and its module is built."""
+        return self.name.removesuffix("-perf")
 
     @functools.cached_property
     def directory(self):
-        return cached(f"kernel-{self.name}", self._fetch)
+        return cached(f"kernel-{self.files}", self._fetch)
 
     @property
     def image(self):
@@ -44,21 +53,65 @@ class Kernel:
 
     @property
     def boot_modules(self):
-        """A directory of modules whose names sort in the order to load them."""
-        return self.directory / "boot/modules"
+        """The modules that a guest needs, in the order to load them."""
+        return sorted(self.directory.glob("boot/modules/*"))
+
+    @property
+    def tool_prefix(self):
+        """What comes before "gcc" or "strip" in the name of a tool for its architecture."""
+        return "aarch64-linux-gnu-" if self.arch == "arm64" else ""
+
+    @property
+    def build_env(self):
+        """The variables with which Kbuild finds the compiler that built the kernel."""
+        return {"PATH": f"{self.directory}/tools/usr/bin:{os.environ['PATH']}",
+                "CROSS_COMPILE": self.tool_prefix}
 
     def _fetch(self, directory):
-        progress(f"Fetching Debian's Linux {self.name} into {directory}")
+        progress(f"Fetching Debian's Linux {self.files} into {directory}")
         with open_archive(self.suites, self.arch) as archive:
-            image = archive.dependency(f"linux-image-{self.flavour}", r"linux-image-\d.*")
-            headers = archive.dependency(f"linux-headers-{self.flavour}", r"linux-headers-\d.*")
+            image, headers = (
+                archive.dependency(archive.newest(f"{kind}-{self.flavour}"), rf"{kind}-\d.*")
+                for kind in ("linux-image", "linux-headers"))
+            # Newer kernels split the image's package, and keep the image among the modules.
+            parts = archive.dependencies(image, r"linux-(base|binary|modules)-\d.*")
             common = archive.dependency(headers, r"linux-headers-.*-common.*")
             kbuild = archive.dependency(headers, r"linux-kbuild-.*")
-            archive.unpack([image, headers, common, kbuild], directory)
+            compiler = archive.dependency(headers, r"(linux-compiler-)?gcc-.*")
+            archive.unpack([image, *parts, headers, common], directory)
+        (directory / "boot").mkdir(exist_ok=True)
+        for vmlinuz in list(directory.glob("usr/lib/modules/*/vmlinuz")):
+            vmlinuz.rename(directory / "boot" / f"vmlinuz-{vmlinuz.parent.name}")
         _keep_boot_modules(directory)
+        # Kbuild's tools run on the host, whatever the kernel's architecture.
+        with open_archive(self.suites) as archive:
+            archive.unpack([kbuild], directory)
+            if self.suites != BOOKWORM:
+                roots.unpack(archive, [compiler, kbuild], directory / "tools")
+                roots.relocate(directory, directory / "tools")
         # The headers expect to be installed under /usr/src.
         makefile = directory / "usr/src" / headers / "Makefile"
         makefile.write_text(makefile.read_text().replace("/usr/src/", f"{directory}/usr/src/"))
+
+
+class BuiltKernel(Kernel):
+    """A kernel built from source. Its directory is its build directory."""
+
+    @functools.cached_property
+    def directory(self):
+        return source.build(self.name, self.fragments)
+
+    @property
+    def image(self):
+        return self.directory / "arch/x86/boot/bzImage"
+
+    @property
+    def release(self):
+        return (self.directory / "include/config/kernel.release").read_text().strip()
+
+    @property
+    def kdir(self):
+        return self.directory
 
 
 def _keep_boot_modules(directory):
@@ -87,9 +140,21 @@ def _keep_boot_modules(directory):
 
 
 KERNELS = {kernel.name: kernel for kernel in (
-    Kernel("6.1", (6, 1), BOOKWORM, "amd64"),
-    Kernel("6.12", (6, 12), BOOKWORM, "6.12-amd64"),
+    Kernel("5.10", (5, 10), ("bullseye",)),
+    Kernel("6.1", (6, 1)),
+    Kernel("6.12", (6, 12), flavour="6.12-amd64"),
+    Kernel("6.12-rt", (6, 12), flavour="6.12-rt-amd64"),
+    Kernel("7.x", (7, 0), TRIXIE),
+    Kernel("7.x-perf", (7, 0), TRIXIE, own_perf=True),
+    Kernel("arm64", (6, 12), flavour="6.12-arm64", arch="arm64"),
+    BuiltKernel("debug", (6, 12), fragments=("checked", "kasan")),
+    BuiltKernel("kcsan", (6, 12), fragments=("checked", "kcsan")),
 )}
+
+GROUPS = {
+    "usual": ("6.1", "6.12"),
+    "matrix": tuple(name for name, kernel in KERNELS.items() if not kernel.fragments),
+}
 
 DEFAULT = "6.12"
 
@@ -100,7 +165,12 @@ def find(name):
     return KERNELS[name]
 
 
+def named(words):
+    """The kernels named by words such as "6.1,6.12" or "matrix"."""
+    names = " ".join(words).replace(",", " ").split()
+    return list(dict.fromkeys(find(each) for name in names for each in GROUPS.get(name, [name])))
+
+
 def select(words):
-    """The kernels named by words such as "6.1,6.12". No name at all selects every kernel."""
-    names = dict.fromkeys(" ".join(words).replace(",", " ").split()) or KERNELS
-    return [find(name) for name in names]
+    """The same, but no name at all selects the usual kernels."""
+    return named(words) or named(["usual"])

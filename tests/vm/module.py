@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""Builds perfgate.ko for a guest kernel.
+"""Builds perfgate.ko, and the modules in tests/modules, for a guest kernel.
 
 Kbuild writes objects beside their sources, so each kernel gets a tree of links to build in.
 """
 
 import functools
-import os
 import shutil
 
-from .host import BUILD, SOURCE, call, locked
+from .host import BUILD, SOURCE, call, locked, make
 
 SOURCES = ("Kbuild", "VERSION", "uapi/**/*", "module/**/*")
 
@@ -16,9 +15,9 @@ SOURCES = ("Kbuild", "VERSION", "uapi/**/*", "module/**/*")
 GENERATED = ("*.o", "*.ko", "*.mod", "*.mod.c", ".*", "features.h")
 
 
-def _link_sources(tree):
-    wanted = {tree / path.relative_to(SOURCE): path
-              for pattern in SOURCES for path in SOURCE.glob(pattern)
+def _link_sources(tree, top, patterns):
+    wanted = {tree / path.relative_to(top): path
+              for pattern in patterns for path in top.glob(pattern)
               if path.is_file() and not any(map(path.match, GENERATED))}
     for link in list(tree.rglob("*")):
         if link.is_symlink() and wanted.get(link) != link.readlink():
@@ -29,33 +28,35 @@ def _link_sources(tree):
             link.symlink_to(path)
 
 
-def _tree(kernel):
-    return BUILD / "module" / kernel.name
+def _tree(kernel, name):
+    return BUILD / "module" / (kernel.files if name == "perfgate" else f"{kernel.files}-{name}")
 
 
-def build(kernel, make_args=(), show=False):
-    """Bring the module up to date, and return its path."""
-    tree = _tree(kernel)
+def build(kernel, make_args=(), show=False, name="perfgate"):
+    """Bring a module up to date, and return its path."""
+    tree = _tree(kernel, name)
     stamp = tree / "kdir"
-    # A calling make's variables, such as BUILD or CFLAGS, are not meant for Kbuild.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     with locked(tree):
         if not stamp.exists() or stamp.read_text() != str(kernel.kdir):
             shutil.rmtree(tree, ignore_errors=True)
             tree.mkdir()
             stamp.write_text(str(kernel.kdir))
-        _link_sources(tree)
+        if name == "perfgate":
+            _link_sources(tree, SOURCE, SOURCES)
+        else:
+            _link_sources(tree, SOURCE / "tests/modules", [f"{name}.c"])
+            (tree / "Kbuild").write_text(f"obj-m := {name}.o\n")
         # BTF for the module would need pahole and the kernel's vmlinux.
-        call("make", "--no-print-directory", f"-j{os.cpu_count()}", "-C", kernel.kdir, f"M={tree}",
-             "CONFIG_DEBUG_INFO_BTF_MODULES=", *make_args, "modules", env=env, show=show)
-    return tree / "perfgate.ko"
+        make("-C", kernel.kdir, f"M={tree}", "CONFIG_DEBUG_INFO_BTF_MODULES=", *make_args,
+             "modules", env=kernel.build_env, show=show)
+    return tree / f"{name}.ko"
 
 
 @functools.cache
-def image(kernel):
-    """The module's contents, without the debug information that would slow every load."""
-    module = build(kernel)
+def image(kernel, name="perfgate"):
+    """A module's contents, without the debug information that would slow every load."""
+    module = build(kernel, name=name)
     stripped = module.with_name("stripped.ko")
-    with locked(_tree(kernel)):
-        call("strip", "--strip-debug", "-o", stripped, module)
+    with locked(_tree(kernel, name)):
+        call(f"{kernel.tool_prefix}strip", "--strip-debug", "-o", stripped, module)
         return stripped.read_bytes()

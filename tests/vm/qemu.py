@@ -12,24 +12,33 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .archive import open_archive
+from . import userland
+from .archive import BOOKWORM, open_archive
 from .host import BUILD, SetupError, cached, call, locked, progress
-from .kernels import BOOKWORM, Kernel
+from .kernels import Kernel
 
 HERE = Path(__file__).parent
-EMULATOR = "qemu-system-x86_64"
+EMULATORS = {
+    "amd64": ("qemu-system-x86_64", ("qemu-system-x86", "seabios")),
+    "arm64": ("qemu-system-aarch64", ("qemu-system-arm",)),
+}
 
 # With a thread for each CPU, older versions crash a kernel that patches its text, as kprobes do.
 PARALLEL_VERSION = 10
 
 KERNEL_ARGS = (
-    "console=ttyS0 loglevel=5 printk.devkmsg=on",
-    # Stop at the first sign of damage. An NMI from the host makes a hung guest say where it is.
-    "panic=-1 panic_on_warn=1 oops=panic softlockup_panic=1 unknown_nmi_panic",
-    # Skip work that is slow under emulation, and checks that a busy host would trip.
+    "loglevel=5 printk.devkmsg=on",
+    # Stop at the first sign of damage.
+    "panic=-1 panic_on_warn=1 oops=panic softlockup_panic=1",
+    # Skip work that is slow under emulation.
     "mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0",
-    "tsc=reliable no_timer_check",
 )
+
+ARCH_ARGS = {
+    # An NMI from the host makes a hung guest say where it is. A busy host trips the clock checks.
+    "amd64": "console=ttyS0 unknown_nmi_panic tsc=reliable no_timer_check",
+    "arm64": "console=ttyAMA0",
+}
 
 # Poison freed objects of the kinds that the module handles, so that a stale pointer crashes.
 POISON = "slub_debug=FZP,kmalloc-*,perf_event,task_struct,filp,perfgate*"
@@ -47,67 +56,91 @@ def _version(command):
     return int(re.search(r"version (\d+)", call(*command, "--version"))[1])
 
 
-def _fetch_backport(directory):
-    progress(f"Fetching QEMU from Debian's backports into {directory}")
-    with open_archive(["bookworm-backports"]) as archive:
-        archive.unpack(["qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"],
-                       directory)
-
-
 @functools.cache
-def _find_emulator():
+def _find_emulator(arch):
     """The command that starts QEMU, and whether it can give each CPU a thread."""
-    if _version([EMULATOR]) >= PARALLEL_VERSION:
-        return [EMULATOR], True
+    emulator, packages = EMULATORS[arch]
+
+    def fetch(directory):
+        progress(f"Fetching QEMU from Debian's backports into {directory}")
+        with open_archive(["bookworm-backports"]) as archive:
+            archive.unpack([*packages, "qemu-system-common", "qemu-system-data"], directory)
+
+    if _version([emulator]) >= PARALLEL_VERSION:
+        return [emulator], True
     try:
-        usr = cached("qemu", _fetch_backport) / "usr"
+        usr = cached("qemu" if arch == "amd64" else f"qemu-{arch}", fetch) / "usr"
         command = ["env", f"QEMU_MODULE_DIR={usr}/lib/x86_64-linux-gnu/qemu",
-                   usr / "bin" / EMULATOR, "-L", usr / "share/qemu", "-L", usr / "share/seabios"]
+                   usr / "bin" / emulator, "-L", usr / "share/qemu", "-L", usr / "share/seabios"]
         return command, _version(command) >= PARALLEL_VERSION
     except SetupError as error:
         progress(f"Using this machine's older QEMU, whose CPUs take turns, because {error}")
-        return [EMULATOR], False
+        return [emulator], False
 
 
-def _find_busybox():
+def _find_busybox(arch="amd64"):
     """Installing busybox-static would remove the busybox in the machine's own initramfs."""
     def fetch(directory):
-        with open_archive(BOOKWORM) as archive:
+        with open_archive(BOOKWORM, arch) as archive:
             archive.unpack(["busybox-static"], directory)
 
-    return cached("busybox", fetch) / "bin/busybox"
+    return cached("busybox" if arch == "amd64" else f"busybox-{arch}", fetch) / "bin/busybox"
 
 
-def prepare():
-    """Fetch now what the first boot would."""
-    _find_emulator()
-    _find_busybox()
+def prepare(kernel):
+    """Fetch and build now what the first boot would."""
+    _find_emulator(kernel.arch)
+    _find_busybox(kernel.arch)
+    userland.replacements(kernel)
 
 
-def _accelerator(config, parallel):
+def _hardware(config, parallel):
+    x86 = config.kernel.arch == "amd64"
     # "max" would add features that are slow to emulate, such as five-level paging.
-    emulated = ["-cpu", "Nehalem"]
+    emulated = ["-cpu", "Nehalem"] if x86 else ["-M", "virt", "-cpu", "cortex-a57"]
     if config.icount:
         return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
-    if os.environ.get("KVM") == "1":
+    if x86 and os.environ.get("KVM") == "1":
         return ["-cpu", "host", "-accel", "kvm"]
     return [*emulated, "-accel", f"tcg,thread={'multi' if parallel else 'single'}"]
 
 
+def _kernel_args(config):
+    kernel = config.kernel
+    args = [*KERNEL_ARGS, ARCH_ARGS[kernel.arch]]
+    # Poisoning takes the allocator off its fast path, which would distort measured costs.
+    if not config.icount and "kasan" not in kernel.fragments:
+        args.append(POISON)
+    # The kernel has races of its own. A warning still fails the test, through the log.
+    if "kcsan" in kernel.fragments:
+        args.append("panic_on_warn=0")
+    return " ".join([*args, config.append])
+
+
+def _shares(kernel):
+    """QEMU's options for the trees that init mounts."""
+    trees = {"host": "/", "root": userland.root(kernel)}
+    return [word for tag, path in trees.items() if path for word in (
+        "-virtfs", f"local,path={str(path).replace(',', ',,')},mount_tag={tag},"
+                   "security_model=none,readonly=on,multidevs=remap")]
+
+
 def _make_initramfs(kernel, scratch):
-    busybox = _find_busybox()
     root = scratch / "initramfs"
-    shutil.copytree(kernel.boot_modules, root / "modules")
-    shutil.copy(busybox, root / "busybox")
+    (root / "modules").mkdir(parents=True)
+    for module in kernel.boot_modules:
+        shutil.copy(module, root / "modules")
+    shutil.copy(_find_busybox(kernel.arch), root / "busybox")
     shutil.copy(HERE / "init", root)
-    agent = BUILD / "vm/agent"
+    agent = BUILD / "vm" / f"agent-{kernel.arch}"
     with locked(agent):
         if not agent.exists() or agent.stat().st_mtime < (HERE / "agent.c").stat().st_mtime:
-            call("gcc", "-static", "-O2", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-o", agent,
-                 HERE / "agent.c")
-        shutil.copy(agent, root)
+            call(f"{kernel.tool_prefix}gcc", "-static", "-O2", "-Wall", "-Wextra", "-D_GNU_SOURCE",
+                 "-o", agent, HERE / "agent.c")
+        shutil.copy(agent, root / "agent")
     names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))
-    call(busybox, "cpio", "-o", "-H", "newc", "-F", scratch / "initrd", cwd=root, input=names)
+    call(_find_busybox(), "cpio", "-o", "-H", "newc", "-F", scratch / "initrd", cwd=root,
+         input=names)
     return scratch / "initrd"
 
 
@@ -115,27 +148,24 @@ class Machine:
     """A running QEMU. Its port is a socket that leads to the guest's agent."""
 
     def __init__(self, config):
-        command, parallel = _find_emulator()
+        command, parallel = _find_emulator(config.kernel.arch)
         # Files without names leave nothing behind, however this process ends.
         self._console = tempfile.TemporaryFile("a+b")
         with tempfile.TemporaryDirectory() as scratch:
             initrd = open(_make_initramfs(config.kernel, Path(scratch)), "rb")
         self.port, port = socket.socketpair()
         self._monitor, monitor = socket.socketpair()
-        # Poisoning takes the allocator off its fast path, which would distort measured costs.
-        args = [*KERNEL_ARGS, "" if config.icount else POISON, config.append]
         with initrd, port, monitor:
             self._process = subprocess.Popen([
-                "setpriv", "--pdeathsig", "KILL", *command, *_accelerator(config, parallel),
+                "setpriv", "--pdeathsig", "KILL", *command, *_hardware(config, parallel),
                 "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
                 "-smp", str(config.cpus), "-m", "2G", "-serial", "stdio",
                 "-chardev", f"socket,id=monitor,fd={monitor.fileno()}", "-mon", "monitor",
                 "-chardev", f"socket,id=agent,fd={port.fileno()}",
                 "-device", "virtio-serial,max_ports=2", "-device", "virtserialport,chardev=agent",
-                "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,"
-                           "multidevs=remap",
+                *_shares(config.kernel),
                 "-kernel", config.kernel.image, "-initrd", f"/proc/self/fd/{initrd.fileno()}",
-                "-append", " ".join(args),
+                "-append", _kernel_args(config),
             ], stdin=subprocess.DEVNULL, stdout=self._console, stderr=subprocess.STDOUT,
                 pass_fds=[file.fileno() for file in (initrd, port, monitor)],
                 start_new_session=True)
@@ -146,7 +176,7 @@ class Machine:
         return os.pread(self._console.fileno(), size, 0).decode(errors="replace").replace("\r", "")
 
     def crash(self):
-        """Make a guest that no longer answers panic, which prints a backtrace."""
+        """Make a guest that no longer answers panic, which prints a backtrace. x86 only."""
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             self._monitor.sendall(b"nmi\n")
             self._process.wait(10)

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""Which tests run on which kernels, and the table of how they did."""
+
+import collections
+
+from . import kernels
+
+OUTCOMES = ("passed", "failed", "error", "skipped", "xfailed", "xpassed")
+
+
+class Selection:
+    def __init__(self, config):
+        self.full = kernels.select(config.getoption("kernel"))
+        self.main_job = kernels.named(config.getoption("main_job"))
+        # Only arm64 has a PMU, so its tests are part of an ordinary run.
+        by_name = [] if kernels.named(config.getoption("kernel")) else [kernels.find("arm64")]
+        self.kernels = list(dict.fromkeys([*self.full, *self.main_job, *by_name]))
+
+    def wants(self, item, kernel):
+        """Whether to run a test on a kernel. That is None for a test without a guest."""
+        if item.get_closest_marker("x86"):
+            if all(each.arch != "amd64" for each in ([kernel] if kernel else self.full)):
+                return False
+        only = item.get_closest_marker("kernels")
+        if only:
+            return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
+        if not kernel or kernel in self.full:
+            return True
+        return kernel in self.main_job and bool(item.get_closest_marker("main_job"))
+
+
+def table(selection, stats):
+    """Lines of text, from the statistics of pytest's terminal reporter."""
+    counts = collections.defaultdict(collections.Counter)
+    for outcome in OUTCOMES:
+        for report in stats.get(outcome, ()):
+            counts[getattr(report, "kernel", None)][outcome] += 1
+    rows = [("kernel", "release", *OUTCOMES)]
+    for kernel in [*selection.kernels, None]:
+        count = counts[kernel and kernel.name]
+        # Asking for the release of a kernel that never booted would try to fetch it again.
+        release = kernel.release if kernel and count["passed"] else ""
+        if kernel or count:
+            rows.append((kernel.name if kernel else "no guest", release,
+                         *(count[outcome] for outcome in OUTCOMES)))
+    return [f"{name:10}{release:26}" + "".join(f"{cell:>9}" for cell in cells)
+            for name, release, *cells in rows]
