@@ -99,7 +99,7 @@ static void adopt(struct pg_session *session, struct file *file, int fd, bool si
 		return;
 	if (sibling || may_adopt_from_current(session))
 		err = pg_group_join(session, file, fd, PERFGATE_ROLE_WEAK, true);
-	if (!err || err == -EEXIST || pg_is_dummy(file->private_data))
+	if (!err || err == -EEXIST || pg_event_is_passive(file->private_data))
 		return;
 	if (err == -EPERM)
 		totals->ungated_foreign++;

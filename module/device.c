@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "compat/perf.h"
+#include "compat/pmu.h"
 #include "adopt.h"
 #include "device.h"
 #include "group.h"
@@ -24,6 +24,7 @@ union argument {
 	struct perfgate_config config;
 	struct perfgate_event event;
 	struct perfgate_adopt adopt;
+	struct perfgate_sampling sampling;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;
 };
@@ -33,7 +34,9 @@ static int get_info(struct file *file, union argument *arg)
 	arg->info = (struct perfgate_info){
 		.abi_version = PERFGATE_ABI_VERSION,
 		.features = PERFGATE_FEATURE_FILTER | PERFGATE_FEATURE_SWITCH |
-			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS,
+			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
+			    PERFGATE_FEATURE_SAMPLING |
+			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(PG_POOL_TASK),
 		.task_bytes = pg_pools_bytes(),
@@ -56,6 +59,21 @@ static int configure(struct file *file, union argument *arg)
 			return -EPERM;
 	}
 	return pg_session_configure(file->private_data, config);
+}
+
+static int set_sampling(struct file *file, union argument *arg)
+{
+	struct perfgate_sampling *sampling = &arg->sampling;
+	struct pg_session *session = file->private_data;
+
+	if ((sampling->flags & ~(PERFGATE_SAMPLING_SPLIT | PERFGATE_SAMPLING_EXTRAPOLATE)) ||
+	    sampling->contexts >= BIT(PERFGATE_NR_CONTEXTS) || sampling->pad)
+		return -EINVAL;
+	if (session->nr_events)
+		return -EBUSY;
+	WRITE_ONCE(session->sampling, sampling->flags);
+	WRITE_ONCE(session->contexts, sampling->contexts);
+	return 0;
 }
 
 static struct file *get_perf_file(int fd)
@@ -182,6 +200,7 @@ static const struct command commands[] = {
 	COMMAND(GET_STATS, get_stats, stats, lost_regions, LOCKED | FILLS),
 	COMMAND(NEXT_SESSION, next_session, stats, lost_regions, FILLS),
 	COMMAND(GET_OPENERS, get_openers, openers, opener, FILLS),
+	COMMAND(SET_SAMPLING, set_sampling, sampling, pad, LOCKED),
 };
 
 static int run_locked(const struct command *command, struct file *file, union argument *arg)

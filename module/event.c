@@ -8,8 +8,10 @@
 
 #include "compat/arch.h"
 #include "compat/perf.h"
+#include "context.h"
 #include "event.h"
 #include "filter.h"
+#include "pmu.h"
 #include "quota.h"
 #include "report.h"
 #include "switch.h"
@@ -67,6 +69,7 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	weak->role = role;
 	weak->adopted = adopted;
 	weak->clock = pg_is_clock(weak->root);
+	weak->entry = pg_context_entry_of(weak->root);
 	weak->file = file;
 	weak->leader = weak;
 	weak->cgroup = pg_event_cgroup(weak->root);
@@ -84,6 +87,7 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	pg_session_get(session);
 	list_add_tail(&weak->in_session, &session->events);
 	session->nr_events++;
+	pg_context_link(weak);
 	return weak;
 fail:
 	kfree(weak);
@@ -115,6 +119,7 @@ void pg_event_destroy(struct pg_event *weak)
 	spin_lock(&table_lock);
 	hlist_del_rcu(&weak->in_table);
 	spin_unlock(&table_lock);
+	pg_context_unlink(weak);
 	list_del(&weak->in_session);
 	list_del(&weak->in_group);
 	session->nr_events--;
@@ -196,6 +201,12 @@ void pg_event_set_mode(struct pg_event *weak, enum pg_mode mode)
 bool pg_event_is_closed(struct pg_event *weak)
 {
 	return file_count(weak->file) == 1;
+}
+
+/* Such an event measures nothing itself, so there is nothing to gate. */
+bool pg_event_is_passive(struct perf_event *root)
+{
+	return pg_is_dummy(root) || pg_pmu_is_helper(root);
 }
 
 /* Whether the event has an effect that does not pass through its overflow handler. */

@@ -8,7 +8,7 @@
 #include "task.h"
 
 enum pg_mode {
-	PG_MODE_NONE, /* a dummy, or an event that is joining or leaving */
+	PG_MODE_NONE, /* a passive event, or one that is joining or leaving */
 	PG_MODE_FILTER,
 	PG_MODE_SWITCH,
 	PG_MODE_RIDE, /* a sibling, which stops when its switched leader does */
@@ -26,6 +26,7 @@ struct pg_event {
 	u8 role;
 	bool adopted;
 	bool clock;
+	u8 entry; /* enum pg_entry */
 
 	/* Under session->mutex. */
 	u8 mode;
@@ -35,6 +36,9 @@ struct pg_event {
 	struct list_head in_group; /* a ring, which has the leader too */
 	struct list_head in_wide;
 	struct cgroup *cgroup;
+	unsigned long target_key;
+	u64 source_id; /* of the event that this sink serves */
+	bool has_sink;
 
 	/* The profiler's wish, while the event is switched; see wish.c. */
 	bool switched;
@@ -89,6 +93,7 @@ void pg_event_put(struct pg_event *weak);
 struct pg_session *pg_event_get_session(struct perf_event *root);
 
 bool pg_event_is_closed(struct pg_event *weak);
+bool pg_event_is_passive(struct perf_event *root);
 bool pg_event_needs_switch(struct perf_event *root);
 bool pg_event_has_outgrown_mode(struct pg_event *weak);
 

@@ -6,46 +6,115 @@
 #include <linux/cpu.h>
 
 #include "compat/bpf.h"
-#include "compat/perf.h"
+#include "compat/pmu.h"
+#include "context.h"
 #include "filter.h"
 #include "gate.h"
+#include "scale.h"
 #include "trigger.h"
 
 /* The two handlers that the kernel gives a profiler's events, by attr.write_backward. */
 static perf_overflow_handler_t originals[2] __ro_after_init;
 
-static bool passes(struct pg_session *session, struct perf_event *copy)
+static void output(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
 {
-	/* A wakeup reaches the event of the woken task while the waker is running. */
-	struct task_struct *task = pg_copy_task(copy) ?: current;
+	originals[copy->attr.write_backward](copy, data, regs);
+}
 
-	if (pg_gate_is_open(session, pg_task_find(task))) {
-		this_cpu_inc(session->stats.cpu->samples_kept);
-		return true;
+/* A driver prepares a sample for its own event's layout, so another layout needs a fresh one. */
+static noinline void output_afresh(struct perf_event *sink, struct perf_sample_data *data,
+				   struct pt_regs *regs)
+{
+	struct perf_sample_data fresh;
+
+	perf_sample_data_init(&fresh, pg_sample_address(data), data->period);
+	output(sink, &fresh, regs);
+}
+
+static void output_in_context(struct pg_event *weak, unsigned int context, struct perf_event *copy,
+			      struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct perf_event *sink = READ_ONCE(weak->has_sink) ? pg_context_sink(weak, context) : NULL;
+
+	/* The sink's own exclusions are what the kernel checked its owner's rights against. */
+	if (!sink || (user_mode(regs) ? sink->attr.exclude_user : sink->attr.exclude_kernel))
+		output(copy, data, regs);
+	else if (sink->attr.sample_type == copy->attr.sample_type)
+		output(sink, data, regs);
+	else
+		output_afresh(sink, data, regs);
+}
+
+/* Applies the session's settings for sampling. Returns whether the sample was kept. */
+static noinline bool refine(struct pg_event *weak, bool open, struct perf_event *copy,
+			    struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct pg_session *session = weak->session;
+	unsigned int context = pg_context_now(weak->entry);
+	bool keep = open && (!session->contexts || (session->contexts & BIT(context)));
+	u64 period = data->period;
+	unsigned long flags;
+
+	/* An interrupt could take a helper off this CPU, and then nothing would keep it alive. */
+	local_irq_save(flags);
+	if ((session->sampling & PERFGATE_SAMPLING_EXTRAPOLATE) && pg_needs_counter(copy)) {
+		u64 scaled = pg_scale_period(weak, copy, period);
+
+		if (scaled && (copy->attr.sample_type & PERF_SAMPLE_PERIOD))
+			data->period = scaled;
+		else if (keep)
+			this_cpu_inc(session->stats.cpu->unscaled_samples);
 	}
-	this_cpu_inc(session->stats.cpu->samples_dropped);
-	return false;
+	if (open)
+		this_cpu_inc(session->stats.cpu->context_samples[context]);
+	if (keep)
+		output_in_context(weak, context, copy, data, regs);
+	/* The same sample may go on to other events. */
+	data->period = period;
+	local_irq_restore(flags);
+	return keep;
+}
+
+static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sample_data *data,
+		 struct pt_regs *regs)
+{
+	struct pg_session *session = weak->session;
+	/* A wakeup reaches the event of the woken task while the waker is running. */
+	bool keep = pg_gate_is_open(session, pg_task_find(pg_copy_task(copy) ?: current));
+
+	if (unlikely(READ_ONCE(session->sampling) | READ_ONCE(session->contexts)))
+		keep = refine(weak, keep, copy, data, regs);
+	else if (keep)
+		output(copy, data, regs);
+
+	if (!keep) {
+		this_cpu_inc(session->stats.cpu->samples_dropped);
+		return false;
+	}
+	this_cpu_inc(session->stats.cpu->samples_kept);
+	if (pg_needs_counter(copy) && pg_is_multiplexed(copy))
+		this_cpu_inc(session->stats.cpu->multiplexed_samples);
+	return true;
 }
 
 static void filter(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct pg_event *weak;
-	bool keep = true;
+	bool kept = false;
 
 	rcu_read_lock();
 	weak = pg_event_find(copy);
-	if (likely(weak && weak->role == PERFGATE_ROLE_WEAK)) {
-		keep = passes(weak->session, copy);
-	} else if (weak) {
+	if (unlikely(!weak))
+		output(copy, data, regs); /* it has just left its session */
+	else if (likely(weak->role == PERFGATE_ROLE_WEAK))
+		kept = gate(weak, copy, data, regs);
+	else
 		pg_trigger_hit(weak, copy, regs);
-		keep = false;
-	}
 	rcu_read_unlock();
 
-	if (keep)
-		originals[copy->attr.write_backward](copy, data, regs);
-	else if (copy->pending_kill == POLL_IN)
-		copy->pending_kill = 0; /* no SIGIO for a sample that is not there */
+	/* No SIGIO for a sample that is not there. */
+	if (!kept && weak && copy->pending_kill == POLL_IN)
+		copy->pending_kill = 0;
 }
 
 /* New copies take the root's handler under this mutex, so none is passed over. */

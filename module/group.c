@@ -44,7 +44,7 @@ static bool needs_switch(struct pg_event *leader)
 	for_each_in_group(member, leader) {
 		if (member->mode != PG_MODE_NONE && member->mode != PG_MODE_FILTER)
 			return true;
-		if (!pg_is_dummy(member->root) && pg_event_needs_switch(member->root))
+		if (!pg_event_is_passive(member->root) && pg_event_needs_switch(member->root))
 			return true;
 	}
 	return false;
@@ -76,7 +76,7 @@ static enum pg_mode pick_mode(struct pg_event *weak, bool switched)
 
 	if (weak->role != PERFGATE_ROLE_WEAK)
 		return PG_MODE_TRIGGER;
-	if (pg_is_dummy(root))
+	if (pg_event_is_passive(root))
 		return switched && dummy_must_switch(weak) ? PG_MODE_SWITCH : PG_MODE_NONE;
 	/* A program on a tracepoint runs whether or not its event is enabled. */
 	if (weak->mode == PG_MODE_UNGATED_BPF || (root->tp_event && pg_has_bpf(root)))
@@ -133,7 +133,7 @@ static struct pg_event *add_member(struct pg_session *session, struct pg_event *
 
 static int watch_carriers(struct pg_event *weak)
 {
-	if (weak->role != PERFGATE_ROLE_WEAK || pg_is_dummy(weak->root))
+	if (weak->role != PERFGATE_ROLE_WEAK || pg_event_is_passive(weak->root))
 		return 0;
 	return pg_watch_copies(weak->session, weak->root, weak->adopted);
 }

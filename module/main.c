@@ -5,7 +5,7 @@
  * The lock order of the whole module, outermost first:
  *
  *   session->mutex                  never two at once
- *     quotas_mutex, close_mutex, table_lock
+ *     quotas_mutex, close_mutex, locks_mutex, table_lock
  *     perf's ctx->mutex
  *       perf's root->child_mutex
  *         pg_tasks_lock             raw, with interrupts off
@@ -18,6 +18,7 @@
 #include "filter.h"
 #include "hooks.h"
 #include "life.h"
+#include "pmu.h"
 #include "pool.h"
 #include "wish.h"
 #include "work.h"
@@ -60,10 +61,15 @@ static int __init perfgate_init(void)
 	err = pg_hooks_probe();
 	if (err)
 		goto untrace;
+	err = pg_pmu_register();
+	if (err)
+		goto unprobe;
 	err = pg_device_register();
 	if (!err)
 		return 0;
 
+	pg_pmu_unregister();
+unprobe:
 	pg_hooks_unprobe();
 untrace:
 	stop_tracing();
@@ -74,6 +80,7 @@ untrace:
 static void __exit perfgate_exit(void)
 {
 	pg_device_unregister();
+	pg_pmu_unregister();
 	pg_hooks_unprobe();
 	stop_tracing();
 }

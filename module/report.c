@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a session's statistics into the structs of the ABI. Task context, under session->mutex. */
+#include "locks.h"
 #include "report.h"
 #include "watch.h"
 
@@ -20,6 +21,7 @@ static bool has_sideband(struct perf_event *root)
 
 void pg_report_add_event(struct pg_totals *totals, struct pg_event *weak)
 {
+	struct pg_session *session = weak->session;
 	enum pg_mode mode = weak->mode;
 
 	if (is_trial(weak))
@@ -30,6 +32,12 @@ void pg_report_add_event(struct pg_totals *totals, struct pg_event *weak)
 	totals->sideband_events += mode == PG_MODE_SWITCH && has_sideband(weak->root);
 	totals->ungated_cpu_wide += mode == PG_MODE_UNGATED_CPU_WIDE;
 	totals->ungated_bpf += mode == PG_MODE_UNGATED_BPF;
+	if (mode == PG_MODE_FILTER)
+		totals->unsplit_events +=
+			(session->sampling & PERFGATE_SAMPLING_SPLIT) && !weak->has_sink;
+	else if (mode != PG_MODE_TRIGGER && (session->sampling || session->contexts))
+		totals->unfiltered_events +=
+			is_sampling_event(weak->root) && !pg_event_is_passive(weak->root);
 }
 
 static void report_settings(struct pg_session *session, struct perfgate_stats *out)
@@ -39,6 +47,8 @@ static void report_settings(struct pg_session *session, struct perfgate_stats *o
 	out->uid = from_kuid_munged(current_user_ns(), session->cred->uid);
 	strscpy(out->comm, session->comm, sizeof(out->comm));
 	out->config_flags = session->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0;
+	out->sampling_flags = session->sampling;
+	out->sampling_contexts = session->contexts;
 	out->scope = session->scope;
 	out->start = session->start_open ? PERFGATE_START_OPEN : PERFGATE_START_CLOSED;
 }
@@ -62,11 +72,13 @@ static void report_events(struct pg_session *session, struct perfgate_stats *out
 	out->ungated_foreign = totals.ungated_foreign;
 	out->ungated_limit = totals.ungated_limit;
 	out->ungated_group = totals.ungated_group;
+	out->unfiltered_events = totals.unfiltered_events;
+	out->unsplit_events = totals.unsplit_events;
 }
 
 static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
 {
-	int cpu;
+	int cpu, i;
 
 	for_each_possible_cpu(cpu) {
 		struct pg_cpu_stats *counts = per_cpu_ptr(stats->cpu, cpu);
@@ -75,6 +87,10 @@ static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
 		out->regions += READ_ONCE(counts->regions);
 		out->samples_kept += READ_ONCE(counts->samples_kept);
 		out->samples_dropped += READ_ONCE(counts->samples_dropped);
+		out->multiplexed_samples += READ_ONCE(counts->multiplexed_samples);
+		out->unscaled_samples += READ_ONCE(counts->unscaled_samples);
+		for (i = 0; i < PERFGATE_NR_CONTEXTS; i++)
+			out->context_samples[i] += READ_ONCE(counts->context_samples[i]);
 		out->unheard_hits += READ_ONCE(counts->unheard_hits);
 		out->switch_ns += READ_ONCE(counts->switch_ns);
 	}
@@ -130,6 +146,7 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 	pg_session_unlock(session, flags);
 
 	out->missed = pg_stats_missed(session);
+	out->missed_locks = pg_locks_missed() - stats->missed_locks_before;
 	out->before_first_call_ns = READ_ONCE(stats->before_first_call_ns);
 	if (READ_ONCE(stats->idle_first_call))
 		out->state |= PERFGATE_STATE_IDLE_FIRST_CALL;

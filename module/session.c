@@ -4,7 +4,6 @@
  * Task context under session->mutex, but for the lock and pg_session_put(), which work anywhere.
  */
 #include <linux/slab.h>
-#include <linux/xarray.h>
 
 #include "compat/perf.h"
 #include "group.h"
@@ -127,6 +126,7 @@ static struct pg_session *allocate(void)
 	INIT_LIST_HEAD(&session->wide_events);
 	INIT_LIST_HEAD(&session->in_wide);
 	INIT_LIST_HEAD(&session->watches);
+	xa_init_flags(&session->latest_sources, XA_FLAGS_ACCOUNT);
 	INIT_DELAYED_WORK(&session->sweep, sweep);
 	session->creator = get_pid(task_tgid(current));
 	get_task_comm(session->comm, current);
@@ -198,6 +198,7 @@ void pg_session_end(struct pg_session *session)
 	pg_group_leave_all(session);
 	mutex_unlock(&session->mutex);
 	cancel_delayed_work_sync(&session->sweep);
+	xa_destroy(&session->latest_sources);
 
 	pg_watch_remove_all(session);
 	raw_spin_lock_irq(&pg_tasks_lock);

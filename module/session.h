@@ -5,6 +5,7 @@
 #include <linux/cred.h>
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 
 #include "uapi/perfgate.h"
 #include "stats.h"
@@ -14,6 +15,8 @@ struct pg_session {
 	u8 scope;
 	bool start_open;
 	bool any_process;
+	u8 sampling; /* these two: PERFGATE_SAMPLING_*, and a mask; fixed while there are events */
+	u8 contexts;
 
 	/* Written under the mutex. */
 	bool fixed; /* it is too late to configure */
@@ -39,6 +42,7 @@ struct pg_session {
 	struct list_head wide_events; /* the filtered CPU-wide ones; RCU */
 	struct list_head in_wide; /* under pg_tasks_lock; RCU */
 	struct list_head watches; /* under pg_tasks_lock */
+	struct xarray latest_sources; /* by target: the event that a new sink would serve */
 	struct delayed_work sweep;
 
 	u32 id;

@@ -7,6 +7,7 @@
 #include <linux/sched/clock.h>
 
 #include "hooks.h"
+#include "locks.h"
 #include "stats.h"
 #include "watch.h"
 
@@ -22,6 +23,7 @@ int pg_stats_init(struct pg_stats *stats)
 {
 	stats->cpu = alloc_percpu_gfp(struct pg_cpu_stats, GFP_KERNEL_ACCOUNT);
 	stats->missed_before = missed_by_module();
+	stats->missed_locks_before = pg_locks_missed();
 	return stats->cpu ? 0 : -ENOMEM;
 }
 

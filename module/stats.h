@@ -20,6 +20,9 @@ struct pg_cpu_stats {
 	u64 samples_dropped;
 	u64 switch_ns;
 	u64 unheard_hits;
+	u64 context_samples[PERFGATE_NR_CONTEXTS];
+	u64 multiplexed_samples;
+	u64 unscaled_samples;
 };
 
 struct pg_totals {
@@ -32,6 +35,8 @@ struct pg_totals {
 	u64 ungated_foreign;
 	u64 ungated_limit;
 	u64 ungated_group;
+	u64 unfiltered_events;
+	u64 unsplit_events;
 };
 
 struct pg_busy {
@@ -46,6 +51,7 @@ struct pg_stats {
 	u64 before_first_call_ns;
 	atomic64_t missed;
 	u64 missed_before; /* by the whole module, when the session began */
+	u64 missed_locks_before;
 
 	/* Under session->mutex. The totals leave out the events that it still holds. */
 	struct pg_totals totals;

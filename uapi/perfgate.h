@@ -28,6 +28,8 @@
 #define PERFGATE_FEATURE_SWITCH (1ULL << 1)
 #define PERFGATE_FEATURE_ADOPT (1ULL << 2)
 #define PERFGATE_FEATURE_TRIGGERS (1ULL << 3)
+#define PERFGATE_FEATURE_SAMPLING (1ULL << 4) /* PERFGATE_IOC_SET_SAMPLING and its helper events */
+#define PERFGATE_FEATURE_LOCK_ACQUIRE (1ULL << 5) /* absent if the kernel inlines its spinlocks */
 
 struct perfgate_info {
 	__u32 size;
@@ -120,6 +122,46 @@ struct perfgate_adopt {
 	__u32 flags;
 };
 
+/* What a sample interrupted. */
+#define PERFGATE_CONTEXT_PROCESS 0
+#define PERFGATE_CONTEXT_SOFTIRQ 1
+#define PERFGATE_CONTEXT_HARDIRQ 2
+#define PERFGATE_CONTEXT_NMI 3
+#define PERFGATE_NR_CONTEXTS 4
+
+/*
+ * attr.config of the events of the PMU "perfgate", whose attr.type is in sysfs.
+ *
+ * LOCK_ACQUIRE counts spinlock acquisitions; attr.config1 is a mask of contexts, or 0 for all. It
+ * needs no session. The open fails with EACCES without CAP_PERFMON, EINVAL for exclude_kernel,
+ * EOPNOTSUPP without the feature, and EBUSY while kprobes are disarmed.
+ *
+ * The others are helpers. One does nothing until it is added to a session, where it serves filtered
+ * events that were opened on the same task, CPU and cgroup.
+ */
+#define PERFGATE_PMU_LOCK_ACQUIRE 1
+/* Serves up to attr.config1 events (0 means 64; at most 1024). Enable it together with them. */
+#define PERFGATE_PMU_SCALE 2
+/* Plus a context. Takes the samples in that context of the last event to join before it. */
+#define PERFGATE_PMU_SINK 3
+
+/* Hand samples to sinks. Those in a context without a sink stay with their event. */
+#define PERFGATE_SAMPLING_SPLIT (1U << 0)
+/* Weigh PERF_SAMPLE_PERIOD by time enabled over time running. Needs a scale event. */
+#define PERFGATE_SAMPLING_EXTRAPOLATE (1U << 1)
+
+/*
+ * What becomes of the samples that the gate lets through. It applies to filtered events only.
+ *
+ *   EBUSY  the session holds events
+ */
+struct perfgate_sampling {
+	__u32 size;
+	__u32 flags;
+	__u32 contexts; /* keep only these: a mask of 1 << PERFGATE_CONTEXT_*, or 0 for all */
+	__u32 pad;
+};
+
 /* The gate has been open for something that the session watches. */
 #define PERFGATE_STATE_OPENED (1U << 0)
 /* The module's probes were found disarmed during the session, so calls may have gone unseen. */
@@ -194,6 +236,20 @@ struct perfgate_stats {
 	__aligned_u64 lost_regions;
 	/* Hits that had no effect: on an idle CPU or, for switched events, in a kernel thread. */
 	__aligned_u64 unheard_hits;
+
+	__u32 sampling_flags;
+	__u32 sampling_contexts;
+	/* If either of those is set: samples that the gate let through, kept or not. */
+	__aligned_u64 context_samples[PERFGATE_NR_CONTEXTS];
+	/* Sampling events that the settings above did not apply to, since they are not filtered. */
+	__aligned_u64 unfiltered_events;
+	__aligned_u64 unsplit_events; /* had no sink */
+	/* Samples that were kept while events were waiting for a hardware counter. */
+	__aligned_u64 multiplexed_samples;
+	/* Samples that could not be weighed: no PERF_SAMPLE_PERIOD, or no room in a scale event. */
+	__aligned_u64 unscaled_samples;
+	/* Machine-wide: acquisitions and samples that lock-acquire missed. Some always are. */
+	__aligned_u64 missed_locks;
 };
 
 #define PERFGATE_MAX_OPENERS 64
@@ -223,5 +279,6 @@ struct perfgate_openers {
 #define PERFGATE_IOC_GET_STATS _IO(PERFGATE_IOC_TYPE, 5) /* struct perfgate_stats */
 #define PERFGATE_IOC_NEXT_SESSION _IO(PERFGATE_IOC_TYPE, 6) /* struct perfgate_stats */
 #define PERFGATE_IOC_GET_OPENERS _IO(PERFGATE_IOC_TYPE, 7) /* struct perfgate_openers */
+#define PERFGATE_IOC_SET_SAMPLING _IO(PERFGATE_IOC_TYPE, 8) /* struct perfgate_sampling */
 
 #endif /* _UAPI_LINUX_PERFGATE_H */

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SCALE_H
+#define PG_SCALE_H
+
+#include "event.h"
+
+int pg_scale_event_init(struct perf_event *event);
+u64 pg_scale_period(struct pg_event *weak, struct perf_event *copy, u64 period);
+
+#endif
