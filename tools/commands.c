@@ -4,35 +4,19 @@
 
 #include "child.h"
 #include "commands.h"
+#include "event_list.h"
 #include "perf_args.h"
 #include "profile.h"
+#include "sampling.h"
 #include "util.h"
-
-struct words {
-	char **list; /* ended by NULL */
-	size_t count;
-};
-
-static void add(struct words *words, const char *word)
-{
-	words->list = allocated(reallocarray(words->list, words->count + 2, sizeof(*words->list)));
-	words->list[words->count++] = (char *)word;
-	words->list[words->count] = NULL;
-}
-
-/* Adds the words from first on, up to the given one or else to their end. */
-static void add_until(struct words *words, char **first, char **end)
-{
-	for (; first != end && *first; first++)
-		add(words, *first);
-}
+#include "words.h"
 
 static struct words start_perf_command(void)
 {
 	const char *perf = getenv("PERF");
 	struct words words = { 0 };
 
-	add(&words, perf && perf[0] ? perf : "perf");
+	words_add(&words, perf && perf[0] ? perf : "perf");
 	return words;
 }
 
@@ -40,7 +24,7 @@ static struct words start_perf_command(void)
  * perf asks its first event for the mmap and comm records. A switched event gets none while the
  * gate is closed, so a dummy, which is never gated, takes that place.
  */
-static void keep_sideband(struct words *command, const struct perf_args *scan)
+static void keep_sideband(struct words *command, const struct perf_args *scan, bool names_default)
 {
 	bool default_event = !(scan->traits & TRAIT_EVENTS);
 	bool precise = default_event || (scan->traits & TRAIT_PRECISE);
@@ -50,20 +34,18 @@ static void keep_sideband(struct words *command, const struct perf_args *scan)
 		return;
 	if (!(scan->traits & TRAIT_SWITCHED) && !(precise && (scan->traits & TRAIT_FIXED_PERIOD)))
 		return;
-	add(command, "-e");
-	add(command, "dummy");
-	if (default_event) {
-		add(command, "-e");
-		add(command, "cycles:P");
+	words_add(command, "-e");
+	words_add(command, "dummy");
+	if (default_event && !names_default) {
+		words_add(command, "-e");
+		words_add(command, DEFAULT_EVENT);
 	}
 }
 
-static void prepare_counting(struct profile *profile, const struct perf_args *scan)
+static void choose_scope_for_counters(struct profile *profile)
 {
 	struct gate_options *options = &profile->options;
 
-	if (scan->traits & TRAIT_BPF_COUNTERS)
-		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
 	if (!profile->cpu_wide || options->scope == PERFGATE_SCOPE_ALL)
 		return;
 	if (options->scope_given)
@@ -72,6 +54,30 @@ static void prepare_counting(struct profile *profile, const struct perf_args *sc
 	options->scope = PERFGATE_SCOPE_ALL;
 	profile->notice =
 		"using --scope=all, as CPU-wide counters need: they count every task while the gate is open";
+}
+
+static void prepare_stat(struct profile *profile, const struct perf_args *scan)
+{
+	if (scan->traits & TRAIT_BPF_COUNTERS)
+		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
+	if (options_shape_samples(&profile->options))
+		die("--context, --split-contexts, --extrapolate and --timings act on samples. Use them with perfgate record");
+	choose_scope_for_counters(profile);
+}
+
+static void add_record_args(struct words *command, struct profile *profile, struct perf_args *scan,
+			    char **args)
+{
+	bool rewrites = profile->options.sampling || profile->options.timings;
+
+	sampling_prepare(profile, scan, command->list[0]);
+	if (profile->options.timings)
+		choose_scope_for_counters(profile);
+	keep_sideband(command, scan, rewrites);
+	if (rewrites)
+		sampling_add_args(command, profile, scan, args);
+	else
+		words_add_until(command, args, NULL);
 }
 
 /* The command holds perf's words up to its subcommand, and args those that follow. */
@@ -91,15 +97,16 @@ static int run_perf(enum perf_tool tool, struct words *command, char **args, uin
 	profile.off_cpu = scan.traits & TRAIT_OFF_CPU;
 	profile.prints_elapsed_time = tool == PERF_STAT;
 	profile.opens_no_events = scan.traits & TRAIT_NO_RUN;
-	if (tool == PERF_STAT)
-		prepare_counting(&profile, &scan);
-	else
-		keep_sideband(command, &scan);
+	if (tool == PERF_STAT) {
+		prepare_stat(&profile, &scan);
+		words_add_until(command, args, NULL);
+	} else {
+		add_record_args(command, &profile, &scan, args);
+	}
 
-	add_until(command, args, NULL);
 	profile.argv = command->list;
 	status = profile_run(&profile);
-	free(command->list);
+	words_free(command);
 	return status;
 }
 
@@ -107,7 +114,7 @@ static int run_subcommand(enum perf_tool tool, const char *name, char **args)
 {
 	struct words command = start_perf_command();
 
-	add(&command, name);
+	words_add(&command, name);
 	return run_perf(tool, &command, args, PERFGATE_START_CLOSED);
 }
 
@@ -132,6 +139,8 @@ int command_run(char **args)
 		die("unknown option '%s'. See: perfgate --help", args[0]);
 	if (!args[0])
 		die("run needs a profiler. Try: perfgate run -- samply record ./program");
+	if (profile.options.sampling || profile.options.timings)
+		die("--split-contexts, --extrapolate and --timings add to perf's arguments, which run leaves alone. Use perfgate record");
 	profile.argv = args;
 	return profile_run(&profile);
 }
@@ -146,13 +155,13 @@ int command_perf(char **args)
 	if (tool == PERF_STAT || equal(*subcommand, "record"))
 		flag = perf_args_scan(tool, subcommand + 1).self_profiling;
 	if (!flag) {
-		add_until(&command, args, NULL);
+		words_add_until(&command, args, NULL);
 		exec_profiler(command.list, true);
 	}
 
 	/* The flag poses as one of perf's, so it may stand anywhere among them. */
 	for (; *flag; flag++)
 		flag[0] = flag[1];
-	add_until(&command, args, subcommand + 1);
+	words_add_until(&command, args, subcommand + 1);
 	return run_perf(tool, &command, subcommand + 1, PERFGATE_START_OPEN);
 }

@@ -24,12 +24,23 @@ static const char *const start_names[] = {
 	[PERFGATE_START_CLOSED] = "closed",
 };
 
+static const char *const context_names[] = {
+	[PERFGATE_CONTEXT_PROCESS] = "process",
+	[PERFGATE_CONTEXT_SOFTIRQ] = "softirq",
+	[PERFGATE_CONTEXT_HARDIRQ] = "hardirq",
+	[PERFGATE_CONTEXT_NMI] = "nmi",
+};
+
 enum option_id {
 	START,
 	SELF_PROFILING,
 	SCOPE,
 	DESCENDANTS,
 	ANY_PROCESS,
+	CONTEXT,
+	SPLIT_CONTEXTS,
+	EXTRAPOLATE,
+	TIMINGS,
 	REQUIRE_REGION,
 	QUIET,
 	REPORT,
@@ -46,6 +57,10 @@ static const struct gate_option {
 	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
 	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
 	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
+	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
+	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
+	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
+	[TIMINGS] = { "--timings", NULL, "record time enabled and time running" },
 	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
 	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
 	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
@@ -54,6 +69,11 @@ static const struct gate_option {
 const char *scope_name(uint32_t scope)
 {
 	return scope < ARRAY_SIZE(scope_names) ? scope_names[scope] : "unknown";
+}
+
+const char *context_name(uint32_t context)
+{
+	return context_names[context];
 }
 
 const char *start_name(uint32_t start)
@@ -91,14 +111,37 @@ static uint32_t choose(const struct gate_option *option, const char *value,
 	die("%s cannot be '%s'. Use %s=%s", option->name, value, option->name, option->value);
 }
 
+static uint32_t choose_contexts(const char *list)
+{
+	uint32_t mask = 0;
+
+	do {
+		size_t length = strcspn(list, ",");
+		uint32_t context = 0;
+
+		while (context < PERFGATE_NR_CONTEXTS &&
+		       (strlen(context_names[context]) != length ||
+			strncmp(list, context_names[context], length) != 0))
+			context++;
+		if (context == PERFGATE_NR_CONTEXTS)
+			die("--context cannot be '%.*s'. Use process, softirq, hardirq or nmi, with commas between",
+			    (int)length, list);
+		mask |= 1U << context;
+		list += length;
+	} while (*list++);
+	return mask;
+}
+
 static void apply(struct gate_options *options, const struct gate_option *option, const char *value)
 {
 	switch (option - table) {
 	case START:
 		options->start = choose(option, value, start_names, ARRAY_SIZE(start_names));
+		options->start_given = true;
 		break;
 	case SELF_PROFILING:
 		options->start = PERFGATE_START_OPEN;
+		options->start_given = true;
 		break;
 	case SCOPE:
 		options->scope = choose(option, value, scope_names, ARRAY_SIZE(scope_names));
@@ -109,6 +152,18 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		break;
 	case ANY_PROCESS:
 		options->any_process = true;
+		break;
+	case CONTEXT:
+		options->contexts |= choose_contexts(value);
+		break;
+	case SPLIT_CONTEXTS:
+		options->sampling |= PERFGATE_SAMPLING_SPLIT;
+		break;
+	case EXTRAPOLATE:
+		options->sampling |= PERFGATE_SAMPLING_EXTRAPOLATE;
+		break;
+	case TIMINGS:
+		options->timings = true;
 		break;
 	case REQUIRE_REGION:
 		options->require_region = true;
@@ -139,6 +194,11 @@ static const char *value_of(const struct gate_option *option, char **args)
 	die("%s needs a value. Use %s=%s", option->name, option->name, option->value);
 }
 
+bool options_shape_samples(const struct gate_options *options)
+{
+	return options->contexts || options->sampling || options->timings;
+}
+
 char **options_parse(struct gate_options *options, char **args)
 {
 	const struct gate_option *option;
@@ -147,6 +207,9 @@ char **options_parse(struct gate_options *options, char **args)
 		apply(options, option, value_of(option, args));
 	if (equal(args[0], "--help"))
 		exit(command_help(args));
+	/* These are of use on a program that has no regions at all. */
+	if (options_shape_samples(options) && !options->start_given && !options->names_regions)
+		options->start = PERFGATE_START_OPEN;
 	return args;
 }
 

@@ -10,7 +10,12 @@
 struct gate_options {
 	uint32_t start;
 	uint32_t scope;
+	bool start_given;
 	bool scope_given;
+	bool names_regions; /* some option gives regions to a program that makes no call */
+	uint32_t contexts; /* a mask; 0 for all */
+	uint32_t sampling; /* PERFGATE_SAMPLING_* */
+	bool timings;
 	bool descendants;
 	bool any_process;
 	bool require_region;
@@ -26,6 +31,9 @@ int options_length(char **args);
 
 void options_print_help(void);
 
+bool options_shape_samples(const struct gate_options *options);
+
+const char *context_name(uint32_t context);
 const char *scope_name(uint32_t scope);
 const char *start_name(uint32_t start);
 

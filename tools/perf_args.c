@@ -30,7 +30,7 @@ static const struct perf_option {
 	unsigned int traits;
 } table[] = {
 	{ "all-cpus", BOTH, 'a', NONE, TRAIT_CPUS },
-	{ "cgroup", BOTH, 'G', REQUIRED, TRAIT_CPUS },
+	{ "cgroup", BOTH, 'G', REQUIRED, TRAIT_CPUS | TRAIT_CGROUP },
 	{ "control", BOTH, 0, REQUIRED, 0 },
 	{ "cpu", BOTH, 'C', REQUIRED, TRAIT_CPUS },
 	{ "delay", BOTH, 'D', REQUIRED, 0 },
@@ -40,6 +40,7 @@ static const struct perf_option {
 	{ "help-all", BOTH, 0, NONE, TRAIT_NO_RUN },
 	{ "list-cmds", BOTH, 0, NONE, TRAIT_NO_RUN },
 	{ "list-opts", BOTH, 0, NONE, TRAIT_NO_RUN },
+	{ "no-inherit", BOTH, 'i', NONE, TRAIT_NO_INHERIT },
 	{ "output", BOTH, 'o', REQUIRED, 0 },
 	{ "per-thread", BOTH, 0, NONE, TRAIT_PER_THREAD },
 	{ "pfm-events", BOTH, 0, REQUIRED, TRAIT_EVENTS },
@@ -119,17 +120,28 @@ static const struct perf_option *find_name(enum perf_tool tool, const char *name
 	return candidates == 1 ? abbreviated : NULL;
 }
 
+static void scan_events(struct perf_args *scan, struct event_option option)
+{
+	unsigned int traits = perf_events_scan(option.value);
+
+	if (scan->nr_events == MAX_EVENT_OPTIONS)
+		die("more than %d -e options. Join the events with commas", MAX_EVENT_OPTIONS);
+	scan->events[scan->nr_events++] = option;
+	scan->traits |= scan->traits & TRAIT_EVENTS ? traits & ~TRAIT_DUMMY_FIRST : traits;
+}
+
 /* The scan_ functions that return a number return how many words they took. */
 static int scan_option(struct perf_args *scan, const struct perf_option *option,
-		       const char *attached, const char *next)
+		       const char *attached, char **args, size_t flags)
 {
+	const char *next = args[1];
 	const char *value = attached ? attached : next;
 
-	if (option->value == EVENTS && value) {
-		unsigned int traits = perf_events_scan(value);
-
-		scan->traits |= scan->traits & TRAIT_EVENTS ? traits & ~TRAIT_DUMMY_FIRST : traits;
-	}
+	if (option->value == EVENTS && value)
+		scan_events(scan, (struct event_option){ args, value, flags });
+	if ((option->traits & TRAIT_CGROUP) && value &&
+	    ((scan->traits & TRAIT_CGROUP) || strchr(value, ',')))
+		scan->traits |= TRAIT_CGROUP_LIST;
 	scan->traits |= option->traits;
 	return (option->value == REQUIRED || option->value == EVENTS) && !attached && next ? 2 : 1;
 }
@@ -140,7 +152,8 @@ static int scan_letters(struct perf_args *scan, enum perf_tool tool, char **args
 		const struct perf_option *option = find_letter(tool, *letter);
 
 		if (option && option->value != NONE)
-			return scan_option(scan, option, letter[1] ? letter + 1 : NULL, args[1]);
+			return scan_option(scan, option, letter[1] ? letter + 1 : NULL, args,
+					   letter - args[0] - 1);
 		if (option)
 			scan->traits |= option->traits;
 	}
@@ -154,7 +167,7 @@ static int scan_name(struct perf_args *scan, enum perf_tool tool, char **args)
 	const struct perf_option *option = find_name(tool, name);
 
 	if (option)
-		return scan_option(scan, option, equals ? equals + 1 : NULL, args[1]);
+		return scan_option(scan, option, equals ? equals + 1 : NULL, args, 0);
 	if (!strncmp(name, "no-", strlen("no-"))) {
 		option = find_name(tool, name + strlen("no-"));
 		if (option)

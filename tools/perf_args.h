@@ -3,6 +3,7 @@
 #define TOOLS_PERF_ARGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum perf_tool {
 	PERF_RECORD = 1 << 0,
@@ -23,6 +24,20 @@ enum perf_trait {
 	TRAIT_BPF_COUNTERS = 1 << 9,
 	TRAIT_OFF_CPU = 1 << 10,
 	TRAIT_NO_RUN = 1 << 11, /* help, a dry run, `stat report` */
+	TRAIT_NO_INHERIT = 1 << 12,
+	TRAIT_GROUP = 1 << 13,
+	TRAIT_WILDCARD = 1 << 14,
+	TRAIT_CGROUP = 1 << 15,
+	TRAIT_CGROUP_LIST = 1 << 16, /* more than one */
+};
+
+#define MAX_EVENT_OPTIONS 1024
+
+/* Where an -e option is among the arguments. */
+struct event_option {
+	char **word;
+	const char *value;
+	size_t flags; /* how many other letters come before the e in its word */
 };
 
 struct perf_args {
@@ -30,6 +45,8 @@ struct perf_args {
 	/* Gate options among perf's own, as pointers into the arguments; NULL if there is none. */
 	char **self_profiling;
 	char **gate_option;
+	size_t nr_events;
+	struct event_option events[MAX_EVENT_OPTIONS];
 };
 
 /* Reads the words after `perf record` or `perf stat`, up to the workload. */

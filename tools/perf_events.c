@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event_list.h"
 #include "perf_args.h"
 #include "util.h"
-
-#define MODIFIERS "ukhpPGHSDIWebRX"
 
 /* Hardware tracing, and what else the overflow handler does not see. */
 static const char *const switched_prefixes[] = {
@@ -32,7 +31,7 @@ static bool ends_word(char c)
 /* What follows a colon or a slash is a run of modifiers only if it holds nothing else. */
 static unsigned int scan_modifiers(const char *text)
 {
-	size_t length = strspn(text, MODIFIERS);
+	size_t length = strspn(text, EVENT_MODIFIERS);
 	unsigned int traits = 0;
 
 	if (!ends_word(text[length]))
@@ -65,6 +64,10 @@ unsigned int perf_events_scan(const char *list)
 
 	if (starts_with(list, "dummy") && ends_word(list[strlen("dummy")]))
 		traits |= TRAIT_DUMMY_FIRST;
+	if (strchr(list, '{'))
+		traits |= TRAIT_GROUP;
+	if (strpbrk(list, "*?["))
+		traits |= TRAIT_WILDCARD;
 	for (const char *c = list; *c; c++) {
 		if (strchr(":/", *c))
 			traits |= scan_modifiers(c + 1);

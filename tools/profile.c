@@ -25,6 +25,9 @@ static struct perfgate_session *start_session(const struct gate_options *options
 	    perfgate_session_configure(session, options->scope, options->start, flags) ||
 	    perfgate_session_get_stats(session, &stats, sizeof(stats)))
 		die_of_library_error();
+	if ((options->sampling || options->contexts) &&
+	    perfgate_session_set_sampling(session, options->sampling, options->contexts))
+		die_of_library_error();
 	if (stats.state & PERFGATE_STATE_DISARMED)
 		die("the kernel's probes are disarmed, so no call would be seen. " FIX_DISARMED);
 	return session;

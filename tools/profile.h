@@ -13,6 +13,7 @@ struct profile {
 	bool is_perf; /* and not a profiler that `run` was given */
 	bool cpu_wide;
 	bool off_cpu;
+	bool mixes_threads; /* this perf misreads inherited events that have --timings */
 	bool prints_elapsed_time;
 	bool opens_no_events; /* perf was asked only for help or the like */
 	const char *notice; /* a choice that was made for the user */

@@ -20,6 +20,17 @@ static void print_openers(const struct perfgate_openers *openers)
 		fputs(" and others", stderr);
 }
 
+static void print_shares(const struct perfgate_stats *stats)
+{
+	double total = 0;
+
+	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++)
+		total += (double)stats->context_samples[context];
+	for (uint32_t context = 0; total && context < PERFGATE_NR_CONTEXTS; context++)
+		fprintf(stderr, "%s%s %.1f%%", context ? ", " : "; ", context_name(context),
+			100 * (double)stats->context_samples[context] / total);
+}
+
 void report_closing_line(const struct profile *profile)
 {
 	const struct perfgate_stats *stats = &profile->stats;
@@ -31,6 +42,8 @@ void report_closing_line(const struct profile *profile)
 	if (stats->filtered_events)
 		fprintf(stderr, "; %llu sample%s kept, %llu dropped", kept, plural(kept),
 			(unsigned long long)stats->samples_dropped);
+	if (stats->sampling_contexts || (stats->sampling_flags & PERFGATE_SAMPLING_SPLIT))
+		print_shares(stats);
 	if (stats->switched_events)
 		fprintf(stderr, "; open for %.3f ms%s", milliseconds(stats->open_ns),
 			profile->prints_elapsed_time ?

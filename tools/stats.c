@@ -16,6 +16,27 @@ unsigned long long stats_ungated(const struct perfgate_stats *stats)
 	       stats->ungated_limit + stats->ungated_group;
 }
 
+static void add_sampling(struct json *json, const struct perfgate_stats *stats)
+{
+	json_bool(json, "split_contexts", stats->sampling_flags & PERFGATE_SAMPLING_SPLIT);
+	json_bool(json, "extrapolate", stats->sampling_flags & PERFGATE_SAMPLING_EXTRAPOLATE);
+	json_open(json, "contexts", '[');
+	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++) {
+		if (!stats->sampling_contexts || (stats->sampling_contexts & 1U << context))
+			json_string(json, NULL, context_name(context));
+	}
+	json_close(json, ']');
+	json_open(json, "context_samples", '{');
+	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++)
+		json_number(json, context_name(context), stats->context_samples[context]);
+	json_close(json, '}');
+	NUMBER(json, stats, unfiltered_events);
+	NUMBER(json, stats, unsplit_events);
+	NUMBER(json, stats, multiplexed_samples);
+	NUMBER(json, stats, unscaled_samples);
+	NUMBER(json, stats, missed_locks);
+}
+
 void stats_json(struct json *json, const struct perfgate_stats *stats)
 {
 	json_string(json, "scope", scope_name(stats->scope));
@@ -49,4 +70,6 @@ void stats_json(struct json *json, const struct perfgate_stats *stats)
 	NUMBER(json, stats, unfollowed_ns);
 	NUMBER(json, stats, late_moves);
 	NUMBER(json, stats, lost_regions);
+	NUMBER(json, stats, unheard_hits);
+	add_sampling(json, stats);
 }

@@ -5,6 +5,8 @@
 #include "stats.h"
 #include "util.h"
 
+#define NO_LOCK_ACQUIRE "this kernel inlines its spinlock functions, so they cannot be probed"
+
 static const struct {
 	unsigned long long bit;
 	const char *name;
@@ -13,6 +15,8 @@ static const struct {
 	{ PERFGATE_FEATURE_SWITCH, "switch" },
 	{ PERFGATE_FEATURE_ADOPT, "adopt" },
 	{ PERFGATE_FEATURE_TRIGGERS, "triggers" },
+	{ PERFGATE_FEATURE_SAMPLING, "sampling" },
+	{ PERFGATE_FEATURE_LOCK_ACQUIRE, "lock-acquire" },
 };
 
 /* Steps from the session in stats to the next. */
@@ -46,6 +50,8 @@ static void print_text(struct perfgate_session *own, const struct perfgate_info 
 		if (info->features & features[i].bit)
 			printf(" %s", features[i].name);
 	}
+	if (!(info->features & PERFGATE_FEATURE_LOCK_ACQUIRE))
+		printf("\nabsent:   lock-acquire, because %s", NO_LOCK_ACQUIRE);
 	printf("\nlimits:   %u sessions and %u events for each user\n", info->max_sessions,
 	       info->max_events);
 	printf("tasks:    %llu, in %llu bytes\n\n", (unsigned long long)info->tasks,
@@ -73,6 +79,10 @@ static void add_module(struct json *json, const struct perfgate_info *info, bool
 			json_string(json, NULL, features[i].name);
 	}
 	json_close(json, ']');
+	json_open(json, "absent_features", '{');
+	if (!(info->features & PERFGATE_FEATURE_LOCK_ACQUIRE))
+		json_string(json, "lock-acquire", NO_LOCK_ACQUIRE);
+	json_close(json, '}');
 	json_number(json, "max_sessions", info->max_sessions);
 	json_number(json, "max_events", info->max_events);
 	json_number(json, "tasks", info->tasks);

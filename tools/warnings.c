@@ -129,6 +129,28 @@ static void check_events(struct warning **list, const struct profile *profile)
 		     "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events");
 }
 
+static void check_sampling(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+
+	if (stats->multiplexed_samples && !(stats->sampling_flags & PERFGATE_SAMPLING_EXTRAPOLATE))
+		warn(list, "multiplexed",
+		     "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events");
+	if (stats->unscaled_samples)
+		warn(list, "unscaled",
+		     "%llu sample%s could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
+		     (unsigned long long)stats->unscaled_samples, plural(stats->unscaled_samples));
+	if (stats->unfiltered_events)
+		warn(list, "unfiltered",
+		     "--context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, and use -F with precise events");
+	if (stats->unsplit_events)
+		warn(list, "unsplit",
+		     "some events were not split, and keep the samples of all contexts. Name each event with -e");
+	if (profile->mixes_threads && stats_gated(stats))
+		warn(list, "timings-across-threads",
+		     "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use perf 6.13 or later, -a, --no-inherit or --extrapolate");
+}
+
 static void check_probes(struct warning **list, const struct perfgate_stats *stats)
 {
 	if (stats->old_tasks)
@@ -155,6 +177,7 @@ struct warning *warnings_find(const struct profile *profile)
 	check_scope(&list, &profile->stats);
 	check_region_length(&list, &profile->stats);
 	check_events(&list, profile);
+	check_sampling(&list, profile);
 	check_probes(&list, &profile->stats);
 	return list;
 }

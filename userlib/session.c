@@ -122,6 +122,7 @@ PERFGATE_EXPORT int perfgate_session_configure(struct perfgate_session *session,
 	static const struct perfgate__cause causes[] = {
 		{ EBUSY, "it is configured or in use already. Configure once, before all else" },
 		{ EPERM, "hearing the calls of any process needs CAP_PERFMON. Run as root" },
+		{ EDQUOT, "too many of this user's sessions watch the same task. End some" },
 		{ 0 },
 	};
 	struct perfgate_config config = {
@@ -132,6 +133,22 @@ PERFGATE_EXPORT int perfgate_session_configure(struct perfgate_session *session,
 	};
 
 	return request(session, PERFGATE_IOC_CONFIGURE, &config, "configure the session", causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_set_sampling(struct perfgate_session *session, uint32_t flags,
+						  uint32_t contexts)
+{
+	static const struct perfgate__cause causes[] = {
+		{ EBUSY, "the session holds events already. Set this before adding any" },
+		{ 0 },
+	};
+	struct perfgate_sampling sampling = {
+		.size = sizeof(sampling),
+		.flags = flags,
+		.contexts = contexts,
+	};
+
+	return request(session, PERFGATE_IOC_SET_SAMPLING, &sampling, "set up sampling", causes);
 }
 
 static int request_event(struct perfgate_session *session, unsigned long command, int perf_fd,
@@ -147,7 +164,7 @@ static int request_event(struct perfgate_session *session, unsigned long command
 		{ EOPNOTSUPP,
 		  "it cannot be gated, or is unfit for its role. A CPU-wide counter needs scope all, and a tracepoint must have no BPF program" },
 		{ EDQUOT,
-		  "this user has too many events. Close some, or raise the module's max_events" },
+		  "this user has too many events, or sessions on one task. Close some, or raise the module's max_events" },
 		{ ENOENT, "its group is not in this session" },
 		{ 0 },
 	};

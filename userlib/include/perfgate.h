@@ -50,6 +50,13 @@ int perfgate_session_get_fd(const struct perfgate_session *session);
 int perfgate_session_configure(struct perfgate_session *session, uint32_t scope, uint32_t start,
 			       uint32_t flags);
 
+/*
+ * Takes PERFGATE_SAMPLING_* flags, and a mask of 1 << PERFGATE_CONTEXT_* for the samples to keep, or
+ * 0 for all. Call it before any event joins. The flags need helper events: see PERFGATE_PMU_*.
+ */
+int perfgate_session_set_sampling(struct perfgate_session *session, uint32_t flags,
+				  uint32_t contexts);
+
 /* Makes the group of a perf descriptor obey the gate. */
 int perfgate_session_add_event(struct perfgate_session *session, int perf_fd);
 
