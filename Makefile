@@ -23,3 +23,10 @@ clean:
 	rm -rf $(BUILD) Module.symvers modules.order module/compat/features.h
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
+
+.PHONY: bench
+bench: export BUILD := $(BUILD)
+bench:
+	@scripts/setup test
+	@+$(BUILD_QUIETLY) all test-programs
+	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)

@@ -6,6 +6,9 @@ import re
 
 MARK = "syscalls:sys_enter_getppid"
 
+# perf record's thread for BPF events takes up to a second to notice the end of a run.
+QUICK = ("--no-bpf-event", "-o", "perf.data")
+
 
 def steps(script):
     """The command that takes these steps; see programs/steps.c."""
@@ -35,5 +38,5 @@ def counted(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
 
 def sampled(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
     """The marks that `perfgate record` keeps."""
-    guest.run(tool, "record", *gate, "-o", "perf.data", "-c", "1", "-e", *event, *argv, **options)
+    guest.run(tool, "record", *gate, *QUICK, "-c", "1", "-e", *event, *argv, **options)
     return samples(guest)[event[0]]

@@ -13,8 +13,10 @@ import types
 
 from tests.marks import MARK, steps
 
-GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS = range(
-    0xE900, 0xE908)
+(GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS,
+ SET_SAMPLING) = range(0xE900, 0xE909)
+SPLIT, EXTRAPOLATE = 1, 2
+LOCK_ACQUIRE, SCALE, SINK = 1, 2, 3
 TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
@@ -102,8 +104,8 @@ class Profiler:
             raise OSError(-int(result), os.strerror(-int(result)))
         return int(result), *map(bytes.fromhex, buffers)
 
-    def open(self, path):
-        return self.call("openat", -100, path.encode() + b"\0", os.O_RDWR)[0]
+    def open(self, path, flags=os.O_RDWR):
+        return self.call("openat", -100, path.encode() + b"\0", flags)[0]
 
     def close(self, fd):
         self.call("close", fd)
@@ -117,13 +119,16 @@ class Profiler:
     def tracepoint(self, name):
         return int(self.guest.read(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id"))
 
+    def pmu(self):
+        return int(self.guest.read("/sys/bus/event_source/devices/perfgate/type"))
+
     def event(self, pid, cpu=-1, group=-1, kind=TRACEPOINT, config=MARK, period=0, read_format=0,
-              breakpoint=(0, 0, 0), **bits):
+              bp_type=0, config1=0, config2=0, **bits):
         """Opens an event: by default, an enabled and inherited counter of marks."""
         config = self.tracepoint(config) if isinstance(config, str) else config
         flags = sum(value << ATTR_BITS[name] for name, value in {"inherit": 1, **bits}.items())
         attr = struct.pack("<IIQQQQQIIQQ", kind, 128, config, period, 0, read_format, flags, 0,
-                           *breakpoint)
+                           bp_type, config1, config2)
         return self.call("perf_event_open", attr.ljust(128, b"\0"), pid, cpu, group, 0)[0]
 
     def map_ring(self, fd):

@@ -10,9 +10,10 @@ from tests import raw
 from tests.raw import Profiler, Session, Target, fails_with, words
 
 REGION = "off m500 on m1000 off m700"
+BOTH_WIDTHS = ["syscalls", pytest.param("syscalls32", marks=pytest.mark.x86)]
 
 
-@pytest.mark.parametrize("program", ["syscalls", "syscalls32"])
+@pytest.mark.parametrize("program", BOTH_WIDTHS)
 def test_descriptor_that_is_opted_in_counts_the_region(guest, program):
     profiler, target = Profiler(guest, program), Target(guest, REGION)
     session = profiler.session()
@@ -24,7 +25,7 @@ def test_descriptor_that_is_opted_in_counts_the_region(guest, program):
     assert 0 < stats.open_ns == stats.task_open_ns
 
 
-@pytest.mark.parametrize("program", ["syscalls", "syscalls32"])
+@pytest.mark.parametrize("program", BOTH_WIDTHS)
 def test_adoption_takes_events_that_are_opened_afterwards(guest, program):
     profiler, target = Profiler(guest, program), Target(guest, REGION)
     earlier = profiler.event(target.pid)
@@ -83,7 +84,7 @@ def test_malformed_ioctls_are_refused_and_change_nothing(guest):
     for command in (0, 0xE8FF, 0xE9FF, 0x4010E901):
         with fails_with(errno.ENOTTY):
             session.ioctl(command, words(0, 0, 0))
-    for command in range(raw.GET_INFO, raw.GET_OPENERS + 1):
+    for command in range(raw.GET_INFO, raw.SET_SAMPLING + 1):
         for argument, code in [(0, errno.EFAULT), (-4096, errno.EFAULT), (words(), errno.EINVAL),
                                (struct.pack("<I", 4097), errno.E2BIG)]:
             with fails_with(code):
@@ -157,6 +158,16 @@ def test_limits_are_for_each_user_and_a_group_is_refused_whole(guest):
     assert second.stats().ungated_limit == 1
     first.close()
     Session(profiler)
+
+
+def test_one_user_has_at_most_64_sessions_on_a_task(guest):
+    profiler, target = Profiler(guest), Target(guest, REGION, user=1000)
+    events = [profiler.session().watch(target.pid) for _ in range(64)]
+    with fails_with(errno.EDQUOT):
+        profiler.session().watch(target.pid)
+    Profiler(guest, user=1000).session().watch(target.pid, exclude_kernel=1)
+    target.finish()
+    assert set(map(profiler.count, events)) == {1000}
 
 
 def test_user_sees_only_their_own_sessions(guest):

@@ -161,6 +161,7 @@ def test_siblings_are_gated_under_a_leader_that_is_a_dummy_or_goes_away(guest):
     assert [profiler.count(fd) for fd in siblings] == [4020, 4020, 4020]
 
 
+@pytest.mark.x86
 def test_closing_a_descriptor_frees_its_counter_at_once(guest):
     """x86 has four breakpoints, so a fifth opens only if an earlier one is really gone."""
     profiler, target = Profiler(guest), Target(guest, "")
@@ -168,7 +169,7 @@ def test_closing_a_descriptor_frees_its_counter_at_once(guest):
     session.adopt()
     for _ in range(20):
         profiler.close(profiler.event(target.pid, kind=raw.BREAKPOINT, config=0,
-                                      breakpoint=(2, 0x10000, 8)))
+                                      bp_type=2, config1=0x10000, config2=8))
     assert session.stats().events == 0
 
 

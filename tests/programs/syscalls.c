@@ -24,7 +24,7 @@ static const struct call {
 	{ CALL(bpf) },	 { CALL(close) },   { CALL(dup) },	 { CALL(fcntl) },
 	{ CALL(ioctl) }, { CALL(mmap) },    { CALL(munmap) },	 { CALL(openat) },
 	{ CALL(prctl) }, { CALL(getppid) }, { CALL(setresuid) }, { CALL(perf_event_open) },
-	{ CALL(read) },	 { "peek", PEEK },  { NULL, 0 },
+	{ CALL(read) },	 { CALL(write) },   { "peek", PEEK },	 { NULL, 0 },
 };
 
 static unsigned char buffers[MAX_ARGUMENTS][MAX_BYTES];

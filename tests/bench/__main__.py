@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: MIT
+"""Prints the table of costs: python3 -m tests.bench --help."""
+
+import argparse
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+
+from tests import raw
+from tests.bench.rows import ROWS
+from tests.vm import kernels, module
+from tests.vm.guest import Guest
+from tests.vm.host import BUILD, progress
+from tests.vm.qemu import Config
+
+# The tests' guests leave out work that a real machine does, and add checks that it does not.
+LIKE_PRODUCTION = "mitigations=auto slub_debug=-"
+
+
+@contextlib.contextmanager
+def booted(kernel, **settings):
+    module.image(kernel)
+    with contextlib.closing(Guest(Config(kernel, append=LIKE_PRODUCTION, **settings))) as guest:
+        yield guest
+        trouble = guest.check()
+        if trouble:
+            sys.exit(trouble)
+
+
+def in_guest(guest, rows):
+    costs = {}
+    guest.run("mkfifo", "control", "ack")
+    guest.write("lock_taker.ko", module.image(guest.kernel, "lock_taker"))
+    guest.run("insmod", "lock_taker.ko")
+    for loaded in (False, True):
+        if loaded:
+            guest.load()
+        # The probe on close stays armed for a moment after a session, so those come last.
+        for row in sorted(rows, key=lambda row: "perfgate" in row.command):
+            if row.module == loaded:
+                costs[row.name] = float(guest.run(*row.command, timeout=600).stdout.split()[-1])
+    return costs
+
+
+def on_this_machine(rows):
+    """Nothing is loaded or unloaded here, so rows that are meant to be without the module have it."""
+    if not os.path.exists("/dev/perfgate"):
+        sys.exit("bench: /dev/perfgate is missing. Load the module, or leave out HERE=1.")
+    env = {**os.environ, "PATH": f"{BUILD}/bin:{BUILD}/tests:{os.environ['PATH']}"}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("control", "ack"):
+            os.mkfifo(f"{scratch}/{name}")
+        return {row.name: float(subprocess.run(list(map(str, row.command)), cwd=scratch, env=env,
+                                               check=True, capture_output=True).stdout.split()[-1])
+                for row in rows if "no module" not in row.name and "lock" not in row.command}
+
+
+def memory(guest):
+    session = raw.Profiler(guest).session()
+    lines = []
+
+    def report(when):
+        guest.run("sleep", "1")
+        info = session.info()
+        lines.append(f"| {when} | {info.tasks} | {info.task_bytes:,} "
+                     f"| {info.task_bytes // info.tasks} |")
+
+    report("idle")
+    for kind, count, when in [("threads", 100_000, "after 100,000 short-lived threads"),
+                              ("chain", 10_000, "at the end of a fork chain 10,000 deep")]:
+        churn = guest.spawn("sh", "-c", 'read -r _ && exec "$@"', "sh", "churn", kind, count,
+                            timeout=1800)
+        session.watch(churn.pid, period=1)
+        churn.write("\n")
+        churn.readline()
+        report(when)
+        churn.close_stdin()
+        churn.wait()
+    return ["", "| the module's memory | tasks | bytes | bytes a task |", "|---|--:|--:|--:|", *lines]
+
+
+def table(rows, unit, costs, wall=None):
+    def ratio(measured, row):
+        known = row.beside in measured and row.name in measured
+        return f"{measured[row.name] / measured[row.beside]:.2f}" if known else ""
+
+    yield f"| | {unit} | ratio |{' wall-clock ratio |' * bool(wall)} beside |"
+    yield f"|---|--:|--:|{'--:|' * bool(wall)}---|"
+    for row in rows:
+        if row.name in costs:
+            cells = [row.name, f"{costs[row.name]:,.0f}", ratio(costs, row),
+                     *([ratio(wall, row)] if wall else []), row.beside.split(" (")[-1].rstrip(")")]
+            yield f"| {' | '.join(cells)} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python3 -m tests.bench", description=__doc__)
+    parser.add_argument("--kernel", default=kernels.DEFAULT)
+    parser.add_argument("--here", action="store_true", help="measure this machine, in nanoseconds")
+    parser.add_argument("--only", metavar="REGEX", help="count instructions for these rows only")
+    args = parser.parse_args()
+    rows = [row for row in ROWS if re.search(args.only or "", row.name)]
+    if args.here:
+        print(*table(rows, "nanoseconds", on_this_machine(rows)), sep="\n")
+        return
+
+    kernel = kernels.find(args.kernel)
+    wall, footer = None, []
+    progress(f"Counting instructions on Linux {kernel.release}")
+    with booted(kernel, cpus=1, icount=True) as guest:
+        instructions = in_guest(guest, rows)
+    if not args.only:
+        with booted(kernel, cpus=2) as guest:
+            progress("Measuring wall-clock time")
+            wall = in_guest(guest, rows)
+            progress("Measuring memory, which takes a few minutes")
+            footer = memory(guest)
+    print(*table(rows, "guest instructions", instructions, wall), *footer, sep="\n")
+
+
+main()

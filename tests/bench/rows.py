@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: MIT
+"""What the benchmark measures. Each row is a cost, and names the row that it is compared with."""
+
+from dataclasses import dataclass
+
+from tests.marks import MARK
+
+SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
+CONTROL = ("-D", "-1", "--control=fifo:control,ack")
+FLOOR = "a prctl that does nothing (the floor)"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    command: tuple  # Prints nanoseconds on its last line.
+    beside: str = ""
+    module: bool = True
+
+
+def loop(operation, rounds=100, events=0, followers=0):
+    return ("bench_loop", operation, rounds, events, followers)
+
+
+def plural(count, noun):
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def record(tool, *options, events=1):
+    gate = ("--gate-quiet",) if tool == "perfgate" else ()
+    names = ",".join(["cpu-clock/freq=10/"] * events)
+    return (tool, "record", *gate, "-q", "-o", "perf.data", "-e", names, *options)
+
+
+def stat(tool, *options, events=4, group=False):
+    gate = ("--gate-quiet",) if tool == "perfgate" else ()
+    names = ",".join((SOFTWARE_EVENTS * 4)[:events])
+    return (tool, "stat", *gate, "-o", "/dev/null", "-e", f"{{{names}}}" if group else names,
+            *options)
+
+
+def sampling():
+    yield Row(FLOOR, loop("floor"))
+    yield Row("a call, no profiler", loop("call"), FLOOR)
+    for events in (1, 4, 16):
+        yield Row(f"a call, sampling {plural(events, 'event')}",
+                  record("perfgate", *loop("call"), events=events), FLOOR)
+    for followers in (1, 64):
+        yield Row(f"a call, sampling, {plural(followers, 'follower')}",
+                  record("perfgate", *loop("call", followers=followers)), FLOOR)
+    yield Row("`perf record --control`", record("perf", *CONTROL, *loop("control", 10)),
+              "a call, sampling 1 event")
+
+
+def counting():
+    for events in (1, 4, 16):
+        own = f"the kernel's own prctl, {plural(events, 'event')}"
+        yield Row(own, loop("call", 20, events), module=False)
+        yield Row(f"an ioctl on each of {plural(events, 'event')}", loop("ioctl", 20, events), own,
+                  module=False)
+        yield Row(f"a call, counting {plural(events, 'event')}",
+                  stat("perfgate", *loop("call", 20), events=events), own)
+    four = "a call, counting 4 events"
+    yield Row(f"{four} as a group", stat("perfgate", *loop("call", 20), group=True), four)
+    for followers in (1, 8, 64):
+        yield Row(f"{four}, {plural(followers, 'sleeping follower')}",
+                  stat("perfgate", *loop("call", 20, followers=followers)), four)
+    yield Row("`perf stat --control`, 4 events", stat("perf", *CONTROL, *loop("control", 10)), four)
+    yield Row("a call that changes nothing, counting", stat("perfgate", *loop("idle")), FLOOR)
+
+
+def samples():
+    marks = ("-q", "--no-bpf-event", "-o", "perf.data", "-m", "512", "-c", "1", "-e", MARK)
+    plain = "getppid with a sample, plain perf"
+    yield Row(plain, ("perf", "record", *marks, *loop("mark")), module=False)
+    for fate, start in [("kept", "open"), ("dropped", "closed")]:
+        yield Row(f"getppid with a {fate} sample",
+                  ("perfgate", "record", f"--start={start}", *marks, *loop("mark")), plain)
+
+
+def locks():
+    counter = ("perf", "stat", "-o", "/dev/null", "-e")
+    probed = "a lock taken and released, under a `perf probe` event"
+    yield Row("a lock taken and released", loop("lock", 4))
+    yield Row(probed, ("sh", "-c", 'perf probe -q _raw_spin_lock; "$@"; perf probe -q -d "probe:*"',
+                       "sh", *counter, "probe:_raw_spin_lock", *loop("lock", 4)))
+    yield Row("a lock taken and released, under lock-acquire",
+              (*counter, "lock-acquire", *loop("lock", 4)), probed)
+
+
+def bystanders():
+    for name, command in [("getppid", loop("mark")), ("dup and close", loop("close")),
+                          ("fork and exit", loop("fork", 20))]:
+        yield Row(f"{name}, no module", command, module=False)
+        yield Row(f"{name}, module loaded", command, f"{name}, no module")
+    yield Row("dup and close, during a session", stat("perfgate", *loop("close")),
+              "dup and close, no module")
+    yield Row("`perf stat true`", ("bench_start", "perf", "stat", "true"), module=False)
+    yield Row("`perfgate stat true`", ("bench_start", "perfgate", "stat", "true"),
+              "`perf stat true`")
+
+
+ROWS = [*sampling(), *counting(), *samples(), *locks(), *bystanders()]

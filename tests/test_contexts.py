@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: MIT
+"""Samples by the context that they interrupted, and the times that --timings records."""
+
+import collections
+import errno
+import json
+import re
+
+import pytest
+
+from tests import raw
+from tests.marks import MARK, QUICK, samples, steps
+from tests.raw import Profiler, Target, fails_with, words
+
+RECEIVE = "net:netif_receive_skb"
+TIMER = "timer:hrtimer_expire_entry"
+FLOOD = ("ping", "-q", "-f", "-c", "1000", "127.0.0.1")
+
+
+def record(guest, gate, *argv, **options):
+    """Returns the gate's report."""
+    guest.run("perfgate", "record", "--gate-report=report", *gate, *QUICK, *argv, **options)
+    return json.loads(guest.read("report"))
+
+
+def chains_by_section(guest):
+    text = guest.run("perf", "script", "-f", "-i", "perf.data", "-F", "event,ip,sym").stdout
+    sections = collections.defaultdict(list)
+    for sample in text.strip().split("\n\n"):
+        header, *frames = sample.strip().splitlines()
+        sections[header.rstrip(": ")].append({frame.split()[-1] for frame in frames})
+    return sections
+
+
+@pytest.mark.x86
+def test_receive_path_appears_only_under_softirq_with_its_call_chains(guest):
+    report = record(guest, ["--split-contexts"], "-g", "-F", "1000", "-e", "cpu-clock", *FLOOD)
+    sections = chains_by_section(guest)
+    assert [name for name, chains in sections.items()
+            if any("net_rx_action" in chain for chain in chains)] == ["cpu-clock.softirq"]
+    assert {name: len(chains) for name, chains in sections.items()} == {
+        f"cpu-clock.{context}": count for context, count in report["context_samples"].items()
+        if count}
+    assert sum(map(len, sections.values())) == report["samples_kept"] and not report["warnings"]
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("where", [[], ["-a"]], ids=["task", "system"])
+def test_several_events_each_get_their_own_sections(guest, where):
+    record(guest, ["--split-contexts"], *where, "-e", f"{RECEIVE},{MARK}",
+           "-e", "irq_vectors:local_timer_entry", "sh", "-c", f"steps m70; exec {' '.join(FLOOD)}")
+    sections = samples(guest)
+    assert sections.pop("irq_vectors:local_timer_entry.hardirq") > 0
+    assert sections.pop(f"{MARK}.process") in (70, 71)  # Some shells ask for their parent.
+    assert sections == {f"{RECEIVE}.softirq": 2000}
+
+
+def test_child_keeps_its_user_call_chain_and_regions_still_apply(guest):
+    report = record(guest, ["--split-contexts", "--start=closed"], "--call-graph=dwarf,2048",
+                    "-e", MARK, "--filter", "common_pid != 1", "sh", "-c", "plugin_host 5; exit")
+    (section, chains), = chains_by_section(guest).items()
+    assert section == f"{MARK}.process" and len(chains) == report["regions"] * 5 == 5
+    assert all("main" in chain for chain in chains)
+
+
+@pytest.mark.parametrize("contexts, marks", [("process", 70), ("softirq,hardirq", 0)])
+def test_context_keeps_only_those_samples_of_a_program_that_makes_no_call(guest, contexts, marks):
+    record(guest, [f"--context={contexts}"], "-e", f"{{{MARK},{TIMER}}}", *steps("m70 burn:50"))
+    kept = samples(guest)
+    assert kept[MARK] == marks and bool(kept[TIMER]) == (not marks)
+
+
+def test_closing_line_gives_the_shares_and_report_shows_the_section(guest):
+    result = guest.run("perfgate", "record", "--split-contexts", *QUICK, "-e", f"{{{MARK}}}",
+                       *steps("m70"), tty=True)
+    assert "process 100.0%, softirq 0.0%, hardirq 0.0%, nmi 0.0%" in result.stderr
+    report = guest.run("perf", "report", "-i", "perf.data", "--stdio", "--no-group", "-s", "comm")
+    assert re.findall(r"Samples: (\d+) +of event '(.*)'", report.stdout) == [
+        ("70", f"{MARK}.process")]
+
+
+def test_unprivileged_user_sees_no_kernel_address(guest):
+    record(guest, ["--split-contexts"], "-g", "-e", "cpu-clock", "plugin_host", "20000", user=1000)
+    text = guest.run("perf", "script", "-f", "-i", "perf.data", "-F", "ip").stdout
+    addresses = [int(word, 16) for word in text.split()]
+    assert addresses and not [address for address in addresses if address >> 32 == 0xFFFFFFFF]
+
+
+def test_samples_reach_the_sink_of_their_own_session_and_target_only(guest):
+    targets = [Target(guest, "m70", user=1000), Target(guest, "m5", user=1000)]
+    root, user = Profiler(guest), Profiler(guest, user=1000)
+
+    def sinks(session, pid, with_source):
+        profiler, rings = session.profiler, []
+        for cpu in range(guest.cpus):
+            if with_source:
+                session.watch(pid, cpu=cpu, period=1)
+            rings.append(profiler.map_ring(session.watch(
+                pid, cpu=cpu, kind=profiler.pmu(), config=raw.SINK, period=1,
+                exclude_kernel=profiler is user)))
+        return lambda: sum(map(profiler.samples_in, rings))
+
+    sessions = [profiler.session(start=raw.OPEN) for profiler in (root, user)]
+    for session in sessions:
+        session.ioctl(raw.SET_SAMPLING, words(raw.SPLIT, 0, 0))
+    totals = [sinks(sessions[0], targets[0].pid, True), sinks(sessions[0], targets[1].pid, False),
+              sinks(sessions[1], targets[0].pid, False)]
+    for target in targets:
+        target.finish()
+    assert [total() for total in totals] == [70, 0, 0]
+
+
+def test_bad_settings_for_sampling_are_refused(guest):
+    session = Profiler(guest).session()
+    for values in [(4, 0, 0), (0, 16, 0), (0, 0, 1)]:
+        with fails_with(errno.EINVAL):
+            session.ioctl(raw.SET_SAMPLING, words(*values))
+    session.watch(Target(guest, "").pid)
+    with fails_with(errno.EBUSY):
+        session.ioctl(raw.SET_SAMPLING, words(raw.SPLIT, 0, 0))
+
+
+@pytest.mark.parametrize("argv, message", [
+    ("record --context=irq true", "Use process, softirq, hardirq or nmi"),
+    ("stat --extrapolate true", "Use them with perfgate record"),
+    ("run --split-contexts perf record true", "Use perfgate record"),
+    ("record --split-contexts -e sched:* true", "without wildcards"),
+    ("record --extrapolate -e a,b -G c,d true", "one cgroup"),
+    ("record --timings --extrapolate true", "one or the other"),
+    ("record --timings -e {a,b} true", "Use --extrapolate"),
+])
+def test_what_cannot_work_is_refused_with_its_fix(guest, argv, message):
+    result = guest.run("perfgate", *argv.split(), check=False)
+    assert result.returncode == 125 and message in result.stderr
+
+
+def test_event_that_cannot_be_filtered_by_context_is_reported(guest):
+    report = record(guest, ["--context=process"], "-i", "-e", "{cpu-clock,faults}:S", "true")
+    assert [warning["id"] for warning in report["warnings"]] == ["unfiltered"]
+
+
+def timed_samples(guest):
+    """The number of samples that carry both times, by the id of the event that took them."""
+    dump = guest.run("perf", "report", "-i", "perf.data", "-D").stdout
+    taken = [record for record in dump.split("\n\n") if "PERF_RECORD_SAMPLE" in record]
+    assert all(re.search(r"time enabled \w+\n.*time running", record) for record in taken)
+    return len(taken)
+
+
+@pytest.mark.parametrize("where", ["-a", "--no-inherit"])
+def test_timings_come_with_each_sample_and_every_member_of_a_group_samples(guest, where):
+    group = f"{{{MARK},syscalls:sys_exit_getppid}}"
+    report = record(guest, ["--timings"], where, "--synth=no", "-e", group, *steps("m70"))
+    assert timed_samples(guest) == 140 and not report["warnings"]
+
+
+def test_timings_of_inherited_events_work_or_point_to_extrapolate(guest):
+    result = guest.run("perfgate", "record", "--timings", *QUICK, "-e", MARK,
+                       *steps("thread:1 m30 @1 m40"), check=False)
+    if guest.kernel.version < (6, 12):
+        assert result.returncode == 125 and "--extrapolate" in result.stderr
+    else:
+        assert timed_samples(guest) == 70

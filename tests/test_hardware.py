@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""A real PMU, with overflow interrupts and multiplexing. Only the arm64 guest has one."""
+
+import collections
+import json
+
+import pytest
+
+from tests.marks import QUICK, counts, samples
+
+pytestmark = pytest.mark.kernels("arm64")
+
+SECOND = 500_000_000  # rounds; an instruction takes a guest nanosecond
+TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
+
+
+def totals(guest, gate, *argv):
+    """Each event's total, as perf report has it, and the ids of the warnings."""
+    guest.run("perfgate", "record", "--gate-report=report", *gate, *QUICK, *argv, timeout=600)
+    lines = guest.run("perf", "script", "-i", "perf.data", "-F", "period,event").stdout.splitlines()
+    sums = collections.Counter()
+    for period, event in map(str.split, lines):
+        sums[event.rstrip(":")] += int(period)
+    return sums, [warning["id"] for warning in json.loads(guest.read("report"))["warnings"]]
+
+
+@pytest.mark.icount
+def test_instructions_of_a_loop_are_right_to_within_the_calls_own(guest):
+    result = guest.run("perfgate", "stat", "-x,", "-e", "instructions:u", "counted_loop", 1000000)
+    assert 0 <= counts(result.stderr)["instructions:u"] - 2000000 < 100
+
+
+@pytest.mark.icount
+def test_cycles_have_no_sample_outside_the_region(guest):
+    guest.run("perfgate", "record", *QUICK, "-e", "cycles", "counted_loop", 10000000)
+    symbols = samples(guest, "sym")
+    assert symbols["inside"] > 20 and symbols["outside"] == 0
+
+
+@pytest.mark.icount
+@pytest.mark.parametrize("options, hops", [(["-c", "500000"], [1]), (["-F", "1000", "-a"], [])],
+                         ids=["inherited with a period", "system-wide with a frequency"])
+def test_twelve_multiplexed_events_extrapolate_to_the_true_total(guest, options, hops):
+    sums, warnings = totals(guest, ["--extrapolate", "--start=closed"], *options,
+                            "-e", ",".join(TWELVE), "counted_loop", SECOND, *hops)
+    assert list(sums.values()) == pytest.approx([2 * SECOND] * 12, rel=0.05) and warnings == []
+
+
+@pytest.mark.icount
+def test_multiplexed_run_without_extrapolate_gets_a_warning(guest):
+    sums, warnings = totals(guest, [], "-c", "500000", "-e", ",".join(TWELVE),
+                            "counted_loop", SECOND // 5)
+    assert sum(sums.values()) < 0.6 * 12 * 2 * SECOND / 5 and warnings == ["multiplexed"]
+
+
+@pytest.mark.icount
+def test_overflow_interrupt_is_not_taken_for_the_context(guest):
+    sums, _ = totals(guest, ["--split-contexts", "--start=closed"], "-c", "100000",
+                     "-e", "instructions:u", "counted_loop", 10000000)
+    assert sums == {"instructions:u.process": pytest.approx(20000000, rel=0.01)}
+
+
+def test_thread_that_moves_across_cpus_is_not_inflated(guest):
+    """Two CPUs rule out icount, and with it the counter of instructions."""
+    sums, warnings = totals(guest, ["--extrapolate", "--start=closed"], "-c", "2000000",
+                            "-e", "cycles", "counted_loop", SECOND // 5, 20)
+    unscaled = 2000000 * samples(guest)["cycles"]
+    assert unscaled > 0 and sums["cycles"] == pytest.approx(unscaled, rel=0.01) and warnings == []

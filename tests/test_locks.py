@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: MIT
+"""The event lock-acquire."""
+
+import errno
+import json
+import os
+import re
+
+import pytest
+
+from tests import raw
+from tests.marks import QUICK, counts, steps
+from tests.raw import Profiler, Target, fails_with
+from tests.vm import module
+
+TAKE = "/sys/module/lock_taker/parameters/take"
+IN_PROCESS = 1
+MANY = 20000
+
+x86 = pytest.mark.x86
+
+
+@pytest.fixture
+def taker(guest):
+    guest.write("lock_taker.ko", module.image(guest.kernel, "lock_taker"))
+    guest.run("insmod", "lock_taker.ko")
+    yield
+    guest.run("rmmod", "lock_taker")
+
+
+def lock_event(profiler, pid, **options):
+    return profiler.event(pid, kind=profiler.pmu(), config=raw.LOCK_ACQUIRE, **options)
+
+
+def take(times):
+    """A line of shell that takes the lock."""
+    return f"echo plain {times} -1 > {TAKE}"
+
+
+def armed_probes(guest):
+    return re.findall(r"_raw_spin_\w+", guest.read("/sys/kernel/debug/kprobes/list"))
+
+
+@x86
+def test_each_form_of_locking_raises_the_count_by_exactly_its_number(guest, taker):
+    profiler = Profiler(guest)
+    events = [lock_event(profiler, 0, config1=IN_PROCESS),
+              lock_event(profiler, -1, cpu=0, config1=IN_PROCESS)]
+    guest.run("taskset", "-p", "1", profiler.pid)
+    parameter = profiler.open(TAKE, os.O_WRONLY)
+    # On PREEMPT_RT, disabling softirqs can sleep, which the test's module does not allow.
+    forms = ["plain", "irq", "irqsave", "trylock", "failed_trylock"] + (
+        [] if guest.kernel.name.endswith("rt") else ["bh", "trylock_bh"])
+    for form in forms:
+        for event in events:
+            order = f"{form} 1000 {event}".encode()
+            profiler.call("write", parameter, order, len(order))
+            assert (form, int(guest.read(TAKE.replace("/take", "/rise")))) == (form, 1000)
+    profiler.close(parameter)
+
+
+@x86
+def test_several_events_agree_and_those_of_each_cpu_add_up(guest):
+    profiler, target = Profiler(guest), Target(guest, "exec thread:1 loop:99 @1 @0 end stop")
+    events = [lock_event(profiler, target.pid, cpu=cpu, disabled=1, enable_on_exec=1,
+                         config1=IN_PROCESS) for cpu in (-1, -1, *range(guest.cpus))]
+    target.advance()
+
+    def agree():
+        first, second, *by_cpu = map(profiler.count, events)
+        return first == second == sum(by_cpu) > 200
+
+    assert raw.eventually(agree)
+
+
+@x86
+def test_system_wide_count_is_the_sum_of_the_cpus(guest, taker):
+    result = guest.run(
+        "perf", "stat", "-x,", "-a", "-e", "lock-acquire", "-o", "whole",
+        "perf", "stat", "-x,", "-a", "-A", "-e", "perfgate/lock-acquire/", "sh", "-c",
+        f"taskset 1 sh -c '{take(5 * MANY)}'; taskset 2 sh -c '{take(10 * MANY)}'")
+    by_cpu = [int(line.split(",")[1]) for line in result.stderr.splitlines()]
+    assert by_cpu[0] >= 5 * MANY and by_cpu[1] >= 10 * MANY
+    assert sum(by_cpu) <= counts(guest.read("whole"))["lock-acquire"] < sum(by_cpu) + 5 * MANY
+
+
+@x86
+@pytest.mark.parametrize("start, regions", [("closed", 0), ("open", 1)])
+def test_count_takes_in_children_and_obeys_the_gate(guest, taker, start, regions):
+    result = guest.run("perfgate", "stat", f"--start={start}", "-x,", "-e", "lock-acquire",
+                       "sh", "-c", f"({take(MANY)})")
+    total = counts(result.stderr)["lock-acquire"]
+    assert total // MANY == regions and bool(total) == bool(regions)
+
+
+@x86
+def test_samples_show_who_takes_the_locks(guest, taker):
+    guest.run("perf", "record", *QUICK, "-g", "-c", "100", "-e",
+              "perfgate/lock-acquire,contexts=1/", "sh", "-c", take(MANY))
+    chains = guest.run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout
+    assert chains.count(" take_once") == MANY // 100
+
+
+@x86
+def test_sampling_every_acquisition_with_a_wakeup_for_each_does_not_hang(guest):
+    result = guest.run("perf", "record", *QUICK, "--no-buffering", "-a", "-c", "1", "--synth=no",
+                       "-e", "lock-acquire", *steps("m1"), timeout=300)
+    assert "Captured and wrote" in result.stderr
+
+
+@x86
+def test_probes_are_armed_only_while_an_event_is_open(guest):
+    profiler = Profiler(guest)
+    assert armed_probes(guest) == []
+    first, second = lock_event(profiler, 0), lock_event(profiler, 0)
+    profiler.close(first)
+    assert len(armed_probes(guest)) >= 6
+    profiler.close(second)
+    assert armed_probes(guest) == []
+
+
+@x86
+def test_event_needs_privilege_and_the_kernel(guest):
+    with fails_with(errno.EACCES):
+        lock_event(Profiler(guest, user=1000), 0, exclude_kernel=1)
+    with fails_with(errno.EINVAL):
+        lock_event(Profiler(guest), 0, exclude_kernel=1)
+    assert "perfgate/lock-acquire/" in guest.run("perf", "list", "--no-desc", "pmu").stdout
+
+
+def test_task_that_once_had_an_event_of_the_pmu_outlives_the_module(guest):
+    profiler = Profiler(guest)
+    target = Target(guest, "thread:1 loop:50 @1 m1 @0 end")
+    profiler.close(profiler.event(target.pid, kind=profiler.pmu(), config=raw.SINK))
+    marks = profiler.event(target.pid)
+    guest.unload()
+    target.finish()
+    assert profiler.count(marks) == 50
+
+
+@pytest.mark.kernels("arm64")
+def test_kernel_that_inlines_its_locks_has_no_event_and_status_says_why(guest):
+    assert "lock-acquire" not in guest.run("ls", "/sys/devices/perfgate/events").stdout
+    status = json.loads(guest.run("perfgate", "status", "--json").stdout)
+    assert "inlines" in status["module"]["absent_features"]["lock-acquire"]
+    with fails_with(errno.EOPNOTSUPP):
+        lock_event(Profiler(guest), 0)

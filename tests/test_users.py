@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+"""An unprivileged user can profile their own programs, and gains nothing else."""
+
+import errno
+import json
+
+import pytest
+
+from tests import raw
+from tests.marks import counts, samples, steps
+from tests.raw import Counter, Profiler, Target, fails_with
+
+USER, OTHER_USER = 1000, 1001
+
+
+@pytest.mark.main_job
+def test_user_profiles_a_region_under_paranoid_2(guest):
+    result = guest.run("perfgate", "record", "-o", "perf.data", "-e", "cpu-clock",
+                       "plugin_host", "1", user=USER)
+    guest.run("chown", "root", "perf.data")
+    symbols = samples(guest, "sym")
+    assert symbols["library_work"] > 0 == symbols["own_work"] and "perfgate" not in result.stderr
+
+
+def test_user_counts_a_region_under_paranoid_2(guest):
+    profiler, target = Profiler(guest, user=USER), Target(guest, "m5 on m70 off m5", user=USER)
+    event = profiler.session().watch(target.pid, exclude_kernel=1)
+    target.finish()
+    assert profiler.count(event) == 70
+
+
+def test_adoption_grants_no_event_that_paranoid_denies(guest):
+    profiler = Profiler(guest, user=USER)
+    own, others = Target(guest, "", user=USER), Target(guest, "", user=OTHER_USER)
+    session = profiler.session(raw.ALL)
+    session.adopt()
+    for pid, options in [(own.pid, {}), (others.pid, {"exclude_kernel": 1}),
+                         (-1, {"cpu": 0, "exclude_kernel": 1})]:
+        with fails_with(errno.EACCES):
+            profiler.event(pid, **options)
+    assert session.stats().events == 0
+
+
+def test_user_neither_moves_nor_hears_the_gate_of_an_unrelated_program(guest):
+    root, user = Profiler(guest), Profiler(guest, user=USER)
+    target = Target(guest, "on m1 stop m20 off")
+    counters = [Counter(root.session(scope), target.pid) for scope in raw.SCOPES.values()]
+    listener = user.session(raw.ALL)
+    target.advance()
+    listener.adopt(flags=1)
+    user.call("prctl", raw.PR_DISABLE)
+    target.finish()
+    assert [counter.total() for counter in counters] == [21] * 4
+    assert listener.stats().calls == 1
+
+
+@pytest.mark.parametrize("change", [[], ["--reuid=0"]], ids=["setuid", "as sudo does"])
+def test_adoption_stops_at_a_change_of_user(guest, change):
+    guest.run("mkdir", "suid")
+    guest.run("mount", "-t", "tmpfs", "-o", "suid", "none", "suid")
+    try:
+        guest.run("install", "-m", "4755", "/usr/bin/setpriv", "suid/")
+        result = guest.run("perfgate", "run", "--gate-report=report", "--", "suid/setpriv",
+                           *change, "perf", "stat", "-x,", "-e", "page-faults",
+                           *steps("m1"), user=USER)
+    finally:
+        guest.run("umount", "suid")
+    messages = {warning["id"]: warning["message"]
+                for warning in json.loads(guest.read("report"))["warnings"]}
+    assert "sudo perfgate" in messages["ungated-foreign"]
+    assert sum(counts(result.stderr).values()) > 0
