@@ -30,3 +30,8 @@ bench:
 	@scripts/setup test
 	@+$(BUILD_QUIETLY) all test-programs
 	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)
+
+.PHONY: stress
+stress:
+	@+STRESS_SECONDS=$(or $(DURATION),1800) $(MAKE) --no-print-directory test \
+		KERNELS=$(or $(KERNELS),debug) PYTEST_ARGS='-o python_functions=stress_ tests/test_safety.py'

@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 TEST_SOURCES := $(notdir $(basename $(wildcard tests/programs/*.c tests/programs/*.cpp)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lib%,$(TEST_SOURCES)) \
 	$(addsuffix .so,$(filter lib%,$(TEST_SOURCES))))
-TEST_FLAGS = $(WARNINGS) -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -Iuapi -I$(BUILD)/include \
+TEST_FLAGS = $(WARNINGS) -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -I$(BUILD)/include \
 	-MMD -MP -MF $@.d $(CPPFLAGS)
 X86_PROGRAMS := %32 $(BUILD)/tests/mpi_% $(BUILD)/tests/goroutine
 

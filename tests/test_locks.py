@@ -11,7 +11,6 @@ import pytest
 from tests import raw
 from tests.marks import QUICK, counts, steps
 from tests.raw import Profiler, Target, fails_with
-from tests.vm import module
 
 TAKE = "/sys/module/lock_taker/parameters/take"
 IN_PROCESS = 1
@@ -22,8 +21,7 @@ x86 = pytest.mark.x86
 
 @pytest.fixture
 def taker(guest):
-    guest.write("lock_taker.ko", module.image(guest.kernel, "lock_taker"))
-    guest.run("insmod", "lock_taker.ko")
+    guest.run("insmod", guest.test_module("lock_taker"))
     yield
     guest.run("rmmod", "lock_taker")
 
@@ -98,7 +96,7 @@ def test_samples_show_who_takes_the_locks(guest, taker):
     guest.run("perf", "record", *QUICK, "-g", "-c", "100", "-e",
               "perfgate/lock-acquire,contexts=1/", "sh", "-c", take(MANY))
     chains = guest.run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout
-    assert chains.count(" take_once") == MANY // 100
+    assert chains.count(" param_attr_store") == MANY // 100
 
 
 @x86

@@ -238,6 +238,11 @@ void sampling_add_args(struct words *command, const struct profile *profile,
 		words_add(command, "--running-time");
 	if (options->timings && profile->cpu_wide)
 		words_add(command, "--no-inherit");
+	/* Or perf would take the dummy that leads a group, and is switched with it, for its own. */
+	if (options->timings && profile->cpu_wide && (scan->traits & TRAIT_GROUP)) {
+		words_add(command, "-e");
+		words_add(command, "dummy");
+	}
 	if (extrapolate && (scan->traits & TRAIT_FIXED_PERIOD))
 		words_add(command, "--period");
 

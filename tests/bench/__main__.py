@@ -33,8 +33,7 @@ def booted(kernel, **settings):
 def in_guest(guest, rows):
     costs = {}
     guest.run("mkfifo", "control", "ack")
-    guest.write("lock_taker.ko", module.image(guest.kernel, "lock_taker"))
-    guest.run("insmod", "lock_taker.ko")
+    guest.run("insmod", guest.test_module("lock_taker"))
     for loaded in (False, True):
         if loaded:
             guest.load()

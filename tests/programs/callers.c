@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Tasks that call, make marks, start threads, fork, exec and exit at random, until they are killed.
+ * Each writes its id into the table in the file "tids", for profilers to attach to.
+ */
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "tids.h"
+#include "work.h"
+
+#define MAX_DEPTH 3
+
+static pid_t *tids;
+static char *program;
+
+static void *live(void *depth);
+
+static void start_thread(long depth)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, live, (void *)depth))
+		return;
+	live((void *)MAX_DEPTH);
+	pthread_join(thread, NULL);
+}
+
+static void *exec_leaf(void *unused)
+{
+	execlp(program, program, "leaf", NULL);
+	return unused;
+}
+
+/* A child may end by an exec from its second thread, and may be left to outlive its maker. */
+static void start_process(long depth, unsigned int *seed)
+{
+	unsigned int choice = rand_r(seed);
+	pid_t child = fork();
+	pthread_t thread;
+
+	if (!child) {
+		live((void *)depth);
+		if (choice % 8 == 0 && !pthread_create(&thread, NULL, exec_leaf, NULL))
+			pthread_join(thread, NULL);
+		if (choice % 8 == 1 && !fork())
+			live((void *)MAX_DEPTH);
+		_exit(0);
+	}
+	live((void *)MAX_DEPTH);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
+static void *live(void *argument)
+{
+	long depth = (long)argument;
+	unsigned int seed = gettid() * 2654435761U + clock();
+
+	tids[rand_r(&seed) % (depth ? NR_TIDS : NR_TIDS / 4)] = gettid();
+	for (int step = rand_r(&seed) % 40; step; step--) {
+		int choice = rand_r(&seed) % 32;
+
+		if (choice < 16)
+			prctl(choice % 2 ? PR_TASK_PERF_EVENTS_ENABLE :
+					   PR_TASK_PERF_EVENTS_DISABLE);
+		else if (choice < 26)
+			make_marks(3);
+		else if (choice < 29)
+			usleep(choice * 20);
+		else if (depth < MAX_DEPTH && choice < 31)
+			start_thread(depth + 1);
+		else if (depth < MAX_DEPTH)
+			start_process(depth + 1, &seed);
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	program = argv[0];
+	tids = map_tids();
+	if (argc > 1)
+		return live((void *)MAX_DEPTH) != NULL;
+	for (;;)
+		live(NULL);
+}

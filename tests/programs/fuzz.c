@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT
+/*
+ * fuzz SEED OPERATIONS PMU TRACEPOINT...: three threads use the module's ioctls at random, well and
+ * badly, on shared sessions and on events that watch the program callers. It fails on an errno that
+ * the ABI does not allow, and prints how many events were added and how many were refused.
+ */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <linux/perfgate.h>
+
+#include "tids.h"
+
+#define THREADS 3
+#define SESSIONS 4
+#define EVENTS 24
+#define FIRST_SESSION 100
+#define FIRST_EVENT (FIRST_SESSION + SESSIONS)
+
+static pid_t *tids;
+static int pmu, nr_tracepoints;
+static char **tracepoints;
+static atomic_long operations, added, refused;
+static __thread unsigned int seed;
+
+static unsigned int below(unsigned int bound)
+{
+	return (rand_r(&seed) >> 4) % bound;
+}
+
+static int any_session(void)
+{
+	return FIRST_SESSION + below(SESSIONS);
+}
+
+static int any_event(void)
+{
+	return FIRST_EVENT + below(EVENTS);
+}
+
+/* Closes what was there, perhaps while another thread is using it. */
+static void install(int fd, int slot)
+{
+	if (fd >= 0) {
+		dup2(fd, slot);
+		close(fd);
+	}
+}
+
+static void choose_kind(struct perf_event_attr *attr)
+{
+	static const int software[] = { PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK,
+					PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_DUMMY,
+					PERF_COUNT_SW_CONTEXT_SWITCHES };
+	unsigned int kind = below(400);
+
+	if (kind < 180) {
+		attr->type = PERF_TYPE_TRACEPOINT;
+		attr->config = atoi(tracepoints[below(nr_tracepoints)]);
+		attr->sample_period = below(3) > 0;
+		return;
+	}
+	/* Arming the probes of lock-acquire takes as long as a thousand other operations. */
+	attr->type = kind < 340 ? PERF_TYPE_SOFTWARE : pmu;
+	attr->config = kind < 340 ? software[below(5)] :
+		       kind < 399 ? PERFGATE_PMU_SCALE + below(5) :
+				    PERFGATE_PMU_LOCK_ACQUIRE;
+	attr->sample_period = below(2) * 20000000;
+}
+
+static int open_event(void)
+{
+	static __thread struct perf_event_attr attr;
+	static __thread int leader, pid, cpu;
+	int group = below(4) ? -1 : leader, slot = any_event();
+
+	/* Siblings and sinks need the target of the event before them. */
+	if (group < 0 && below(3)) {
+		pid = below(8) ? tids[below(NR_TIDS)] : -1;
+		cpu = pid < 0 || !below(4) ? (int)below(4) : -1;
+		attr.inherit = below(4) > 0;
+	}
+	attr = (struct perf_event_attr){ .size = sizeof(attr),
+					 .inherit = attr.inherit,
+					 .disabled = below(2),
+					 .enable_on_exec = !below(4),
+					 .mmap = !below(8),
+					 .sample_type = below(2) * (PERF_SAMPLE_CALLCHAIN |
+								    PERF_SAMPLE_PERIOD) };
+	choose_kind(&attr);
+	install(syscall(SYS_perf_event_open, &attr, pid, cpu, group, 0), slot);
+	if (group < 0)
+		leader = slot;
+	return slot;
+}
+
+static void check(int result, int command)
+{
+	static const int allowed[] = { ENOTTY, EFAULT, EINVAL, E2BIG,	   EBADF,  EBADFD, EEXIST,
+				       EBUSY,  ELOOP,  ENXIO,  EOPNOTSUPP, EDQUOT, ENOENT };
+
+	if (command == PERFGATE_IOC_ADD_EVENT)
+		*(result ? &refused : &added) += 1;
+	for (size_t i = 0; result && i < sizeof(allowed) / sizeof(*allowed); i++)
+		result = errno != allowed[i];
+	if (result)
+		err(1, "ioctl %#x", command);
+}
+
+static void request(int session, int command, __u32 a, __u32 b, __u32 c)
+{
+	__u32 words[1024] = { 16, a, b, c };
+
+	if (command == PERFGATE_IOC_GET_INFO || command >= (int)PERFGATE_IOC_GET_STATS)
+		words[0] = command == PERFGATE_IOC_SET_SAMPLING ? 16 : sizeof(words);
+	if (!below(16))
+		words[below(6)] = below(2) ? below(5000) : 1U << below(32);
+	check(ioctl(session, command, below(64) ? (void *)words : (void *)-(long)below(9)),
+	      command);
+}
+
+static void renew_session(void)
+{
+	int session = any_session();
+
+	install(open(PERFGATE_DEVICE, O_RDWR), session);
+	request(session, PERFGATE_IOC_CONFIGURE, !below(8), below(4), below(2));
+	request(session, PERFGATE_IOC_SET_SAMPLING, below(4), below(2) * below(16), 0);
+}
+
+static void add(int event)
+{
+	request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(5));
+}
+
+static void map_for_a_moment(void)
+{
+	void *ring = mmap(NULL, 2 * 4096, PROT_READ | PROT_WRITE, MAP_SHARED, any_event(), 0);
+
+	usleep(500);
+	if (ring != MAP_FAILED)
+		munmap(ring, 2 * 4096);
+}
+
+static void operate(void)
+{
+	static const int commands[] = { PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
+					PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_REFRESH };
+	unsigned int choice = below(200);
+
+	if (choice < 2)
+		renew_session();
+	else if (choice < 18)
+		add(open_event());
+	else if (choice < 20)
+		install(below(2) ? eventfd(0, 0) : open("/dev/null", O_PATH), any_event());
+	else if (choice < 21)
+		map_for_a_moment();
+	else if (choice < 22)
+		request(any_session(), PERFGATE_IOC_ADOPT, below(2), 0, 0);
+	else if (choice < 60)
+		add(below(8) ? any_event() : (int)below(FIRST_EVENT));
+	else if (choice < 80)
+		request(any_session(), PERFGATE_IOC_REMOVE_EVENT, 0, any_event(), 0);
+	else if (choice < 120)
+		ioctl(any_event(), commands[below(4)], below(2));
+	else if (choice < 135)
+		prctl(below(2) ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE);
+	else
+		request(any_session(), PERFGATE_IOC_GET_INFO + (below(11) + 5) % 12, 0, below(4),
+			0);
+}
+
+static void *run(void *own_seed)
+{
+	seed = (long)own_seed;
+	renew_session();
+	while (operations-- > 0)
+		operate();
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t threads[THREADS];
+
+	if (argc < 5)
+		errx(2, "usage: fuzz SEED OPERATIONS PMU TRACEPOINT...");
+	operations = atol(argv[2]);
+	pmu = atoi(argv[3]);
+	tracepoints = argv + 4;
+	nr_tracepoints = argc - 4;
+	tids = map_tids();
+	for (long i = 0; i < THREADS; i++)
+		pthread_create(&threads[i], NULL, run, (void *)(atol(argv[1]) * THREADS + i));
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	printf("%ld %ld\n", added, refused);
+	return 0;
+}

@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: MIT
+"""Races, random ioctls, failing allocations and stress. Harm to the kernel fails any of them."""
+
+import contextlib
+import errno
+import itertools
+import os
+import random
+import signal
+import time
+
+import pytest
+
+from tests import raw
+from tests.marks import MARK
+from tests.model import Program
+from tests.raw import Counter, Profiler, Sampler, Session, Target
+
+FUZZ_OPERATIONS = int(os.environ.get("FUZZ_OPERATIONS", "10000"))
+FUZZ_SEED = int(os.environ.get("FUZZ_SEED", "1"))
+STRESS_SECONDS = int(os.environ.get("STRESS_SECONDS", "60"))
+
+# Among them, some that fire in interrupts and under the scheduler's locks.
+TRACEPOINTS = (MARK, "syscalls:sys_exit_getppid", "sched:sched_switch", "sched:sched_waking",
+               "timer:hrtimer_expire_entry", "kmem:kfree")
+
+
+@pytest.mark.parametrize("scope", raw.SCOPES)
+def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope):
+    result = guest.run("racer", raw.SCOPES[scope], 3000, Profiler(guest).tracepoint(MARK))
+    wanted, unwanted, count = map(int, result.stdout.split())
+    assert count == wanted >= 300 and unwanted > 0
+
+
+def start_callers(guest, count):
+    """Returns the tracepoints' ids. They are kept in use, since turning one off takes long."""
+    keeper = Profiler(guest)
+    for name in TRACEPOINTS:
+        keeper.event(0, config=name)
+    for config in (2, 3, raw.DUMMY):
+        keeper.event(0, kind=raw.SOFTWARE, config=config)
+    for _ in range(count):
+        guest.spawn("callers")
+    return list(map(keeper.tracepoint, TRACEPOINTS))
+
+
+def start_fuzzer(guest, seed, operations, tracepoints):
+    pmu = guest.read("/sys/bus/event_source/devices/perfgate/type").strip()
+    return guest.spawn("fuzz", seed, operations, pmu, *tracepoints, timeout=120 + operations / 50)
+
+
+def assert_still_exact(guest):
+    program, profiler = Program(FUZZ_SEED), Profiler(guest)
+    target = Target(guest, " ".join(program.steps))
+    meters = [meter(profiler.session(), target.pid) for meter in (Counter, Sampler)]
+    target.finish()
+    assert [meter.total() for meter in meters] == [program.expected["team", "closed"]] * 2
+
+
+def test_random_ioctls_get_only_the_documented_errors(guest):
+    fuzzer = start_fuzzer(guest, FUZZ_SEED, FUZZ_OPERATIONS, start_callers(guest, 1))
+    added, refused = map(int, fuzzer.wait(check=True).stdout.split())
+    assert min(added, refused) > FUZZ_OPERATIONS / 200
+    assert_still_exact(guest)
+
+
+@contextlib.contextmanager
+def turned_off(guest, path):
+    guest.write(path, "0")
+    try:
+        yield
+    finally:
+        guest.write(path, "1")
+
+
+def disturb(guest, dice):
+    path = dice.choice([f"/sys/devices/system/cpu/cpu{dice.randrange(1, guest.cpus)}/online"] * 2
+                       + ["/sys/kernel/debug/kprobes/enabled"])
+    with turned_off(guest, path):
+        time.sleep(dice.random())
+    time.sleep(dice.random())
+
+
+@pytest.mark.cpus(4)
+def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest):
+    """Not named as a test, so that only `make stress` runs it."""
+    dice, seeds = random.Random(FUZZ_SEED), itertools.count(FUZZ_SEED * 1000)
+    tracepoints = start_callers(guest, 2)
+    end = time.monotonic() + STRESS_SECONDS
+    while time.monotonic() < end:
+        fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints) for _ in range(2)]
+        for _ in range(dice.randint(1, 4)):
+            disturb(guest, dice)
+            fuzzers.append(start_fuzzer(guest, next(seeds), 10**9, tracepoints))
+            fuzzers[-3].kill(signal.SIGKILL)
+        for fuzzer in fuzzers[-2:]:
+            fuzzer.kill(signal.SIGKILL)
+        # The first tries race with the ends of the sessions.
+        assert raw.eventually(lambda: is_unloaded(guest), patience=300)
+        assert {fuzzer.wait().returncode for fuzzer in fuzzers} == {-signal.SIGKILL}
+        for _ in range(2):
+            guest.load()
+    assert_still_exact(guest)
+
+
+def is_unloaded(guest):
+    with contextlib.suppress(BlockingIOError):
+        guest.unload()
+    return "perfgate" not in guest.read("/proc/modules")
+
+
+class Faults:
+    """Makes the nth allocation of a profiler's next system call fail."""
+
+    def __init__(self, profiler):
+        self.profiler = profiler
+        self.fd = profiler.open("/proc/self/fail-nth")
+        self.path = f"/proc/{profiler.pid}/fail-nth"
+
+    def arm(self, nth):
+        self.profiler.call("write", self.fd, str(nth).encode(), len(str(nth)))
+
+    def attempt(self, nth, action):
+        """Returns the result or None for ENOMEM, and whether the nth allocation was reached."""
+        self.arm(nth)
+        try:
+            result = action()
+        except OSError as error:
+            assert error.errno == errno.ENOMEM
+            result = None
+        reached = self.profiler.guest.read(self.path).strip() == "0"
+        self.arm(0)
+        return result, reached
+
+
+@pytest.fixture
+def failslab(guest):
+    """Settings of the fault injector, which are put back afterwards."""
+    old = {}
+
+    def change(name, value):
+        path = f"/sys/kernel/debug/failslab/{name}"
+        old.setdefault(path, guest.read(path))
+        guest.write(path, str(value))
+
+    change("verbose", 0)
+    change("ignore-gfp-wait", "N")
+    yield change
+    for path, value in reversed(old.items()):
+        guest.write(path, value)
+
+
+@pytest.mark.kernels("debug")
+@pytest.mark.parametrize("scope", ["team", "all"])
+@pytest.mark.parametrize("step", ["open", "configure", "add", "adopt", "helper", "lock"])
+def test_each_allocation_that_fails_gives_an_error_or_a_report(guest, failslab, scope, step):
+    profiler = Profiler(guest)
+    faults, mark, pmu = Faults(profiler), profiler.tracepoint(MARK), profiler.pmu()
+    profiler.event(0)
+    for nth in itertools.count(1):
+        target, session = Target(guest, "m1 on m20 off m300"), Session(profiler)
+        if step != "configure":
+            session.configure(raw.SCOPES[scope], raw.CLOSED)
+            session.ioctl(raw.SET_SAMPLING, raw.words(raw.SPLIT, 0, 0))
+        leader = profiler.event(target.pid)
+        sibling = profiler.event(target.pid, group=leader)
+        if step in ("adopt", "helper"):
+            session.adopt()
+        result, reached = faults.attempt(nth, {
+            "open": lambda: Session(profiler).fd,
+            "configure": lambda: session.configure(raw.SCOPES[scope], raw.CLOSED) and -1,
+            "add": lambda: session.add(leader),
+            "adopt": lambda: profiler.event(target.pid, config=mark),
+            "helper": lambda: profiler.event(target.pid, kind=pmu, config=raw.SCALE),
+            "lock": lambda: profiler.event(target.pid, kind=pmu, config=raw.LOCK_ACQUIRE),
+        }[step])
+        target.finish()
+        if step == "add":
+            assert profiler.count(sibling) == (20 if result else 321)
+        elif step == "adopt" and result:
+            assert (profiler.count(result), session.stats().ungated_limit) in [(20, 0), (321, 1)]
+        if step in ("adopt", "helper"):
+            # Only an exit ends a request for adoption.
+            profiler.process.close_stdin()
+            profiler = Profiler(guest)
+            faults = Faults(profiler)
+        else:
+            for fd in {session.fd, leader, sibling, result or -1} - {-1}:
+                profiler.close(fd)
+        if not reached:
+            break
+    assert nth > 1 and result
+
+
+@pytest.mark.kernels("debug")
+@pytest.mark.parametrize("cache", ["task", "process", "watch", "shared"])
+def test_forks_that_find_no_memory_for_their_records_are_reported(guest, failslab, cache):
+    profiler = Profiler(guest)
+    session, target = profiler.session(raw.PROCESS), Target(guest, "loop:400 fork:1 @1 quit @0 end")
+    Counter(session, target.pid)
+    guest.write(f"/sys/kernel/slab/perfgate_{cache}/failslab", "1")
+    for name, value in [("cache-filter", "Y"), ("times", -1), ("probability", 100)]:
+        failslab(name, value)
+    target.finish()
+    assert session.stats().missed > 0
