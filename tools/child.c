@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The profiler's process. To whoever started perfgate, the two should look like one. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "preload.h"
+#include "triggers.h"
 #include "util.h"
 
 /* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
@@ -53,7 +56,28 @@ static _Noreturn void become_profiler(struct perfgate_session *session,
 
 	if (perfgate_session_adopt(session, flags))
 		die_of_library_error();
+	preload_export();
 	exec_profiler(profile->argv, profile->is_perf);
+}
+
+/* The workload inherits the triggers, so they must be on the profiler before it starts one. */
+static void await_triggers(const int armed[2])
+{
+	char byte;
+
+	close(armed[1]);
+	if (read(armed[0], &byte, 1) != 1)
+		_exit(EXIT_TROUBLE);
+}
+
+static void arm_triggers(struct perfgate_session *session, const struct profile *profile,
+			 pid_t child, const int armed[2])
+{
+	triggers_arm(session, &profile->target, child);
+	if (write(armed[1], "", 1) != 1)
+		die("cannot start the profiler: %s", strerror(errno));
+	close(armed[0]);
+	close(armed[1]);
 }
 
 /* The terminal signals the whole foreground group, but on a hang-up only the session's leader. */
@@ -96,6 +120,7 @@ int child_run(struct perfgate_session *session, const struct profile *profile)
 	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
 	sigset_t signals, inherited_mask;
 	pid_t parent = getpid();
+	int armed[2];
 	pid_t child;
 
 	/* They stay blocked to the end, so that a second Ctrl-C cannot cut the report short. */
@@ -105,17 +130,19 @@ int child_run(struct perfgate_session *session, const struct profile *profile)
 		sigaddset(&signals, forwarded[i]);
 	sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
 
-	child = fork();
+	child = pipe2(armed, O_CLOEXEC) ? -1 : fork();
 	if (child < 0)
 		die("cannot start the profiler: %s", strerror(errno));
 	if (!child) {
 		signal(SIGCHLD, inherited_action);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		end_with_parent(parent);
+		await_triggers(armed);
 		become_profiler(session, profile);
 	}
 	/* A warning written to a closed pipe must not replace the profiler's status. */
 	signal(SIGPIPE, SIG_IGN);
+	arm_triggers(session, profile, child, armed);
 	return wait_and_forward(child, &signals);
 }
 

@@ -93,6 +93,7 @@ static int run_perf(enum perf_tool tool, struct words *command, char **args, uin
 		die("%s is a gate option: put it before perf's options, right after '%s'",
 		    *scan.gate_option, command->list[command->count - 1]);
 
+	profile.target = perf_args_target(&scan);
 	profile.cpu_wide = perf_args_cpu_wide(&scan);
 	profile.off_cpu = scan.traits & TRAIT_OFF_CPU;
 	profile.prints_elapsed_time = tool == PERF_STAT;

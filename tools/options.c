@@ -37,6 +37,11 @@ enum option_id {
 	SCOPE,
 	DESCENDANTS,
 	ANY_PROCESS,
+	FROM_MAIN,
+	FUNCTION,
+	OPEN_ON,
+	CLOSE_ON,
+	MARKERS,
 	CONTEXT,
 	SPLIT_CONTEXTS,
 	EXTRAPOLATE,
@@ -57,6 +62,11 @@ static const struct gate_option {
 	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
 	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
 	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
+	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
+	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
+	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
+	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
+	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
 	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
@@ -153,6 +163,21 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case ANY_PROCESS:
 		options->any_process = true;
 		break;
+	case FROM_MAIN:
+		options->from_main = true;
+		break;
+	case FUNCTION:
+		words_add(&options->functions, value);
+		break;
+	case OPEN_ON:
+		words_add(&options->open_on, value);
+		break;
+	case CLOSE_ON:
+		words_add(&options->close_on, value);
+		break;
+	case MARKERS:
+		options->markers = true;
+		break;
 	case CONTEXT:
 		options->contexts |= choose_contexts(value);
 		break;
@@ -199,6 +224,19 @@ bool options_shape_samples(const struct gate_options *options)
 	return options->contexts || options->sampling || options->timings;
 }
 
+static void choose_defaults(struct gate_options *options)
+{
+	bool opens = options->from_main || options->markers || options->functions.count ||
+		     options->open_on.count;
+
+	/* These are of use on a program that never opens the gate. */
+	if ((options_shape_samples(options) || options->close_on.count) && !opens &&
+	    !options->start_given)
+		options->start = PERFGATE_START_OPEN;
+	if (options->markers && !options->scope_given)
+		options->scope = PERFGATE_SCOPE_PROCESS;
+}
+
 char **options_parse(struct gate_options *options, char **args)
 {
 	const struct gate_option *option;
@@ -207,9 +245,7 @@ char **options_parse(struct gate_options *options, char **args)
 		apply(options, option, value_of(option, args));
 	if (equal(args[0], "--help"))
 		exit(command_help(args));
-	/* These are of use on a program that has no regions at all. */
-	if (options_shape_samples(options) && !options->start_given && !options->names_regions)
-		options->start = PERFGATE_START_OPEN;
+	choose_defaults(options);
 	return args;
 }
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "words.h"
+
 #define OPTION_SELF_PROFILING "--self-profiling"
 
 struct gate_options {
@@ -12,7 +14,11 @@ struct gate_options {
 	uint32_t scope;
 	bool start_given;
 	bool scope_given;
-	bool names_regions; /* some option gives regions to a program that makes no call */
+	bool from_main;
+	bool markers;
+	struct words functions;
+	struct words open_on;
+	struct words close_on;
 	uint32_t contexts; /* a mask; 0 for all */
 	uint32_t sampling; /* PERFGATE_SAMPLING_* */
 	bool timings;

@@ -142,6 +142,10 @@ static int scan_option(struct perf_args *scan, const struct perf_option *option,
 	if ((option->traits & TRAIT_CGROUP) && value &&
 	    ((scan->traits & TRAIT_CGROUP) || strchr(value, ',')))
 		scan->traits |= TRAIT_CGROUP_LIST;
+	if (option->letter == 'p')
+		scan->pids = value;
+	if (option->letter == 't')
+		scan->tids = value;
 	scan->traits |= option->traits;
 	return (option->value == REQUIRED || option->value == EVENTS) && !attached && next ? 2 : 1;
 }
@@ -218,6 +222,7 @@ struct perf_args perf_args_scan(enum perf_tool tool, char **args)
 		scan.traits |= TRAIT_NO_RUN;
 	if (args[0])
 		scan.traits |= TRAIT_WORKLOAD;
+	scan.workload = args[0];
 	return scan;
 }
 
@@ -243,4 +248,17 @@ bool perf_args_cpu_wide(const struct perf_args *scan)
 		return false;
 	/* With nothing else to watch, perf watches everything. */
 	return (scan->traits & TRAIT_CPUS) || !(scan->traits & TRAIT_WORKLOAD);
+}
+
+struct target perf_args_target(const struct perf_args *scan)
+{
+	struct target target = { .ids = scan->pids ?: scan->tids, .workload = scan->workload };
+
+	if (target.ids)
+		target.kind = scan->pids ? TARGET_PROCESSES : TARGET_THREADS;
+	else if (scan->traits & TRAIT_TASKS)
+		target.kind = TARGET_USER;
+	else if ((scan->traits & TRAIT_CPUS) || !scan->workload)
+		target.kind = TARGET_MACHINE;
+	return target;
 }

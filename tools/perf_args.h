@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "target.h"
+
 enum perf_tool {
 	PERF_RECORD = 1 << 0,
 	PERF_STAT = 1 << 1,
@@ -45,6 +47,7 @@ struct perf_args {
 	/* Gate options among perf's own, as pointers into the arguments; NULL if there is none. */
 	char **self_profiling;
 	char **gate_option;
+	const char *pids, *tids, *workload; /* NULL if not given */
 	size_t nr_events;
 	struct event_option events[MAX_EVENT_OPTIONS];
 };
@@ -56,6 +59,7 @@ struct perf_args perf_args_scan(enum perf_tool tool, char **args);
 char **perf_args_find_subcommand(char **args);
 
 bool perf_args_cpu_wide(const struct perf_args *scan);
+struct target perf_args_target(const struct perf_args *scan);
 
 /* The traits of the value of one -e option. */
 unsigned int perf_events_scan(const char *list);

@@ -18,11 +18,6 @@ static const char *const switched_prefixes[] = {
 #endif
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool ends_word(char c)
 {
 	return !c || strchr(",:/} ", c);

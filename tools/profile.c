@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "preload.h"
 #include "profile.h"
 #include "report.h"
+#include "triggers.h"
 #include "util.h"
 #include "warnings.h"
 
@@ -74,12 +76,18 @@ int profile_run(struct profile *profile)
 	struct warning *warnings;
 	int status;
 
+	preload_prepare(profile);
+	triggers_prepare(profile);
+	/* Afterwards would be too late, so not even a report takes this one's place. */
+	if (profile->hazard && !options->quiet)
+		say("warning: %s", profile->hazard);
 	if (inform && profile->notice)
 		say("%s", profile->notice);
 	profile->wait_status = child_run(session, profile);
 	end_session(session, profile);
 
 	warnings = warnings_find(profile);
+	triggers_remove();
 	if (inform)
 		report_closing_line(profile);
 	if (warn)

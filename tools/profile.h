@@ -5,11 +5,13 @@
 #include <perfgate.h>
 
 #include "options.h"
+#include "target.h"
 
 /* One run of a profiler under the gate. */
 struct profile {
 	struct gate_options options;
 	char **argv;
+	struct target target;
 	bool is_perf; /* and not a profiler that `run` was given */
 	bool cpu_wide;
 	bool off_cpu;
@@ -17,6 +19,8 @@ struct profile {
 	bool prints_elapsed_time;
 	bool opens_no_events; /* perf was asked only for help or the like */
 	const char *notice; /* a choice that was made for the user */
+	const char *hazard; /* how --function could kill the target */
+	const char *late_trigger; /* one that fires before the task is about to leave the kernel */
 
 	/* The outcome. */
 	int wait_status;

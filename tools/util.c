@@ -48,6 +48,23 @@ void *allocated(void *memory)
 	return memory;
 }
 
+void *grown(void *array, size_t count, size_t size)
+{
+	return allocated(reallocarray(array, count + 1, size));
+}
+
+char *formatted(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		die("out of memory");
+	va_end(args);
+	return text;
+}
+
 int finish_stdout(void)
 {
 	if (fflush(stdout) || ferror(stdout))
@@ -58,6 +75,11 @@ int finish_stdout(void)
 bool equal(const char *a, const char *b)
 {
 	return a && b && strcmp(a, b) == 0;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
 }
 
 const char *plural(unsigned long long count)

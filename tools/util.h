@@ -23,10 +23,17 @@ _Noreturn void die_of_library_error(void);
 /* Returns what an allocator returned, unless that is NULL. */
 void *allocated(void *memory);
 
+/* Makes room for one more element at the end of an array that has count of them. */
+void *grown(void *array, size_t count, size_t size);
+
+/* The caller frees the text. */
+char *formatted(const char *format, ...) PRINTF(1, 2);
+
 /* Returns the exit status of a command whose result is on stdout. */
 int finish_stdout(void);
 
 bool equal(const char *a, const char *b);
+bool starts_with(const char *text, const char *prefix);
 const char *plural(unsigned long long count);
 double milliseconds(unsigned long long nanoseconds);
 

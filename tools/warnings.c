@@ -47,10 +47,23 @@ static void check_adoption(struct warning **list, const struct profile *profile)
 		     profile->argv[0]);
 }
 
+static const char *how_to_open(const struct gate_options *options)
+{
+	if (options->functions.count)
+		return "Name a function that is called during the run, and is not inlined";
+	if (options->open_on.count)
+		return "Give --open-on an event that the target hits";
+	if (options->from_main)
+		return "For a static or setuid program use --function main";
+	if (options->markers)
+		return "Call __itt_resume() or MPI_Pcontrol(1) where the region begins";
+	return "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
+}
+
 static void check_opened(struct warning **list, const struct profile *profile)
 {
 	const struct perfgate_stats *stats = &profile->stats;
-	const char *fix = "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
+	const char *fix = how_to_open(&profile->options);
 
 	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED))
 		return;
@@ -151,6 +164,27 @@ static void check_sampling(struct warning **list, const struct profile *profile)
 		     "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use perf 6.13 or later, -a, --no-inherit or --extrapolate");
 }
 
+static void check_triggers(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+
+	/* On stderr it has been said already. */
+	if (profile->hazard && profile->options.report_path)
+		warn(list, "return-probe", "%s", profile->hazard);
+	if (stats->lost_regions)
+		warn(list, "lost-regions",
+		     "the counts are too low: counters are switched only when a task leaves the kernel, and %llu region%s had ended by then. Use perfgate record, which is exact there",
+		     (unsigned long long)stats->lost_regions, plural(stats->lost_regions));
+	else if (stats->late_moves && profile->late_trigger)
+		warn(list, "late-moves",
+		     "counts of kernel work are not exact: after a trigger such as %s, counters are switched only when the task leaves the kernel. Use perfgate record, or trigger on a syscalls:sys_exit event",
+		     profile->late_trigger);
+	if (stats->unheard_hits)
+		warn(list, "unheard-hits",
+		     "%llu trigger hit%s came on an idle CPU or, for counters, in a kernel thread, and moved nothing. Trigger on events that the target's own tasks hit",
+		     (unsigned long long)stats->unheard_hits, plural(stats->unheard_hits));
+}
+
 static void check_probes(struct warning **list, const struct perfgate_stats *stats)
 {
 	if (stats->old_tasks)
@@ -178,6 +212,7 @@ struct warning *warnings_find(const struct profile *profile)
 	check_region_length(&list, &profile->stats);
 	check_events(&list, profile);
 	check_sampling(&list, profile);
+	check_triggers(&list, profile);
 	check_probes(&list, &profile->stats);
 	return list;
 }

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+/* Reads programs and libraries with libelf. Nothing in a file is trusted to be in range. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "elf_file.h"
+#include "util.h"
+
+#define DAMAGED "it is truncated or damaged"
+
+/* The linker's name for perfgate's own header. */
+extern const ElfW(Ehdr) __ehdr_start;
+
+static bool fits(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	uint64_t total = file->status.st_size;
+
+	return offset <= total && size <= total - offset;
+}
+
+static bool read_segments(struct elf_file *file)
+{
+	for (int i = 0; i < file->header.e_phnum; i++) {
+		char path[PATH_MAX] = "";
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(file->elf, i, &segment) ||
+		    !fits(file, segment.p_offset, segment.p_filesz))
+			return false;
+		if (segment.p_type != PT_INTERP || file->interpreter)
+			continue;
+		if (segment.p_filesz >= sizeof(path) ||
+		    pread(file->fd, path, segment.p_filesz, segment.p_offset) < 0)
+			return false;
+		file->interpreter = allocated(strdup(path));
+	}
+	return true;
+}
+
+static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
+{
+	GElf_Sym entry;
+
+	file->symbols = allocated(reallocarray(
+		file->symbols, file->symbol_count + data->d_size / sizeof(Elf32_Sym) + 1,
+		sizeof(*file->symbols)));
+	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
+		const char *name = elf_strptr(file->elf, strings, entry.st_name);
+		int type = GELF_ST_TYPE(entry.st_info);
+		bool imported = entry.st_shndx == SHN_UNDEF;
+
+		if (!name)
+			return false;
+		file->symbols[file->symbol_count++] = (struct symbol){
+			.name = name,
+			.address = entry.st_value,
+			.is_function = !imported && (type == STT_FUNC || type == STT_GNU_IFUNC),
+			.is_indirect = type == STT_GNU_IFUNC,
+			.is_imported = imported,
+			.is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+		};
+	}
+	return true;
+}
+
+/* libc has an interpreter too, and a static position-independent program has none. */
+static void read_dynamic(struct elf_file *file, Elf_Data *data)
+{
+	bool named = false, program = false;
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+		named |= entry.d_tag == DT_SONAME;
+		program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+	}
+	file->is_library =
+		file->header.e_type == ET_DYN && !program && (named || !file->interpreter);
+}
+
+static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
+{
+	const char *name;
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (!gelf_getshdr(section, &header))
+		return false;
+	name = elf_strptr(file->elf, names, header.sh_name);
+	file->is_go |= equal(name, ".go.buildinfo") || equal(name, ".note.go.buildid") ||
+		       equal(name, ".gopclntab");
+	file->has_exception_table |= equal(name, ".gcc_except_table");
+	if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM &&
+	    header.sh_type != SHT_DYNAMIC)
+		return true;
+
+	data = elf_getdata(section, NULL);
+	if (!data)
+		return false;
+	if (header.sh_type != SHT_DYNAMIC)
+		return read_symbols(file, data, header.sh_link);
+	read_dynamic(file, data);
+	return true;
+}
+
+/* Returns what is wrong with the file, if anything. */
+static const char *read_file(struct elf_file *file)
+{
+	const GElf_Ehdr *header = &file->header;
+	char magic[SELFMAG] = "";
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (file->fd < 0 || fstat(file->fd, &file->status))
+		return strerror(errno);
+	if (!S_ISREG(file->status.st_mode))
+		return "it is not a regular file";
+	if (pread(file->fd, magic, SELFMAG, 0) < 0 || memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return "it is not an ELF file";
+
+	/* Not mapped, since a file that shrinks would then raise SIGBUS. */
+	elf_version(EV_CURRENT);
+	file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+		return DAMAGED;
+	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+		return "it is neither a program nor a shared library";
+	/* libelf takes a file whose section table is cut off for one that has none. */
+	if (!fits(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize) ||
+	    !read_segments(file) || elf_getshdrstrndx(file->elf, &names))
+		return DAMAGED;
+	while ((section = elf_nextscn(file->elf, section))) {
+		if (!read_section(file, section, names))
+			return DAMAGED;
+	}
+	return NULL;
+}
+
+struct elf_file *elf_file_open(const char *path, const char *name, const char **why)
+{
+	struct elf_file *file = allocated(calloc(1, sizeof(*file)));
+
+	file->name = allocated(strdup(name));
+	/* Opening a FIFO would wait for a writer. */
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	*why = read_file(file);
+	if (!*why)
+		return file;
+	elf_file_close(file);
+	return NULL;
+}
+
+void elf_file_close(struct elf_file *list)
+{
+	while (list) {
+		struct elf_file *next = list->next;
+
+		elf_end(list->elf);
+		if (list->fd >= 0)
+			close(list->fd);
+		free(list->symbols);
+		free(list->interpreter);
+		free(list->name);
+		free(list);
+		list = next;
+	}
+}
+
+struct elf_file *elf_file_find(struct elf_file *list, const struct elf_file *file)
+{
+	while (list && (list->status.st_dev != file->status.st_dev ||
+			list->status.st_ino != file->status.st_ino))
+		list = list->next;
+	return list;
+}
+
+struct elf_file *elf_file_add(struct elf_file **list, struct elf_file *file)
+{
+	struct elf_file *known = elf_file_find(*list, file);
+
+	if (known) {
+		elf_file_close(file);
+		return known;
+	}
+	while (*list)
+		list = &(*list)->next;
+	*list = file;
+	return file;
+}
+
+bool elf_file_is_native(const struct elf_file *file)
+{
+	return file->header.e_machine == __ehdr_start.e_machine &&
+	       file->header.e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS];
+}
+
+const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name)
+{
+	for (size_t i = 0; i < file->symbol_count; i++) {
+		if (equal(file->symbols[i].name, name))
+			return &file->symbols[i];
+	}
+	return NULL;
+}
+
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_FUNCTIONS_H
+#define TOOLS_FUNCTIONS_H
+
+#include "target.h"
+
+/* The first instruction of a function. */
+struct entry_point {
+	const struct elf_file *file;
+	const char *symbol;
+	uint64_t offset;
+};
+
+/* The functions that --function names. */
+struct functions {
+	const struct target *target;
+	struct target_files files;
+	struct elf_file *other_files;
+	struct entry_point *entries;
+	size_t count;
+	char *hazard; /* how their return probes could kill a program; NULL if no way is known */
+};
+
+struct functions *functions_new(const struct target *target);
+
+/* Takes "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
+void functions_add(struct functions *functions, const char *spec);
+
+/* Accepts NULL. */
+void functions_free(struct functions *functions);
+
+#endif

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Tracepoints and uprobes, through tracefs. The uprobe PMU would clean up after itself, but a task
+ * that has inherited one of its events cannot fork.
+ *
+ * A run's probes are perfgate:enter_N and perfgate:leave_N, and it owns N for as long as it holds a
+ * lock on byte N of uprobe_events. Unlike a process id, that means the same in every container,
+ * and ends with its owner.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "tracefs.h"
+#include "util.h"
+
+#define TRACEFS "/sys/kernel/tracing"
+#define UPROBE_EVENTS TRACEFS "/uprobe_events"
+#define GROUP "perfgate"
+
+#define REMOVAL_TRIES 300
+#define REMOVAL_PAUSE_US 10000
+
+static int control = -1;
+static int owned = -1;
+
+/* As perf does. */
+static void mount_if_absent(void)
+{
+	if (access(TRACEFS "/events", F_OK) && errno == ENOENT)
+		mount("nodev", TRACEFS, "tracefs", 0, NULL);
+}
+
+static uint64_t read_id(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	uint64_t id;
+
+	if (!file || fscanf(file, "%" SCNu64, &id) != 1)
+		die("cannot read %s: %s. Triggers need root: use sudo", path, strerror(errno));
+	fclose(file);
+	return id;
+}
+
+size_t tracefs_find(const char *pattern, struct tracepoint **found)
+{
+	const char *colon = strchr(pattern, ':');
+	size_t count = 0;
+	glob_t paths;
+	char *path;
+
+	if (!colon || strchr(pattern, '/'))
+		die("'%s' is no tracepoint or probe. Name one as GROUP:EVENT, from: perf list tracepoint",
+		    pattern);
+	mount_if_absent();
+	if (access(TRACEFS "/events", R_OK | X_OK))
+		die("cannot read " TRACEFS "/events: %s. Triggers need root: use sudo",
+		    strerror(errno));
+	path = formatted(TRACEFS "/events/%.*s/%s/id", (int)(colon - pattern), pattern, colon + 1);
+	if (glob(path, 0, NULL, &paths))
+		die("there is no tracepoint or probe '%s'. See: perf list tracepoint", pattern);
+
+	*found = NULL;
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const char *name = paths.gl_pathv[i] + strlen(TRACEFS "/events/");
+		struct tracepoint each = {
+			.name = allocated(strndup(name, strlen(name) - strlen("/id"))),
+			.id = read_id(paths.gl_pathv[i]),
+		};
+
+		*strchrnul(each.name, '/') = ':';
+		*found = grown(*found, count, sizeof(**found));
+		(*found)[count++] = each;
+	}
+	globfree(&paths);
+	free(path);
+	return count;
+}
+
+/* The text of uprobe_events, whose lines begin like "p:group/event ". NULL if there is none. */
+static char *read_uprobes(void)
+{
+	FILE *file = fopen(UPROBE_EVENTS, "re");
+	char *text = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &size, '\0', file) <= 0) {
+		free(text);
+		text = NULL;
+	}
+	fclose(file);
+	return text;
+}
+
+bool tracefs_is_uprobe(const char *name)
+{
+	char *text = read_uprobes();
+	char *entry = formatted(":%s ", name);
+	bool found;
+
+	*strchrnul(entry + 1, ':') = '/';
+	found = text && strstr(text, entry);
+	free(entry);
+	free(text);
+	return found;
+}
+
+/* Never with O_TRUNC, which would remove all the probes of the machine. */
+static bool open_control(void)
+{
+	if (control < 0)
+		control = open(UPROBE_EVENTS, O_WRONLY | O_APPEND | O_CLOEXEC);
+	return control >= 0;
+}
+
+void tracefs_require_uprobes(const char *option)
+{
+	mount_if_absent();
+	if (open_control())
+		return;
+	if (geteuid())
+		die("%s needs root, to place probes. Use sudo", option);
+	die("%s cannot open " UPROBE_EVENTS
+	    ": %s. It needs tracefs, and a kernel with CONFIG_UPROBE_EVENTS that is not locked down",
+	    option, strerror(errno));
+}
+
+static bool set_lock(int number, short type)
+{
+	struct flock lock = { .l_type = type, .l_whence = SEEK_SET, .l_start = number, .l_len = 1 };
+
+	return !fcntl(control, F_OFD_SETLK, &lock);
+}
+
+/* Returns false if one is still in use. */
+static bool remove_pair(int number)
+{
+	bool busy = dprintf(control, "-:" GROUP "/enter_%d\n", number) < 0 && errno == EBUSY;
+
+	return (dprintf(control, "-:" GROUP "/leave_%d\n", number) >= 0 || errno != EBUSY) && !busy;
+}
+
+void tracefs_remove_stale_probes(void)
+{
+	char *text = read_uprobes();
+
+	for (char *at = text; at && (at = strstr(at, ":" GROUP "/")); at++) {
+		int number;
+
+		if (sscanf(at, ":" GROUP "/%*[a-z]_%d", &number) == 1 && number != owned &&
+		    open_control() && set_lock(number, F_WRLCK)) {
+			remove_pair(number);
+			set_lock(number, F_UNLCK);
+		}
+	}
+	free(text);
+}
+
+static void take_number(void)
+{
+	for (int number = 0; owned < 0; number++) {
+		if (!set_lock(number, F_WRLCK)) {
+			if (errno != EAGAIN && errno != EACCES)
+				die("cannot lock " UPROBE_EVENTS ": %s", strerror(errno));
+		} else if (remove_pair(number)) {
+			owned = number;
+		} else {
+			set_lock(number, F_UNLCK);
+		}
+	}
+}
+
+/* The file goes by its descriptor, so that no part of a path is ever read as a command. */
+static uint64_t add_event(const struct functions *functions, char type, const char *name)
+{
+	char path[sizeof(TRACEFS) + 64];
+
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct entry_point *entry = &functions->entries[i];
+
+		/* It exists if two names, or two paths, have led to one function. */
+		if (dprintf(control, "%c:" GROUP "/%s_%d /proc/self/fd/%d:0x%" PRIx64 "\n", type,
+			    name, owned, entry->file->fd, entry->offset) < 0 &&
+		    errno != EEXIST)
+			die("cannot place a probe on '%s' in '%s': %s. See " TRACEFS "/error_log",
+			    entry->symbol, entry->file->name, strerror(errno));
+	}
+	snprintf(path, sizeof(path), TRACEFS "/events/" GROUP "/%s_%d/id", name, owned);
+	return read_id(path);
+}
+
+void tracefs_add_probes(const struct functions *functions, uint64_t *enter, uint64_t *leave)
+{
+	take_number();
+	*enter = add_event(functions, 'p', "enter");
+	*leave = add_event(functions, 'r', "leave");
+}
+
+void tracefs_remove_probes(void)
+{
+	/* The module lets go of a closed event a moment later. */
+	for (int i = 0; owned >= 0 && i < REMOVAL_TRIES && !remove_pair(owned); i++)
+		usleep(REMOVAL_PAUSE_US);
+	if (control >= 0)
+		close(control);
+	control = -1;
+	owned = -1;
+}
