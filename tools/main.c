@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The perfgate command: picks a subcommand. */
+#include <stdlib.h>
+
 #include <perfgate.h>
 
 #include "commands.h"
@@ -18,6 +20,7 @@ static const struct command {
 	{ "run", command_run, "[GATE OPTIONS] [--] PROFILER..." },
 	{ "perf", command_perf, "record|stat --self-profiling ...   (otherwise plain perf)" },
 	{ "status", command_status, "[--json]" },
+	{ "doctor", command_doctor, "[--json]" },
 	{ "--version", command_version, NULL },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },
@@ -45,6 +48,17 @@ int command_help(char **args)
 	puts("\nThe rest goes to perf, which is $PERF or is found on PATH.\n"
 	     "For perf's own options: perf record -h, perf stat -h");
 	return finish_stdout();
+}
+
+bool command_wants_json(const char *name, char **args)
+{
+	for (char **arg = args; *arg; arg++) {
+		if (equal(*arg, "--help"))
+			exit(command_help(arg));
+		if (!equal(*arg, "--json"))
+			die("%s does not take '%s'. Usage: perfgate %s [--json]", name, *arg, name);
+	}
+	return *args;
 }
 
 int main(int argc, char **argv)

@@ -118,15 +118,7 @@ int command_status(char **args)
 	struct perfgate_session *own;
 	struct perfgate_stats stats;
 	struct perfgate_info info;
-	bool json = false, armed;
-
-	for (; *args; args++) {
-		if (equal(*args, "--help"))
-			return command_help(args);
-		if (!equal(*args, "--json"))
-			die("status does not take '%s'. Usage: perfgate status [--json]", *args);
-		json = true;
-	}
+	bool json = command_wants_json("status", args), armed;
 
 	own = perfgate_session_open();
 	if (!own || perfgate_session_get_info(own, &info, sizeof(info)) ||
