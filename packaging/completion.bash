@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2207
+# bash completion for perfgate. What follows the gate options is left to perf's own completion.
+
+# Takes the gate options from --help, as --name or --name=VALUE, so that no list here can go stale.
+_perfgate_options() {
+	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ ]*\).*/\1/p'
+}
+
+_perfgate_value() {
+	case $1 in
+	FILE) _filedir ;;
+	*'|'*) COMPREPLY=($(compgen -W "${1//|/ }" -- "$cur")) ;;
+	esac
+}
+
+# Completes the line as if the given words stood in place of all before words[first].
+_perfgate_hand_over() {
+	local first=$1 rest=${COMP_LINE#"${COMP_LINE%%[![:space:]]*}"} taken='' i
+	shift
+	for ((i = 0; i < first; i++)); do
+		taken+=${words[i]}
+		rest=${rest#"${words[i]}"}
+		rest=${rest#"${rest%%[![:space:]]*}"}
+	done
+	# bash splits at = and :, so it has more words than we do.
+	for ((i = 0; i < COMP_CWORD && ${#taken} > 0; i++)); do
+		taken=${taken#"${COMP_WORDS[i]}"}
+	done
+	local line="${*:+$* }$rest"
+	COMP_POINT=$((COMP_POINT + ${#line} - ${#COMP_LINE}))
+	COMP_LINE=$line
+	COMP_WORDS=("$@" "${COMP_WORDS[@]:i}")
+	COMP_CWORD=$((COMP_CWORD - i + $#))
+	_command_offset 0
+}
+
+_perfgate() {
+	local cur prev words cword options value first=2
+	_init_completion -n =: || return
+
+	if ((cword == 1)); then
+		COMPREPLY=($(compgen -W 'record stat run perf status doctor --help --version' -- "$cur"))
+		return
+	fi
+	case ${words[1]} in
+	status | doctor) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
+	perf) _perfgate_hand_over 2 perf ;;&
+	record | stat | run) ;;
+	*) return ;;
+	esac
+
+	options=$'\n'$(_perfgate_options "${words[0]/#\~/$HOME}")$'\n'
+	for (( ; first < cword; first++)); do
+		if [[ $options == *$'\n'"${words[first]}="* ]]; then
+			((first++))
+		elif [[ $options != *$'\n'"${words[first]%%=*}"[=$'\n']* ]]; then
+			break
+		fi
+	done
+
+	if ((first > cword)) || [[ $first == "$cword" && $options == *$'\n'"${cur%%=*}="* && $cur == *=* ]]; then
+		((first > cword)) || prev=${cur%%=*} cur=${cur#*=}
+		value=${options#*$'\n'"$prev="}
+		_perfgate_value "${value%%$'\n'*}"
+		return
+	fi
+
+	local ours=()
+	if [[ $first == "$cword" && $cur == -* ]]; then
+		ours=($(compgen -W "$(cut -d= -f1 <<<"$options")" -- "$cur"))
+	fi
+	if [[ ${words[1]} != run ]]; then
+		_perfgate_hand_over "$first" perf "${words[1]}"
+	elif [[ $first != "$cword" || $cur != -* ]]; then
+		[[ ${words[first]} != -- ]] || ((first++))
+		_perfgate_hand_over "$first"
+	fi
+	COMPREPLY+=("${ours[@]}")
+}
+
+complete -F _perfgate perfgate
