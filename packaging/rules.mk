@@ -35,11 +35,13 @@ kernel-headers:
 	@packaging/require kernel-headers "$(KDIR)"
 
 install: all
-	@$(ON_THIS_MACHINE) build $(VERSION) $(MAKE) --no-print-directory install-module
+	@$(ON_THIS_MACHINE) prepare $(VERSION)
+	@$(MAKE) --no-print-directory install-module
+	@$(ON_THIS_MACHINE) build $(VERSION)
 	@$(MAKE) --no-print-directory install-files
 	@$(ON_THIS_MACHINE) load
 
-install-files: install-tools $(if $(DESTDIR),install-module)
+install-files: install-tools
 	$(INSTALL) -D -m 644 packaging/udev.rules "$(DESTDIR)$(UDEVDIR)/60-perfgate.rules"
 	$(INSTALL) -D -m 644 packaging/modules-load.conf "$(DESTDIR)$(MODULESLOADDIR)/perfgate.conf"
 
@@ -66,7 +68,7 @@ install-manual:
 uninstall:
 	@$(ON_THIS_MACHINE) remove
 	@trial=$$(mktemp -d) && trap 'rm -rf "$$trial"' EXIT && \
-		$(MAKE) --silent --no-print-directory install-files DESTDIR="$$trial" && \
+		$(MAKE) --silent --no-print-directory install-module install-files DESTDIR="$$trial" && \
 		packaging/remove-files "$$trial" "$(DESTDIR)"
 	@$(ON_THIS_MACHINE) refresh
 
