@@ -39,6 +39,7 @@ int ioctl(int fd, unsigned long command, ...)
 		FAKE(info, abi_version);
 	if (!result && command == PERFGATE_IOC_GET_STATS) {
 		FAKE(stats, missed);
+		FAKE(stats, samples_kept);
 		FAKE(stats, ungated_bpf);
 		FAKE(stats, ungated_group);
 		FAKE(stats, filtered_events);
