@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,8 +12,11 @@
 
 #define DAMAGED "it is truncated or damaged"
 
-/* The linker's name for perfgate's own header. */
-extern const ElfW(Ehdr) __ehdr_start;
+#ifdef __aarch64__
+#define NATIVE_MACHINE EM_AARCH64
+#else
+#define NATIVE_MACHINE EM_X86_64
+#endif
 
 static bool fits(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
@@ -194,8 +196,8 @@ struct elf_file *elf_file_add(struct elf_file **list, struct elf_file *file)
 
 bool elf_file_is_native(const struct elf_file *file)
 {
-	return file->header.e_machine == __ehdr_start.e_machine &&
-	       file->header.e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS];
+	return file->header.e_machine == NATIVE_MACHINE &&
+	       file->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
 const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name)

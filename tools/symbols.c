@@ -142,7 +142,8 @@ void symbols_die_of_unknown(const char *name, const struct elf_file *file, bool 
 {
 	struct suggestion best[SUGGESTIONS] = { 0 };
 
-	for (const struct elf_file *each = file; each; each = whole_list ? each->next : NULL)
+	consider_file(best, name, file);
+	for (const struct elf_file *each = file->next; whole_list && each; each = each->next)
 		consider_file(best, name, each);
 	for (const struct elf_file *each = more; each; each = each->next)
 		consider_file(best, name, each);

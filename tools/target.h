@@ -18,8 +18,7 @@ enum target_kind {
 struct target {
 	enum target_kind kind;
 	const char *ids; /* of the processes or threads, with commas between them */
-	const char
-		*workload; /* the program that it starts; NULL if there is none, or under `run` */
+	const char *workload; /* the program that it starts; NULL if none is known */
 };
 
 /* The code that a target is known to run. */

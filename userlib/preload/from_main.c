@@ -15,10 +15,7 @@
 #include "preload.h"
 
 typedef int main_function(int argc, char **argv, char **envp);
-
-int __libc_start_main(main_function *program, int argc, char **argv, void *init, void *fini,
-		      void *loader_fini, void *stack_end);
-int __cxa_thread_atexit_impl(void (*run)(void *), void *data, void *owner) __attribute__((weak));
+typedef int at_thread_exit_function(void (*run)(void *), void *data, void *owner);
 
 static main_function *real_main;
 static bool opened;
@@ -71,6 +68,7 @@ static void close_gate_of_thread(void *unused)
 static int gated_main(int argc, char **argv, char **envp)
 {
 	int error = errno;
+	at_thread_exit_function *at_thread_exit = dlsym(RTLD_DEFAULT, "__cxa_thread_atexit_impl");
 	int status;
 
 	/*
@@ -78,8 +76,8 @@ static int gated_main(int argc, char **argv, char **envp)
 	 * destructors first, and so before the exit handlers that main() goes on to register.
 	 */
 	atexit(close_gate);
-	if (__cxa_thread_atexit_impl)
-		__cxa_thread_atexit_impl(close_gate_of_thread, NULL, &opened);
+	if (at_thread_exit)
+		at_thread_exit(close_gate_of_thread, NULL, &opened);
 	opened = true;
 	errno = error;
 
