@@ -38,10 +38,8 @@ int pg_adopt_request(struct file *file, bool descendants)
 		replace(&t->process->adopter, session);
 		if (descendants)
 			replace(&t->process->bequest, session);
-		t->old = false;
-		t->called = false;
 		raw_spin_unlock_irq(&pg_tasks_lock);
-		pg_gate_call(PG_UNSET);
+		pg_gate_reset(t);
 		session->fixed = true;
 		session->adopting = true;
 	}

@@ -181,8 +181,10 @@ void pg_event_set_mode(struct pg_event *weak, enum pg_mode mode)
 	if (!pg_is_task_bound(weak->root))
 		update_cpu_wide(weak, old, mode);
 
-	if (mode == PG_MODE_TRIGGER)
+	if (mode == PG_MODE_TRIGGER) {
+		set_bit(PG_UNUSUAL_OWN_STATE, &session->unusual);
 		WRITE_ONCE(session->has_triggers, true);
+	}
 	/* A trigger keeps its state in a watch, and CPU-wide events give no task one. */
 	if (session->has_triggers && !list_empty(&session->wide_events) &&
 	    !session->watches_everyone && !session->ended && pg_watch_broadly(session, true))

@@ -7,6 +7,7 @@
 
 #include "compat/bpf.h"
 #include "compat/pmu.h"
+#include "compat/rcu.h"
 #include "context.h"
 #include "filter.h"
 #include "gate.h"
@@ -102,7 +103,7 @@ static void filter(struct perf_event *copy, struct perf_sample_data *data, struc
 	struct pg_event *weak;
 	bool kept = false;
 
-	rcu_read_lock();
+	pg_rcu_enter();
 	weak = pg_event_find(copy);
 	if (unlikely(!weak))
 		output(copy, data, regs); /* it has just left its session */
@@ -110,7 +111,7 @@ static void filter(struct perf_event *copy, struct perf_sample_data *data, struc
 		kept = gate(weak, copy, data, regs);
 	else
 		pg_trigger_hit(weak, copy, regs);
-	rcu_read_unlock();
+	pg_rcu_leave();
 
 	/* No SIGIO for a sample that is not there. */
 	if (!kept && weak && copy->pending_kill == POLL_IN)

@@ -3,133 +3,183 @@
  * A call. It moves the caller's gates for every scope at once, whether or not anyone is watching.
  * Runs in a probe, under RCU. Only a task's first call takes a lock.
  */
+#include "compat/rcu.h"
 #include "gate.h"
 #include "work.h"
 
-struct call {
-	struct pg_task *caller;
-	enum pg_state state;
-	u8 was[PERFGATE_SCOPE_ALL]; /* by scope */
-	bool first; /* the caller was a follower until now */
-};
+/* What a call found: two bits for each scope. Packed, since a call's cost is counted in instructions. */
+#define WAS(scope, state) ((state) << (2 * (scope)))
+#define WAS_FOLLOWER BIT(2 * PERFGATE_SCOPE_ALL)
 
-static void move_team(struct call *call)
+static __always_inline enum pg_state state_in(unsigned int was, unsigned int scope)
 {
-	struct pg_task *t = call->caller;
-	struct pg_task *leader = pg_task_leader(t);
+	return (was >> (2 * scope)) & PG_STATE_MASK;
+}
+
+static unsigned int take_the_lead(struct pg_task *t, enum pg_state state)
+{
+	unsigned int was = READ_ONCE(pg_task_leader(t)->team);
 	unsigned long flags;
 
-	call->was[PERFGATE_SCOPE_TEAM] = READ_ONCE(leader->team);
-	call->first = !t->called;
-	if (likely(!call->first)) {
-		WRITE_ONCE(t->team, call->state);
-		return;
-	}
 	/* Under the lock even for a leader, which its own leader's death may be making it now. */
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
-	pg_task_lead(t, call->state);
+	pg_task_lead(t, state);
 	t->opened = false;
-	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
-}
-
-/* Returns the gate's word after the call. */
-static u32 move_process(struct call *call)
-{
-	struct pg_process *process = call->caller->process;
-	u32 old = READ_ONCE(process->gate);
-	u32 new;
-
-	do {
-		call->was[PERFGATE_SCOPE_PROCESS] = old & PG_STATE_MASK;
-		if ((old & PG_STATE_MASK) == call->state)
-			return old;
-		new = (old | PG_STATE_MASK) + 1 + call->state;
-	} while (!try_cmpxchg(&process->gate, &old, new));
-	return new;
-}
-
-static void count(const struct call *call, struct pg_session *session, struct pg_watch *watch,
-		  enum pg_state was)
-{
-	bool takes_over = call->first && session->scope == PERFGATE_SCOPE_TEAM;
-
-	if (unlikely(call->state == PG_UNSET))
-		return;
-	if (unlikely(!READ_ONCE(session->stats.heard)))
-		pg_stats_first_call(session, was == PG_UNSET && (call->state == PG_OPEN) ==
-									session->start_open);
-	pg_stats_count_move(session, watch,
-			    call->state == PG_OPEN && (was != PG_OPEN || takes_over));
-}
-
-/* Returns what the caller has to do for this session. */
-static unsigned long tell_watcher(const struct call *call, struct pg_watch *watch)
-{
-	struct pg_session *session = watch->session;
-	unsigned long todo = 0;
-	enum pg_state was;
-
-	if (unlikely(session->scope == PERFGATE_SCOPE_ALL || READ_ONCE(session->has_triggers))) {
-		todo = pg_move_call(watch, call->state, &was);
-		if (was == PG_UNSET && session->scope != PERFGATE_SCOPE_ALL)
-			was = call->was[session->scope];
-	} else {
-		was = call->was[session->scope];
-		if (pg_watch_is_switched(watch) && (was != call->state || call->first))
-			todo = PG_TODO_MATCH;
-	}
-	count(call, session, watch, was);
-	return todo;
-}
-
-static void tell_wide_sessions(const struct call *call)
-{
-	struct pg_session *session;
-
-	list_for_each_entry_rcu(session, &pg_wide_sessions, in_wide) {
-		if (!pg_watch_find(call->caller, session) && pg_session_covers_current(session))
-			count(call, session, NULL, call->was[session->scope]);
-	}
-}
-
-/* PG_UNSET gives the caller a fresh gate, as if it had no history. */
-void pg_gate_call(enum pg_state state)
-{
-	struct pg_task *t = pg_task_find(current);
-	struct call call = { .caller = t, .state = state };
-	unsigned long todo = 0;
-	struct pg_watch *watch;
-	u32 process_gate;
-
-	if (unlikely(!t)) {
-		pg_stats_lose_task();
-		return;
-	}
-	move_team(&call);
-	call.was[PERFGATE_SCOPE_THREAD] = t->thread;
-	WRITE_ONCE(t->thread, state);
-	process_gate = move_process(&call);
 	WRITE_ONCE(t->called, state != PG_UNSET);
+	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+	return WAS(PERFGATE_SCOPE_TEAM, was) | WAS_FOLLOWER;
+}
+
+static __always_inline unsigned int move_process(struct pg_process *process, enum pg_state state)
+{
+	u32 old = READ_ONCE(process->gate);
+
+	while ((old & PG_STATE_MASK) != state &&
+	       !try_cmpxchg(&process->gate, &old, (old | PG_STATE_MASK) + 1 + state))
+		;
+	return WAS(PERFGATE_SCOPE_PROCESS, old & PG_STATE_MASK);
+}
+
+static __always_inline unsigned int move_other_gates(struct pg_task *t, enum pg_state state)
+{
+	unsigned int was = WAS(PERFGATE_SCOPE_THREAD, t->thread);
+
+	WRITE_ONCE(t->thread, state);
 	if (state == PG_OPEN && unlikely(!t->opened)) {
 		WRITE_ONCE(t->opened, true);
 		WRITE_ONCE(t->process->opened, true);
 	}
+	return was | move_process(t->process, state);
+}
+
+/*
+ * A call that changes nothing still kicks if the call that made the change may not have got that
+ * far: the old leader's, or another thread's.
+ */
+static __always_inline unsigned long kicks(struct pg_task *t, enum pg_state state, unsigned int was,
+					   bool first)
+{
+	struct pg_process *process = t->process;
+	unsigned long todo = 0;
+
+	if (READ_ONCE(t->team_switched) && !hlist_empty(&t->made) &&
+	    (state_in(was, PERFGATE_SCOPE_TEAM) != state || first))
+		todo |= PG_TODO_KICK_TEAM;
+	if (READ_ONCE(process->switched) && READ_ONCE(process->settled) != READ_ONCE(process->gate))
+		todo |= PG_TODO_KICK_PROCESS | PG_TODO_MATCH;
+	return todo;
+}
+
+/* The whole of what a session makes of a call. Returns what the caller has to do for it. */
+static noinline unsigned long tell(struct pg_watch *watch, enum pg_state state, unsigned int was)
+{
+	struct pg_session *session = watch->session;
+	bool takes_over = (was & WAS_FOLLOWER) && session->scope == PERFGATE_SCOPE_TEAM;
+	enum pg_state old = PG_UNSET;
+	unsigned long todo = 0;
+
+	if (watch->task && test_bit(PG_UNUSUAL_OWN_STATE, &session->unusual))
+		todo = pg_move_call(watch, state, &old);
+	if (old == PG_UNSET && session->scope != PERFGATE_SCOPE_ALL)
+		old = state_in(was, session->scope);
+	if (session->scope != PERFGATE_SCOPE_ALL && pg_watch_is_switched(watch) &&
+	    (old != state || takes_over))
+		todo |= PG_TODO_MATCH;
+	if (state == PG_UNSET)
+		return todo;
+
+	if (!pg_session_has_heard(session))
+		pg_stats_first_call(session,
+				    old == PG_UNSET && (state == PG_OPEN) == session->start_open);
+	pg_watch_count_move(watch, state == PG_OPEN && (old != PG_OPEN || takes_over));
+	return todo;
+}
+
+/* The usual case of tell(): a later call, in a session whose gates only calls move. */
+static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum pg_state state,
+						  unsigned int was)
+{
+	struct pg_session *session = watch->session;
+	bool changed;
+
+	if (unlikely(READ_ONCE(session->unusual)))
+		return tell(watch, state, was);
+	changed = state_in(was, session->scope) != state;
+	pg_watch_count_move(watch, changed && state == PG_OPEN);
+	return changed && pg_watch_is_switched(watch) ? PG_TODO_MATCH : 0;
+}
+
+/* These hear tasks that they have no watch on, so each is told through a blank one. */
+static noinline void tell_wide_sessions(struct pg_task *t, enum pg_state state, unsigned int was)
+{
+	struct pg_session *session;
+
+	list_for_each_entry_rcu(session, &pg_wide_sessions, in_wide) {
+		if (!pg_watch_find(t, session) && pg_session_covers_current(session))
+			tell(&(struct pg_watch){ .session = session }, state, was);
+	}
+}
+
+/* All that follows the move of the team's gate. */
+static __always_inline void finish(struct pg_task *t, enum pg_state state, unsigned int was,
+				   bool first)
+{
+	struct pg_watch *watch;
+	unsigned long todo;
+
+	was |= move_other_gates(t, state);
 	/* Either this sees a session that is being attached, or that sees the new gates. */
 	smp_mb();
-
-	/*
-	 * A call that changes nothing still kicks if the call that made the change may not have got
-	 * that far: the old leader's, or another thread's.
-	 */
-	if (READ_ONCE(t->team_switched) && !hlist_empty(&t->made) &&
-	    (call.was[PERFGATE_SCOPE_TEAM] != state || call.first))
-		todo |= PG_TODO_KICK_TEAM;
-	if (READ_ONCE(t->process->switched) && READ_ONCE(t->process->settled) != process_gate)
-		todo |= PG_TODO_KICK_PROCESS | PG_TODO_MATCH;
-
+	todo = kicks(t, state, was, first);
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task)
-		todo |= tell_watcher(&call, watch);
-	tell_wide_sessions(&call);
+		todo |= first ? tell(watch, state, was) : tell_quickly(watch, state, was);
+	if (unlikely(!list_empty(&pg_wide_sessions)))
+		tell_wide_sessions(t, state, was);
 	if (todo)
 		pg_work_defer(t, todo);
+}
+
+static noinline void first_call(struct pg_task *t, enum pg_state state)
+{
+	if (t)
+		finish(t, state, take_the_lead(t, state), true);
+	else
+		pg_stats_lose_task();
+}
+
+static __always_inline void call(enum pg_state state)
+{
+	struct pg_task *t = pg_task_find(current);
+	enum pg_state team;
+
+	if (unlikely(!t || !t->called)) {
+		first_call(t, state);
+		return;
+	}
+	team = t->team;
+	WRITE_ONCE(t->team, state);
+	finish(t, state, WAS(PERFGATE_SCOPE_TEAM, team), false);
+}
+
+int pg_gate_on_open(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	call(PG_OPEN);
+	pg_probe_leave();
+	return 0;
+}
+
+int pg_gate_on_close(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	call(PG_CLOSED);
+	pg_probe_leave();
+	return 0;
+}
+
+/* Gives the current task a fresh gate, as if it had no history. Needs RCU. */
+void pg_gate_reset(struct pg_task *t)
+{
+	WRITE_ONCE(t->old, false);
+	first_call(t, PG_UNSET);
 }

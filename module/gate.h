@@ -5,7 +5,7 @@
 #include "move.h"
 
 /* The state that calls have given a task's gate in a scope. Needs RCU. */
-static inline enum pg_state pg_gate_state(struct pg_task *t, unsigned int scope)
+static __always_inline enum pg_state pg_gate_state(struct pg_task *t, unsigned int scope)
 {
 	switch (scope) {
 	case PERFGATE_SCOPE_TEAM:
@@ -18,7 +18,7 @@ static inline enum pg_state pg_gate_state(struct pg_task *t, unsigned int scope)
 }
 
 /* A task without a record has an unset gate. Needs RCU, and is safe in NMI. */
-static inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
+static __always_inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
 {
 	enum pg_state state = PG_UNSET;
 
@@ -31,6 +31,10 @@ static inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t
 	return state == PG_UNSET ? session->start_open : state == PG_OPEN;
 }
 
-void pg_gate_call(enum pg_state state);
+struct kprobe;
+
+int pg_gate_on_open(struct kprobe *probe, struct pt_regs *regs);
+int pg_gate_on_close(struct kprobe *probe, struct pt_regs *regs);
+void pg_gate_reset(struct pg_task *t);
 
 #endif

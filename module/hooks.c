@@ -9,6 +9,7 @@
 #include <linux/workqueue.h>
 
 #include "compat/arch.h"
+#include "compat/rcu.h"
 #include "compat/tracepoints.h"
 #include "adopt.h"
 #include "event.h"
@@ -99,19 +100,21 @@ static void *first_argument(struct pt_regs *regs)
 #define DEFINE_HANDLER(name, action)                                \
 	static int name(struct kprobe *probe, struct pt_regs *regs) \
 	{                                                           \
-		rcu_read_lock();                                    \
+		pg_probe_enter();                                   \
 		action;                                             \
-		rcu_read_unlock();                                  \
+		pg_probe_leave();                                   \
 		return 0;                                           \
 	}
 
-static void intercept(struct pt_regs *regs, bool enable)
+/* A task that is switching its own copies has already decided. */
+static __always_inline void intercept(struct pt_regs *regs, bool enable)
 {
-	pg_set_first_argument(regs, pg_wish_intercept(first_argument(regs), enable));
+	struct pg_task *t = pg_task_find(current);
+
+	if (!t || !t->switching)
+		pg_set_first_argument(regs, pg_wish_intercept(first_argument(regs), enable));
 }
 
-DEFINE_HANDLER(on_open_call, pg_gate_call(PG_OPEN))
-DEFINE_HANDLER(on_close_call, pg_gate_call(PG_CLOSED))
 DEFINE_HANDLER(on_enable, intercept(regs, true))
 DEFINE_HANDLER(on_disable, intercept(regs, false))
 DEFINE_HANDLER(on_exec, pg_life_exec())
@@ -133,8 +136,8 @@ static struct kprobe probes[] = {
 	[CLOSE_PROBE] = { .symbol_name = "locks_remove_posix",
 			  .pre_handler = on_close,
 			  .flags = KPROBE_FLAG_DISABLED },
-	{ .symbol_name = "perf_event_task_enable", .pre_handler = on_open_call },
-	{ .symbol_name = "perf_event_task_disable", .pre_handler = on_close_call },
+	{ .symbol_name = "perf_event_task_enable", .pre_handler = pg_gate_on_open },
+	{ .symbol_name = "perf_event_task_disable", .pre_handler = pg_gate_on_close },
 	{ .symbol_name = "_perf_event_enable", .pre_handler = on_enable },
 	{ .symbol_name = "_perf_event_disable", .pre_handler = on_disable },
 	{ .symbol_name = "perf_event_exec", .pre_handler = on_exec },

@@ -4,8 +4,10 @@
  * until the next call, and in scope all each process's vote.
  * Runs in probes, tracepoints and interrupts, under RCU. Written under session->lock.
  */
+#include "compat/perf.h"
 #include "gate.h"
 #include "move.h"
+#include "wish.h"
 #include "work.h"
 
 static u8 *slot(struct pg_watch *watch)
@@ -145,9 +147,9 @@ unsigned long pg_move_trigger(struct pg_watch *watch, u32 role, unsigned long sp
 	}
 	pg_session_unlock(session, flags);
 
-	if (!READ_ONCE(session->stats.heard))
+	if (!pg_session_has_heard(session))
 		pg_stats_first_call(session, false);
-	pg_stats_count_move(session, watch, began);
+	pg_watch_count_move(watch, began);
 	/* Another task may have made the same change, and not yet have told this one. */
 	return was_open != is_open || !in_kernel ? follow_up(watch) : 0;
 }
@@ -189,6 +191,22 @@ unsigned long pg_move_exit(struct pg_watch *watch)
 	return withdraws ? follow_up(watch) : todo;
 }
 
+/*
+ * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
+ * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
+ */
+static void keep_triggers_in_place(struct pg_task *t)
+{
+	int i;
+
+	for (i = 0; i < PG_NR_CONTEXTS; i++) {
+		struct perf_event_context *ctx = pg_task_context(t->task, i);
+
+		if (ctx)
+			pg_context_set_apart(ctx, pg_wish_stamp());
+	}
+}
+
 void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
 {
 	/* A child with its maker's stack returns through the same functions. */
@@ -198,6 +216,8 @@ void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags
 
 	if (!READ_ONCE(session->has_triggers))
 		return;
+	if (READ_ONCE(from->why) & PG_CARRIES)
+		keep_triggers_in_place(watch->task);
 	flags = pg_session_lock(session);
 	if (from->frame && same_stack && *slot(from) == PG_OPEN)
 		enter(watch, from->frame);

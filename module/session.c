@@ -122,6 +122,7 @@ static struct pg_session *allocate(void)
 		return NULL;
 	}
 	session->start_open = true;
+	session->unusual = BIT(PG_UNUSUAL_UNHEARD);
 	INIT_LIST_HEAD(&session->events);
 	INIT_LIST_HEAD(&session->wide_events);
 	INIT_LIST_HEAD(&session->in_wide);
@@ -167,6 +168,7 @@ static void set_settings(struct pg_session *session, const struct perfgate_confi
 	session->scope = config->scope;
 	session->start_open = config->start == PERFGATE_START_OPEN;
 	session->all_open = session->start_open;
+	assign_bit(PG_UNUSUAL_OWN_STATE, &session->unusual, config->scope == PERFGATE_SCOPE_ALL);
 	session->any_process = config->flags & PERFGATE_CONFIG_ANY_PROCESS;
 }
 

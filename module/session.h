@@ -10,6 +10,11 @@
 #include "uapi/perfgate.h"
 #include "stats.h"
 
+enum {
+	PG_UNUSUAL_UNHEARD, /* there has been no call yet */
+	PG_UNUSUAL_OWN_STATE, /* scope all, or triggers: see move.c */
+};
+
 struct pg_session {
 	/* The settings. They cannot change once a watch or a weak event refers to the session. */
 	u8 scope;
@@ -17,6 +22,9 @@ struct pg_session {
 	bool any_process;
 	u8 sampling; /* these two: PERFGATE_SAMPLING_*, and a mask; fixed while there are events */
 	u8 contexts;
+
+	/* PG_UNUSUAL_*: why a call cannot take the quick path. */
+	unsigned long unusual;
 
 	/* Written under the mutex. */
 	bool fixed; /* it is too late to configure */
@@ -74,6 +82,11 @@ bool pg_session_can_lock(void);
 
 void pg_session_add_wide(struct pg_session *session);
 bool pg_session_covers_current(struct pg_session *session);
+
+static inline bool pg_session_has_heard(struct pg_session *session)
+{
+	return !test_bit(PG_UNUSUAL_UNHEARD, &session->unusual);
+}
 
 static inline struct pg_session *pg_session_get(struct pg_session *session)
 {

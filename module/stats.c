@@ -67,7 +67,7 @@ void pg_stats_first_call(struct pg_session *session, bool idle)
 	u64 utime = READ_ONCE(current->signal->utime);
 	struct task_struct *thread;
 
-	if (xchg(&session->stats.heard, 1))
+	if (!test_and_clear_bit(PG_UNUSUAL_UNHEARD, &session->unusual))
 		return;
 	for_each_thread(current, thread)
 		utime += READ_ONCE(thread->utime);
@@ -77,7 +77,7 @@ void pg_stats_first_call(struct pg_session *session, bool idle)
 
 static bool is_opener(struct pg_stats *stats, pid_t tgid)
 {
-	/* Pairs with name_opener(). */
+	/* Pairs with pg_stats_name_opener(). */
 	unsigned int i = smp_load_acquire(&stats->nr_openers);
 
 	while (i--) {
@@ -87,7 +87,8 @@ static bool is_opener(struct pg_stats *stats, pid_t tgid)
 	return false;
 }
 
-static noinline void name_opener(struct pg_session *session)
+/* Needs RCU. */
+void pg_stats_name_opener(struct pg_session *session)
 {
 	struct pg_stats *stats = &session->stats;
 	struct perfgate_opener opener = {};
@@ -111,26 +112,12 @@ static noinline void name_opener(struct pg_session *session)
 	pg_session_unlock(session, flags);
 }
 
-/* A call or a trigger's hit by the current task, whose @watch may be NULL. Needs RCU. */
-void pg_stats_count_move(struct pg_session *session, struct pg_watch *watch, bool began_region)
-{
-	this_cpu_inc(session->stats.cpu->calls);
-	if (!began_region)
-		return;
-	this_cpu_inc(session->stats.cpu->regions);
-	if (watch && likely(watch->named))
-		return;
-	name_opener(session);
-	if (watch)
-		watch->named = true;
-}
-
 u64 pg_stats_calls(struct pg_session *session)
 {
 	u64 calls = 0;
 	int cpu;
 
-	if (!READ_ONCE(session->stats.heard))
+	if (!pg_session_has_heard(session))
 		return 0;
 	for_each_possible_cpu(cpu)
 		calls += READ_ONCE(per_cpu_ptr(session->stats.cpu, cpu)->calls);

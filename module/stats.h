@@ -10,7 +10,6 @@
 struct pg_event;
 struct pg_session;
 struct pg_task;
-struct pg_watch;
 
 /* The fields here are those of struct perfgate_stats, which describes them. */
 struct pg_cpu_stats {
@@ -46,7 +45,6 @@ struct pg_busy {
 
 struct pg_stats {
 	struct pg_cpu_stats __percpu *cpu;
-	int heard; /* there has been a call */
 	bool idle_first_call;
 	u64 before_first_call_ns;
 	atomic64_t missed;
@@ -80,7 +78,7 @@ int pg_stats_init(struct pg_stats *stats);
 void pg_stats_destroy(struct pg_stats *stats);
 
 void pg_stats_first_call(struct pg_session *session, bool idle);
-void pg_stats_count_move(struct pg_session *session, struct pg_watch *watch, bool began_region);
+void pg_stats_name_opener(struct pg_session *session);
 void pg_stats_count_open(struct pg_session *session, int tasks);
 void pg_stats_count_switch(struct pg_session *session, u64 start);
 unsigned int pg_stats_add_switched(struct pg_session *session, int events);

@@ -8,6 +8,7 @@
 #include <linux/wait_bit.h>
 
 #include "compat/perf.h"
+#include "compat/rcu.h"
 #include "switch.h"
 #include "watch.h"
 #include "wish.h"
@@ -69,9 +70,9 @@ static void switch_copy(struct pg_task *t, struct pending *pending)
 			perf_event_enable(pending->copy);
 		else
 			perf_event_disable(pending->copy);
-		rcu_read_lock();
+		pg_rcu_enter();
 		pending->run = pg_wish_should_run(pending->weak, t);
-		rcu_read_unlock();
+		pg_rcu_leave();
 	} while (pending->run != done);
 }
 
@@ -132,12 +133,12 @@ void pg_switch_match(struct pg_task *t, unsigned long todo)
 	int i;
 
 	might_sleep();
-	rcu_read_lock();
+	pg_rcu_enter();
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		if (pg_watch_is_switched(watch))
 			pg_watch_account(watch);
 	}
-	rcu_read_unlock();
+	pg_rcu_leave();
 
 	for (i = 0; i < PG_NR_CONTEXTS; i++) {
 		ctx = pg_context_pin(i);

@@ -59,6 +59,21 @@ static inline bool pg_watch_is_switched(struct pg_watch *watch)
 	return READ_ONCE(watch->session->nr_switched) && (READ_ONCE(watch->why) & PG_CARRIES);
 }
 
+/* Counts a call or a trigger's hit by the current task. Needs RCU. */
+static __always_inline void pg_watch_count_move(struct pg_watch *watch, bool began_region)
+{
+	struct pg_cpu_stats __percpu *counts = watch->session->stats.cpu;
+
+	this_cpu_inc(counts->calls);
+	if (!began_region)
+		return;
+	this_cpu_inc(counts->regions);
+	if (unlikely(!watch->named)) {
+		pg_stats_name_opener(watch->session);
+		watch->named = true;
+	}
+}
+
 struct perf_event;
 
 int pg_watch_copies(struct pg_session *session, struct perf_event *root, bool adopted);

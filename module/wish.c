@@ -5,7 +5,6 @@
  * Runs in probes, under RCU. The perf core's own locks put the wishes of one event in order.
  */
 #include "compat/perf.h"
-#include "gate.h"
 #include "wish.h"
 #include "work.h"
 
@@ -18,30 +17,6 @@ static struct pg_dead_event decoy;
 u64 pg_wish_stamp(void)
 {
 	return atomic64_inc_return(&stamps);
-}
-
-/* enable_on_exec is a wish for one copy, and for those that are inherited from it afterwards. */
-static bool is_wished(struct pg_event *weak, struct pg_task *t)
-{
-	if (READ_ONCE(weak->limited) && !atomic_read(&weak->root->event_limit))
-		return false;
-	return READ_ONCE(weak->wish) || (t && READ_ONCE(weak->on_exec) &&
-					 READ_ONCE(t->exec_stamp) > READ_ONCE(weak->disable_stamp));
-}
-
-static bool gate_allows(struct pg_event *weak, struct pg_task *t)
-{
-	if (READ_ONCE(weak->leaving))
-		return true;
-	if (weak->session->scope == PERFGATE_SCOPE_ALL)
-		return READ_ONCE(weak->session->aim_open);
-	return pg_gate_is_open(weak->session, t);
-}
-
-/* Whether the copy of task @t should be enabled. Needs RCU. */
-bool pg_wish_should_run(struct pg_event *weak, struct pg_task *t)
-{
-	return is_wished(weak, t) && gate_allows(weak, t);
 }
 
 /* Takes the present state of the copies as the wish, and lets vetoes and works begin. */
@@ -107,13 +82,10 @@ static void note_use(struct pg_event *weak, struct perf_event *copy, struct pg_t
  */
 struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 {
-	struct pg_task *t = pg_task_find(current);
-	struct pg_event *weak;
+	struct pg_event *weak = pg_event_find(copy);
+	struct pg_task *t;
 	bool own;
 
-	if (t && t->switching)
-		return copy;
-	weak = pg_event_find(copy);
 	if (!weak)
 		return copy;
 
@@ -150,7 +122,7 @@ static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,
 	WRITE_ONCE(t->exec_stamp, pg_wish_stamp());
 	/* Either this sees that the event is leaving, or the last enable sees the wish. */
 	smp_mb();
-	if (!gate_allows(weak, t))
+	if (!pg_wish_gate_allows(weak, t))
 		pg_cancel_enable_on_exec(copy, ctx);
 	return PG_TODO_MATCH;
 }

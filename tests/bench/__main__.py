@@ -32,6 +32,7 @@ def booted(kernel, **settings):
 
 def in_guest(guest, rows):
     costs = {}
+    env = {"BENCH_CPU_TIME": "1"} if guest.config.icount else {}
     guest.run("mkfifo", "control", "ack")
     guest.run("insmod", guest.test_module("lock_taker"))
     for loaded in (False, True):
@@ -40,7 +41,8 @@ def in_guest(guest, rows):
         # The probe on close stays armed for a moment after a session, so those come last.
         for row in sorted(rows, key=lambda row: "perfgate" in row.command):
             if row.module == loaded:
-                costs[row.name] = float(guest.run(*row.command, timeout=600).stdout.split()[-1])
+                result = guest.run(*row.command, env=env, timeout=600)
+                costs[row.name] = float(result.stdout.split()[-1])
     return costs
 
 

@@ -41,6 +41,7 @@ def stat(tool, *options, events=4, group=False):
 
 def sampling():
     yield Row(FLOOR, loop("floor"))
+    yield Row("a call, no module", loop("call"), FLOOR, module=False)
     yield Row("a call, no profiler", loop("call"), FLOOR)
     for events in (1, 4, 16):
         yield Row(f"a call, sampling {plural(events, 'event')}",
@@ -88,6 +89,25 @@ def locks():
               (*counter, "lock-acquire", *loop("lock", 4)), probed)
 
 
+def triggers():
+    with_probes = ("sh", "-c", """
+        perf probe -q -x "$(command -v bench_loop)" -a bench:in=probed_function \\
+            -a bench:out=probed_function%return && "$@"
+        status=$?; perf probe -q -d 'bench:*'; exit $status""", "sh")
+    probes = "two probes, counted by plain perf"
+    yield Row(probes, (*with_probes, *stat("perf", "-e", "bench:*", *loop("function"))),
+              module=False)
+    yield Row("two probes, recorded by plain perf",
+              (*with_probes, *record("perf", "-e", "bench:*", *loop("function"))), probes,
+              module=False)
+    yield Row("an entry and an exit under `--function`, sampling",
+              ("perfgate", "record", "--function=probed_function",
+               *record("perfgate", *loop("function"))[2:]), probes)
+    yield Row("an entry and an exit under `--function`, counting 4 events",
+              ("perfgate", "stat", "--function=probed_function",
+               *stat("perfgate", *loop("function", 20))[2:]), probes)
+
+
 def bystanders():
     for name, command in [("getppid", loop("mark")), ("dup and close", loop("close")),
                           ("fork and exit", loop("fork", 20))]:
@@ -100,4 +120,4 @@ def bystanders():
               "`perf stat true`")
 
 
-ROWS = [*sampling(), *counting(), *samples(), *locks(), *bystanders()]
+ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders()]
