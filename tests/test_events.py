@@ -154,7 +154,8 @@ def test_siblings_are_gated_under_a_leader_that_is_a_dummy_or_goes_away(guest):
     profiler, target = Profiler(guest), Target(guest, "m1 on m20 off exec m300 on m4000")
     session = profiler.session()
     leaders = [session.watch(target.pid, kind=raw.SOFTWARE, config=raw.DUMMY),
-               session.watch(target.pid, remove_on_exec=1), session.watch(target.pid)]
+               session.watch(target.pid, remove_on_exec=guest.kernel.version >= (5, 13)),
+               session.watch(target.pid)]
     siblings = [profiler.event(target.pid, group=leader) for leader in leaders]
     profiler.close(leaders[-1])
     target.finish()
@@ -216,6 +217,8 @@ def test_wakeup_obeys_the_gate_of_the_task_that_is_woken(guest):
 @pytest.mark.parametrize("switch", ["/sys/kernel/debug/kprobes/enabled",
                                     "/proc/sys/kernel/ftrace_enabled"])
 def test_disarmed_probes_are_reported(guest, switch):
+    if "ftrace" in switch and (guest.kernel.version >= (7, 3) or guest.kernel.name == "arm64"):
+        pytest.skip("the sysctl does not reach this kernel's kprobes")
     session = Profiler(guest).session()
     assert not session.stats().state & raw.DISARMED
     guest.write(switch, "0")

@@ -11,6 +11,8 @@ from tests.marks import QUICK, counts, samples
 pytestmark = pytest.mark.kernels("arm64")
 
 SECOND = 500_000_000  # rounds; an instruction takes a guest nanosecond
+# QEMU notices an overflow of instructions only at the next tick, so shorter periods lose samples.
+PERIOD = 5_000_000
 TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
 
 
@@ -38,7 +40,7 @@ def test_cycles_have_no_sample_outside_the_region(guest):
 
 
 @pytest.mark.icount
-@pytest.mark.parametrize("options, hops", [(["-c", "500000"], [1]), (["-F", "1000", "-a"], [])],
+@pytest.mark.parametrize("options, hops", [(["-c", PERIOD], [1]), (["-F", "1000", "-a"], [])],
                          ids=["inherited with a period", "system-wide with a frequency"])
 def test_twelve_multiplexed_events_extrapolate_to_the_true_total(guest, options, hops):
     sums, warnings = totals(guest, ["--extrapolate", "--start=closed"], *options,
@@ -48,7 +50,7 @@ def test_twelve_multiplexed_events_extrapolate_to_the_true_total(guest, options,
 
 @pytest.mark.icount
 def test_multiplexed_run_without_extrapolate_gets_a_warning(guest):
-    sums, warnings = totals(guest, [], "-c", "500000", "-e", ",".join(TWELVE),
+    sums, warnings = totals(guest, [], "-c", PERIOD, "-e", ",".join(TWELVE),
                             "counted_loop", SECOND // 5)
     assert sum(sums.values()) < 0.6 * 12 * 2 * SECOND / 5 and warnings == ["multiplexed"]
 
@@ -56,8 +58,8 @@ def test_multiplexed_run_without_extrapolate_gets_a_warning(guest):
 @pytest.mark.icount
 def test_overflow_interrupt_is_not_taken_for_the_context(guest):
     sums, _ = totals(guest, ["--split-contexts", "--start=closed"], "-c", "100000",
-                     "-e", "instructions:u", "counted_loop", 10000000)
-    assert sums == {"instructions:u.process": pytest.approx(20000000, rel=0.01)}
+                     "-e", "cycles:u", "counted_loop", 10000000)
+    assert sums == {"cycles:u.process": pytest.approx(20000000, rel=0.01)}
 
 
 def test_thread_that_moves_across_cpus_is_not_inflated(guest):
