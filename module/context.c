@@ -82,10 +82,15 @@ void pg_context_unlink(struct pg_event *weak)
 struct perf_event *pg_context_sink(struct pg_event *source, unsigned int context)
 {
 	struct perf_event *copy;
+	int seen = 0;
 
 	pg_pmu_for_each_running(copy, PERFGATE_PMU_SINK + context) {
 		struct pg_event *sink = pg_event_find(copy);
 
+		if (++seen > PG_MAX_HELPERS) {
+			pg_stats_miss(source->session);
+			break;
+		}
 		if (sink && READ_ONCE(sink->source_id) == source->id &&
 		    sink->session == source->session)
 			return copy;

@@ -87,7 +87,6 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	pg_session_get(session);
 	list_add_tail(&weak->in_session, &session->events);
 	session->nr_events++;
-	pg_context_link(weak);
 	return weak;
 fail:
 	kfree(weak);

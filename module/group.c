@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "compat/perf.h"
+#include "context.h"
 #include "group.h"
 #include "switch.h"
 #include "trigger.h"
@@ -219,11 +220,14 @@ static int join_whole(struct pg_session *session, struct members *members, u32 r
 	for_each_in_group(member, leader)
 		err = err ?: watch_carriers(member);
 
-	if (err)
+	if (err) {
 		destroy_group(leader);
-	else
-		set_modes(leader);
-	return err;
+		return err;
+	}
+	for_each_in_group(member, leader)
+		pg_context_link(member);
+	set_modes(leader);
+	return 0;
 }
 
 static int join_sibling(struct pg_event *leader, struct file *file, bool adopted)
@@ -241,6 +245,7 @@ static int join_sibling(struct pg_event *leader, struct file *file, bool adopted
 		pg_event_destroy(weak);
 		return err;
 	}
+	pg_context_link(weak);
 	set_modes(leader);
 	if (!is_software_event(weak->root)) {
 		for_each_in_group(weak, leader)

@@ -81,7 +81,8 @@ static void sample(struct perf_event *event, void *lock, unsigned int context, s
 static int on_lock(struct kprobe *probe, struct pt_regs *regs)
 {
 	raw_spinlock_t *lock = (void *)regs_get_kernel_argument(regs, 0);
-	unsigned int context = pg_context_now(PG_ENTRY_PROBE);
+	unsigned int context =
+		pg_context_now(kprobe_ftrace(probe) ? PG_ENTRY_CALL : PG_ENTRY_PROBE);
 	struct perf_event *event;
 	unsigned long flags;
 

@@ -10,6 +10,9 @@
 #include "wish.h"
 #include "work.h"
 
+/* A search among a task's makers runs with interrupts off, once for each member of a team. */
+#define MAX_MAKERS 64
+
 static u8 *slot(struct pg_watch *watch)
 {
 	return watch->shared ? &watch->shared->moved : &watch->moved;
@@ -19,11 +22,16 @@ static u8 *slot(struct pg_watch *watch)
 enum pg_state pg_move_state(struct pg_session *session, struct pg_task *t)
 {
 	enum pg_state state = PG_UNSET;
+	int makers = 0;
 
 	while (t && state == PG_UNSET) {
 		struct pg_task *maker = pg_task_maker(t);
 		struct pg_watch *watch;
 
+		if (makers++ > MAX_MAKERS) {
+			pg_stats_miss(session);
+			break;
+		}
 		/* A dying maker leaves its state to this task before it unlinks itself. */
 		smp_rmb();
 		watch = pg_watch_find(t, session);
@@ -191,6 +199,19 @@ unsigned long pg_move_exit(struct pg_watch *watch)
 	return withdraws ? follow_up(watch) : todo;
 }
 
+static bool has_trigger(struct perf_event_context *ctx)
+{
+	struct perf_event *copy;
+
+	list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
+		struct pg_event *weak = pg_event_find(copy);
+
+		if (weak && weak->role != PERFGATE_ROLE_WEAK)
+			return true;
+	}
+	return false;
+}
+
 /*
  * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
  * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
@@ -202,7 +223,7 @@ static void keep_triggers_in_place(struct pg_task *t)
 	for (i = 0; i < PG_NR_CONTEXTS; i++) {
 		struct perf_event_context *ctx = pg_task_context(t->task, i);
 
-		if (ctx)
+		if (ctx && has_trigger(ctx))
 			pg_context_set_apart(ctx, pg_wish_stamp());
 	}
 }
@@ -216,8 +237,7 @@ void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags
 
 	if (!READ_ONCE(session->has_triggers))
 		return;
-	if (READ_ONCE(from->why) & PG_CARRIES)
-		keep_triggers_in_place(watch->task);
+	keep_triggers_in_place(watch->task);
 	flags = pg_session_lock(session);
 	if (from->frame && same_stack && *slot(from) == PG_OPEN)
 		enter(watch, from->frame);

@@ -9,6 +9,9 @@
 
 DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_pmu_running);
 
+/* Each sample searches a list of helpers, which any user can lengthen, so the search is bounded. */
+#define PG_MAX_HELPERS 256
+
 /* They are added and removed on their own CPU with interrupts off, so they stay alive meanwhile. */
 #define pg_pmu_for_each_running(event, config) \
 	hlist_for_each_entry_rcu(event, &(*this_cpu_ptr(&pg_pmu_running))[config], hlist_entry)

@@ -52,10 +52,13 @@ int pg_scale_event_init(struct perf_event *scale)
 static struct perf_event *find_scale(struct pg_event *weak, struct perf_event *copy)
 {
 	struct perf_event *scale;
+	int seen = 0;
 
 	pg_pmu_for_each_running(scale, PERFGATE_PMU_SCALE) {
 		struct pg_event *helper = pg_event_find(scale);
 
+		if (++seen > PG_MAX_HELPERS)
+			break;
 		if (helper && helper->session == weak->session && helper->cgroup == weak->cgroup &&
 		    scale->cpu == copy->cpu && helper->root->hw.target == weak->root->hw.target)
 			return scale;

@@ -305,7 +305,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	bool fresh = hlist_empty(&t->watches);
 	bool thread = clone_flags & CLONE_THREAD;
 	struct pg_watch *from, *watch;
-	bool switched = false;
+	bool apart = false;
 
 	lockdep_assert_held(&pg_tasks_lock);
 	hlist_for_each_entry(from, &maker->watches, in_task) {
@@ -313,7 +313,9 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 
 		if (!why)
 			continue;
-		switched |= pg_watch_is_switched(from);
+		/* A swap would also part a copy's times from their account in a scale event. */
+		apart |= pg_watch_is_switched(from) ||
+			 (READ_ONCE(from->session->sampling) & PERFGATE_SAMPLING_EXTRAPOLATE);
 		watch = fresh ? NULL : pg_watch_find(t, from->session);
 		watch = watch ?: create(from->session, t, thread ? from->shared : NULL);
 		if (!watch) {
@@ -324,7 +326,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		pg_move_fork(watch, from, clone_flags);
 		add_reasons(watch, why);
 	}
-	if (switched)
+	if (apart)
 		isolate(t);
 }
 

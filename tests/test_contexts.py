@@ -33,6 +33,7 @@ def chains_by_section(guest):
 
 
 @pytest.mark.x86
+@pytest.mark.kernel_symbols
 def test_receive_path_appears_only_under_softirq_with_its_call_chains(guest):
     report = record(guest, ["--split-contexts"], "-g", "-F", "1000", "-e", "cpu-clock", *FLOOD)
     sections = chains_by_section(guest)
@@ -82,7 +83,8 @@ def test_closing_line_gives_the_shares_and_report_shows_the_section(guest):
 
 
 def test_unprivileged_user_sees_no_kernel_address(guest):
-    record(guest, ["--split-contexts"], "-g", "-e", "cpu-clock", "plugin_host", "20000", user=1000)
+    record(guest, ["--split-contexts"], "-g", "--user-callchains", "-e", "cpu-clock",
+           "plugin_host", "20000", user=1000)
     text = guest.run("perf", "script", "-f", "-i", "perf.data", "-F", "ip").stdout
     addresses = [int(word, 16) for word in text.split()]
     assert addresses and not [address for address in addresses if address >> 32 == 0xFFFFFFFF]
@@ -110,6 +112,19 @@ def test_samples_reach_the_sink_of_their_own_session_and_target_only(guest):
     for target in targets:
         target.finish()
     assert [total() for total in totals] == [70, 0, 0]
+
+
+@pytest.mark.parametrize("strangers, missed", [(255, 0), (256, 70)])
+def test_search_for_a_sink_is_bounded_and_says_when_it_gave_up(guest, strangers, missed):
+    profiler, target = Profiler(guest), Target(guest, "m70")
+    session, sink = profiler.session(start=raw.OPEN), {"kind": profiler.pmu(), "config": raw.SINK}
+    session.ioctl(raw.SET_SAMPLING, words(raw.SPLIT, 0, 0))
+    session.watch(target.pid, period=1)
+    session.watch(target.pid, period=1, **sink)
+    for _ in range(strangers):
+        profiler.event(target.pid, period=1, **sink)
+    target.finish()
+    assert session.stats().missed == missed
 
 
 def test_bad_settings_for_sampling_are_refused(guest):

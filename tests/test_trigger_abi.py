@@ -134,6 +134,16 @@ def test_enter_and_leave_hold_the_gate_open_in_functions(guest, script, team_thr
     assert measure_functions(guest, script) == team_thread_process_all
 
 
+@pytest.mark.parametrize("depth, reported", [(50, False), (70, True)])
+def test_search_among_makers_is_bounded_and_says_when_it_gave_up(guest, depth, reported):
+    chain = " ".join(f"thread:{link} @{link}" for link in range(1, depth))
+    session, target = raw.Profiler(guest).session(), hitting(guest, f"off OPEN {chain} m10")
+    sampler = Sampler(session, target.pid)
+    add_tracepoints(session, target.pid)
+    target.finish()
+    assert (sampler.total(), session.stats().missed > 0) == (0 if reported else 10, reported)
+
+
 def test_unfit_events_are_refused_as_triggers(guest):
     profiler, target = raw.Profiler(guest), hitting(guest, "m1")
     session = profiler.session()

@@ -41,10 +41,12 @@ def test_recursive_function_in_several_threads_forks_and_execs_is_exact(guest, m
     assert reported(guest) == {} and probes(guest) == []
 
 
-def test_probes_outlive_children_that_shared_a_cpu_with_their_parent(guest):
+@pytest.mark.parametrize("command", [["record", "--function=first"],
+                                     ["run", "--function=nest:first", "perf", "record", "-a"]],
+                         ids=["task", "system"])
+def test_probes_outlive_children_that_shared_a_cpu_with_their_parent(guest, command):
     script = "child( m1 ) first( m1 ) thread( m1 ) first( m1 ) " * 10
-    guest.run("taskset", "1", "perfgate", "record", "--function=first", *QUICK, "-e", MARK,
-              *nest(script))
+    guest.run("taskset", "1", "perfgate", *command, *QUICK, "-e", MARK, *nest(script))
     assert samples(guest)[MARK] == 20
 
 

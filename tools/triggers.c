@@ -177,6 +177,8 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 			.type = PERF_TYPE_TRACEPOINT,
 			.config = triggers[i].event.id,
 			.sample_period = 1,
+			/* Otherwise a hit that carries a count is repeated that often. */
+			.sample_type = PERF_SAMPLE_PERIOD,
 			.inherit = cpu < 0,
 		};
 		int fd = open_event(&attr, task, cpu, triggers[i].event.name);
