@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reads programs and libraries with libelf. Nothing in a file is trusted to be in range. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,6 +19,42 @@
 #define NATIVE_MACHINE EM_X86_64
 #endif
 
+static struct {
+	typeof(elf_begin) *elf_begin;
+	typeof(elf_end) *elf_end;
+	typeof(elf_getdata) *elf_getdata;
+	typeof(elf_getshdrstrndx) *elf_getshdrstrndx;
+	typeof(elf_nextscn) *elf_nextscn;
+	typeof(elf_strptr) *elf_strptr;
+	typeof(elf_version) *elf_version;
+	typeof(gelf_getdyn) *gelf_getdyn;
+	typeof(gelf_getehdr) *gelf_getehdr;
+	typeof(gelf_getphdr) *gelf_getphdr;
+	typeof(gelf_getshdr) *gelf_getshdr;
+	typeof(gelf_getsym) *gelf_getsym;
+} lib;
+
+#define FIND(handle, name) (lib.name = dlsym(handle, #name))
+
+/* Most runs read no file, and linking libelf and zlib would slow the start of each. */
+static void load_libelf(void)
+{
+	static void *handle;
+
+	if (handle)
+		return;
+	handle = dlopen("libelf.so.1", RTLD_NOW);
+	if (!handle || !FIND(handle, elf_begin) || !FIND(handle, elf_end) ||
+	    !FIND(handle, elf_getdata) || !FIND(handle, elf_getshdrstrndx) ||
+	    !FIND(handle, elf_nextscn) || !FIND(handle, elf_strptr) || !FIND(handle, elf_version) ||
+	    !FIND(handle, gelf_getdyn) || !FIND(handle, gelf_getehdr) ||
+	    !FIND(handle, gelf_getphdr) || !FIND(handle, gelf_getshdr) ||
+	    !FIND(handle, gelf_getsym))
+		die("cannot read symbols: %s. Install libelf (Debian: sudo apt install libelf1)",
+		    dlerror());
+	lib.elf_version(EV_CURRENT);
+}
+
 static bool fits(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	uint64_t total = file->status.st_size;
@@ -31,7 +68,7 @@ static bool read_segments(struct elf_file *file)
 		char path[PATH_MAX] = "";
 		GElf_Phdr segment;
 
-		if (!gelf_getphdr(file->elf, i, &segment) ||
+		if (!lib.gelf_getphdr(file->elf, i, &segment) ||
 		    !fits(file, segment.p_offset, segment.p_filesz))
 			return false;
 		if (segment.p_type != PT_INTERP || file->interpreter)
@@ -51,8 +88,8 @@ static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
 	file->symbols = allocated(reallocarray(
 		file->symbols, file->symbol_count + data->d_size / sizeof(Elf32_Sym) + 1,
 		sizeof(*file->symbols)));
-	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
-		const char *name = elf_strptr(file->elf, strings, entry.st_name);
+	for (int i = 1; lib.gelf_getsym(data, i, &entry); i++) {
+		const char *name = lib.elf_strptr(file->elf, strings, entry.st_name);
 		int type = GELF_ST_TYPE(entry.st_info);
 		bool imported = entry.st_shndx == SHN_UNDEF;
 
@@ -76,7 +113,7 @@ static void read_dynamic(struct elf_file *file, Elf_Data *data)
 	bool named = false, program = false;
 	GElf_Dyn entry;
 
-	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+	for (int i = 0; lib.gelf_getdyn(data, i, &entry); i++) {
 		named |= entry.d_tag == DT_SONAME;
 		program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
 	}
@@ -90,9 +127,9 @@ static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
 	GElf_Shdr header;
 	Elf_Data *data;
 
-	if (!gelf_getshdr(section, &header))
+	if (!lib.gelf_getshdr(section, &header))
 		return false;
-	name = elf_strptr(file->elf, names, header.sh_name);
+	name = lib.elf_strptr(file->elf, names, header.sh_name);
 	file->is_go |= equal(name, ".go.buildinfo") || equal(name, ".note.go.buildid") ||
 		       equal(name, ".gopclntab");
 	file->has_exception_table |= equal(name, ".gcc_except_table");
@@ -100,7 +137,7 @@ static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
 	    header.sh_type != SHT_DYNAMIC)
 		return true;
 
-	data = elf_getdata(section, NULL);
+	data = lib.elf_getdata(section, NULL);
 	if (!data)
 		return false;
 	if (header.sh_type != SHT_DYNAMIC)
@@ -125,17 +162,16 @@ static const char *read_file(struct elf_file *file)
 		return "it is not an ELF file";
 
 	/* Not mapped, since a file that shrinks would then raise SIGBUS. */
-	elf_version(EV_CURRENT);
-	file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
-	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+	file->elf = lib.elf_begin(file->fd, ELF_C_READ, NULL);
+	if (!file->elf || !lib.gelf_getehdr(file->elf, &file->header))
 		return DAMAGED;
 	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
 		return "it is neither a program nor a shared library";
 	/* libelf takes a file whose section table is cut off for one that has none. */
 	if (!fits(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize) ||
-	    !read_segments(file) || elf_getshdrstrndx(file->elf, &names))
+	    !read_segments(file) || lib.elf_getshdrstrndx(file->elf, &names))
 		return DAMAGED;
-	while ((section = elf_nextscn(file->elf, section))) {
+	while ((section = lib.elf_nextscn(file->elf, section))) {
 		if (!read_section(file, section, names))
 			return DAMAGED;
 	}
@@ -146,6 +182,7 @@ struct elf_file *elf_file_open(const char *path, const char *name, const char **
 {
 	struct elf_file *file = allocated(calloc(1, sizeof(*file)));
 
+	load_libelf();
 	file->name = allocated(strdup(name));
 	/* Opening a FIFO would wait for a writer. */
 	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -161,7 +198,7 @@ void elf_file_close(struct elf_file *list)
 	while (list) {
 		struct elf_file *next = list->next;
 
-		elf_end(list->elf);
+		lib.elf_end(list->elf);
 		if (list->fd >= 0)
 			close(list->fd);
 		free(list->symbols);
@@ -213,7 +250,7 @@ bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+	for (int i = 0; lib.gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
 		    address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
 			*offset = address - segment.p_vaddr + segment.p_offset;

@@ -11,7 +11,5 @@ $(BUILD)/bin/perfgate: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c)) $(
 	@mkdir -p $(@D)
 	$(LINK_PROGRAM)
 
-$(BUILD)/bin/perfgate: private override LDLIBS += -lelf
-
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"
