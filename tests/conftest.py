@@ -63,6 +63,7 @@ def pytest_configure(config):
                    "kernels(*names): run on these kernels alone",
                    "main_job: an end-to-end test, which CI runs on every kernel of the matrix",
                    "x86: needs the host's own programs, so does not run on arm64",
+                   "kernel_symbols: leave /proc/kallsyms whole, as main_job does too",
                    "no_module: start with the module not loaded",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
@@ -155,6 +156,8 @@ def guest(request):
         if wants_module:
             module.image(request.param.kernel)
         booted = SLOT.get(request.param)
+        booted.hide_kernel_symbols(
+            not any(map(request.node.get_closest_marker, ("kernel_symbols", "main_job"))))
         if wants_module:
             booted.load()
     except (GuestLost, OSError, SetupError) as error:

@@ -68,6 +68,13 @@ def eventually(condition, patience=30):
     return condition()
 
 
+def held(guest, *argv, **options):
+    """A process that runs a command once it has been sent a line."""
+    process = guest.spawn("sh", "-c", 'echo && read -r _ && exec "$@"', "sh", *argv, **options)
+    process.readline()
+    return process
+
+
 class Target:
     """A `steps` program that is held at its start, and then at each `stop` in its script."""
 

@@ -16,7 +16,7 @@ X86_PROGRAMS := %32 $(BUILD)/tests/mpi_% $(BUILD)/tests/goroutine
 include $(wildcard tests/programs/*.mk)
 -include $(wildcard $(BUILD)/tests/*.d)
 
-.PHONY: test-programs test test-all demo lint
+.PHONY: test-programs test test-all test-sanitized demo lint
 
 test-programs: $(filter-out $(if $(CROSS),$(X86_PROGRAMS)),$(TEST_PROGRAMS))
 
@@ -46,6 +46,25 @@ test:
 	@$(PYTHON) -m tests.vm prepare $(or $(KERNELS),usual) $(MAIN_JOB)
 	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup --kernel='$(KERNELS)' \
 		$(if $(MAIN_JOB),--main-job='$(MAIN_JOB)' --by-kernel) $(TABLE) $(PYTEST_ARGS)
+
+# Undefined behaviour traps, so that the preloaded libraries need no runtime. ASan reports the trap.
+ifdef SANITIZE
+UBSAN := -fsanitize=undefined -fsanitize-undefined-trap-on-error
+$(PRELOADS): private override CFLAGS += $(UBSAN)
+$(BUILD)/obj/userlib/%.o $(BUILD)/obj/tools/%.o $(BUILD)/obj/examples/profiler.o: \
+	private override CFLAGS += $(UBSAN) -fsanitize=address
+$(BUILD)/bin/perfgate $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/examples/profiler \
+	$(addprefix $(BUILD)/tests/,api_calls crowd racer): \
+	private override LDFLAGS += -fsanitize=address
+export ASAN_OPTIONS := handle_sigill=1:verify_asan_link_order=0
+endif
+
+USER_SPACE_TESTS := command command_signals command_warnings contexts doctor library manual preload \
+	released triggers
+
+test-sanitized:
+	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \
+		KERNELS=$(or $(KERNELS),6.12) PYTEST_ARGS='$(USER_SPACE_TESTS:%=tests/test_%.py) $(PYTEST_ARGS)'
 
 test-all: KERNELS := matrix
 test-all: TABLE := --by-kernel

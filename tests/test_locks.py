@@ -92,6 +92,7 @@ def test_count_takes_in_children_and_obeys_the_gate(guest, taker, start, regions
 
 
 @x86
+@pytest.mark.kernel_symbols
 def test_samples_show_who_takes_the_locks(guest, taker):
     guest.run("perf", "record", *QUICK, "-g", "-c", "100", "-e",
               "perfgate/lock-acquire,contexts=1/", "sh", "-c", take(MANY))

@@ -32,6 +32,20 @@ def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope
     assert count == wanted >= 300 and unwanted > 0
 
 
+def test_ten_times_the_job_is_exact_and_its_memory_is_charged_and_in_proportion(guest):
+    def charged(threads):
+        script = 'echo $$ >/sys/fs/cgroup/crowd/cgroup.procs && exec crowd "$@"'
+        return int(guest.run("sh", "-c", script, "sh", threads, mark, timeout=1200).stdout.split()[0])
+
+    guest.write("/sys/fs/cgroup/cgroup.subtree_control", "+memory")
+    guest.run("mkdir", "-p", "/sys/fs/cgroup/crowd")
+    mark = Profiler(guest).tracepoint(MARK)
+    # A weak event takes 256 bytes, and a cgroup is charged in steps of 256 kB on each CPU.
+    usual, large = charged(100), charged(1000)
+    print(usual, large)
+    assert 10_000 * 256 < large < 10 * usual
+
+
 def start_callers(guest, count):
     """Returns the tracepoints' ids. They are kept in use, since turning one off takes long."""
     keeper = Profiler(guest)

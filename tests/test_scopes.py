@@ -188,7 +188,7 @@ def test_memory_is_flat_while_tasks_come_and_go(guest, kind):
     """The benchmark does the same at a hundred times the size."""
     session = Profiler(guest).session()
     before = session.info().tasks
-    shell = guest.spawn("sh", "-c", 'read -r _ && exec "$@"', "sh", "churn", kind, 300)
+    shell = raw.held(guest, "churn", kind, 300)
     counter = Counter(session, shell.pid)
     shell.write("\n")
     assert shell.readline().strip() == "done"

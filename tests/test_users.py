@@ -56,13 +56,15 @@ def test_user_neither_moves_nor_hears_the_gate_of_an_unrelated_program(guest):
 
 @pytest.mark.parametrize("change", [[], ["--reuid=0"]], ids=["setuid", "as sudo does"])
 def test_adoption_stops_at_a_change_of_user(guest, change):
+    # The events of a program that a setuid perf starts would end at its exec.
+    busy = guest.spawn("plugin_host", "0")
     guest.run("mkdir", "suid")
     guest.run("mount", "-t", "tmpfs", "-o", "suid", "none", "suid")
     try:
         guest.run("install", "-m", "4755", "/usr/bin/setpriv", "suid/")
         result = guest.run("perfgate", "run", "--gate-report=report", "--", "suid/setpriv",
-                           *change, "perf", "stat", "-x,", "-e", "page-faults",
-                           *steps("m1"), user=USER)
+                           *change, "perf", "stat", "-x,", "-e", "task-clock", "-p", busy.pid,
+                           "sleep", "0.3", user=USER)
     finally:
         guest.run("umount", "suid")
     messages = {warning["id"]: warning["message"]

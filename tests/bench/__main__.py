@@ -17,7 +17,7 @@ from tests.vm.host import BUILD, progress
 from tests.vm.qemu import Config
 
 # The tests' guests leave out work that a real machine does, and add checks that it does not.
-LIKE_PRODUCTION = "mitigations=auto slub_debug=-"
+LIKE_PRODUCTION = "mitigations=auto slub_debug=- rcupdate.rcu_expedited=0"
 
 
 @contextlib.contextmanager
@@ -72,8 +72,7 @@ def memory(guest):
     report("idle")
     for kind, count, when in [("threads", 100_000, "after 100,000 short-lived threads"),
                               ("chain", 10_000, "at the end of a fork chain 10,000 deep")]:
-        churn = guest.spawn("sh", "-c", 'read -r _ && exec "$@"', "sh", "churn", kind, count,
-                            timeout=1800)
+        churn = raw.held(guest, "churn", kind, count, timeout=1800)
         session.watch(churn.pid, period=1)
         churn.write("\n")
         churn.readline()

@@ -120,4 +120,14 @@ def bystanders():
               "`perf stat true`")
 
 
-ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders()]
+def crowds():
+    def crowd(threads):
+        return ("sh", "-c", 'crowd "$1" "$(cat "$2")"', "sh", threads,
+                f"/sys/kernel/tracing/events/{MARK.replace(':', '/')}/id")
+
+    usual = "100 threads, 1,000 events and 50 sessions"
+    yield Row(usual, crowd(100))
+    yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
+
+
+ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(), *crowds()]

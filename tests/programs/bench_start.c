@@ -5,8 +5,6 @@
  */
 #include <err.h>
 #include <spawn.h>
-#include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,12 +14,7 @@
 
 static double clock_now(void)
 {
-	struct rusage usage;
-
-	if (!getenv("BENCH_CPU_TIME") || getrusage(RUSAGE_CHILDREN, &usage))
-		return now();
-	timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
-	return usage.ru_utime.tv_sec * 1e9 + usage.ru_utime.tv_usec * 1e3;
+	return getenv("BENCH_CPU_TIME") ? cpu_time(RUSAGE_CHILDREN) : now();
 }
 
 int main(int argc, char **argv)

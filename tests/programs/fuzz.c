@@ -57,9 +57,9 @@ static void install(int fd, int slot)
 
 static void choose_kind(struct perf_event_attr *attr)
 {
-	static const int software[] = { PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK,
-					PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_DUMMY,
-					PERF_COUNT_SW_CONTEXT_SWITCHES };
+	static const unsigned int software[] = { PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK,
+						 PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_DUMMY,
+						 PERF_COUNT_SW_CONTEXT_SWITCHES };
 	unsigned int kind = below(400);
 
 	if (kind < 180) {

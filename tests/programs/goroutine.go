@@ -18,9 +18,11 @@ func marks(count int) {
 	}
 }
 
-// Parks other goroutines on threads until one has taken the caller's.
+// Parks other goroutines on threads until one has taken the caller's. The caller is tied to its
+// thread before and after, so that it cannot drift back.
 func changeThread() {
-	for old := syscall.Gettid(); syscall.Gettid() == old; {
+	for old := syscall.Gettid(); syscall.Gettid() == old; runtime.LockOSThread() {
+		runtime.UnlockOSThread()
 		locked := make(chan bool)
 		go func() {
 			runtime.LockOSThread()
@@ -32,6 +34,7 @@ func changeThread() {
 }
 
 func main() {
+	runtime.LockOSThread()
 	changeThread()
 	marks(500)
 	call(syscall.PR_TASK_PERF_EVENTS_ENABLE)

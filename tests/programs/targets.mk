@@ -8,5 +8,5 @@ $(BUILD)/tests/mpi_%: private CC := mpicc.mpich
 $(BUILD)/tests/goroutine: tests/programs/goroutine.go
 	GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -o $@ $<
 
-$(BUILD)/tests/racer: $(BUILD)/lib/libperfgate.a
-$(BUILD)/tests/racer: private LDLIBS += $(BUILD)/lib/libperfgate.a
+$(BUILD)/tests/racer $(BUILD)/tests/crowd: $(BUILD)/lib/libperfgate.a
+$(BUILD)/tests/racer $(BUILD)/tests/crowd: private LDLIBS += $(BUILD)/lib/libperfgate.a

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Drives the checkers of the kernels built from source: lockdep, kmemleak and KCSAN."""
+"""Drives the checkers: lockdep, kmemleak and KCSAN in the kernel, and ASan in user space."""
 
+import os
 import re
 import time
 
@@ -9,10 +10,23 @@ KMEMLEAK = "/sys/kernel/debug/kmemleak"
 # kmemleak ignores younger objects (MSECS_MIN_AGE).
 LEAK_AGE = 5
 
+ASAN_LOGS = "/run/asan"
+
 
 def start(guest):
+    if os.environ.get("SANITIZE"):
+        guest.run("mkdir", "-m", "1777", ASAN_LOGS)
+        guest.env["ASAN_OPTIONS"] = f"{os.environ['ASAN_OPTIONS']}:log_path={ASAN_LOGS}/log"
     if "kcsan" in guest.kernel.fragments:
         guest.write("/sys/kernel/debug/kcsan", "on")
+
+
+def asan_problems(guest):
+    """Reports go to files, since a test may expect the program to fail anyway."""
+    if "ASAN_OPTIONS" not in guest.env:
+        return []
+    report = guest.run("find", ASAN_LOGS, "-type", "f", "-exec", "cat", "{}", ";", "-delete").stdout
+    return [report] if report else []
 
 
 def lockdep_problems(guest):

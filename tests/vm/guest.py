@@ -29,6 +29,10 @@ UNLOAD_PATIENCE = 5
 # Collecting build ids reads every sample and copies every binary, after each `perf record`.
 PERFCONFIG = "[record]\n\tbuild-id = skip\n"
 
+# perf needs these symbols to place the kernel. Reading all the others takes it seconds.
+KALLSYMS = "/proc/kallsyms"
+KERNEL_BOUNDS = "_text|_stext|_etext|_edata"
+
 
 class Guest:
     cwd = PurePosixPath("/run/test")
@@ -44,6 +48,7 @@ class Guest:
             "LANG": "C.UTF-8",
         }
         self.has_module = False
+        self._hides_symbols = False
         self._sysctls = {}
         self._expected = []
         self._log = []
@@ -125,6 +130,14 @@ class Guest:
                     raise
             time.sleep(0.02)
 
+    def hide_kernel_symbols(self, hide):
+        if hide and not self._hides_symbols:
+            self.run("sh", "-c", 'test -e "$2" || grep -Ew "$3" "$1" >"$2"; mount --bind "$2" "$1"',
+                     "sh", KALLSYMS, "/run/kallsyms", KERNEL_BOUNDS)
+        elif self._hides_symbols and not hide:
+            self.run("umount", KALLSYMS)
+        self._hides_symbols = hide
+
     def test_module(self, name):
         """Build tests/modules/NAME.c, and return the path of its module, for insmod."""
         path = self.cwd / f"{name}.ko"
@@ -160,6 +173,7 @@ class Guest:
             if lost:
                 problems.append(f"kmemleak found memory lost since its last scan:\n{lost}")
             problems += self._judge_log() + checks.lockdep_problems(self)
+            problems += checks.asan_problems(self)
         except GuestLost as error:
             problems = [str(error)]
         if not problems:

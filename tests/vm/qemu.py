@@ -31,7 +31,7 @@ KERNEL_ARGS = (
     # Stop at the first sign of damage.
     "panic=-1 panic_on_warn=1 oops=panic softlockup_panic=1",
     # Skip work that is slow under emulation.
-    "mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0",
+    "mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0 rcupdate.rcu_expedited=1",
 )
 
 ARCH_ARGS = {
