@@ -97,30 +97,58 @@ static void *first_argument(struct pt_regs *regs)
 	return (void *)regs_get_kernel_argument(regs, 0);
 }
 
-#define DEFINE_HANDLER(name, action)                                \
-	static int name(struct kprobe *probe, struct pt_regs *regs) \
-	{                                                           \
-		pg_probe_enter();                                   \
-		action;                                             \
-		pg_probe_leave();                                   \
-		return 0;                                           \
-	}
-
 /* A task that is switching its own copies has already decided. */
-static __always_inline void intercept(struct pt_regs *regs, bool enable)
+static __always_inline int intercept(struct pt_regs *regs, bool enable)
 {
-	struct pg_task *t = pg_task_find(current);
+	struct pg_task *t;
 
+	pg_probe_enter();
+	t = pg_task_find(current);
 	if (!t || !t->switching)
 		pg_set_first_argument(regs, pg_wish_intercept(first_argument(regs), enable));
+	pg_probe_leave();
+	return 0;
 }
 
-DEFINE_HANDLER(on_enable, intercept(regs, true))
-DEFINE_HANDLER(on_disable, intercept(regs, false))
-DEFINE_HANDLER(on_exec, pg_life_exec())
-DEFINE_HANDLER(on_event_open, pg_adopt_opening())
-DEFINE_HANDLER(on_close, pg_event_closing(first_argument(regs)))
-DEFINE_HANDLER(on_canary, WRITE_ONCE(*(bool *)first_argument(regs), true))
+static int on_enable(struct kprobe *probe, struct pt_regs *regs)
+{
+	return intercept(regs, true);
+}
+
+static int on_disable(struct kprobe *probe, struct pt_regs *regs)
+{
+	return intercept(regs, false);
+}
+
+static int on_exec(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_life_exec();
+	pg_probe_leave();
+	return 0;
+}
+
+static int on_event_open(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_adopt_opening();
+	pg_probe_leave();
+	return 0;
+}
+
+static int on_close(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_event_closing(first_argument(regs));
+	pg_probe_leave();
+	return 0;
+}
+
+static int on_canary(struct kprobe *probe, struct pt_regs *regs)
+{
+	WRITE_ONCE(*(bool *)first_argument(regs), true);
+	return 0;
+}
 
 static noinline void canary(bool *probed)
 {

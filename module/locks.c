@@ -51,11 +51,12 @@ static DEFINE_PER_CPU(struct budget, budgets);
 static bool may_sample(unsigned int context)
 {
 	struct budget *budget = this_cpu_ptr(&budgets);
+	unsigned long tick = jiffies;
 
 	if (context < PERFGATE_CONTEXT_HARDIRQ)
 		return true;
-	if (budget->tick != jiffies)
-		*budget = (struct budget){ .tick = jiffies };
+	if (budget->tick != tick)
+		*budget = (struct budget){ .tick = tick };
 	return budget->used++ < INTERRUPT_SAMPLES_PER_TICK;
 }
 

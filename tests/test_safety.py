@@ -35,7 +35,8 @@ def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope
 def test_ten_times_the_job_is_exact_and_its_memory_is_charged_and_in_proportion(guest):
     def charged(threads):
         script = 'echo $$ >/sys/fs/cgroup/crowd/cgroup.procs && exec crowd "$@"'
-        return int(guest.run("sh", "-c", script, "sh", threads, mark, timeout=1200).stdout.split()[0])
+        result = guest.run("sh", "-c", script, "sh", threads, mark, timeout=1200)
+        return int(result.stdout.split()[0])
 
     guest.write("/sys/fs/cgroup/cgroup.subtree_control", "+memory")
     guest.run("mkdir", "-p", "/sys/fs/cgroup/crowd")

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests import raw
-from tests.marks import counts, samples, steps
+from tests.marks import counts, samples
 from tests.raw import Counter, Profiler, Target, fails_with
 
 USER, OTHER_USER = 1000, 1001

@@ -39,7 +39,7 @@ static bool kernel_inherits_reads(void)
 /* Before 6.13, perf takes the difference between the counts of two threads for a period. */
 static bool perf_separates_threads(const char *perf)
 {
-	char *argv[] = { (char *)perf, "--version", NULL };
+	char *const argv[] = { (char *)perf, "--version", NULL };
 	posix_spawn_file_actions_t actions;
 	char text[64] = "", *end;
 	long major, minor;

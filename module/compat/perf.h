@@ -43,22 +43,27 @@ static inline bool pg_is_task_bound(struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK;
 }
 
+/* Three flags arrived together, in 5.13. */
+#ifdef PG_HAVE_ATTR_SIGTRAP
+#define PG_NEWER_FLAG(event, flag) ((event)->attr.flag)
+#else
+#define PG_NEWER_FLAG(...) false
+#endif
+
 static inline bool pg_inherits_to_processes(struct perf_event *event)
 {
-#ifdef PG_HAVE_ATTR_SIGTRAP
-	if (event->attr.inherit_thread)
-		return false;
-#endif
-	return event->attr.inherit;
+	return event->attr.inherit && !PG_NEWER_FLAG(event, inherit_thread);
 }
 
-#ifdef PG_HAVE_ATTR_SIGTRAP
-#define pg_is_removed_on_exec(event) ((event)->attr.remove_on_exec)
-#define pg_sends_sigtrap(event) ((event)->attr.sigtrap)
-#else
-#define pg_is_removed_on_exec(event) false
-#define pg_sends_sigtrap(event) false
-#endif
+static inline bool pg_is_removed_on_exec(struct perf_event *event)
+{
+	return PG_NEWER_FLAG(event, remove_on_exec);
+}
+
+static inline bool pg_sends_sigtrap(struct perf_event *event)
+{
+	return PG_NEWER_FLAG(event, sigtrap);
+}
 
 /* The task that a copy watches now; NULL if it is CPU-wide or the task has exited. Needs RCU. */
 static inline struct task_struct *pg_copy_task(struct perf_event *copy)

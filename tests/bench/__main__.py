@@ -47,7 +47,7 @@ def in_guest(guest, rows):
 
 
 def on_this_machine(rows):
-    """Nothing is loaded or unloaded here, so rows that are meant to be without the module have it."""
+    """Nothing is loaded or unloaded here, so every row is measured with the module."""
     if not os.path.exists("/dev/perfgate"):
         sys.exit("bench: /dev/perfgate is missing. Load the module, or leave out HERE=1.")
     env = {**os.environ, "PATH": f"{BUILD}/bin:{BUILD}/tests:{os.environ['PATH']}"}
@@ -79,7 +79,8 @@ def memory(guest):
         report(when)
         churn.close_stdin()
         churn.wait()
-    return ["", "| the module's memory | tasks | bytes | bytes a task |", "|---|--:|--:|--:|", *lines]
+    heading = ["| the module's memory | tasks | bytes | bytes a task |", "|---|--:|--:|--:|"]
+    return ["", *heading, *lines]
 
 
 def table(rows, unit, costs, wall=None):

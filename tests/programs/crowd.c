@@ -24,11 +24,12 @@
 #define EVENTS_EACH 10
 #define WANTED 20
 
-static struct {
+struct shared {
 	pthread_barrier_t profiler, team;
 	pid_t tids[MAX_THREADS];
-} * shared;
+};
 
+static struct shared *shared;
 static int events[MAX_THREADS][EVENTS_EACH];
 static struct perfgate_session *sessions[MAX_THREADS / 2];
 

@@ -32,11 +32,13 @@ struct lease {
 	atomic_int holders;
 };
 
-static struct {
+struct shared {
 	struct lease wish, gate;
 	atomic_long wanted, unwanted;
 	atomic_int started, done;
-} * shared;
+};
+
+static struct shared *shared;
 
 static int hold(struct lease *lease)
 {

@@ -36,15 +36,16 @@
 #define FINISHED (-1)
 
 /* Shared by all actors. Only the one whose turn it is writes. */
-static struct {
+struct stage {
 	atomic_int turn;
 	int next;
 	int loop_start;
 	int loops_left;
 	pid_t leaving;
 	bool leaving_whole;
-} * stage;
+};
 
+static struct stage *stage;
 static char **words;
 
 static void give_turn(int actor)

@@ -15,7 +15,7 @@
 #define MAX_ARGUMENTS 6
 #define MAX_BYTES 8192
 #define PEEK (-1)
-#define CALL(name) #name, SYS_##name
+#define CALL(call) .name = #call, .number = SYS_##call
 
 static const struct call {
 	const char *name;
@@ -49,13 +49,13 @@ static size_t decode(const char *hex, unsigned char *bytes)
 
 static void make_call(char *line)
 {
-	long number = number_of(strtok(line, " \n"));
+	long number = number_of(strtok(line, "\n "));
 	size_t sizes[MAX_ARGUMENTS] = { 0 };
 	long args[MAX_ARGUMENTS] = { 0 };
 	const char *word;
 	long result;
 
-	for (int i = 0; i < MAX_ARGUMENTS && (word = strtok(NULL, " \n")); i++) {
+	for (int i = 0; i < MAX_ARGUMENTS && (word = strtok(NULL, "\n ")); i++) {
 		if (word[0] == '@')
 			sizes[i] = decode(word + 1, buffers[i]);
 		args[i] = sizes[i] ? (long)buffers[i] : strtoll(word, NULL, 0);

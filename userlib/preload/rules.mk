@@ -8,10 +8,13 @@ PRELOADS := $(patsubst userlib/preload/%.c,$(BUILD)/lib/perfgate/%.so,$(wildcard
 
 all: $(PRELOADS)
 
-$(BUILD)/lib/perfgate/%.so: userlib/preload/%.c userlib/preload/preload.h $(HEADERS)
+$(BUILD)/obj/preload/%.o: userlib/preload/%.c userlib/preload/preload.h $(HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) -D_GNU_SOURCE -I$(BUILD)/include $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
-		-shared -fPIC -Wl,-z,now -o $@ $< -ldl
+	$(CC) $(WARNINGS) -D_GNU_SOURCE -I$(BUILD)/include $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
+
+$(PRELOADS): $(BUILD)/lib/perfgate/%.so: $(BUILD)/obj/preload/%.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -o $@ $< -ldl
 
 install-tools: install-preloads
 
