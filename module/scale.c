@@ -18,9 +18,10 @@
 #define MAX_SLOTS 1024
 #define FRACTION_BITS 10
 
-/* Nanoseconds. The first three are as of the last sample. */
+/* The count and the first three times are as of the last sample. Times are in nanoseconds. */
 struct account {
 	atomic64_t id;
+	u64 count;
 	u64 running;
 	u64 enabled;
 	u64 on_cpu;
@@ -120,6 +121,16 @@ static u32 weigh(struct account *account, struct perf_event *copy, struct perf_e
 	return ratio(payment, ran);
 }
 
+/* An overflow can be noticed late, so the count that goes with the time run is not the period. */
+static u64 counted_since(struct account *account, struct perf_event *copy, u64 period)
+{
+	u64 before = account->count;
+
+	account->count = local64_read(&copy->count);
+	/* The profiler may have reset it. */
+	return account->count >= before ? account->count - before : period;
+}
+
 /* Returns the weighted period, or 0 if it cannot be known. Call for dropped samples too. */
 u64 pg_scale_period(struct pg_event *weak, struct perf_event *copy, u64 period)
 {
@@ -128,5 +139,6 @@ u64 pg_scale_period(struct pg_event *weak, struct perf_event *copy, u64 period)
 
 	if (!account)
 		return 0;
-	return period + mul_u64_u32_shr(period, weigh(account, copy, scale), FRACTION_BITS);
+	return period + mul_u64_u32_shr(counted_since(account, copy, period),
+					weigh(account, copy, scale), FRACTION_BITS);
 }

@@ -79,15 +79,13 @@ static void switch_copy(struct pg_task *t, struct pending *pending)
 static void switch_batch(struct pg_task *t, struct pending *batch, int count)
 {
 	struct pg_event *timed = NULL;
-	u64 start = 0;
+	u64 start = local_clock();
 	int i;
 
 	t->switching = true;
 	for (i = 0; i < count; i++) {
-		if (!timed && batch[i].weak->clock) {
+		if (batch[i].weak->clock)
 			timed = batch[i].weak;
-			start = local_clock();
-		}
 		switch_copy(t, &batch[i]);
 	}
 	t->switching = false;

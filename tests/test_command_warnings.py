@@ -72,7 +72,6 @@ def test_threads_that_the_team_misses_suggest_scope_process(guest, name, script)
 @pytest.mark.icount
 def test_regions_too_short_for_a_clock_are_reported(guest):
     empty = steps("loop:1000 on off end")
-    # First, since it loads the program: waiting for its pages would lengthen a region.
     assert warnings(guest, "stat", *STAT, *empty) == {}
     assert warnings(guest, "stat", *empty).only("short-regions", "more work")
     assert warnings(guest, "stat", *steps("loop:100 on m300 off end")) == {}

@@ -43,8 +43,7 @@ def test_ten_times_the_job_is_exact_and_its_memory_is_charged_and_in_proportion(
     mark = Profiler(guest).tracepoint(MARK)
     # A weak event takes 256 bytes, and a cgroup is charged in steps of 256 kB on each CPU.
     usual, large = charged(100), charged(1000)
-    print(usual, large)
-    assert 10_000 * 256 < large < 10 * usual
+    assert 10_000 * 256 < large < 10 * (usual + guest.cpus * 256 * 1024)
 
 
 def start_callers(guest, count):
