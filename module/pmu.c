@@ -78,40 +78,29 @@ static void event_read(struct perf_event *event)
 
 PMU_FORMAT_ATTR(event, "config:0-7");
 PMU_FORMAT_ATTR(contexts, "config1:0-3");
-PMU_FORMAT_ATTR(slots, "config1:0-15");
 
 static struct attribute *formats[] = {
 	&format_attr_event.attr,
 	&format_attr_contexts.attr,
-	&format_attr_slots.attr,
 	NULL,
 };
 
 static ssize_t show_event(struct device *device, struct device_attribute *attr, char *page)
 {
-	return sysfs_emit(page, "event=%llu\n",
-			  container_of(attr, struct perf_pmu_events_attr, attr)->id);
+	return sysfs_emit(page, "event=%u\n", PERFGATE_PMU_LOCK_ACQUIRE);
 }
 
-#define EVENT(label, config)                                                             \
-	(&(struct perf_pmu_events_attr){                                                 \
-		.attr = { .attr = { .name = label, .mode = 0444 }, .show = show_event }, \
-		.id = config }                                                           \
-		  .attr.attr)
-
-static struct attribute *events[] = {
-	EVENT("lock-acquire", PERFGATE_PMU_LOCK_ACQUIRE),
-	EVENT("gate-scale", PERFGATE_PMU_SCALE),
-	EVENT("in-process", PERFGATE_PMU_SINK + PERFGATE_CONTEXT_PROCESS),
-	EVENT("in-softirq", PERFGATE_PMU_SINK + PERFGATE_CONTEXT_SOFTIRQ),
-	EVENT("in-hardirq", PERFGATE_PMU_SINK + PERFGATE_CONTEXT_HARDIRQ),
-	EVENT("in-nmi", PERFGATE_PMU_SINK + PERFGATE_CONTEXT_NMI),
-	NULL,
+static struct device_attribute lock_acquire = {
+	.attr = { .name = "lock-acquire", .mode = 0444 },
+	.show = show_event,
 };
+
+/* Helpers have no names: every run of perf would parse them, and perf list would offer them. */
+static struct attribute *events[] = { &lock_acquire.attr, NULL };
 
 static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
-	return attr != events[0] || PG_CAN_PROBE_SPINLOCKS ? attr->mode : 0;
+	return PG_CAN_PROBE_SPINLOCKS ? attr->mode : 0;
 }
 
 static const struct attribute_group format_group = { .name = "format", .attrs = formats };

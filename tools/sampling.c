@@ -115,8 +115,8 @@ static void print_sinks(FILE *out, struct text label, uint32_t contexts, const c
 	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++) {
 		if (contexts && !(contexts & 1U << context))
 			continue;
-		fprintf(out, "%sperfgate/in-%s,freq=1,branch_type=no,name='", separator,
-			context_name(context));
+		fprintf(out, "%sperfgate/event=%u,freq=1,branch_type=no,name='", separator,
+			PERFGATE_PMU_SINK + context);
 		print_label(out, label);
 		fprintf(out, "%s'/", context_name(context));
 		separator = ",";
@@ -254,8 +254,11 @@ void sampling_add_args(struct words *command, const struct profile *profile,
 		args = add_event_option(command, &scan->events[i], options);
 	}
 	if (extrapolate) {
-		words_add(command, "-e");
-		words_add(command, "perfgate/gate-scale,branch_type=no/");
+		struct buffer buffer;
+
+		fprintf(begin_event(&buffer), "perfgate/event=%u,branch_type=no,name='gate-scale'/",
+			PERFGATE_PMU_SCALE);
+		end_event(&buffer, command);
 	}
 	words_add_until(command, args, NULL);
 }

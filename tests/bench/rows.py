@@ -116,6 +116,8 @@ def bystanders():
     yield Row("dup and close, during a session", stat("perfgate", *loop("close")),
               "dup and close, no module")
     yield Row("`perf stat true`", ("bench_start", "perf", "stat", "true"), module=False)
+    yield Row("`perf stat true`, module loaded", ("bench_start", "perf", "stat", "true"),
+              "`perf stat true`")
     yield Row("`perfgate stat true`", ("bench_start", "perfgate", "stat", "true"),
               "`perf stat true`")
 
