@@ -90,13 +90,13 @@ static ssize_t show_event(struct device *device, struct device_attribute *attr, 
 	return sysfs_emit(page, "event=%u\n", PERFGATE_PMU_LOCK_ACQUIRE);
 }
 
-static struct device_attribute lock_acquire = {
+static struct device_attribute lock_event = {
 	.attr = { .name = "lock-acquire", .mode = 0444 },
 	.show = show_event,
 };
 
 /* Helpers have no names: every run of perf would parse them, and perf list would offer them. */
-static struct attribute *events[] = { &lock_acquire.attr, NULL };
+static struct attribute *events[] = { &lock_event.attr, NULL };
 
 static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
