@@ -6,6 +6,7 @@
 #include <linux/smp.h>
 
 #include "compat/arch.h"
+#include "compat/rcu.h"
 #include "kick.h"
 #include "watch.h"
 #include "work.h"
@@ -50,7 +51,7 @@ static void nudge_process(struct pg_process *process, struct cpumask *cpus)
 	struct task_struct *thread;
 	bool switched = false;
 
-	for_each_thread(current, thread) {
+	pg_for_each_thread(current, thread) {
 		struct pg_task *t = pg_task_find(thread);
 
 		if (t)

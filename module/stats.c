@@ -6,6 +6,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 
+#include "compat/rcu.h"
 #include "hooks.h"
 #include "locks.h"
 #include "stats.h"
@@ -69,7 +70,7 @@ void pg_stats_first_call(struct pg_session *session, bool idle)
 
 	if (!test_and_clear_bit(PG_UNUSUAL_UNHEARD, &session->unusual))
 		return;
-	for_each_thread(current, thread)
+	pg_for_each_thread(current, thread)
 		utime += READ_ONCE(thread->utime);
 	WRITE_ONCE(session->stats.before_first_call_ns, utime);
 	WRITE_ONCE(session->stats.idle_first_call, idle);

@@ -3,6 +3,7 @@
  * The record of each task, and the tree that says whom it follows.
  * Changed in probes and tracepoints under pg_tasks_lock; read under RCU, in NMI too.
  */
+#include "compat/rcu.h"
 #include "pool.h"
 #include "task.h"
 
@@ -56,7 +57,7 @@ static struct pg_process *process_of_siblings(struct task_struct *task)
 	struct task_struct *thread;
 	struct pg_task *t;
 
-	for_each_thread(task, thread) {
+	pg_for_each_thread(task, thread) {
 		t = pg_task_find(thread);
 		if (t)
 			return t->process;
@@ -148,11 +149,13 @@ static int visit_once(int (*visit)(struct task_struct *task, void *data), void *
 
 	*left = 0;
 	rcu_read_lock();
-	for_each_process_thread(process, task) {
-		raw_spin_lock_irq(&pg_tasks_lock);
-		err = err ?: visit(task, data);
-		raw_spin_unlock_irq(&pg_tasks_lock);
-		*left += err != 0;
+	for_each_process(process) {
+		pg_for_each_thread(process, task) {
+			raw_spin_lock_irq(&pg_tasks_lock);
+			err = err ?: visit(task, data);
+			raw_spin_unlock_irq(&pg_tasks_lock);
+			*left += err != 0;
+		}
 	}
 	rcu_read_unlock();
 	return err;

@@ -4,6 +4,7 @@
  * Changed in task context and in tracepoints under pg_tasks_lock; a task's list is read under RCU.
  */
 #include "compat/perf.h"
+#include "compat/rcu.h"
 #include "gate.h"
 #include "move.h"
 #include "pool.h"
@@ -20,7 +21,7 @@ static struct pg_shared *shared_of_siblings(struct pg_session *session, struct p
 {
 	struct task_struct *thread;
 
-	for_each_thread(t->task, thread) {
+	pg_for_each_thread(t->task, thread) {
 		struct pg_task *sibling = pg_task_find(thread);
 		struct pg_watch *watch = sibling ? pg_watch_find(sibling, session) : NULL;
 

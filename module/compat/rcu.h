@@ -34,4 +34,8 @@ static __always_inline void pg_rcu_leave(void)
 	preempt_enable();
 }
 
+/* Under CONFIG_PROVE_RCU_LIST the kernel's own macro names tasklist_lock, which is not exported. */
+#define pg_for_each_thread(task, thread) \
+	list_for_each_entry_rcu(thread, &(task)->signal->thread_head, thread_node)
+
 #endif
