@@ -10,9 +10,9 @@ MARK = "syscalls:sys_enter_getppid"
 QUICK = ("--no-bpf-event", "-o", "perf.data")
 
 
-def steps(script):
+def steps(words):
     """The command that takes these steps; see programs/steps.c."""
-    return ["steps", *script.split()]
+    return ["steps", *words.split()]
 
 
 def counts(text):
@@ -23,11 +23,20 @@ def counts(text):
     return dict(totals)
 
 
-def samples(guest, field="event", data="perf.data"):
-    """How many samples in a profile have each value of a `perf script` field."""
-    fields = "ip,sym" if field == "sym" else field
-    lines = guest.run("perf", "script", "-i", data, "-G", "-F", fields).stdout.splitlines()
-    return collections.Counter(line.split()[-1].rstrip(":") for line in lines if line.strip())
+def script(guest, fields="", chains=False):
+    """The text of each sample in perf.data: its thread, time and event, and any further fields.
+
+    Before 6.1.193, perf record saves a sample twice if it arrives just as perf empties the buffer.
+    """
+    text = guest.run("perf", "script", "-f", "-i", "perf.data", "--ns", *["-G"] * (not chains),
+                     "-F", f"tid,time,event,{fields}".rstrip(",")).stdout
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split("\n\n" if chains else "\n")))))
+
+
+def samples(guest, field="event"):
+    """How many samples in perf.data have each event, or with "sym" each symbol."""
+    lines = script(guest, "ip,sym" if field == "sym" else "")
+    return collections.Counter(line.split()[-1].rstrip(":") for line in lines)
 
 
 def counted(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):

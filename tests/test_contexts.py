@@ -9,7 +9,7 @@ import re
 import pytest
 
 from tests import raw
-from tests.marks import MARK, QUICK, samples, steps
+from tests.marks import MARK, QUICK, samples, script, steps
 from tests.raw import Profiler, Target, fails_with, words
 
 RECEIVE = "net:netif_receive_skb"
@@ -24,11 +24,10 @@ def record(guest, gate, *argv, **options):
 
 
 def chains_by_section(guest):
-    text = guest.run("perf", "script", "-f", "-i", "perf.data", "-F", "event,ip,sym").stdout
     sections = collections.defaultdict(list)
-    for sample in text.strip().split("\n\n"):
-        header, *frames = sample.strip().splitlines()
-        sections[header.rstrip(": ")].append({frame.split()[-1] for frame in frames})
+    for sample in script(guest, "ip,sym", chains=True):
+        header, *frames = sample.splitlines()
+        sections[header.split()[-1].rstrip(":")].append({frame.split()[-1] for frame in frames})
     return sections
 
 
@@ -52,6 +51,8 @@ def test_several_events_each_get_their_own_sections(guest, where):
            "-e", "irq_vectors:local_timer_entry", "sh", "-c", f"steps m70; exec {' '.join(FLOOD)}")
     sections = samples(guest)
     assert sections.pop("irq_vectors:local_timer_entry.hardirq") > 0
+    if where:
+        sections.pop("irq_vectors:local_timer_entry", None)  # From before its sink was enabled.
     assert sections.pop(f"{MARK}.process") in (70, 71)  # Some shells ask for their parent.
     assert list(sections) == [f"{RECEIVE}.softirq"]
     # A task's events miss the few packets that are left to ksoftirqd.
@@ -74,7 +75,8 @@ def test_context_keeps_only_those_samples_of_a_program_that_makes_no_call(guest,
 
 
 def test_closing_line_gives_the_shares_and_report_shows_the_section(guest):
-    result = guest.run("perfgate", "record", "--split-contexts", *QUICK, "-e", f"{{{MARK}}}",
+    result = guest.run("perfgate", "record", "--split-contexts", *QUICK, "-e",
+                       MARK if guest.kernel.own_perf else f"{{{MARK}}}",
                        *steps("m70"), tty=True)
     assert "process 100.0%, softirq 0.0%, hardirq 0.0%, nmi 0.0%" in result.stderr
     report = guest.run("perf", "report", "-i", "perf.data", "--stdio", "--no-group", "-s", "comm")
@@ -166,9 +168,23 @@ def timed_samples(guest):
 
 @pytest.mark.parametrize("where", ["-a", "--no-inherit"])
 def test_timings_come_with_each_sample_and_every_member_of_a_group_samples(guest, where):
-    group = f"{{{MARK},syscalls:sys_exit_getppid}}"
-    report = record(guest, ["--timings"], where, "--synth=no", "-e", group, *steps("m70"))
-    assert timed_samples(guest) == 140 and not report["warnings"]
+    def taken(group):
+        report = record(guest, ["--timings"], where, "--synth=no", "-e", group, *steps("m70"))
+        assert not report["warnings"]
+        return timed_samples(guest)
+
+    assert taken("{page-faults,minor-faults}") > 0
+    events = guest.run("perf", "evlist", "-v", "-i", "perf.data").stdout.splitlines()
+    assert ["sample_freq" in event for event in events if "-faults" in event] == [True, True]
+    if not guest.kernel.own_perf:
+        assert taken(f"{{{MARK},syscalls:sys_exit_getppid}}") == 140
+
+
+def test_split_of_a_group_is_refused_if_perf_would_reorder_it(guest):
+    guest.write("perf", "#!/bin/sh\necho perf version 6.12.1\n", mode=0o755)
+    result = guest.run("perfgate", "record", "--split-contexts", "-e", "{cycles,instructions}",
+                       "true", env={"PERF": "./perf"}, check=False)
+    assert result.returncode == 125 and "without braces" in result.stderr
 
 
 def test_timings_of_inherited_events_work_or_point_to_extrapolate(guest):

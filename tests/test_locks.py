@@ -49,11 +49,16 @@ def test_each_form_of_locking_raises_the_count_by_exactly_its_number(guest, take
     # On PREEMPT_RT, disabling softirqs can sleep, which the test's module does not allow.
     forms = ["plain", "irq", "irqsave", "trylock", "failed_trylock"] + (
         [] if guest.kernel.name.endswith("rt") else ["bh", "trylock_bh"])
+
+    def rise(order):
+        profiler.call("write", parameter, order, len(order))
+        return int(guest.read(TAKE.replace("/take", "/rise")))
+
+    # The very end of an interrupt counts as the process, and can take a lock too.
     for form in forms:
         for event in events:
-            order = f"{form} 1000 {event}".encode()
-            profiler.call("write", parameter, order, len(order))
-            assert (form, int(guest.read(TAKE.replace("/take", "/rise")))) == (form, 1000)
+            least = min(rise(f"{form} 1000 {event}".encode()) for _ in range(5))
+            assert (form, least) == (form, 1000)
     profiler.close(parameter)
 
 

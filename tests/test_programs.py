@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.marks import MARK, QUICK, counted, counts, sampled, steps
+from tests.marks import MARK, QUICK, counted, counts, sampled, script, steps
 
 REGION = steps("m500 on m1000 off m700")
 
@@ -32,7 +32,7 @@ def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
     guest.run("perfgate", "record", "--gate-report=report", *QUICK,
               "-e", MARK, "-e", "cpu-clock/freq=200/",
               "mpirun.mpich", "-launcher", "fork", "-hosts", "localhost", "-n", "2", "mpi_ranks")
-    lines = guest.run("perf", "script", "-i", "perf.data", "-F", "pid,event").stdout.splitlines()
+    lines = script(guest)
     pids = [line.split()[0] for line in lines if MARK in line]
     assert sorted(map(pids.count, set(pids))) == [100, 3000]
     assert {line.split()[0] for line in lines} == set(pids) and warnings(guest) == {}

@@ -36,8 +36,7 @@ static bool kernel_inherits_reads(void)
 	return true;
 }
 
-/* Before 6.13, perf takes the difference between the counts of two threads for a period. */
-static bool perf_separates_threads(const char *perf)
+static bool perf_is_at_least(const char *perf, long wanted_major, long wanted_minor)
 {
 	char *const argv[] = { (char *)perf, "--version", NULL };
 	posix_spawn_file_actions_t actions;
@@ -60,7 +59,7 @@ static bool perf_separates_threads(const char *perf)
 
 	major = strtol(text + strcspn(text, "0123456789"), &end, 10);
 	minor = *end ? strtol(end + 1, NULL, 10) : 0;
-	return major > 6 || (major == 6 && minor >= 13);
+	return major > wanted_major || (major == wanted_major && minor >= wanted_minor);
 }
 
 static void prepare_timings(struct profile *profile, struct perf_args *scan, const char *perf)
@@ -74,7 +73,17 @@ static void prepare_timings(struct profile *profile, struct perf_args *scan, con
 		die("this kernel cannot record --timings for events that new threads inherit. " USE_EXTRAPOLATE);
 	if (scan->traits & TRAIT_GROUP)
 		die("perf cannot record --timings for a group that new threads inherit. " USE_EXTRAPOLATE);
-	profile->mixes_threads = !perf_separates_threads(perf);
+	/* An older perf takes the difference between the counts of two threads for a period. */
+	profile->mixes_threads = !perf_is_at_least(perf, 6, 13);
+}
+
+static void prepare_split(const struct perf_args *scan, const char *perf)
+{
+	if (scan->traits & TRAIT_WILDCARD)
+		die("--split-contexts needs to know each event. Name them without wildcards");
+	/* A sink serves the event before it, so another order would swap the labels. */
+	if ((scan->traits & TRAIT_GROUP) && perf_is_at_least(perf, 6, 3))
+		die("this perf sorts the members of a group, which --split-contexts cannot follow. Name the events without braces, or use --context");
 }
 
 void sampling_prepare(struct profile *profile, struct perf_args *scan, const char *perf)
@@ -85,8 +94,8 @@ void sampling_prepare(struct profile *profile, struct perf_args *scan, const cha
 		prepare_timings(profile, scan, perf);
 	if (options->sampling && (scan->traits & TRAIT_CGROUP_LIST))
 		die("perf pairs a list of cgroups with events by position, and perfgate has to add events. Give -G one cgroup, after the events");
-	if ((options->sampling & PERFGATE_SAMPLING_SPLIT) && (scan->traits & TRAIT_WILDCARD))
-		die("--split-contexts needs to know each event. Name them without wildcards");
+	if (options->sampling & PERFGATE_SAMPLING_SPLIT)
+		prepare_split(scan, perf);
 }
 
 /* perf accepts few characters in a name. The default event has none: it depends on the machine. */

@@ -14,9 +14,10 @@ from .qemu import Machine
 
 LOG_WARNING = 4
 
-# Warnings that say nothing about the module: the first is inevitable, the rest mean a slow CPU.
+# Warnings that say nothing about the module: its taint, an old bpftrace, and signs of a slow CPU.
 HARMLESS = (
     r"loading out-of-tree module taints kernel",
+    r"Automounting of tracing to debugfs is deprecated",
     r"^hrtimer: interrupt took",
     r"^workqueue: .* hogged CPU",
     r"^sched: (RT throttling activated|DL replenish lagged)",
@@ -209,6 +210,6 @@ class Guest:
     def _let_users_reach(self, *directories):
         """Open the way to a checkout under a private home. Only the guest's view changes."""
         closed = {path for directory in directories for path in (directory, *directory.parents)
-                  if path.exists() and path.stat().st_mode & 0o005 != 0o005}
+                  if path.exists() and path.stat().st_mode & 0o055 != 0o055}
         if closed:
-            self.run("chmod", "o+rx", *closed)
+            self.run("chmod", "go+rx", *closed)
