@@ -5,10 +5,10 @@
  */
 #define pr_fmt(fmt) "perfgate: " fmt
 
-#include <linux/kprobes.h>
 #include <linux/workqueue.h>
 
 #include "compat/arch.h"
+#include "compat/kprobes.h"
 #include "compat/rcu.h"
 #include "compat/tracepoints.h"
 #include "adopt.h"
@@ -195,7 +195,7 @@ u64 pg_hooks_missed(void)
 
 	/* The sweep makes up for a missed close. */
 	for (i = CLOSE_PROBE + 1; i < ARRAY_SIZE(probes); i++)
-		missed += READ_ONCE(probes[i].nmissed);
+		missed += pg_syscall_probe_missed(&probes[i]);
 	return missed;
 }
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.marks import MARK, steps
+from tests.marks import MARK, QUICK, steps
 from tests.vm.host import BUILD
 
 REGION = steps("on m10 off")
@@ -75,6 +75,11 @@ def test_regions_too_short_for_a_clock_are_reported(guest):
     assert warnings(guest, "stat", *STAT, *empty) == {}
     assert warnings(guest, "stat", *empty).only("short-regions", "more work")
     assert warnings(guest, "stat", *steps("loop:100 on m300 off end")) == {}
+
+
+def test_samples_that_fault_inside_a_call_are_not_taken_for_missed_calls(guest):
+    assert warnings(guest, "record", "--start=open", *QUICK, "-e", "cpu-clock", "-c", "500000",
+                    "--call-graph", "dwarf,32768", *steps("loop:40000 off on end")) == {}
 
 
 def test_a_target_older_than_the_module_is_reported(guest):

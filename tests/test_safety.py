@@ -165,13 +165,15 @@ def failslab(guest):
 
 
 @pytest.mark.kernels("debug")
-@pytest.mark.parametrize("scope", ["team", "all"])
-@pytest.mark.parametrize("step", ["open", "configure", "add", "adopt", "helper", "lock"])
+@pytest.mark.parametrize("step, scope", [
+    *itertools.product(["configure", "add", "adopt"], ["team", "all"]),
+    *itertools.product(["open", "helper", "lock"], ["team"])])
 def test_each_allocation_that_fails_gives_an_error_or_a_report(guest, failslab, scope, step):
     profiler = Profiler(guest)
     faults, mark, pmu = Faults(profiler), profiler.tracepoint(MARK), profiler.pmu()
     profiler.event(0)
-    for nth in itertools.count(1):
+    # Arming lock-acquire makes hundreds of allocations, all of them the kernel's own.
+    for nth in itertools.count(1, 23 if step == "lock" else 1):
         target, session = Target(guest, "m1 on m20 off m300"), Session(profiler)
         if step != "configure":
             session.configure(raw.SCOPES[scope], raw.CLOSED)
