@@ -2,4 +2,4 @@
 /* Gone in 5.14, together with the counting of page faults as misses. */
 #include <linux/kprobes.h>
 
-static const size_t probe __maybe_unused = offsetof(struct kprobe, fault_handler);
+static_assert(sizeof_field(struct kprobe, fault_handler));
