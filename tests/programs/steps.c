@@ -29,6 +29,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ struct stage {
 	int next;
 	int loop_start;
 	int loops_left;
+	pid_t first;
 	pid_t leaving;
 	bool leaving_whole;
 };
@@ -74,13 +76,21 @@ static bool has_exited(pid_t tid, bool whole_process)
 	return !alive;
 }
 
+/* The first process ends last: before Linux 5.13, a read can count an exiting child twice. */
+static void finish(void)
+{
+	while (getpid() == stage->first && wait(NULL) > 0)
+		;
+	_exit(0);
+}
+
 static void await_turn(int me, bool spin)
 {
 	int turn;
 
 	while ((turn = stage->turn) != me) {
 		if (turn == FINISHED)
-			_exit(0);
+			finish();
 		if (!spin)
 			syscall(SYS_futex, &stage->turn, FUTEX_WAIT, turn, NULL);
 	}
@@ -210,7 +220,10 @@ int main(int argc, char **argv)
 	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED, STAGE_FD, 0);
 	if (stage == MAP_FAILED)
 		err(1, "mmap");
-	if (!actor)
+	if (!actor) {
 		stage->next = 1;
+		stage->first = getpid();
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
+	}
 	act((void *)(actor ? atol(actor) : 0));
 }
