@@ -82,9 +82,16 @@ def pytest_unconfigure(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
+    """One more than there are CPUs, since a guest spends some of its time waiting."""
     chosen = kernels.select(config.getoption("kernel"))
-    workers = min(len(chosen), len(os.sched_getaffinity(0)))
-    return workers if workers > 1 else 0
+    return min(2 * len(chosen), len(os.sched_getaffinity(0)) + 1) if len(chosen) > 1 else 0
+
+
+def group_of(config, metafunc):
+    """Tests that share a guest go to one worker. Those of the usual guest are too many for one."""
+    if config != Config(config.kernel) or config.kernel not in Selection(metafunc.config).full:
+        return config.kernel.name
+    return config.kernel.name + ("-a" if metafunc.module.__name__ < "tests.test_p" else "-p")
 
 
 def pytest_generate_tests(metafunc):
@@ -97,11 +104,12 @@ def pytest_generate_tests(metafunc):
         variants = {f"-{count}cpu": {"cpus": count} for count in cpus.args}
     else:
         variants = {"": {}}
+    configs = {kernel.name + suffix: Config(kernel, **settings)
+               for kernel in Selection(metafunc.config).kernels
+               for suffix, settings in variants.items()}
     metafunc.parametrize("guest", [
-        pytest.param(Config(kernel, **settings), id=kernel.name + suffix,
-                     marks=pytest.mark.xdist_group(kernel.name))
-        for kernel in Selection(metafunc.config).kernels
-        for suffix, settings in variants.items()], indirect=True)
+        pytest.param(config, id=name, marks=pytest.mark.xdist_group(group_of(config, metafunc)))
+        for name, config in configs.items()], indirect=True)
 
 
 @pytest.hookimpl(trylast=True)
@@ -109,7 +117,9 @@ def pytest_collection_modifyitems(config, items):
     """Drop tests from kernels that they are not for. Put those that share a guest together."""
     def order(item):
         guest = config_of(item)
-        return (guest.kernel.name, guest.icount, guest.cpus) if guest else ()
+        # The usual guest has the most tests, so it should not be left until last.
+        return (guest != Config(guest.kernel), guest.kernel.name, guest.icount,
+                guest.cpus) if guest else ()
 
     selection = Selection(config)
     try:
