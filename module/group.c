@@ -13,6 +13,7 @@
 #include "switch.h"
 #include "trigger.h"
 #include "watch.h"
+#include "wish.h"
 
 static struct pg_event *next_member(struct pg_event *member)
 {
@@ -132,11 +133,26 @@ static struct pg_event *add_member(struct pg_session *session, struct pg_event *
 	return weak;
 }
 
+static void set_copies_apart(struct perf_event *root)
+{
+	struct perf_event *copy;
+
+	mutex_lock(&root->child_mutex);
+	rcu_read_lock();
+	for_each_copy(copy, root)
+		pg_context_set_apart(READ_ONCE(copy->ctx), pg_wish_stamp());
+	rcu_read_unlock();
+	mutex_unlock(&root->child_mutex);
+}
+
 static int watch_carriers(struct pg_event *weak)
 {
-	if (weak->role != PERFGATE_ROLE_WEAK || pg_event_is_passive(weak->root))
-		return 0;
-	return pg_watch_copies(weak->session, weak->root, weak->adopted);
+	if (weak->role == PERFGATE_ROLE_WEAK && !pg_event_is_passive(weak->root))
+		return pg_watch_copies(weak->session, weak->root, weak->adopted);
+	/* Triggers and helpers need no watch, but must stay with their tasks too. */
+	if (pg_is_task_bound(weak->root))
+		set_copies_apart(weak->root);
+	return 0;
 }
 
 /* The files of a group's members, the leader's first. */
@@ -326,6 +342,8 @@ static void disband(struct pg_event *leader)
 
 		list_del_init(&sibling->in_group);
 		sibling->leader = sibling;
+		if (READ_ONCE(leader->used))
+			WRITE_ONCE(sibling->used, true);
 		set_modes(sibling);
 	}
 }

@@ -12,6 +12,8 @@
 
 /* A search among a task's makers runs with interrupts off, once for each member of a team. */
 #define MAX_MAKERS 64
+/* So does one among a child's events, once for each session. */
+#define MAX_EVENTS_SEARCHED 64
 
 static u8 *slot(struct pg_watch *watch)
 {
@@ -199,10 +201,12 @@ unsigned long pg_move_exit(struct pg_watch *watch)
 	return withdraws ? follow_up(watch) : todo;
 }
 
-static bool has_trigger(struct perf_event_context *ctx)
+static bool may_have_trigger(struct perf_event_context *ctx)
 {
 	struct perf_event *copy;
 
+	if (READ_ONCE(ctx->nr_events) > MAX_EVENTS_SEARCHED)
+		return true;
 	list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
 		struct pg_event *weak = pg_event_find(copy);
 
@@ -223,7 +227,7 @@ static void keep_triggers_in_place(struct pg_task *t)
 	for (i = 0; i < PG_NR_CONTEXTS; i++) {
 		struct perf_event_context *ctx = pg_task_context(t->task, i);
 
-		if (ctx && has_trigger(ctx))
+		if (ctx && may_have_trigger(ctx))
 			pg_context_set_apart(ctx, pg_wish_stamp());
 	}
 }

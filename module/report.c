@@ -9,7 +9,10 @@
 /* perf opens some events only to see whether it can, and closes them at once. */
 static bool is_trial(struct pg_event *weak)
 {
-	return !READ_ONCE(weak->used) && pg_event_is_closed(weak) &&
+	/* A sibling is started through its leader. */
+	bool used = READ_ONCE(weak->used) || READ_ONCE(weak->leader->used);
+
+	return !used && pg_event_is_closed(weak) &&
 	       time_before(jiffies, weak->birth + TRIAL_LIFETIME) &&
 	       pg_stats_calls(weak->session) == weak->calls_at_birth;
 }

@@ -121,14 +121,19 @@ static u32 weigh(struct account *account, struct perf_event *copy, struct perf_e
 	return ratio(payment, ran);
 }
 
-/* An overflow can be noticed late, so the count that goes with the time run is not the period. */
+/*
+ * A counter's overflow can be noticed late, and then more than a period was counted in the time run.
+ * The count is no guide for a clock, where it includes excluded modes, nor for PEBS, where it can lag.
+ */
 static u64 counted_since(struct account *account, struct perf_event *copy, u64 period)
 {
 	u64 before = account->count;
 
 	account->count = local64_read(&copy->count);
-	/* The profiler may have reset it. */
-	return account->count >= before ? account->count - before : period;
+	if (is_software_event(copy) || copy->attr.precise_ip)
+		return period;
+	/* It may have run before it joined the session, or the profiler may have reset it. */
+	return before && account->count >= before ? account->count - before : period;
 }
 
 /* Returns the weighted period, or 0 if it cannot be known. Call for dropped samples too. */

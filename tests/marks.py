@@ -28,7 +28,8 @@ def script(guest, fields="", chains=False):
 
     Before 6.1.193, perf record saves a sample twice if it arrives just as perf empties the buffer.
     """
-    text = guest.run("perf", "script", "-f", "-i", "perf.data", "--ns", *["-G"] * (not chains),
+    text = guest.run("perf", "script", "-f", "-i", "perf.data", "--ns",
+                     "--no-inline" if chains else "--hide-call-graph",
                      "-F", f"tid,time,event,{fields}".rstrip(",")).stdout
     return list(dict.fromkeys(filter(None, map(str.strip, text.split("\n\n" if chains else "\n")))))
 

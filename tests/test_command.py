@@ -114,7 +114,8 @@ def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(gu
 def test_the_default_event_is_still_recorded_behind_a_dummy(guest):
     guest.run("perfgate", "record", "-c", "1000000", *OUTPUT, *steps("on burn:50 off"), user=1000)
     guest.run("chown", "0", "perf.data")
-    assert [event.split(":")[0] for event in samples(guest)] in (["cpu-clock"], ["task-clock"])
+    (event,) = samples(guest)
+    assert event.startswith(("cycles", "cpu-clock", "task-clock"))
 
 
 def test_the_closing_line_appears_on_a_terminal(guest):

@@ -229,6 +229,18 @@ def test_disarmed_probes_are_reported(guest, switch):
     assert session.stats().state & raw.DISARMED
 
 
+def test_sibling_that_ran_under_its_leader_is_no_trial(guest):
+    profiler, target = Profiler(guest), Target(guest, "")
+    session = profiler.session()
+    session.adopt()
+    leader = profiler.event(target.pid, disabled=1)
+    sibling = profiler.event(target.pid, group=leader)
+    profiler.ioctl(leader, raw.PERF_ENABLE)
+    for fd in (leader, sibling):
+        profiler.close(fd)
+    assert session.stats().switched_events == 2
+
+
 def test_adopted_cpu_wide_counter_is_reported_unless_it_is_a_trial(guest):
     profiler = Profiler(guest)
     session = profiler.session()

@@ -49,6 +49,17 @@ def test_twelve_multiplexed_events_extrapolate_to_the_true_total(guest, options,
 
 
 @pytest.mark.icount
+def test_clock_in_a_multiplexed_group_is_not_weighted_for_the_time_that_it_excludes(guest):
+    def user_time(others):
+        events = ",".join([f"{{{TWELVE[0]},cpu-clock/period=200000/u}}", *others])
+        sums, _ = totals(guest, ["--extrapolate"], "-c", PERIOD, "-e", events,
+                         "dd", "if=/dev/zero", "of=/dev/null", "bs=4k", "count=200000")
+        return sums["cpu-clock/period=200000/u"]
+
+    assert user_time(TWELVE[1:]) == pytest.approx(user_time([]), rel=0.3)
+
+
+@pytest.mark.icount
 def test_multiplexed_run_without_extrapolate_gets_a_warning(guest):
     sums, warnings = totals(guest, [], "-c", PERIOD, "-e", ",".join(TWELVE),
                             "counted_loop", SECOND // 5)

@@ -135,7 +135,11 @@ static inline bool pg_is_uprobe(struct perf_event *event)
 
 static inline bool pg_has_bpf(struct perf_event *event)
 {
+#ifdef CONFIG_BPF_SYSCALL
 	return READ_ONCE(event->prog);
+#else
+	return false;
+#endif
 }
 
 static inline bool pg_watches_its_owner(struct perf_event *root)
