@@ -42,7 +42,6 @@ struct stage {
 	int next;
 	int loop_start;
 	int loops_left;
-	pid_t first;
 	pid_t leaving;
 	bool leaving_whole;
 };
@@ -79,7 +78,7 @@ static bool has_exited(pid_t tid, bool whole_process)
 /* The first process ends last: before Linux 5.13, a read can count an exiting child twice. */
 static void finish(void)
 {
-	while (getpid() == stage->first && wait(NULL) > 0)
+	while (wait(NULL) > 0)
 		;
 	_exit(0);
 }
@@ -222,7 +221,6 @@ int main(int argc, char **argv)
 		err(1, "mmap");
 	if (!actor) {
 		stage->next = 1;
-		stage->first = getpid();
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	}
 	act((void *)(actor ? atol(actor) : 0));

@@ -14,10 +14,12 @@ from .qemu import Machine
 
 LOG_WARNING = 4
 
-# Warnings that say nothing about the module: its taint, an old bpftrace, and signs of a slow CPU.
+# Warnings that say nothing about the module.
 HARMLESS = (
     r"loading out-of-tree module taints kernel",
-    r"Automounting of tracing to debugfs is deprecated",
+    r"Automounting of tracing to debugfs is deprecated",  # bpftrace's doing
+    r"^APIC: Stale IRR",  # A broadcast interrupt reached a CPU that was coming online.
+    # The rest mean a slow CPU.
     r"^hrtimer: interrupt took",
     r"^workqueue: .* hogged CPU",
     r"^sched: (RT throttling activated|DL replenish lagged)",
