@@ -58,8 +58,6 @@ def run_doctor(guest, *options, files=(), mounts=(), user=1000, under=(), env=()
     for path, data in files.items():
         guest.write(f"{top}{path}", data)
     bound = [*REPLACED, *(path for path in files if not path.startswith(REPLACED))]
-    if guest.kernel.fragments:
-        bound.remove("/sys/kernel/security")  # These kernels have no securityfs.
     guest.write("fstab", "\n".join([*(f"{top}{path} {path} none bind" for path in bound),
                                     *mounts, ""]))
     return guest.run("unshare", "-m", "sh", "-c", IN_MACHINE, "sh", *under, "setpriv",

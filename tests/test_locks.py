@@ -9,7 +9,7 @@ import re
 import pytest
 
 from tests import raw
-from tests.marks import QUICK, counts, steps
+from tests.marks import QUICK, counts, script, steps
 from tests.raw import Profiler, Target, fails_with
 
 TAKE = "/sys/module/lock_taker/parameters/take"
@@ -101,8 +101,9 @@ def test_count_takes_in_children_and_obeys_the_gate(guest, taker, start, regions
 def test_samples_show_who_takes_the_locks(guest, taker):
     guest.run("perf", "record", *QUICK, "-g", "-c", "100", "-e",
               "perfgate/lock-acquire,contexts=1/", "sh", "-c", take(MANY))
-    chains = guest.run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout
-    assert chains.count(" param_attr_store") == MANY // 100
+    taken = sum(" param_attr_store" in chain for chain in script(guest, "ip,sym", chains=True))
+    # The few locks that the same write takes besides can fill one more period.
+    assert taken - MANY // 100 in (0, 1)
 
 
 @x86

@@ -22,10 +22,11 @@ static void *resume(void *unused) { __itt_resume(); return unused; }
 
 int main(int argc, char **argv)
 {
+    clock_t end = clock() + CLOCKS_PER_SEC / 3;
     pthread_t thread;
 
     make_marks(1);
-    while (argc > 1 && clock() < CLOCKS_PER_SEC / 3)
+    while (argc > 1 && clock() < end)
         spin(1000000);
     __itt_pause();
     make_marks(10);

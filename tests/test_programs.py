@@ -32,10 +32,10 @@ def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
     guest.run("perfgate", "record", "--gate-report=report", *QUICK,
               "-e", MARK, "-e", "cpu-clock/freq=200/",
               "mpirun.mpich", "-launcher", "fork", "-hosts", "localhost", "-n", "2", "mpi_ranks")
-    lines = script(guest)
-    pids = [line.split()[0] for line in lines if MARK in line]
+    lines = script(guest, "pid")
+    pids = [line.split("/")[0] for line in lines if MARK in line]
     assert sorted(map(pids.count, set(pids))) == [100, 3000]
-    assert {line.split()[0] for line in lines} == set(pids) and warnings(guest) == {}
+    assert {line.split("/")[0] for line in lines} == set(pids) and warnings(guest) == {}
 
 
 @both_ways
