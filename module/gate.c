@@ -62,10 +62,11 @@ static __always_inline unsigned long kicks(struct pg_task *t, enum pg_state stat
 	struct pg_process *process = t->process;
 	unsigned long todo = 0;
 
-	if (READ_ONCE(t->team_switched) && !hlist_empty(&t->made) &&
+	if (unlikely(READ_ONCE(t->team_switched)) && !hlist_empty(&t->made) &&
 	    (state_in(was, PERFGATE_SCOPE_TEAM) != state || first))
 		todo |= PG_TODO_KICK_TEAM;
-	if (READ_ONCE(process->switched) && READ_ONCE(process->settled) != READ_ONCE(process->gate))
+	if (unlikely(READ_ONCE(process->switched)) &&
+	    READ_ONCE(process->settled) != READ_ONCE(process->gate))
 		todo |= PG_TODO_KICK_PROCESS | PG_TODO_MATCH;
 	return todo;
 }
@@ -100,13 +101,15 @@ static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum p
 						  unsigned int was)
 {
 	struct pg_session *session = watch->session;
-	bool changed;
+	bool changed, switches;
 
 	if (unlikely(READ_ONCE(session->unusual)))
 		return tell(watch, state, was);
-	changed = state_in(was, session->scope) != state;
+	/* Open and closed have a bit each. */
+	changed = !(state_in(was, session->scope) & state);
+	switches = changed && pg_watch_is_switched(watch);
 	pg_watch_count_move(watch, changed && state == PG_OPEN);
-	return changed && pg_watch_is_switched(watch) ? PG_TODO_MATCH : 0;
+	return switches ? PG_TODO_MATCH : 0;
 }
 
 /* These hear tasks that they have no watch on, so each is told through a blank one. */

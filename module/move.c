@@ -220,7 +220,7 @@ static bool may_have_trigger(struct perf_event_context *ctx)
  * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
  * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
  */
-static void keep_triggers_in_place(struct pg_task *t)
+void pg_move_keep_triggers_in_place(struct pg_task *t)
 {
 	int i;
 
@@ -241,7 +241,6 @@ void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags
 
 	if (!READ_ONCE(session->has_triggers))
 		return;
-	keep_triggers_in_place(watch->task);
 	flags = pg_session_lock(session);
 	if (from->frame && same_stack && *slot(from) == PG_OPEN)
 		enter(watch, from->frame);

@@ -119,7 +119,8 @@ static void match_context(struct pg_task *t, struct perf_event_context *ctx)
 
 	do {
 		count = find_wrong(t, ctx, batch);
-		switch_batch(t, batch, count);
+		if (count)
+			switch_batch(t, batch, count);
 	} while (count == BATCH && --passes);
 }
 
