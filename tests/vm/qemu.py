@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import userland
+from . import module, userland
 from .archive import BOOKWORM, open_archive
 from .host import BUILD, SetupError, cached, call, locked, progress
 from .kernels import Kernel
@@ -25,6 +25,9 @@ EMULATORS = {
 
 # With a thread for each CPU, older versions crash a kernel that patches its text, as kprobes do.
 PARALLEL_VERSION = 10
+
+# From this kernel on, tests/modules/repatch.c can close the smaller gap that newer versions leave.
+REPATCH_KERNEL = (5, 18)
 
 KERNEL_ARGS = (
     "loglevel=5 printk.devkmsg=on",
@@ -94,13 +97,17 @@ def prepare(kernel):
     userland.replacements(kernel)
 
 
+def _uses_kvm(config):
+    return config.kernel.arch == "amd64" and not config.icount and os.environ.get("KVM") == "1"
+
+
 def _hardware(config, parallel):
     x86 = config.kernel.arch == "amd64"
     # "max" would add features that are slow to emulate, such as five-level paging.
     emulated = ["-cpu", "Nehalem"] if x86 else ["-M", "virt", "-cpu", "cortex-a57"]
     if config.icount:
         return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
-    if x86 and os.environ.get("KVM") == "1":
+    if _uses_kvm(config):
         return ["-cpu", "host", "-accel", "kvm"]
     return [*emulated, "-accel", f"tcg,thread={'multi' if parallel else 'single'}"]
 
@@ -125,11 +132,19 @@ def _shares(kernel):
                    "security_model=none,readonly=on,multidevs=remap")]
 
 
-def _make_initramfs(kernel, scratch):
-    root = scratch / "initramfs"
+def _needs_repatch(config):
+    kernel = config.kernel
+    return (kernel.arch == "amd64" and kernel.version >= REPATCH_KERNEL and config.cpus > 1
+            and not _uses_kvm(config))
+
+
+def _make_initramfs(config, scratch):
+    kernel, root = config.kernel, scratch / "initramfs"
     (root / "modules").mkdir(parents=True)
-    for module in kernel.boot_modules:
-        shutil.copy(module, root / "modules")
+    for path in kernel.boot_modules:
+        shutil.copy(path, root / "modules")
+    if _needs_repatch(config):
+        (root / "modules/repatch.ko").write_bytes(module.image(kernel, "repatch"))
     shutil.copy(_find_busybox(kernel.arch), root / "busybox")
     shutil.copy(HERE / "init", root)
     agent = BUILD / "vm" / f"agent-{kernel.arch}"
@@ -152,7 +167,7 @@ class Machine:
         # Files without names leave nothing behind, however this process ends.
         self._console = tempfile.TemporaryFile("a+b")
         with tempfile.TemporaryDirectory() as scratch:
-            initrd = open(_make_initramfs(config.kernel, Path(scratch)), "rb")
+            initrd = open(_make_initramfs(config, Path(scratch)), "rb")
         self.port, port = socket.socketpair()
         self._monitor, monitor = socket.socketpair()
         with initrd, port, monitor:
