@@ -13,7 +13,8 @@ HEADERS = "/lib/modules/RELEASE/build/Makefile"
 INSTALLED = "/lib/modules/RELEASE/modules.dep"
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 OWNER_KEYS = "/sys/firmware/efi/mok-variables/MokListRT"
-LOCKDOWN = "/sys/kernel/security/lockdown"
+SECURITY = "/sys/kernel/security"
+LOCKDOWN = f"{SECURITY}/lockdown"
 KEY = "/var/lib/dkms/mok.pub"
 CONTAINER = {"container": "podman"}
 
@@ -23,7 +24,7 @@ INTEGRITY = {LOCKDOWN: "none [integrity] confidentiality\n"}
 SECURED = {**INTEGRITY, SECURE_BOOT: b"\6\0\0\0\1", OWNER_KEYS: b"\0another certificate"}
 
 # The guest shows the files of its host, so these directories are always replaced whole.
-REPLACED = ("/boot", "/lib/modules", "/sys/firmware", "/sys/kernel/security", "/var/lib")
+REPLACED = ("/boot", "/lib/modules", "/sys/firmware", SECURITY, "/var/lib")
 IN_MACHINE = '[ ! -e /.dockerenv ] || rm /.dockerenv; mount -aT fstab && exec "$@"'
 
 
@@ -58,6 +59,10 @@ def run_doctor(guest, *options, files=(), mounts=(), user=1000, under=(), env=()
     for path, data in files.items():
         guest.write(f"{top}{path}", data)
     bound = [*REPLACED, *(path for path in files if not path.startswith(REPLACED))]
+    if "securityfs" not in guest.read("/proc/filesystems"):
+        if files[LOCKDOWN] != HEALTHY[LOCKDOWN]:
+            pytest.skip("a kernel without securityfs has nowhere to show a lockdown")
+        bound.remove(SECURITY)
     guest.write("fstab", "\n".join([*(f"{top}{path} {path} none bind" for path in bound),
                                     *mounts, ""]))
     return guest.run("unshare", "-m", "sh", "-c", IN_MACHINE, "sh", *under, "setpriv",
