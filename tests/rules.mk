@@ -50,8 +50,8 @@ test:
 # Undefined behaviour traps, so that the preloaded libraries need no runtime. ASan reports the trap.
 ifdef SANITIZE
 UBSAN := -fsanitize=undefined -fsanitize-undefined-trap-on-error
-$(BUILD)/obj/preload/%.o: private override CFLAGS += $(UBSAN)
-$(BUILD)/obj/userlib/%.o $(BUILD)/obj/tools/%.o $(BUILD)/obj/examples/profiler.o: \
+$(BUILD)/obj/userlib/preload/%.o: private override CFLAGS += $(UBSAN)
+$(LIBRARY_OBJECTS) $(BUILD)/obj/tools/%.o $(BUILD)/obj/examples/profiler.o: \
 	private override CFLAGS += $(UBSAN) -fsanitize=address
 $(BUILD)/bin/perfgate $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/examples/profiler \
 	$(addprefix $(BUILD)/tests/,api_calls crowd racer): \

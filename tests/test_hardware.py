@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.marks import QUICK, counts, samples
+from tests.marks import QUICK, counts, samples, script
 
 pytestmark = pytest.mark.kernels("arm64")
 
@@ -19,9 +19,8 @@ TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
 def totals(guest, gate, *argv):
     """Each event's total, as perf report has it, and the ids of the warnings."""
     guest.run("perfgate", "record", "--gate-report=report", *gate, *QUICK, *argv, timeout=600)
-    lines = guest.run("perf", "script", "-i", "perf.data", "-F", "period,event").stdout.splitlines()
     sums = collections.Counter()
-    for period, event in map(str.split, lines):
+    for *_, period, event in map(str.split, script(guest, "period")):
         sums[event.rstrip(":")] += int(period)
     return sums, [warning["id"] for warning in json.loads(guest.read("report"))["warnings"]]
 

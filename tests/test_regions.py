@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.marks import MARK, QUICK, counted, counts, sampled, samples, steps
+from tests.marks import MARK, QUICK, counted, counts, sampled, samples, script, steps
 
 REGION = steps("off m500 on m1000 off m700")
 RECORD = ("perfgate", "record", *QUICK)
@@ -105,8 +105,8 @@ def test_groups_and_repeats_count_the_region(guest):
 
 
 def test_intervals_add_up_to_the_region(guest):
-    script = steps("m5 on m400 burn:150 off m7 burn:150 on m600 burn:150")
-    assert counted(guest, "-I", "50", *script) == 1000
+    program = steps("m5 on m400 burn:150 off m7 burn:150 on m600 burn:150")
+    assert counted(guest, "-I", "50", *program) == 1000
 
 
 def test_json_output_stays_parseable(guest):
@@ -117,15 +117,15 @@ def test_json_output_stays_parseable(guest):
 @pytest.mark.parametrize("option", ["-g", "--call-graph=dwarf"])
 def test_call_chains_are_recorded_for_the_region(guest, option):
     guest.run(*RECORD, option, "-c", "1", "-e", MARK, "plugin_host", "5")
-    chains = guest.run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "ip,sym").stdout
+    chains = "\n".join(script(guest, "ip,sym", chains=True))
     assert len(re.findall(r" syscall$", chains, re.M)) == 5
     assert len(re.findall(r" main$", chains, re.M)) == 5 and "own_work" not in chains
 
 
 def test_pipe_mode_carries_the_region(guest):
     result = guest.run("perfgate", "record", "-o", "-", "-c", "1", "-e", MARK, *REGION)
-    script = guest.run("perf", "script", "-i", "-", "-F", "event", input=result.stdout_bytes)
-    assert script.stdout.split() == [f"{MARK}:"] * 1000
+    guest.write("perf.data", result.stdout_bytes)
+    assert result.stdout_bytes.startswith(b"PERFILE2\x10") and samples(guest) == {MARK: 1000}
 
 
 def test_profiler_that_did_not_opt_in_sees_everything_beside_one_that_did(guest):

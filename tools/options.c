@@ -249,6 +249,13 @@ char **options_parse(struct gate_options *options, char **args)
 	return args;
 }
 
+void options_free(struct gate_options *options)
+{
+	words_free(&options->functions);
+	words_free(&options->open_on);
+	words_free(&options->close_on);
+}
+
 void options_print_help(void)
 {
 	const int help_column = 35;

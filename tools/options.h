@@ -31,6 +31,7 @@ struct gate_options {
 
 /* Applies the gate options at the front of args, and returns the rest. */
 char **options_parse(struct gate_options *options, char **args);
+void options_free(struct gate_options *options);
 
 /* How many words at the front of args make one gate option; 0 if they are none. */
 int options_length(char **args);

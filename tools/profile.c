@@ -97,6 +97,7 @@ int profile_run(struct profile *profile)
 		reported = close_report(report, options->report_path);
 	}
 	warnings_free(warnings);
+	options_free(&profile->options);
 
 	status = child_mirror(profile->wait_status);
 	if (status)

@@ -28,7 +28,7 @@ struct profile {
 	struct perfgate_openers openers;
 };
 
-/* Returns the exit status, or dies of the signal that killed the profiler. */
+/* Frees the options. Returns the exit status, or dies of the signal that killed the profiler. */
 int profile_run(struct profile *profile);
 
 #endif

@@ -10,6 +10,8 @@
 
 #include "util.h"
 
+static bool dying;
+
 static void PRINTF(1, 0) say_list(const char *format, va_list args)
 {
 	fputs("perfgate: ", stderr);
@@ -26,10 +28,19 @@ void say(const char *format, ...)
 	va_end(args);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* LeakSanitizer asks this at exit. What the callers of die() still hold is no leak. */
+int __lsan_is_turned_off(void)
+{
+	return dying;
+}
+#endif
+
 void die(const char *format, ...)
 {
 	va_list args;
 
+	dying = true;
 	va_start(args, format);
 	say_list(format, args);
 	va_end(args);

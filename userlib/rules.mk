@@ -34,7 +34,7 @@ $(BUILD)/obj/%.o: %.c VERSION | $(HEADERS)
 	$(CC) $(WARNINGS) -D_GNU_SOURCE -DPERFGATE_VERSION='"$(VERSION)"' -I$(BUILD)/include \
 		-MMD -MP $(CPPFLAGS) $(CFLAGS) $(OBJECT_FLAGS) -c -o $@ $<
 
--include $(wildcard $(BUILD)/obj/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
 
 $(LIBRARY_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden
 $(BUILD)/obj/userlib/load.o: OBJECT_FLAGS += $(shell $(PKG_CONFIG) --cflags libkmod)

@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,15 @@ def booted(kernel, **settings):
             sys.exit(trouble)
 
 
+def measure(row, run):
+    """run(command) returns what the command printed."""
+    return statistics.median(float(run(row.command).split()[-1]) for _ in range(row.runs))
+
+
 def in_guest(guest, rows):
+    def run(command):
+        return guest.run(*command, env=env, timeout=600).stdout
+
     costs = {}
     env = {"BENCH_CPU_TIME": "1"} if guest.config.icount else {}
     guest.run("mkfifo", "control", "ack")
@@ -41,21 +50,23 @@ def in_guest(guest, rows):
         # The probe on close stays armed for a moment after a session, so those come last.
         for row in sorted(rows, key=lambda row: "perfgate" in row.command):
             if row.module == loaded:
-                result = guest.run(*row.command, env=env, timeout=600)
-                costs[row.name] = float(result.stdout.split()[-1])
+                costs[row.name] = measure(row, run)
     return costs
 
 
 def on_this_machine(rows):
     """Nothing is loaded or unloaded here, so every row is measured with the module."""
+    def run(command):
+        return subprocess.run(list(map(str, command)), cwd=scratch, env=env, check=True,
+                              capture_output=True).stdout
+
     if not os.path.exists("/dev/perfgate"):
         sys.exit("bench: /dev/perfgate is missing. Load the module, or leave out HERE=1.")
     env = {**os.environ, "PATH": f"{BUILD}/bin:{BUILD}/tests:{os.environ['PATH']}"}
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("control", "ack"):
             os.mkfifo(f"{scratch}/{name}")
-        return {row.name: float(subprocess.run(list(map(str, row.command)), cwd=scratch, env=env,
-                                               check=True, capture_output=True).stdout.split()[-1])
+        return {row.name: measure(row, run)
                 for row in rows if "no module" not in row.name and "lock" not in row.command}
 
 

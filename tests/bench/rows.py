@@ -7,6 +7,8 @@ from tests.marks import MARK
 
 SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
 CONTROL = ("-D", "-1", "--control=fifo:control,ack")
+# The number of page tables, and so the cost of a fork or an exec, changes with the addresses.
+SAME_LAYOUT = ("setarch", "--addr-no-randomize")
 FLOOR = "a prctl that does nothing (the floor)"
 
 
@@ -16,6 +18,7 @@ class Row:
     command: tuple  # Prints nanoseconds on its last line.
     beside: str = ""
     module: bool = True
+    runs: int = 1  # The median counts.
 
 
 def loop(operation, rounds=100, events=0, followers=0):
@@ -109,17 +112,22 @@ def triggers():
 
 
 def bystanders():
-    for name, command in [("getppid", loop("mark")), ("dup and close", loop("close")),
-                          ("fork and exit", loop("fork", 20))]:
-        yield Row(f"{name}, no module", command, module=False)
-        yield Row(f"{name}, module loaded", command, f"{name}, no module")
+    for name, command, runs in [("getppid", loop("mark"), 1), ("dup and close", loop("close"), 1),
+                                ("fork and exit", (*SAME_LAYOUT, *loop("fork", 50)), 7)]:
+        yield Row(f"{name}, no module", command, module=False, runs=runs)
+        yield Row(f"{name}, module loaded", command, f"{name}, no module", runs=runs)
     yield Row("dup and close, during a session", stat("perfgate", *loop("close")),
               "dup and close, no module")
-    yield Row("`perf stat true`", ("bench_start", "perf", "stat", "true"), module=False)
-    yield Row("`perf stat true`, module loaded", ("bench_start", "perf", "stat", "true"),
-              "`perf stat true`")
-    yield Row("`perfgate stat true`", ("bench_start", "perfgate", "stat", "true"),
-              "`perf stat true`")
+
+
+def start_up():
+    def started(tool):
+        return (*SAME_LAYOUT, "bench_start", tool, "stat", "true")
+
+    plain = "`perf stat true`, no module"
+    yield Row(plain, started("perf"), module=False)
+    yield Row("`perf stat true`, module loaded", started("perf"), plain)
+    yield Row("`perfgate stat true`", started("perfgate"), plain)
 
 
 def crowds():
@@ -132,4 +140,5 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(), *crowds()]
+ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(), *start_up(),
+        *crowds()]

@@ -8,11 +8,9 @@ PRELOADS := $(patsubst userlib/preload/%.c,$(BUILD)/lib/perfgate/%.so,$(wildcard
 
 all: $(PRELOADS)
 
-$(BUILD)/obj/preload/%.o: userlib/preload/%.c userlib/preload/preload.h $(HEADERS)
-	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) -D_GNU_SOURCE -I$(BUILD)/include $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
+$(BUILD)/obj/userlib/preload/%.o: OBJECT_FLAGS = -fPIC
 
-$(PRELOADS): $(BUILD)/lib/perfgate/%.so: $(BUILD)/obj/preload/%.o
+$(PRELOADS): $(BUILD)/lib/perfgate/%.so: $(BUILD)/obj/userlib/preload/%.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -o $@ $< -ldl
 
