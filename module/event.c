@@ -15,6 +15,7 @@
 #include "quota.h"
 #include "report.h"
 #include "switch.h"
+#include "trigger.h"
 #include "watch.h"
 #include "work.h"
 
@@ -87,6 +88,8 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	pg_session_get(session);
 	list_add_tail(&weak->in_session, &session->events);
 	session->nr_events++;
+	if (role != PERFGATE_ROLE_WEAK)
+		pg_trigger_count(1);
 	return weak;
 fail:
 	kfree(weak);
@@ -122,6 +125,8 @@ void pg_event_destroy(struct pg_event *weak)
 	list_del(&weak->in_session);
 	list_del(&weak->in_group);
 	session->nr_events--;
+	if (weak->role != PERFGATE_ROLE_WEAK)
+		pg_trigger_count(-1);
 	pg_quota_remove_event(session->quota);
 	WRITE_ONCE(weak->file, NULL);
 	fput(file);

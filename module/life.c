@@ -8,6 +8,7 @@
 #include "move.h"
 #include "pool.h"
 #include "stats.h"
+#include "trigger.h"
 #include "watch.h"
 #include "wish.h"
 #include "work.h"
@@ -21,6 +22,7 @@ void pg_life_fork(struct task_struct *child, u64 clone_flags)
 	unsigned long flags;
 	struct pg_task *t;
 
+	pg_trigger_keep_in_place(child);
 	pg_pool_expect(PG_POOL_TASK, 1);
 	if (!thread)
 		pg_pool_expect(PG_POOL_PROCESS, 1);

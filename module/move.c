@@ -4,16 +4,12 @@
  * until the next call, and in scope all each process's vote.
  * Runs in probes, tracepoints and interrupts, under RCU. Written under session->lock.
  */
-#include "compat/perf.h"
 #include "gate.h"
 #include "move.h"
-#include "wish.h"
 #include "work.h"
 
 /* A search among a task's makers runs with interrupts off, once for each member of a team. */
 #define MAX_MAKERS 64
-/* So does one among a child's events, once for each session. */
-#define MAX_EVENTS_SEARCHED 64
 
 static u8 *slot(struct pg_watch *watch)
 {
@@ -199,37 +195,6 @@ unsigned long pg_move_exit(struct pg_watch *watch)
 		set(watch, PG_UNSET);
 	pg_session_unlock(session, flags);
 	return withdraws ? follow_up(watch) : todo;
-}
-
-static bool may_have_trigger(struct perf_event_context *ctx)
-{
-	struct perf_event *copy;
-
-	if (READ_ONCE(ctx->nr_events) > MAX_EVENTS_SEARCHED)
-		return true;
-	list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
-		struct pg_event *weak = pg_event_find(copy);
-
-		if (weak && weak->role != PERFGATE_ROLE_WEAK)
-			return true;
-	}
-	return false;
-}
-
-/*
- * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
- * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
- */
-void pg_move_keep_triggers_in_place(struct pg_task *t)
-{
-	int i;
-
-	for (i = 0; i < PG_NR_CONTEXTS; i++) {
-		struct perf_event_context *ctx = pg_task_context(t->task, i);
-
-		if (ctx && may_have_trigger(ctx))
-			pg_context_set_apart(ctx, pg_wish_stamp());
-	}
 }
 
 void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)

@@ -12,7 +12,6 @@ unsigned long pg_move_trigger(struct pg_watch *watch, u32 role, unsigned long sp
 unsigned long pg_move_exec(struct pg_watch *watch);
 unsigned long pg_move_exit(struct pg_watch *watch);
 
-void pg_move_keep_triggers_in_place(struct pg_task *t);
 void pg_move_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags);
 void pg_move_bequeath(struct pg_watch *watch);
 

@@ -7,7 +7,54 @@
 #include "compat/perf.h"
 #include "move.h"
 #include "trigger.h"
+#include "wish.h"
 #include "work.h"
+
+/* The search among a child's events runs with preemption off. */
+#define MAX_EVENTS_SEARCHED 64
+
+/* In all sessions. While there are none, a fork has nothing to search for. */
+static atomic_t nr_triggers;
+
+/* Count a new one before its copies are set apart, so that no fork falls between the two. */
+void pg_trigger_count(int change)
+{
+	atomic_add(change, &nr_triggers);
+}
+
+static bool may_have_trigger(struct perf_event_context *ctx)
+{
+	struct perf_event *copy;
+
+	if (READ_ONCE(ctx->nr_events) > MAX_EVENTS_SEARCHED)
+		return true;
+	list_for_each_entry_rcu(copy, &ctx->event_list, event_entry) {
+		struct pg_event *weak = pg_event_find(copy);
+
+		if (weak && weak->role != PERFGATE_ROLE_WEAK)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
+ * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
+ * Needs RCU.
+ */
+void pg_trigger_keep_in_place(struct task_struct *child)
+{
+	int i;
+
+	if (!atomic_read(&nr_triggers))
+		return;
+	for (i = 0; i < PG_NR_CONTEXTS; i++) {
+		struct perf_event_context *ctx = pg_task_context(child, i);
+
+		if (ctx && may_have_trigger(ctx))
+			pg_context_set_apart(ctx, pg_wish_stamp());
+	}
+}
 
 bool pg_trigger_fits(struct perf_event *root, u32 role)
 {
@@ -24,9 +71,11 @@ static bool counts(struct pg_watch *watch)
 	struct pg_session *session = watch->session;
 	struct pg_process *process = watch->task->process;
 
+	/* Such a task would not switch the counters. */
+	if ((current->flags & PF_EXITING) || fatal_signal_pending(current))
+		return false;
 	/* A hit that queues the work which causes it would keep the task in the kernel for good. */
-	if (watch->task->exited || fatal_signal_pending(current) ||
-	    (in_task() && pg_work_is_running(watch->task)))
+	if (in_task() && pg_work_is_running(watch->task))
 		return false;
 	if (READ_ONCE(watch->why) & PG_CARRIES)
 		return !READ_ONCE(watch->dormant);

@@ -306,7 +306,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	bool fresh = hlist_empty(&t->watches);
 	bool thread = clone_flags & CLONE_THREAD;
 	struct pg_watch *from, *watch;
-	bool apart = false, triggers = false;
+	bool apart = false;
 
 	lockdep_assert_held(&pg_tasks_lock);
 	hlist_for_each_entry(from, &maker->watches, in_task) {
@@ -317,7 +317,6 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		/* A swap would also part a copy's times from their account in a scale event. */
 		apart |= pg_watch_is_switched(from) ||
 			 (READ_ONCE(from->session->sampling) & PERFGATE_SAMPLING_EXTRAPOLATE);
-		triggers |= READ_ONCE(from->session->has_triggers);
 		watch = fresh ? NULL : pg_watch_find(t, from->session);
 		watch = watch ?: create(from->session, t, thread ? from->shared : NULL);
 		if (!watch) {
@@ -330,8 +329,6 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	}
 	if (apart)
 		isolate(t);
-	else if (triggers)
-		pg_move_keep_triggers_in_place(t);
 }
 
 /* The list stays whole, for readers who have already reached the dying record. */

@@ -35,10 +35,10 @@ STATS_FIELDS = """size state id pid uid comm config_flags scope start events fil
 PR_DISABLE, PR_ENABLE = 31, 32
 PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
-CPU_CLOCK, DUMMY = 0, 9
+CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 FORMAT_GROUP = 8
 ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
-             "remove_on_exec": 36}
+             "inherit_thread": 35, "remove_on_exec": 36}
 
 
 def words(*values):

@@ -162,6 +162,19 @@ def test_siblings_are_gated_under_a_leader_that_is_a_dummy_or_goes_away(guest):
     assert [profiler.count(fd) for fd in siblings] == [4020, 4020, 4020]
 
 
+def test_sibling_is_gated_in_every_task_that_inherits_its_leader(guest):
+    if guest.kernel.version < (5, 13):
+        pytest.skip("inherit_thread came with Linux 5.13")
+    profiler, target = Profiler(guest), Target(guest, "fork:1 @1 on exec off @0")
+    leader = profiler.event(target.pid, kind=raw.SOFTWARE, config=raw.DUMMY)
+    faults = profiler.event(target.pid, group=leader, kind=raw.SOFTWARE, config=raw.PAGE_FAULTS,
+                            inherit_thread=1)
+    session = profiler.session()
+    session.add(leader)
+    target.finish()
+    assert session.stats().regions == 1 and profiler.count(faults) > 0
+
+
 @pytest.mark.x86
 def test_closing_a_descriptor_frees_its_counter_at_once(guest):
     """x86 has four breakpoints, so a fifth opens only if an earlier one is really gone."""

@@ -12,6 +12,7 @@ from tests.vm import userland
 from tests.vm.host import BUILD
 
 UPROBES = "/sys/kernel/tracing/uprobe_events"
+KPROBES = "/sys/kernel/tracing/kprobe_events"
 FUNCTIONS = ("first", "second", "tail", "tight", "recurse")
 
 # Two steps of programs/steps.c, each with a system call that no other step makes.
@@ -108,6 +109,20 @@ def test_cpu_wide_trigger_is_heard_only_in_tasks_that_carry_a_weak_event(guest):
     assert (sampler.total(), session.stats().regions) == (10, 1)
 
 
+def test_hit_in_an_exiting_thread_moves_neither_samples_nor_counters(guest):
+    if "exiting/thread" not in guest.read(KPROBES):
+        guest.write(KPROBES, "p:exiting/thread exit_mm_release\n")
+    profiler, target = raw.Profiler(guest), hitting(guest, "thread:1 @1 exit @0 stop m10")
+    session = profiler.session(raw.PROCESS)
+    meters = Counter(session, target.pid), Sampler(session, target.pid)
+    for cpu in range(guest.cpus):
+        session.add(profiler.event(-1, cpu, config="exiting:thread", period=1), ROLE_OPEN)
+    target.advance()
+    assert raw.eventually(lambda: "Threads:\t1\n" in guest.read(f"/proc/{target.pid}/status"))
+    target.finish()
+    assert [meter.total() for meter in meters] == [0, 0]
+
+
 def test_region_inside_one_system_call_is_sampled_and_reported_as_lost_to_counters(guest):
     profiler, target = raw.Profiler(guest), hitting(guest, "OPEN OPEN OPEN")
     session = profiler.session()
@@ -132,6 +147,26 @@ def test_region_inside_one_system_call_is_sampled_and_reported_as_lost_to_counte
         "longjmp"])
 def test_enter_and_leave_hold_the_gate_open_in_functions(guest, script, team_thread_process_all):
     assert measure_functions(guest, script) == team_thread_process_all
+
+
+def test_probes_outlast_a_child_that_was_made_before_any_event_was_weak(guest):
+    define_uprobes(guest)
+    profiler = raw.Profiler(guest)
+    session = profiler.session()
+    # On one CPU a parent hands over straight to its child, which is when events are swapped.
+    target = guest.spawn("taskset", "1", "nest", *"""say wait
+        child( child( say wait ) first( m10 ) ) first( m100 ) m1000""".split())
+    target.readline()
+    # As the command does. This protects the first generation alone.
+    profiler.event(target.pid, kind=raw.SOFTWARE, config=raw.DUMMY, inherit=0)
+    for name, role in [("nest:leave", ROLE_LEAVE), ("nest:enter", ROLE_ENTER)]:
+        session.add(profiler.event(target.pid, config=name, period=1), role)
+    target.write("\n")
+    target.readline()
+    sampler = Sampler(session, -1)
+    target.close_stdin()
+    target.wait(check=True)
+    assert sampler.total() == 110
 
 
 @pytest.mark.parametrize("depth, reported", [(50, False), (70, True)])

@@ -155,7 +155,7 @@ static int open_event(struct perf_event_attr *attr, pid_t task, int cpu, const c
 /*
  * The kernel trades the events of a task for those of its child if all are inherited, and a uprobe
  * stays tied to its first task, whose exit then disarms it. One that is not inherited prevents it.
- * The module does the same for tasks that carry gated events.
+ * The module does the same, but only once the trigger has been added.
  */
 static void keep_events_in_place(pid_t task)
 {
