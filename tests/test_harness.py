@@ -55,11 +55,11 @@ PLANTED = {
     "leak": "kmemleak found memory lost",
 }
 
-PLANTING_TESTS = f"""
+PLANTING_TESTS = """
 import pytest
 
 @pytest.mark.no_module
-@pytest.mark.parametrize("bug", {list(PLANTED)})
+@pytest.mark.parametrize("bug", {})
 def test_planted(guest, bug):
     guest.run("insmod", guest.test_module("planted"), "bug=" + bug)
 """
@@ -108,7 +108,8 @@ def verdicts(tmp_path_factory, pytestconfig):
 
 @pytest.fixture(scope="module")
 def planted_verdicts(tmp_path_factory):
-    return verdicts_of(tmp_path_factory.mktemp("planted"), PLANTING_TESTS, "debug")
+    return verdicts_of(tmp_path_factory.mktemp("planted"), PLANTING_TESTS.format(list(PLANTED)),
+                       "debug")
 
 
 @pytest.mark.xdist_group("harness")
@@ -136,6 +137,13 @@ def test_debug_kernel_fails_the_run_for_a_planted_bug(planted_verdicts, bug):
     [(outcome, text)] = planted_verdicts[f"test_planted-{bug}"]
     assert outcome == ("error" if bug == "leak" else "failure")
     assert PLANTED[bug] in text
+
+
+@pytest.mark.kernels("kcsan")
+def test_kcsan_kernel_fails_the_run_for_a_planted_race(tmp_path):
+    verdicts = verdicts_of(tmp_path, PLANTING_TESTS.format(["race"]), "kcsan")
+    [(outcome, text)] = verdicts["test_planted-race"]
+    assert outcome == "failure" and "KCSAN: data-race in add_unguarded [planted]" in text
 
 
 def test_only_races_of_the_module_count():

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Commits the bug that its parameter names, to show that the debug kernel's checks catch it. */
+/* Commits the bug that its parameter names, to show that the kernel's checkers catch it. */
 #include <linux/list.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
+#include <linux/workqueue.h>
 
 static char *bug = "";
 module_param(bug, charp, 0);
@@ -15,6 +16,7 @@ static DEFINE_MUTEX(second);
 static DEFINE_SPINLOCK(spinlock);
 static DEFINE_RAW_SPINLOCK(raw_spinlock);
 static int __rcu *published;
+static unsigned long unguarded;
 
 /* The compiler must not see what is done with these. */
 static char *volatile memory;
@@ -85,6 +87,28 @@ static void plant_list(void)
 	list_add(&entry, &list);
 }
 
+static void add_unguarded(struct work_struct *work)
+{
+	unsigned long end = jiffies + 3 * HZ;
+
+	while (time_before(jiffies, end)) {
+		unguarded++;
+		cond_resched();
+	}
+}
+
+static void plant_race(void)
+{
+	static DECLARE_WORK(one, add_unguarded);
+	static DECLARE_WORK(other, add_unguarded);
+
+	schedule_work_on(0, &one);
+	schedule_work_on(1, &other);
+	flush_work(&one);
+	flush_work(&other);
+	sink = unguarded;
+}
+
 static const struct {
 	const char *name;
 	void (*plant)(void);
@@ -97,6 +121,7 @@ static const struct {
 	{ "rcu", plant_rcu },
 	{ "sleep", plant_sleep },
 	{ "list", plant_list },
+	{ "race", plant_race },
 };
 
 static int __init planted_init(void)

@@ -56,10 +56,10 @@ def leaks(guest):
 
 
 def without_foreign_races(messages):
-    """Drop KCSAN's reports of races in which neither access is the module's."""
+    """Drop KCSAN's reports of races in which neither access is a module's."""
     kept, foreign = [], False
     for text in messages:
-        if text.startswith("BUG: KCSAN:") and "[perfgate]" not in text:
+        if text.startswith("BUG: KCSAN:") and not re.search(r"\[\w+\]", text):
             foreign = True
             del kept[-1:]  # The rule that opened the report.
         elif not foreign:
