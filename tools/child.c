@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,6 +16,13 @@
 
 /* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+const char *perf_path(void)
+{
+	const char *chosen = getenv("PERF");
+
+	return chosen && chosen[0] ? chosen : "perf";
+}
 
 void exec_profiler(char **argv, bool is_perf)
 {

@@ -4,6 +4,9 @@
 
 #include "profile.h"
 
+/* $PERF, or the name to look for on PATH. */
+const char *perf_path(void);
+
 /* Becomes the profiler, or says why not and exits. */
 _Noreturn void exec_profiler(char **argv, bool is_perf);
 

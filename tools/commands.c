@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* record, stat, run and perf: from the user's words to the profiler's command line. */
-#include <stdlib.h>
-
 #include "child.h"
 #include "commands.h"
 #include "event_list.h"
@@ -13,10 +11,9 @@
 
 static struct words start_perf_command(void)
 {
-	const char *perf = getenv("PERF");
 	struct words words = { 0 };
 
-	words_add(&words, perf && perf[0] ? perf : "perf");
+	words_add(&words, perf_path());
 	return words;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "commands.h"
 #include "doctor.h"
 #include "json.h"
@@ -68,31 +69,18 @@ bool doctor_sees(const char *path)
 
 char *doctor_read(size_t *size, const char *format, ...)
 {
-	char path[256], chunk[BUFSIZ], *data;
-	FILE *file, *copy;
-	size_t total, got;
+	char path[256];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
-	file = fopen(path, "re");
-	if (!file)
-		return NULL;
-	/* Files in /proc and /sys do not know their size. */
-	copy = allocated(open_memstream(&data, &total));
-	while ((got = fread(chunk, 1, sizeof(chunk), file)))
-		fwrite(chunk, 1, got, copy);
-	fclose(file);
-	fclose(copy);
-	if (size)
-		*size = total;
-	return allocated(data);
+	return capture_file(path, size);
 }
 
 long doctor_read_number(const char *path, long otherwise)
 {
-	char *text = doctor_read(NULL, "%s", path);
+	char *text = capture_file(path, NULL);
 	long number = text ? strtol(text, NULL, 10) : otherwise;
 
 	free(text);

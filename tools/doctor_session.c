@@ -2,14 +2,14 @@
 /* The checks of perfgate doctor that ask whether this user can start a session, and run perf. */
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture.h"
+#include "child.h"
 #include "doctor.h"
 
 #define OPEN_TO_ALL 0666
@@ -90,44 +90,23 @@ enum verdict check_abi(struct doctor *doctor)
 			    perfgate_version(), info.abi_version);
 }
 
-/* Returns an errno if perf did not start, and -1 if it failed. */
-static int ask_version(const char *perf, char *line, int size)
-{
-	char *const argv[] = { (char *)perf, "--version", NULL };
-	posix_spawn_file_actions_t actions;
-	int ends[2], error, status = 0;
-	FILE *output;
-	pid_t child;
-
-	if (pipe2(ends, O_CLOEXEC))
-		return errno;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-	error = posix_spawnp(&child, perf, &actions, NULL, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
-	output = allocated(fdopen(ends[0], "r"));
-	if (!fgets(line, size, output))
-		line[0] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-	fclose(output);
-	if (error)
-		return error;
-	return waitpid(child, &status, 0) < 0 || status ? -1 : 0;
-}
-
 /* Finding perf is not enough: on some systems it is a script that looks for the kernel's own. */
 enum verdict check_perf(struct doctor *doctor)
 {
-	const char *chosen = getenv("PERF");
-	const char *perf = chosen && *chosen ? chosen : "perf";
-	char line[200] = "";
-	int error = ask_version(perf, line, sizeof(line));
+	const char *perf = perf_path();
+	enum verdict verdict;
+	int error;
+	char *line = capture_output((char *[]){ (char *)perf, "--version", NULL }, true, &error);
 
-	if (!error)
-		return doctor_finds(doctor, VERDICT_OK, "%s", line);
-	if (perf == chosen)
+	*strchrnul(line, '\n') = '\0';
+	if (error)
+		verdict = doctor_finds(doctor, VERDICT_FAILED, "cannot run %s: %s", perf,
+				       error > 0 ? strerror(error) : line);
+	else
+		verdict = doctor_finds(doctor, VERDICT_OK, "%s", line);
+	free(line);
+
+	if (equal(perf, getenv("PERF")))
 		doctor_advises(doctor, "unset PERF");
 	else
 		doctor_advises_package(doctor,
@@ -135,8 +114,7 @@ enum verdict check_perf(struct doctor *doctor)
 					       "linux-tools-$(uname -r)" :
 					       "linux-perf",
 				       "perf", "perf", "perf");
-	return doctor_finds(doctor, VERDICT_FAILED, "cannot run %s: %s", perf,
-			    error > 0 ? strerror(error) : line);
+	return verdict;
 }
 
 enum verdict check_probes(struct doctor *doctor)

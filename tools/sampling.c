@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* What --split-contexts, --extrapolate and --timings do to perf record's command line. */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "event_list.h"
 #include "sampling.h"
 #include "util.h"
@@ -38,27 +36,14 @@ static bool kernel_inherits_reads(void)
 
 static bool perf_is_at_least(const char *perf, long wanted_major, long wanted_minor)
 {
-	char *const argv[] = { (char *)perf, "--version", NULL };
-	posix_spawn_file_actions_t actions;
-	char text[64] = "", *end;
+	int error;
+	char *text = capture_output((char *[]){ (char *)perf, "--version", NULL }, false, &error);
 	long major, minor;
-	int fds[2];
-	pid_t pid;
-
-	if (pipe2(fds, O_CLOEXEC))
-		return false;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, fds[1], STDOUT_FILENO);
-	if (!posix_spawnp(&pid, perf, &actions, NULL, argv, environ))
-		waitpid(pid, NULL, 0);
-	posix_spawn_file_actions_destroy(&actions);
-	close(fds[1]);
-	if (read(fds[0], text, sizeof(text) - 1) < 0)
-		text[0] = '\0';
-	close(fds[0]);
+	char *end;
 
 	major = strtol(text + strcspn(text, "0123456789"), &end, 10);
 	minor = *end ? strtol(end + 1, NULL, 10) : 0;
+	free(text);
 	return major > wanted_major || (major == wanted_major && minor >= wanted_minor);
 }
 
@@ -210,7 +195,7 @@ static char **skip_filters(char **args)
 		if (equal(args[0], "--filter") && args[1])
 			args += 2;
 		else if (equal(args[0], "--exclude-perf") ||
-			 (args[0] && !strncmp(args[0], "--filter=", strlen("--filter="))))
+			 (args[0] && starts_with(args[0], "--filter=")))
 			args++;
 		else
 			return args;

@@ -5,12 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "target.h"
 #include "util.h"
 
@@ -114,36 +113,20 @@ static void add_library(struct elf_file **list, const char *path, const char *na
 /* Runs a program that prints lines like "libz.so.1 => /lib/libz.so.1 (0x7f00)". */
 static void add_listed(struct elf_file **list, char *const *argv, const char *name)
 {
-	posix_spawn_file_actions_t actions;
-	char *line = NULL;
-	pid_t lister = 0;
-	size_t size = 0;
-	FILE *output;
-	int ends[2];
+	int error;
+	char *text = capture_output(argv, false, &error);
 
-	if (pipe2(ends, O_CLOEXEC))
-		die("cannot make a pipe: %s", strerror(errno));
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	if (posix_spawn(&lister, argv[0], &actions, NULL, argv, environ))
-		lister = 0;
-	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
-
-	output = allocated(fdopen(ends[0], "r"));
-	while (getline(&line, &size, output) > 0) {
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		char *arrow = strstr(line, " => ");
 		char *path = arrow ? arrow + strlen(" => ") : line + strspn(line, "\t");
+		char *address = strstr(path, " (0x");
 
-		*(strstr(path, " (0x") ?: strchrnul(path, '\n')) = '\0';
+		if (address)
+			*address = '\0';
 		if (strchr(path, '/'))
 			add_library(list, path, name);
 	}
-	free(line);
-	fclose(output);
-	if (lister)
-		waitpid(lister, NULL, 0);
+	free(text);
 }
 
 /* This runs the program's loader, as starting the program is about to. */
@@ -158,7 +141,7 @@ static void add_workload(struct target_files *files, const char *command)
 	elf_file_add(&files->programs, program);
 	/* $ORIGIN is where the program really is. */
 	path = realpath(program->name, NULL);
-	if (path && program->interpreter)
+	if (path && program->interpreter && strchr(program->interpreter, '/'))
 		add_listed(&files->libraries,
 			   (char *[]){ program->interpreter, "--list", path, NULL }, NULL);
 	free(path);

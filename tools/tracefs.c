@@ -16,6 +16,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "tracefs.h"
 #include "util.h"
 
@@ -82,26 +83,10 @@ size_t tracefs_find(const char *pattern, struct tracepoint **found)
 	return count;
 }
 
-/* The text of uprobe_events, whose lines begin like "p:group/event ". NULL if there is none. */
-static char *read_uprobes(void)
-{
-	FILE *file = fopen(UPROBE_EVENTS, "re");
-	char *text = NULL;
-	size_t size = 0;
-
-	if (!file)
-		return NULL;
-	if (getdelim(&text, &size, '\0', file) <= 0) {
-		free(text);
-		text = NULL;
-	}
-	fclose(file);
-	return text;
-}
-
+/* The lines of uprobe_events begin like "p:group/event ". */
 bool tracefs_is_uprobe(const char *name)
 {
-	char *text = read_uprobes();
+	char *text = capture_file(UPROBE_EVENTS, NULL);
 	char *entry = formatted(":%s ", name);
 	bool found;
 
@@ -149,7 +134,7 @@ static bool remove_pair(int number)
 
 void tracefs_remove_stale_probes(void)
 {
-	char *text = read_uprobes();
+	char *text = capture_file(UPROBE_EVENTS, NULL);
 
 	for (char *at = text; at && (at = strstr(at, ":" GROUP "/")); at++) {
 		int number;
