@@ -87,11 +87,11 @@ def pytest_xdist_auto_num_workers(config):
     return min(2 * len(chosen), len(os.sched_getaffinity(0)) + 1) if len(chosen) > 1 else 0
 
 
-def group_of(config, metafunc):
+def group_of(config, selection, tests):
     """Tests that share a guest go to one worker. Those of the usual guest are too many for one."""
-    if config != Config(config.kernel) or config.kernel not in Selection(metafunc.config).full:
+    if config != Config(config.kernel) or config.kernel not in selection.full:
         return config.kernel.name
-    return config.kernel.name + ("-a" if metafunc.module.__name__ < "tests.test_p" else "-p")
+    return config.kernel.name + ("-a" if tests.__name__ < "tests.test_p" else "-p")
 
 
 def pytest_generate_tests(metafunc):
@@ -104,11 +104,12 @@ def pytest_generate_tests(metafunc):
         variants = {f"-{count}cpu": {"cpus": count} for count in cpus.args}
     else:
         variants = {"": {}}
+    selection = Selection(metafunc.config)
     configs = {kernel.name + suffix: Config(kernel, **settings)
-               for kernel in Selection(metafunc.config).kernels
-               for suffix, settings in variants.items()}
+               for kernel in selection.kernels for suffix, settings in variants.items()}
     metafunc.parametrize("guest", [
-        pytest.param(config, id=name, marks=pytest.mark.xdist_group(group_of(config, metafunc)))
+        pytest.param(config, id=name,
+                     marks=pytest.mark.xdist_group(group_of(config, selection, metafunc.module)))
         for name, config in configs.items()], indirect=True)
 
 

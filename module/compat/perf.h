@@ -53,7 +53,8 @@ static inline bool pg_is_task_bound(struct perf_event *event)
 /* A group is inherited whole, as its leader says. Needs RCU. */
 static inline bool pg_inherits_to_processes(struct perf_event *event)
 {
-	return event->attr.inherit && !PG_NEWER_FLAG(READ_ONCE(event->group_leader), inherit_thread);
+	return event->attr.inherit &&
+	       !PG_NEWER_FLAG(READ_ONCE(event->group_leader), inherit_thread);
 }
 
 static inline bool pg_is_removed_on_exec(struct perf_event *event)

@@ -10,8 +10,6 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
-static char writer[] = "text_poke_memcpy";
-
 static void write_first(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
 			struct ftrace_regs *saved)
 {
@@ -27,6 +25,8 @@ static struct ftrace_ops ops = { .func = write_first, .flags = FTRACE_OPS_FL_SAV
 /* There is no exit, since it must stay for as long as the guest runs. */
 static int __init repatch_init(void)
 {
+	char writer[] = "text_poke_memcpy";
+
 	return ftrace_set_filter(&ops, writer, strlen(writer), 0) ?: register_ftrace_function(&ops);
 }
 
