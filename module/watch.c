@@ -167,7 +167,7 @@ static int watch_carrier(struct pg_session *session, struct perf_event *copy, bo
 	}
 	if (copy->attr.inherit)
 		why |= PG_THREADS_INHERIT |
-		       (pg_inherits_to_processes(copy) ? PG_PROCESSES_INHERIT : 0);
+		       (pg_may_inherit_to_processes(copy) ? PG_PROCESSES_INHERIT : 0);
 	add_reasons(watch, why);
 	return 0;
 }

@@ -175,6 +175,21 @@ def test_sibling_is_gated_in_every_task_that_inherits_its_leader(guest):
     assert session.stats().regions == 1 and profiler.count(faults) > 0
 
 
+def test_sibling_is_gated_in_processes_that_inherit_it_once_its_leader_is_gone(guest):
+    if guest.kernel.version < (5, 13):
+        pytest.skip("inherit_thread came with Linux 5.13")
+    profiler, target = Profiler(guest), Target(guest, "exec fork:1 @1 m1 on m20 off m300 @0")
+    leaders = [profiler.event(target.pid, inherit_thread=1, remove_on_exec=on_exec)
+               for on_exec in (0, 1)]
+    siblings = [profiler.event(target.pid, group=leader) for leader in leaders]
+    session = profiler.session()
+    for leader in leaders:
+        session.add(leader)
+    profiler.close(leaders[0])
+    target.finish()
+    assert [profiler.count(fd) for fd in siblings] == [20, 20]
+
+
 @pytest.mark.x86
 def test_closing_a_descriptor_frees_its_counter_at_once(guest):
     """x86 has four breakpoints, so a fifth opens only if an earlier one is really gone."""

@@ -50,11 +50,15 @@ static inline bool pg_is_task_bound(struct perf_event *event)
 #define PG_NEWER_FLAG(...) false
 #endif
 
-/* A group is inherited whole, as its leader says. Needs RCU. */
-static inline bool pg_inherits_to_processes(struct perf_event *event)
+/*
+ * A group is inherited whole, as its leader says, and a sibling becomes its own leader when that
+ * one goes. So either of the two can let it through. Needs RCU.
+ */
+static inline bool pg_may_inherit_to_processes(struct perf_event *event)
 {
 	return event->attr.inherit &&
-	       !PG_NEWER_FLAG(READ_ONCE(event->group_leader), inherit_thread);
+	       (!PG_NEWER_FLAG(event, inherit_thread) ||
+		!PG_NEWER_FLAG(READ_ONCE(event->group_leader), inherit_thread));
 }
 
 static inline bool pg_is_removed_on_exec(struct perf_event *event)
