@@ -62,6 +62,7 @@ def on_this_machine(rows):
 
     if not os.path.exists("/dev/perfgate"):
         sys.exit("bench: /dev/perfgate is missing. Load the module, or leave out HERE=1.")
+    progress("Measuring this machine")
     env = {**os.environ, "PATH": f"{BUILD}/bin:{BUILD}/tests:{os.environ['PATH']}"}
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("control", "ack"):
@@ -103,8 +104,9 @@ def table(rows, unit, costs, wall=None):
     yield f"|---|--:|--:|{'--:|' * bool(wall)}---|"
     for row in rows:
         if row.name in costs:
+            beside = row.beside.split(" (")[-1].rstrip(")") if row.beside in costs else ""
             cells = [row.name, f"{costs[row.name]:,.0f}", ratio(costs, row),
-                     *([ratio(wall, row)] if wall else []), row.beside.split(" (")[-1].rstrip(")")]
+                     *([ratio(wall, row)] if wall else []), beside]
             yield f"| {' | '.join(cells)} |"
 
 
