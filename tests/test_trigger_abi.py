@@ -110,8 +110,9 @@ def test_cpu_wide_trigger_is_heard_only_in_tasks_that_carry_a_weak_event(guest):
 
 
 def test_hit_in_an_exiting_thread_moves_neither_samples_nor_counters(guest):
+    """On every kernel, exit_signals() returns after PF_EXITING and before the exit tracepoint."""
     if "exiting/thread" not in guest.read(KPROBES):
-        guest.write(KPROBES, "p:exiting/thread exit_mm_release\n")
+        guest.write(KPROBES, "r:exiting/thread exit_signals\n")
     profiler, target = raw.Profiler(guest), hitting(guest, "thread:1 @1 exit @0 stop m10")
     session = profiler.session(raw.PROCESS)
     meters = Counter(session, target.pid), Sampler(session, target.pid)
