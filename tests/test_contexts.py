@@ -87,8 +87,8 @@ def test_closing_line_gives_the_shares_and_report_shows_the_section(guest):
 def test_unprivileged_user_sees_no_kernel_address(guest):
     record(guest, ["--split-contexts"], "-g", "--user-callchains", "-e", "cpu-clock",
            "plugin_host", "20000", user=1000)
-    text = guest.run("perf", "script", "-f", "-i", "perf.data", "--no-inline", "-F", "ip").stdout
-    addresses = [int(word, 16) for word in text.split()]
+    addresses = [int(word, 16) for sample in script(guest, "ip", chains=True)
+                 for word in sample.split()[3:]]
     assert addresses and not [address for address in addresses if address >> 32 == 0xFFFFFFFF]
 
 
