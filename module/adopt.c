@@ -114,7 +114,7 @@ static struct pg_session *get_leaders_session(struct perf_event *root)
 	/* Pairs with join_whole(). */
 	smp_mb();
 	rcu_read_lock();
-	session = pg_event_get_session(READ_ONCE(root->group_leader));
+	session = pg_event_get_session(pg_leader_of(root));
 	rcu_read_unlock();
 	return session;
 }

@@ -170,7 +170,7 @@ static int collect(const void *data, struct file *file, unsigned int fd)
 	struct perf_event *root = pg_file_event(file);
 	unsigned int i;
 
-	if (!root || READ_ONCE(root->group_leader) != members->leader)
+	if (!root || pg_leader_of(root) != members->leader)
 		return 0;
 	for (i = 0; i < members->found; i++) {
 		if (members->files[i] == file)
@@ -198,7 +198,7 @@ static struct members *get_members(struct file *file, int fd)
 	unsigned int size;
 
 	rcu_read_lock();
-	leader = READ_ONCE(root->group_leader);
+	leader = pg_leader_of(root);
 	size = READ_ONCE(leader->nr_siblings) + 1;
 	rcu_read_unlock();
 
@@ -275,7 +275,7 @@ static u64 leader_id(struct perf_event *root)
 	u64 id;
 
 	rcu_read_lock();
-	id = READ_ONCE(root->group_leader)->id;
+	id = pg_leader_of(root)->id;
 	rcu_read_unlock();
 	return id;
 }

@@ -160,6 +160,9 @@ static void drive(struct pg_event *weak, bool enable)
 	long err;
 
 	lockdep_assert_held(&weak->session->mutex);
+	/* It would gain enabled time without running, and perf would scale its count up by that. */
+	if (enable && pg_is_unplugged(weak->root))
+		return;
 	WRITE_ONCE(weak->driver, current);
 	/* A security module judges the profiler, and not the program that happens to be calling. */
 	old = override_creds(file->f_cred);
@@ -300,7 +303,7 @@ void pg_switch_detach(struct pg_event *weak)
 	WRITE_ONCE(weak->leaving, true);
 	put_switcher(weak);
 	wait_var_event(&weak->switchers, !atomic_read(&weak->switchers));
-	if (!pg_event_is_closed(weak))
+	if (!pg_event_is_closed(weak) && !pg_is_unplugged(weak->root))
 		restore(weak);
 	WRITE_ONCE(weak->switched, false);
 	pg_stats_add_switched(weak->session, -1);

@@ -60,7 +60,7 @@ bool pg_trigger_fits(struct perf_event *root, u32 role)
 {
 	if (!root->tp_event || root->attr.freq || root->attr.sample_period != 1)
 		return false;
-	if (READ_ONCE(root->group_leader) != root || READ_ONCE(root->nr_siblings))
+	if (pg_leader_of(root) != root || READ_ONCE(root->nr_siblings))
 		return false;
 	return role < PERFGATE_ROLE_ENTER || pg_is_uprobe(root);
 }

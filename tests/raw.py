@@ -36,7 +36,7 @@ PR_DISABLE, PR_ENABLE = 31, 32
 PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
-FORMAT_GROUP = 8
+FORMAT_TIMES, FORMAT_GROUP = 3, 8
 ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
              "inherit_thread": 35, "remove_on_exec": 36}
 
@@ -66,6 +66,24 @@ def eventually(condition, patience=30):
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.05)
     return condition()
+
+
+@contextlib.contextmanager
+def turned_off(guest, path):
+    guest.write(path, "0")
+    try:
+        yield
+    finally:
+        guest.write(path, "1")
+
+
+def cpu_switch(cpu):
+    return f"/sys/devices/system/cpu/cpu{cpu}/online"
+
+
+def replug(guest, cpu):
+    for state in "01":
+        guest.write(cpu_switch(cpu), state)
 
 
 def held(guest, *argv, **options):
@@ -147,6 +165,10 @@ class Profiler:
 
     def count(self, fd):
         return struct.unpack("<Q", self.call("read", fd, bytes(8), 8)[1])[0]
+
+    def times(self, fd):
+        """Enabled and running, for an event opened with FORMAT_TIMES."""
+        return struct.unpack("<3Q", self.call("read", fd, bytes(24), 24)[1])[1:]
 
     def group_counts(self, fd):
         size, data = self.call("read", fd, bytes(256), 256)

@@ -19,6 +19,7 @@ from tests.raw import Counter, Profiler, Sampler, Session, Target
 FUZZ_OPERATIONS = int(os.environ.get("FUZZ_OPERATIONS", "10000"))
 FUZZ_SEED = int(os.environ.get("FUZZ_SEED", "1"))
 STRESS_SECONDS = int(os.environ.get("STRESS_SECONDS", "60"))
+REPLUGS = 30
 
 # Among them, some that fire in interrupts and under the scheduler's locks.
 TRACEPOINTS = (MARK, "syscalls:sys_exit_getppid", "sched:sched_switch", "sched:sched_waking",
@@ -78,19 +79,22 @@ def test_random_ioctls_get_only_the_documented_errors(guest):
     assert_still_exact(guest)
 
 
-@contextlib.contextmanager
-def turned_off(guest, path):
-    guest.write(path, "0")
-    try:
-        yield
-    finally:
-        guest.write(path, "1")
+@pytest.mark.cpus(4)
+def test_random_ioctls_survive_cpus_that_come_and_go(guest):
+    tracepoints = start_callers(guest, 1)
+    fuzzers = [start_fuzzer(guest, FUZZ_SEED + i, 10**9, tracepoints) for i in range(2)]
+    for turn in range(REPLUGS):
+        raw.replug(guest, 1 + turn % (guest.cpus - 1))
+    for fuzzer in fuzzers:
+        fuzzer.kill(signal.SIGKILL)
+        assert fuzzer.wait().returncode == -signal.SIGKILL
+    assert_still_exact(guest)
 
 
 def disturb(guest, dice):
-    path = dice.choice([f"/sys/devices/system/cpu/cpu{dice.randrange(1, guest.cpus)}/online"] * 2
+    path = dice.choice([raw.cpu_switch(dice.randrange(1, guest.cpus))] * 2
                        + ["/sys/kernel/debug/kprobes/enabled"])
-    with turned_off(guest, path):
+    with raw.turned_off(guest, path):
         time.sleep(dice.random())
     time.sleep(dice.random())
 

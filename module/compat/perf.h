@@ -43,6 +43,26 @@ static inline bool pg_is_task_bound(struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK;
 }
 
+static inline bool pg_is_in_group(struct perf_event *event)
+{
+	return READ_ONCE(event->attach_state) & PERF_ATTACH_GROUP;
+}
+
+/* A CPU that goes offline drops its CPU-wide events, and never takes them back. */
+static inline bool pg_is_unplugged(struct perf_event *event)
+{
+	return !pg_is_task_bound(event) && !pg_is_in_group(event);
+}
+
+/*
+ * Older kernels leave a dropped sibling pointing at its leader, even once that is freed. Following
+ * the result needs RCU.
+ */
+static inline struct perf_event *pg_leader_of(struct perf_event *event)
+{
+	return pg_is_in_group(event) ? READ_ONCE(event->group_leader) : event;
+}
+
 /* Three flags arrived together, in 5.13. */
 #ifdef PG_HAVE_ATTR_SIGTRAP
 #define PG_NEWER_FLAG(event, flag) ((event)->attr.flag)
@@ -56,9 +76,8 @@ static inline bool pg_is_task_bound(struct perf_event *event)
  */
 static inline bool pg_may_inherit_to_processes(struct perf_event *event)
 {
-	return event->attr.inherit &&
-	       (!PG_NEWER_FLAG(event, inherit_thread) ||
-		!PG_NEWER_FLAG(READ_ONCE(event->group_leader), inherit_thread));
+	return event->attr.inherit && (!PG_NEWER_FLAG(event, inherit_thread) ||
+				       !PG_NEWER_FLAG(pg_leader_of(event), inherit_thread));
 }
 
 static inline bool pg_is_removed_on_exec(struct perf_event *event)

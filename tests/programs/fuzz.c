@@ -82,6 +82,9 @@ static int open_event(void)
 	static __thread int leader, pid, cpu;
 	int group = below(4) ? -1 : leader, slot = any_event();
 
+	/* The kernel's own groups do not survive hotplug (docs/limits.md), which spares CPU 0. */
+	if (pid < 0 && cpu > 0)
+		group = -1;
 	/* Siblings and sinks need the target of the event before them. */
 	if (group < 0 && below(3)) {
 		pid = below(8) ? tids[below(NR_TIDS)] : -1;

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+"""A CPU that goes offline ends its CPU-wide events, though their descriptors stay open."""
+
+import pytest
+
+from tests import raw
+from tests.raw import Profiler, Target
+
+
+@pytest.mark.parametrize("ending", ["region", "session"])
+def test_counter_of_an_unplugged_cpu_gains_no_time_for_perf_to_scale_by(guest, ending):
+    profiler, target = Profiler(guest), Target(guest, "on off stop on off")
+    session = profiler.session(raw.ALL, flags=1)
+    event = session.watch(-1, cpu=1, read_format=raw.FORMAT_TIMES)
+    target.advance()
+    enabled, running = profiler.times(event)
+    raw.replug(guest, 1)
+    # A CPU's clock for perf runs only while it has an event, such as the NMI watchdog's.
+    profiler.event(-1, cpu=1)
+    if ending == "session":
+        session.close()
+    target.finish()
+    assert profiler.times(event) == (enabled, running)
+    assert running > 0
+
+
+def test_sibling_of_an_unplugged_cpu_joins_alone_once_its_leader_is_freed(guest):
+    profiler = Profiler(guest)
+    leader = profiler.event(-1, cpu=1)
+    sibling = profiler.event(-1, cpu=1, group=leader)
+    raw.replug(guest, 1)
+    profiler.close(leader)
+    # Unloading waits for RCU's callbacks, one of which frees the leader.
+    guest.load()
+    session = profiler.session(raw.ALL)
+    session.add(sibling)
+    assert session.stats().events == 1
