@@ -71,6 +71,7 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	weak->adopted = adopted;
 	weak->clock = pg_is_clock(weak->root);
 	weak->entry = pg_context_entry_of(weak->root);
+	weak->cpu = READ_ONCE(weak->root->cpu);
 	weak->file = file;
 	weak->leader = weak;
 	weak->cgroup = pg_event_cgroup(weak->root);

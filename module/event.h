@@ -30,6 +30,7 @@ struct pg_event {
 
 	/* Under session->mutex. */
 	u8 mode;
+	int cpu; /* where the root was last seen */
 	struct file *file; /* NULL once it has left */
 	struct list_head in_session;
 	struct pg_event *leader;

@@ -350,6 +350,7 @@ static void disband(struct pg_event *leader)
 
 static void review(struct pg_event *weak)
 {
+	pg_switch_follow_move(weak);
 	if (pg_event_is_closed(weak)) {
 		if (weak->leader == weak)
 			disband(weak);

@@ -267,6 +267,19 @@ void pg_switch_correct(struct pg_event *weak)
 		drive(weak, false);
 }
 
+/* When hotplug moves an uncore event to another CPU, the kernel enables it there, past the veto. */
+void pg_switch_follow_move(struct pg_event *weak)
+{
+	int cpu = READ_ONCE(weak->root->cpu);
+
+	lockdep_assert_held(&weak->session->mutex);
+	if (cpu != weak->cpu && weak->switched) {
+		pg_stats_miss(weak->session);
+		drive(weak, false);
+	}
+	weak->cpu = cpu;
+}
+
 static bool is_restored(struct pg_event *weak)
 {
 	struct perf_event *copy;

@@ -8,6 +8,7 @@ void pg_switch_match(struct pg_task *t, unsigned long todo);
 void pg_switch_sessions(struct pg_task *t);
 void pg_switch_attach(struct pg_event *weak);
 void pg_switch_correct(struct pg_event *weak);
+void pg_switch_follow_move(struct pg_event *weak);
 void pg_switch_detach(struct pg_event *weak);
 
 #endif

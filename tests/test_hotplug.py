@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A CPU that goes offline ends its CPU-wide events, though their descriptors stay open."""
+"""A CPU that goes offline ends its CPU-wide events, or hands them to another."""
 
 import pytest
 
@@ -35,3 +35,17 @@ def test_sibling_of_an_unplugged_cpu_joins_alone_once_its_leader_is_freed(guest)
     session = profiler.session(raw.ALL)
     session.add(sibling)
     assert session.stats().events == 1
+
+
+def test_counter_that_moves_to_another_cpu_is_reported_and_stopped_again(guest):
+    profiler, target = Profiler(guest), Target(guest, "on off")
+    session = profiler.session(raw.ALL, flags=1)
+    event = session.watch(-1, cpu=1, kind=raw.SOFTWARE, config=raw.CPU_CLOCK)
+    guest.run("insmod", guest.test_module("migrate"))
+    guest.run("rmmod", "migrate")
+    assert session.stats().missed == 1
+    stopped = profiler.count(event)
+    assert profiler.count(event) == stopped
+    target.finish()
+    assert profiler.count(event) > stopped
+    assert session.stats().missed == 1

@@ -193,9 +193,8 @@ static void check_probes(struct warning **list, const struct perfgate_stats *sta
 		     start_name(stats->start));
 	if (stats->missed)
 		warn(list, "missed",
-		     "the module missed %llu call%s or task%s, so the result may be wrong. Run again, with more free memory and without other kprobe tools",
-		     (unsigned long long)stats->missed, plural(stats->missed),
-		     plural(stats->missed));
+		     "the module missed %llu change%s (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
+		     (unsigned long long)stats->missed, plural(stats->missed));
 	if (stats->state & PERFGATE_STATE_DISARMED)
 		warn(list, "disarmed",
 		     "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED);

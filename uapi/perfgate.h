@@ -215,7 +215,7 @@ struct perfgate_stats {
 	__aligned_u64 task_open_ns;
 	__aligned_u64 switch_ns;
 
-	/* Probe hits and tasks that the module could not follow. Not zero: results may be wrong. */
+	/* Probe hits, tasks and moved counters that were missed. Not zero: results may be wrong. */
 	__aligned_u64 missed;
 	/* Watched tasks older than the module with an unset gate: earlier calls are unknown. */
 	__aligned_u64 old_tasks;
