@@ -303,7 +303,7 @@ static void restore(struct pg_event *weak)
 {
 	int tries = RESTORE_TRIES;
 
-	while (!is_restored(weak) && tries--) {
+	while (!pg_is_unplugged(weak->root) && !is_restored(weak) && tries--) {
 		drive(weak, true);
 		if (tries < RESTORE_TRIES - 1)
 			usleep_range(100, 1000);
@@ -313,10 +313,11 @@ static void restore(struct pg_event *weak)
 /* Gives the event back in the state that its profiler wishes. */
 void pg_switch_detach(struct pg_event *weak)
 {
+	pg_switch_follow_move(weak);
 	WRITE_ONCE(weak->leaving, true);
 	put_switcher(weak);
 	wait_var_event(&weak->switchers, !atomic_read(&weak->switchers));
-	if (!pg_event_is_closed(weak) && !pg_is_unplugged(weak->root))
+	if (!pg_event_is_closed(weak))
 		restore(weak);
 	WRITE_ONCE(weak->switched, false);
 	pg_stats_add_switched(weak->session, -1);

@@ -99,6 +99,9 @@ struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 		record(weak, enable);
 	if (!own && !enable)
 		return copy;
+	/* The CPU can go between the driver's look and its ioctl, which now keeps hotplug out. */
+	if (own && enable && pg_is_unplugged(copy))
+		return &decoy.event;
 
 	/*
 	 * The gate can move between this verdict and the act. Then the task's work sees the note,

@@ -37,15 +37,29 @@ def test_sibling_of_an_unplugged_cpu_joins_alone_once_its_leader_is_freed(guest)
     assert session.stats().events == 1
 
 
-def test_counter_that_moves_to_another_cpu_is_reported_and_stopped_again(guest):
+@pytest.fixture
+def move_counters(guest):
+    guest.run("insmod", guest.test_module("migrate"))
+    yield lambda: guest.write("/sys/module/migrate/parameters/move", "1")
+    guest.run("rmmod", "migrate")
+
+
+def test_counter_that_moves_to_another_cpu_is_reported_and_stopped_again(guest, move_counters):
     profiler, target = Profiler(guest), Target(guest, "on off")
     session = profiler.session(raw.ALL, flags=1)
     event = session.watch(-1, cpu=1, kind=raw.SOFTWARE, config=raw.CPU_CLOCK)
-    guest.run("insmod", guest.test_module("migrate"))
-    guest.run("rmmod", "migrate")
+    move_counters()
     assert session.stats().missed == 1
     stopped = profiler.count(event)
     assert profiler.count(event) == stopped
     target.finish()
     assert profiler.count(event) > stopped
+    assert session.stats().missed == 1
+
+
+def test_move_is_reported_though_the_counter_leaves_its_session_at_once(guest, move_counters):
+    session = Profiler(guest).session(raw.ALL)
+    event = session.watch(-1, cpu=1, kind=raw.SOFTWARE, config=raw.CPU_CLOCK)
+    move_counters()
+    session.remove(event)
     assert session.stats().missed == 1

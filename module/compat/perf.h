@@ -48,15 +48,15 @@ static inline bool pg_is_in_group(struct perf_event *event)
 	return READ_ONCE(event->attach_state) & PERF_ATTACH_GROUP;
 }
 
-/* A CPU that goes offline drops its CPU-wide events, and never takes them back. */
+/* A CPU that goes offline drops its CPU-wide events, and comes back without them. */
 static inline bool pg_is_unplugged(struct perf_event *event)
 {
 	return !pg_is_task_bound(event) && !pg_is_in_group(event);
 }
 
 /*
- * Older kernels leave a dropped sibling pointing at its leader, even once that is freed. Following
- * the result needs RCU.
+ * A sibling that hotplug dropped, or kept from being installed, can still point at its leader once
+ * that is freed. Following the result needs RCU.
  */
 static inline struct perf_event *pg_leader_of(struct perf_event *event)
 {

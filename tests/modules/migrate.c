@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * For tests only. Loading it moves the cpu-clock events of CPU 1 to CPU 0, as an uncore driver
- * does with its own when their CPU goes offline. Emulation has no such driver.
+ * For tests only. A write to the parameter move takes the cpu-clock events of CPU 1 to CPU 0, as
+ * an uncore driver does with its own when their CPU goes offline. Emulation has no such driver.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
-static int __init migrate_init(void)
+static int move(const char *text, const struct kernel_param *parameter)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -22,12 +22,8 @@ static int __init migrate_init(void)
 	return perf_event_release_kernel(clock);
 }
 
-static void __exit migrate_exit(void)
-{
-}
-
-module_init(migrate_init);
-module_exit(migrate_exit);
+static const struct kernel_param_ops move_ops = { .set = move };
+module_param_cb(move, &move_ops, NULL, 0200);
 
 MODULE_DESCRIPTION("Moves cpu-clock events to another CPU");
 MODULE_LICENSE("GPL");
