@@ -127,7 +127,7 @@ def test_what_the_module_could_not_gate_or_see_is_reported(guest):
     assert list(found) == ["ungated-bpf", "ungated-group", "missed"]
     assert found["ungated-bpf"].startswith("1 event ignored the gate")
     assert found["ungated-group"].startswith("2 events ignored the gate")
-    assert "missed 3 calls" in found["missed"]
+    assert "missed 3 changes" in found["missed"]
 
 
 def test_disarmed_probes_are_reported_after_a_run_and_refused_before_one(guest):
