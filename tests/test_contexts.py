@@ -193,4 +193,4 @@ def test_timings_of_inherited_events_work_or_point_to_extrapolate(guest):
     if guest.kernel.version < (6, 12):
         assert result.returncode == 125 and "--extrapolate" in result.stderr
     else:
-        assert timed_samples(guest) == 70
+        assert (result.returncode, timed_samples(guest)) == (0, 70), result.stderr
