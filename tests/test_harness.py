@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The harness itself: every other test's verdict rests on it noticing harm."""
 
+import contextlib
 import os
 import re
 import signal
@@ -10,7 +11,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.vm import checks, kernels
+from tests.vm import checks, kernels, qemu
+from tests.vm.channel import GuestLost
+from tests.vm.guest import Guest
 from tests.vm.host import SOURCE
 from tests.vm.process import CommandFailed
 
@@ -164,6 +167,23 @@ def test_only_races_of_the_module_count():
 def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, MARKED_TESTS, "--collect-only", "--quiet", *args)
     assert re.findall(r"::test_(\S+)", listing) == expected.split()
+
+
+@pytest.mark.parametrize("endings, boots", [
+    ([signal.SIGABRT, None], True), ([signal.SIGABRT] * 2, False), ([signal.SIGTERM], False)])
+def test_boot_is_tried_again_only_once_and_only_if_qemu_aborts(monkeypatch, endings, boots):
+    left = list(endings)
+
+    class Doomed(qemu.Machine):
+        def __init__(self, config):
+            super().__init__(config)
+            if ending := left.pop(0):
+                self._process.send_signal(ending)
+
+    monkeypatch.setattr("tests.vm.guest.Machine", Doomed)
+    with contextlib.nullcontext() if boots else pytest.raises(GuestLost, match="while booting"):
+        Guest(qemu.Config(kernels.find("6.12"))).close()
+    assert not left
 
 
 @no_module

@@ -57,10 +57,8 @@ class Guest:
         self._log = []
         self._log_judged = 0
         replacements = userland.replacements(self.kernel)
-        self._machine = Machine(config)
-        self._channel = Channel(self._machine)
         try:
-            self._channel.await_boot()
+            self._boot()
             self._console_start = len(self._machine.console())
             self.write("/etc/perfconfig", PERFCONFIG)
             self.reset()
@@ -72,6 +70,19 @@ class Guest:
             console = self._machine.console()
             self.close()
             raise GuestLost(f"{error} while booting\n{console}") from None
+
+    def _boot(self):
+        """QEMU can fail an assertion of its own as the kernel starts, before any test's code."""
+        for last_try in (False, True):
+            self._machine = Machine(self.config)
+            self._channel = Channel(self._machine)
+            try:
+                self._channel.await_boot()
+                return
+            except GuestLost:
+                if last_try or not self._machine.has_aborted():
+                    raise
+                self.close()
 
     def close(self):
         self._machine.close()

@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -189,6 +190,12 @@ class Machine:
         """All that the guest's console and QEMU itself have printed."""
         size = os.fstat(self._console.fileno()).st_size
         return os.pread(self._console.fileno(), size, 0).decode(errors="replace").replace("\r", "")
+
+    def has_aborted(self):
+        """Whether QEMU itself failed. When the guest crashes, it exits normally."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(10)
+        return self._process.returncode == -signal.SIGABRT
 
     def crash(self):
         """Make a guest that no longer answers panic, which prints a backtrace. x86 only."""
