@@ -7,6 +7,8 @@
 #include "options.h"
 #include "target.h"
 
+struct warning;
+
 /* One run of a profiler under the gate. */
 struct profile {
 	struct gate_options options;
@@ -21,6 +23,7 @@ struct profile {
 	const char *notice; /* a choice that was made for the user */
 	const char *hazard; /* how --function could kill the target */
 	const char *late_trigger; /* one that fires before the task is about to leave the kernel */
+	struct warning *foreseen; /* by warn_later() */
 
 	/* The outcome. */
 	int wait_status;

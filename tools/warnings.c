@@ -17,19 +17,35 @@
 /* Even an empty region is open for up to three times as long as its switching takes. */
 #define SHORT_REGION_RATIO 4
 
-static void PRINTF(3, 4) warn(struct warning **list, const char *id, const char *format, ...)
+static void PRINTF(3, 0)
+	append(struct warning **list, const char *id, const char *format, va_list args)
 {
 	struct warning *warning = allocated(calloc(1, sizeof(*warning)));
-	va_list args;
 
 	warning->id = id;
-	va_start(args, format);
 	if (vasprintf(&warning->message, format, args) < 0)
 		die("out of memory");
-	va_end(args);
 	while (*list)
 		list = &(*list)->next;
 	*list = warning;
+}
+
+static void PRINTF(3, 4) warn(struct warning **list, const char *id, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	append(list, id, format, args);
+	va_end(args);
+}
+
+void warn_later(struct profile *profile, const char *id, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	append(&profile->foreseen, id, format, args);
+	va_end(args);
 }
 
 static void check_adoption(struct warning **list, const struct profile *profile)
@@ -202,7 +218,7 @@ static void check_probes(struct warning **list, const struct perfgate_stats *sta
 
 struct warning *warnings_find(const struct profile *profile)
 {
-	struct warning *list = NULL;
+	struct warning *list = profile->foreseen;
 
 	check_adoption(&list, profile);
 	check_opened(&list, profile);
