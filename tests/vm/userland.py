@@ -10,9 +10,9 @@ from .archive import BOOKWORM, open_archive
 from .host import BUILD, SOURCE, cached, locked, make, progress
 
 # linux-perf brings python3 and perl with it.
-ARM64_PACKAGES = ("bash", "coreutils", "dash", "findutils", "grep", "kmod", "libelf-dev",
-                  "libgomp1", "libkmod-dev", "libstdc++6", "linux-perf", "mawk", "mount", "sed",
-                  "util-linux")
+ARM64_PACKAGES = ("bash", "coreutils", "dash", "findutils", "grep", "kmod", "libdw-dev",
+                  "libelf-dev", "libgomp1", "libjansson-dev", "libkmod-dev", "libstdc++6",
+                  "linux-perf", "mawk", "mount", "sed", "util-linux")
 
 
 def root(kernel):
