@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests.standin import standin  # noqa: F401 (a fixture)
 from tests.vm import conda, kernels, module
 from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest

@@ -75,6 +75,7 @@ class Guest:
         """QEMU can fail an assertion of its own as the kernel starts, before any test's code."""
         for last_try in (False, True):
             self._machine = Machine(self.config)
+            self.closed = False
             self._channel = Channel(self._machine)
             try:
                 self._channel.await_boot()
@@ -85,6 +86,7 @@ class Guest:
                 self.close()
 
     def close(self):
+        self.closed = True
         self._machine.close()
 
     def spawn(self, *argv, user=None, env=None, input=None, tty=False, timeout=120, cwd=None):

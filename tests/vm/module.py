@@ -44,7 +44,7 @@ def build(kernel, make_args=(), show=False, name="perfgate"):
         if name == "perfgate":
             _link_sources(tree, SOURCE, SOURCES)
         else:
-            _link_sources(tree, SOURCE / "tests/modules", [f"{name}.c"])
+            _link_sources(tree, SOURCE / "tests/modules", [f"{name}.c", "*.h"])
             (tree / "Kbuild").write_text(f"obj-m := {name}.o\n")
         # BTF for the module would need pahole and the kernel's vmlinux.
         make("-C", kernel.kdir, f"M={tree}", "CONFIG_DEBUG_INFO_BTF_MODULES=", *make_args,

@@ -106,6 +106,9 @@ def _hardware(config, parallel):
     x86 = config.kernel.arch == "amd64"
     # "max" would add features that are slow to emulate, such as five-level paging.
     emulated = ["-cpu", "Nehalem"] if x86 else ["-M", "virt", "-cpu", "cortex-a57"]
+    if x86:
+        # The kernel takes two, and tests/modules/nmi_timer.h one for each CPU.
+        emulated += ["-global", f"hpet.timers={2 + config.cpus}"]
     if config.icount:
         return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
     if _uses_kvm(config):
