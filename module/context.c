@@ -40,6 +40,11 @@ static bool is_sink(struct perf_event *root)
 	return pg_pmu_is_helper(root) && root->attr.config >= PERFGATE_PMU_SINK;
 }
 
+static u8 sink_bit(struct perf_event *sink)
+{
+	return BIT(sink->attr.config - PERFGATE_PMU_SINK);
+}
+
 static bool have_same_target(struct pg_event *a, struct pg_event *b)
 {
 	return a->root->hw.target == b->root->hw.target && a->cgroup == b->cgroup;
@@ -60,9 +65,10 @@ void pg_context_link(struct pg_event *weak)
 	source = xa_load(latest, weak->target_key);
 
 	if (is_sink(root)) {
-		if (source && have_same_target(source, weak)) {
+		/* A second sink for a context belongs to an event that is not open on this CPU. */
+		if (source && have_same_target(source, weak) && !(source->sinks & sink_bit(root))) {
 			WRITE_ONCE(weak->source_id, source->id);
-			WRITE_ONCE(source->has_sink, true);
+			WRITE_ONCE(source->sinks, source->sinks | sink_bit(root));
 		}
 	} else if (!pg_event_is_passive(root) && weak->role == PERFGATE_ROLE_WEAK) {
 		/* Replacing an entry needs no memory, so a failure leaves no older source there. */
@@ -72,6 +78,14 @@ void pg_context_link(struct pg_event *weak)
 
 void pg_context_unlink(struct pg_event *weak)
 {
+	struct pg_event *source;
+
+	/* perf may close a sink, and open it again with other attributes. */
+	rcu_read_lock();
+	source = weak->source_id ? pg_event_by_id(weak->source_id) : NULL;
+	if (source && source->session == weak->session && !READ_ONCE(source->used))
+		WRITE_ONCE(source->sinks, source->sinks & ~sink_bit(weak->root));
+	rcu_read_unlock();
 	xa_cmpxchg(&weak->session->latest_sources, weak->target_key, weak, NULL, GFP_KERNEL);
 }
 

@@ -39,7 +39,7 @@ struct pg_event {
 	struct cgroup *cgroup;
 	unsigned long target_key;
 	u64 source_id; /* of the event that this sink serves */
-	bool has_sink;
+	u8 sinks; /* the contexts for which it has one */
 
 	/* The profiler's wish, while the event is switched; see wish.c. */
 	bool switched;

@@ -35,7 +35,8 @@ static noinline void output_afresh(struct perf_event *sink, struct perf_sample_d
 static void output_in_context(struct pg_event *weak, unsigned int context, struct perf_event *copy,
 			      struct perf_sample_data *data, struct pt_regs *regs)
 {
-	struct perf_event *sink = READ_ONCE(weak->has_sink) ? pg_context_sink(weak, context) : NULL;
+	struct perf_event *sink =
+		READ_ONCE(weak->sinks) & BIT(context) ? pg_context_sink(weak, context) : NULL;
 
 	/* The sink's own exclusions are what the kernel checked its owner's rights against. */
 	if (!sink || (user_mode(regs) ? sink->attr.exclude_user : sink->attr.exclude_kernel))

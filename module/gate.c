@@ -32,10 +32,10 @@ static unsigned int take_the_lead(struct pg_task *t, enum pg_state state)
 
 static __always_inline unsigned int move_process(struct pg_process *process, enum pg_state state)
 {
-	u32 old = READ_ONCE(process->gate);
+	int old = atomic_read(&process->gate);
 
 	while ((old & PG_STATE_MASK) != state &&
-	       !try_cmpxchg(&process->gate, &old, (old | PG_STATE_MASK) + 1 + state))
+	       !atomic_try_cmpxchg(&process->gate, &old, (old | PG_STATE_MASK) + 1 + state))
 		;
 	return WAS(PERFGATE_SCOPE_PROCESS, old & PG_STATE_MASK);
 }
@@ -66,7 +66,7 @@ static __always_inline unsigned long kicks(struct pg_task *t, enum pg_state stat
 	    (state_in(was, PERFGATE_SCOPE_TEAM) != state || first))
 		todo |= PG_TODO_KICK_TEAM;
 	if (unlikely(READ_ONCE(process->switched)) &&
-	    READ_ONCE(process->settled) != READ_ONCE(process->gate))
+	    READ_ONCE(process->settled) != atomic_read(&process->gate))
 		todo |= PG_TODO_KICK_PROCESS | PG_TODO_MATCH;
 	return todo;
 }

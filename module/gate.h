@@ -13,7 +13,7 @@ static __always_inline enum pg_state pg_gate_state(struct pg_task *t, unsigned i
 	case PERFGATE_SCOPE_THREAD:
 		return READ_ONCE(t->thread);
 	default:
-		return READ_ONCE(t->process->gate) & PG_STATE_MASK;
+		return atomic_read(&t->process->gate) & PG_STATE_MASK;
 	}
 }
 

@@ -67,7 +67,7 @@ static void interrupt(void *info)
 
 void pg_kick(struct pg_task *t, unsigned long todo)
 {
-	u32 process_gate = READ_ONCE(t->process->gate);
+	u32 process_gate = atomic_read(&t->process->gate);
 	struct cpumask *cpus = get_cpu_ptr(&cpus_to_interrupt);
 
 	cpumask_clear(cpus);

@@ -37,8 +37,9 @@ void pg_report_add_event(struct pg_totals *totals, struct pg_event *weak)
 	totals->ungated_bpf += mode == PG_MODE_UNGATED_BPF;
 	if (mode == PG_MODE_FILTER)
 		totals->unsplit_events +=
-			(session->sampling & PERFGATE_SAMPLING_SPLIT) && !weak->has_sink;
-	else if (mode != PG_MODE_TRIGGER && (session->sampling || session->contexts))
+			(session->sampling & PERFGATE_SAMPLING_SPLIT) && !weak->sinks;
+	else if (mode != PG_MODE_TRIGGER && mode != PG_MODE_NONE &&
+		 (session->sampling || session->contexts))
 		totals->unfiltered_events +=
 			is_sampling_event(weak->root) && !pg_event_is_passive(weak->root);
 }

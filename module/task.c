@@ -78,7 +78,7 @@ static struct pg_process *get_process(struct task_struct *task, struct pg_task *
 		if (!process)
 			return NULL;
 		if (maker)
-			process->gate = READ_ONCE(maker->process->gate);
+			atomic_set(&process->gate, atomic_read(&maker->process->gate));
 	}
 	process->records++;
 	return process;

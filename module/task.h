@@ -23,7 +23,7 @@ struct pg_process {
 	struct file *request; /* the adopter's file, if this process asked */
 
 	unsigned int records; /* of its threads; under pg_tasks_lock */
-	u32 gate; /* a state, with a count of its changes above PG_STATE_MASK */
+	atomic_t gate; /* a state, with a count of its changes above PG_STATE_MASK */
 	u32 settled; /* a value of gate that every thread has been told of */
 	bool switched; /* some thread may have switched copies in scope process */
 	bool opened;

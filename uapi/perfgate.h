@@ -142,7 +142,10 @@ struct perfgate_adopt {
 #define PERFGATE_PMU_LOCK_ACQUIRE 1
 /* Serves up to attr.config1 events (0 means 64; at most 1024). Enable it together with them. */
 #define PERFGATE_PMU_SCALE 2
-/* Plus a context. Takes the samples in that context of the last event to join before it. */
+/*
+ * Plus a context. Takes the samples in that context of the last event to join before it, unless
+ * that one has a sink for the context already.
+ */
 #define PERFGATE_PMU_SINK 3
 
 /* Hand samples to sinks. Those in a context without a sink stay with their event. */

@@ -37,11 +37,33 @@ static inline unsigned long pg_returning_frame(struct pt_regs *regs)
 	return user_stack_pointer(regs) - 1;
 }
 
+/*
+ * Intel's driver asks for a call at each context switch when it is going to batch precise samples,
+ * which it has to flush then. AMD's IBS never batches. The first releases of 5.10 leave no such sign.
+ */
+static inline bool pg_uses_large_pebs(struct perf_event *event)
+{
+#ifdef PERF_ATTACH_SCHED_CB
+	return event->attr.precise_ip && (event->attach_state & PERF_ATTACH_SCHED_CB);
+#else
+	return event->attr.precise_ip;
+#endif
+}
+
+/* Intel's driver turns a sample of every retired branch into a branch trace. */
+static inline bool pg_uses_bts(struct perf_event *event)
+{
+	const u64 event_and_umask = 0xffff, retired_branches = 0x00c4;
+
+	return event->attr.sample_period == 1 &&
+	       (event->hw.config & event_and_umask) == retired_branches;
+}
+
 /* Large PEBS and BTS write batches of samples without calling the overflow handler. */
 static inline bool pg_arch_needs_switch(struct perf_event *event)
 {
 	return !is_software_event(event) && !event->attr.freq &&
-	       (event->attr.precise_ip || event->attr.sample_period == 1);
+	       (pg_uses_large_pebs(event) || pg_uses_bts(event));
 }
 
 #elif defined(CONFIG_ARM64)
