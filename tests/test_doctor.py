@@ -17,6 +17,7 @@ SECURITY = "/sys/kernel/security"
 LOCKDOWN = f"{SECURITY}/lockdown"
 KEY = "/var/lib/dkms/mok.pub"
 CONTAINER = {"container": "podman"}
+TRIALS = ["call", "adoption", "exec", "wish", "veto", "close", "gate"]
 
 HEALTHY = {HEADERS: "", INSTALLED: "updates/dkms/perfgate.ko:\n", KEY: b"\x30\0a certificate",
            LOCKDOWN: "[none] integrity confidentiality\n", SECURE_BOOT: b"\6\0\0\0\0"}
@@ -132,7 +133,7 @@ def test_a_device_with_a_private_mode_fails_for_a_user_and_warns_root(guest):
     guest.run("chmod", "600", "/dev/perfgate")
     assert doctor(guest, user=0).warned == ["device"]
     report = doctor(guest)
-    assert (report.failed, report.skipped) == (["device"], ["abi", "probes", "gate"]), report
+    assert (report.failed, report.skipped) == (["device"], ["abi", "probes", *TRIALS]), report
     report.apply(guest, "device")
     guest.run("perfgate", "status", user=1000)
 
@@ -185,7 +186,7 @@ def test_a_paranoid_kernel_fails_for_a_user_and_warns_root(guest):
     guest.sysctl("kernel.perf_event_paranoid", 3)
     assert doctor(guest, user=0).warned == ["paranoid"]
     report = doctor(guest)
-    assert (report.failed, report.skipped) == (["paranoid"], ["gate"]), report
+    assert (report.failed, report.skipped) == (["paranoid"], TRIALS), report
     assert "kernel.perf_event_paranoid=2" in report.says("paranoid")
 
 
@@ -199,7 +200,7 @@ def test_disarmed_probes_are_armed_by_the_fix(guest):
     guest.write(switch, "0")
     try:
         report = doctor(guest)
-        assert (report.failed, report.skipped) == (["probes"], ["gate"]), report
+        assert (report.failed, report.skipped) == (["probes"], TRIALS), report
         report.apply(guest, "probes")
         assert guest.read(switch).startswith("1")
     finally:
@@ -211,6 +212,28 @@ def test_probes_that_ftrace_silenced_get_their_own_fix(guest):
     guest.sysctl("kernel.ftrace_enabled", 0)
     report = doctor(guest)
     assert report.failed == ["probes"] and "ftrace_enabled=1" in report.says("probes")
+
+
+@pytest.mark.kernels("6.12")
+@pytest.mark.parametrize("function, hook, words", [
+    ("perf_event_task_enable", "call", "EVENTS_ENABLE) goes unseen"),
+    ("perf_event_task_disable", "call", "EVENTS_DISABLE) goes unseen"),
+    ("__x64_sys_perf_event_open", "adoption", "perf_event_open goes unseen"),
+    ("perf_event_exec", "exec", "an exec started a counter"),
+    ("_perf_event_disable", "wish", "ioctl: 100 counted for 0"),
+    ("_perf_event_enable", "veto", "ioctl did not wait for the gate"),
+    ("locks_remove_posix", "close", "runs on after its descriptor is closed"),
+])
+def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, words):
+    guest.run("insmod", guest.test_module("deafen"), f"function={function}")
+    try:
+        report = doctor(guest)
+    finally:
+        guest.run("rmmod", "deafen")
+    assert report.failed == [hook], report
+    assert report.skipped == (["exec", "wish", "veto", "gate"] if hook == "call" else [])
+    assert "the hook is dead" in report.says(hook) and words in report.says(hook)
+    assert doctor(guest).failed == []
 
 
 def test_a_gate_that_lets_too_much_through_fails_the_last_check(guest):

@@ -15,12 +15,15 @@ static const struct check {
 	enum verdict (*run)(struct doctor *doctor);
 	bool needs_host; /* it reads files that a container lacks, or has its own of */
 } checks[] = {
-	{ "kernel", check_kernel, false },    { "headers", check_headers, true },
-	{ "built", check_built, true },	      { "secure-boot", check_secure_boot, true },
-	{ "lockdown", check_lockdown, true }, { "loaded", check_loaded, false },
-	{ "device", check_device, false },    { "abi", check_abi, false },
-	{ "perf", check_perf, false },	      { "paranoid", check_paranoid, false },
-	{ "probes", check_probes, false },    { "gate", check_gate, false },
+	{ "kernel", check_kernel, false },     { "headers", check_headers, true },
+	{ "built", check_built, true },	       { "secure-boot", check_secure_boot, true },
+	{ "lockdown", check_lockdown, true },  { "loaded", check_loaded, false },
+	{ "device", check_device, false },     { "abi", check_abi, false },
+	{ "perf", check_perf, false },	       { "paranoid", check_paranoid, false },
+	{ "probes", check_probes, false },     { "call", check_call, false },
+	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
+	{ "wish", check_wish, false },	       { "veto", check_veto, false },
+	{ "close", check_close, false },       { "gate", check_gate, false },
 };
 
 static const char *const verdict_names[] = {

@@ -11,6 +11,7 @@
 #include "util.h"
 
 #define FIX_RELOAD "sudo rmmod perfgate && sudo modprobe perfgate"
+#define FIX_REPORT FIX_RELOAD "   # if it fails again, report it with this output"
 
 enum verdict {
 	VERDICT_OK,
@@ -28,6 +29,7 @@ struct doctor {
 	bool device_opens;
 	bool events_open;
 	bool armed;
+	bool hears_calls;
 	struct perfgate_session *session;
 
 	/* The present check's result. */
@@ -64,5 +66,12 @@ enum verdict check_probes(struct doctor *doctor);
 
 enum verdict check_paranoid(struct doctor *doctor);
 enum verdict check_gate(struct doctor *doctor);
+
+enum verdict check_call(struct doctor *doctor);
+enum verdict check_adoption(struct doctor *doctor);
+enum verdict check_exec(struct doctor *doctor);
+enum verdict check_wish(struct doctor *doctor);
+enum verdict check_veto(struct doctor *doctor);
+enum verdict check_close(struct doctor *doctor);
 
 #endif
