@@ -2,6 +2,7 @@
 """Counts marks under perf. A mark is one getppid call, so every expected number is exact."""
 
 import collections
+import json
 import re
 
 MARK = "syscalls:sys_enter_getppid"
@@ -13,6 +14,14 @@ QUICK = ("--no-bpf-event", "-o", "perf.data")
 def steps(words):
     """The command that takes these steps; see programs/steps.c."""
     return ["steps", *words.split()]
+
+
+def report_of(guest, tool, *argv, **options):
+    """The gate's report of a run. Its "warned" lists the warnings' ids; "stderr" is perf's."""
+    result = guest.run("perfgate", tool, "--gate-report=report", *argv, **options)
+    report = json.loads(guest.read("report"))
+    return {**report, "warned": [item["id"] for item in report["warnings"]],
+            "stderr": result.stderr}
 
 
 def counts(text):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.marks import MARK, counted, counts, samples, steps
+from tests.marks import MARK, counted, counts, steps
 from tests.vm.host import BUILD
 
 REGION = steps("m300 off m500 on m1000 off m700")
@@ -102,20 +102,29 @@ def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(gu
         "-a -e {a,b}:S true": "",
         "-e {a,b}:S true": "-e dummy",
         "-z -ge{a,b}:uS true": "-e dummy",
-        "--switch-output --ev=cycles:pp --count 9 true": "-e dummy",
-        "-e cpu/event=1,period=9/P -p 1": "-e dummy",
+        "--switch-output --ev=cycles:S --count 9 true": "-e dummy",
+        "-e cpu/event=1,period=0/P -p 1": "-e dummy",
         "-e intel_pt//u true": "-e dummy",
-        "-c 9 true": "-e dummy -e cycles:P",
+        "-n true": "-e dummy -e cycles:P",
+        "-c 1 -e branches:u true": "-e dummy",
+        "-e cpu/event=1,period=0x1/ true": "-e dummy",
+        "-e cycles --filter period>9 true": "-e dummy",
+        "-e sched:sched_switch --filter prev_pid>9 true": "",
+        "-e cpu/name='a,period=0',config=1/,mem_loads/period=10/ true": "",
     }
-    assert {line: plan(guest, f"record {line}")["command"][2:] for line in added} == {
+
+    def passed(line):
+        return [word for word in plan(guest, f"record {line}")["command"][2:]
+                if word != "--clockid=monotonic"]
+
+    assert {line: passed(line) for line in added} == {
         line: f"{events} {line}".split() for line, events in added.items()}
 
 
 def test_the_default_event_is_still_recorded_behind_a_dummy(guest):
-    guest.run("perfgate", "record", "-c", "1000000", *OUTPUT, *steps("on burn:50 off"), user=1000)
-    guest.run("chown", "0", "perf.data")
-    (event,) = samples(guest)
-    assert event.startswith(("cycles", "cpu-clock", "task-clock"))
+    guest.run("perfgate", "record", "-n", *OUTPUT, *steps("on off"), user=1000)
+    dummy, event = guest.run("perf", "evlist", "-f", "-i", "perf.data").stdout.splitlines()
+    assert dummy.startswith("dummy") and event.startswith(("cycles", "cpu-clock", "task-clock"))
 
 
 def test_the_closing_line_appears_on_a_terminal(guest):

@@ -3,14 +3,14 @@
 
 import collections
 import errno
-import json
 import re
 
 import pytest
 
 from tests import raw
-from tests.marks import MARK, QUICK, samples, script, steps
+from tests.marks import MARK, QUICK, report_of, samples, script, steps
 from tests.raw import Profiler, Target, fails_with, words
+from tests.standin import NMI_MARKS, WEIGHT
 
 RECEIVE = "net:netif_receive_skb"
 TIMER = "timer:hrtimer_expire_entry"
@@ -19,8 +19,7 @@ FLOOD = ("ping", "-q", "-f", "-c", "1000", "127.0.0.1")
 
 def record(guest, gate, *argv, **options):
     """Returns the gate's report."""
-    guest.run("perfgate", "record", "--gate-report=report", *gate, *QUICK, *argv, **options)
-    return json.loads(guest.read("report"))
+    return report_of(guest, "record", *gate, *QUICK, *argv, **options)
 
 
 def chains_by_section(guest):
@@ -85,11 +84,27 @@ def test_closing_line_gives_the_shares_and_report_shows_the_section(guest):
 
 
 def test_unprivileged_user_sees_no_kernel_address(guest):
-    record(guest, ["--split-contexts"], "-g", "--user-callchains", "-e", "cpu-clock",
-           "plugin_host", "20000", user=1000)
-    addresses = [int(word, 16) for sample in script(guest, "ip", chains=True)
-                 for word in sample.split()[3:]]
-    assert addresses and not [address for address in addresses if address >> 32 == 0xFFFFFFFF]
+    """Without call chains, which newer kernels refuse such a user unless they omit the kernel."""
+    def modes(user):
+        record(guest, ["--split-contexts"], "-e", "cpu-clock", "plugin_host", "20000", user=user)
+        return {"kernel" if int(sample.split()[-1], 16) >> 48 == 0xFFFF else "user"
+                for sample in script(guest, "ip")}
+
+    assert modes(1000) == {"user"}
+    assert modes(0) == {"user", "kernel"}
+
+
+@pytest.mark.parametrize("exclude_kernel, expected", [(0, [0, 3]), (1, [3, 0])])
+def test_sink_that_may_not_see_the_kernel_gets_no_sample_from_it(guest, exclude_kernel, expected):
+    profiler, target = Profiler(guest), Target(guest, "fork:1 fork:2 fork:3")
+    session = profiler.session(start=raw.OPEN)
+    session.ioctl(raw.SET_SAMPLING, words(raw.SPLIT, 0, 0))
+    source = {"config": "sched:sched_process_fork"}
+    sink = {"kind": profiler.pmu(), "config": raw.SINK, "exclude_kernel": exclude_kernel}
+    rings = [[profiler.map_ring(session.watch(target.pid, cpu=cpu, period=1, **options))
+              for cpu in range(guest.cpus)] for options in (source, sink)]
+    target.finish()
+    assert [sum(map(profiler.samples_in, event)) for event in rings] == expected
 
 
 def test_samples_reach_the_sink_of_their_own_session_and_target_only(guest):
@@ -155,7 +170,30 @@ def test_what_cannot_work_is_refused_with_its_fix(guest, argv, message):
 
 def test_event_that_cannot_be_filtered_by_context_is_reported(guest):
     report = record(guest, ["--context=process"], "-i", "-e", "{cpu-clock,faults}:S", "true")
-    assert [warning["id"] for warning in report["warnings"]] == ["unfiltered"]
+    assert report["warned"] == ["unfiltered"]
+
+
+@pytest.mark.kernels("6.12")
+def test_samples_without_a_period_are_reported_as_unscaled(guest, standin):
+    standin.core()
+    options = ("-e", NMI_MARKS, *steps("m70"))
+    report = record(guest, ["--extrapolate"], "--no-period", *options)
+    assert (report["warned"], report["unscaled_samples"]) == (["unscaled"], 70)
+    assert record(guest, ["--extrapolate"], *options)["warned"] == []
+
+
+@pytest.mark.kernels("7.x-perf")
+def test_hybrid_cores_keep_their_labels_and_an_event_left_without_sinks_is_reported(guest, standin):
+    standin.core(hybrid=1, cycles_per_mark=WEIGHT)
+    events = ("-e", f"cycles/period={WEIGHT},name=a/,instructions/period={2 * WEIGHT},name=b/")
+    report = record(guest, ["--split-contexts"], *events,
+                    "taskset", "1", *steps("m60"))
+    assert (samples(guest), report["warned"]) == ({"a.process": 60, "b.process": 30}, [])
+    report = record(guest, ["--split-contexts"], *events, "taskset", "2", *steps("m20"))
+    assert (samples(guest), report["warned"]) == ({"a.process": 20, "b.process": 10}, [])
+    # Without CPUs to tell them apart, the sinks serve only the second of the two kinds of core.
+    assert record(guest, ["--split-contexts"], "--per-thread", *events, "true")["warned"] == [
+        "unsplit"]
 
 
 def timed_samples(guest):
@@ -180,11 +218,27 @@ def test_timings_come_with_each_sample_and_every_member_of_a_group_samples(guest
         assert taken(f"{{{MARK},syscalls:sys_exit_getppid}}") == 140
 
 
-def test_split_of_a_group_is_refused_if_perf_would_reorder_it(guest):
-    guest.write("perf", "#!/bin/sh\necho perf version 6.12.1\n", mode=0o755)
-    result = guest.run("perfgate", "record", "--split-contexts", "-e", "{cycles,instructions}",
-                       "true", env={"PERF": "./perf"}, check=False)
-    assert result.returncode == 125 and "without braces" in result.stderr
+def perf_that_claims(guest, version):
+    """The environment for a perf whose version says nothing of what it does."""
+    guest.write("perf", f'#!/bin/sh\n[ "$1" = --version ] && exec echo perf version {version}\n'
+                'exec /usr/bin/perf "$@"\n', mode=0o755)
+    return {"PERF": "./perf"}
+
+
+@pytest.mark.kernels("6.12", "7.x-perf")
+def test_split_of_a_group_is_refused_just_if_perf_would_reorder_it(guest):
+    sorts = guest.kernel.own_perf
+    result = guest.run("perfgate", "record", "--split-contexts", *QUICK, "-e", "{cs,faults}",
+                       "true", env=perf_that_claims(guest, "5.14" if sorts else "9.9"), check=False)
+    assert (result.returncode, "without braces" in result.stderr) == (125 * sorts, sorts)
+
+
+@pytest.mark.kernels("6.12", "7.x-perf")
+def test_timings_across_threads_are_reported_just_if_perf_would_mix_them(guest):
+    mixes = not guest.kernel.own_perf
+    report = record(guest, ["--timings"], "-e", MARK, *steps("thread:1 m30 @1 m40"),
+                    env=perf_that_claims(guest, "9.9" if mixes else "5.14"))
+    assert report["warned"] == ["timings-across-threads"] * mixes
 
 
 def test_timings_of_inherited_events_work_or_point_to_extrapolate(guest):

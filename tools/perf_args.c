@@ -3,19 +3,24 @@
  * Reads perf's command line as perf will, to learn what it is to watch and where the workload
  * begins. A line that perf rejects may be misread here, at no cost.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "options.h"
 #include "perf_args.h"
+#include "perf_events.h"
 #include "util.h"
 
 #define BOTH (PERF_RECORD | PERF_STAT)
+
+/* For events in a syntax that is not read here. */
+#define ANY_EVENT (TRAIT_OPENED | TRAIT_NOT_TRACEPOINT | TRAIT_PRECISE)
 
 enum value_kind {
 	NONE,
 	REQUIRED, /* the rest of the word, or else the next word */
 	ATTACHED, /* the rest of the word, if any */
-	EVENTS, /* required, and a list of events */
+	EVENTS, /* required, and it has a say in which events perf opens */
 };
 
 /*
@@ -35,7 +40,7 @@ static const struct perf_option {
 	{ "cpu", BOTH, 'C', REQUIRED, TRAIT_CPUS },
 	{ "delay", BOTH, 'D', REQUIRED, 0 },
 	{ "event", BOTH, 'e', EVENTS, TRAIT_EVENTS },
-	{ "filter", BOTH, 0, REQUIRED, 0 },
+	{ "filter", BOTH, 0, REQUIRED, TRAIT_FILTER },
 	{ "help", BOTH, 'h', NONE, TRAIT_NO_RUN },
 	{ "help-all", BOTH, 0, NONE, TRAIT_NO_RUN },
 	{ "list-cmds", BOTH, 0, NONE, TRAIT_NO_RUN },
@@ -43,18 +48,19 @@ static const struct perf_option {
 	{ "no-inherit", BOTH, 'i', NONE, TRAIT_NO_INHERIT },
 	{ "output", BOTH, 'o', REQUIRED, 0 },
 	{ "per-thread", BOTH, 0, NONE, TRAIT_PER_THREAD },
-	{ "pfm-events", BOTH, 0, REQUIRED, TRAIT_EVENTS },
+	{ "pfm-events", BOTH, 0, EVENTS, TRAIT_EVENTS | ANY_EVENT },
 	{ "pid", BOTH, 'p', REQUIRED, TRAIT_TASKS },
 	{ "tid", BOTH, 't', REQUIRED, TRAIT_TASKS },
 
 	{ "affinity", PERF_RECORD, 0, REQUIRED, 0 },
-	{ "branch-filter", PERF_RECORD, 'j', REQUIRED, 0 },
+	{ "branch-any", PERF_RECORD, 'b', NONE, TRAIT_MAY_BATCH },
+	{ "branch-filter", PERF_RECORD, 'j', REQUIRED, TRAIT_MAY_BATCH },
 	{ "call-graph", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "clang-opt", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "clang-path", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "clockid", PERF_RECORD, 'k', REQUIRED, 0 },
 	{ "compression-level", PERF_RECORD, 'z', ATTACHED, 0 },
-	{ "count", PERF_RECORD, 'c', REQUIRED, TRAIT_FIXED_PERIOD },
+	{ "count", PERF_RECORD, 'c', REQUIRED, TRAIT_COUNT },
 	{ "dry-run", PERF_RECORD, 0, NONE, TRAIT_NO_RUN },
 	{ "freq", PERF_RECORD, 'F', REQUIRED, 0 },
 	{ "intr-regs", PERF_RECORD, 'I', ATTACHED, 0 },
@@ -62,8 +68,10 @@ static const struct perf_option {
 	{ "mmap-flush", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "mmap-pages", PERF_RECORD, 'm', REQUIRED, 0 },
 	{ "no-samples", PERF_RECORD, 'n', NONE, TRAIT_SWITCHED },
+	{ "no-timestamp", PERF_RECORD, 0, NONE, TRAIT_MAY_BATCH },
 	{ "num-thread-synthesize", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "off-cpu", PERF_RECORD, 0, NONE, TRAIT_OFF_CPU },
+	{ "off-cpu-thresh", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "proc-map-timeout", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "realtime", PERF_RECORD, 'r', REQUIRED, 0 },
 	{ "setup-filter", PERF_RECORD, 0, REQUIRED, TRAIT_NO_RUN },
@@ -72,25 +80,28 @@ static const struct perf_option {
 	{ "switch-output", PERF_RECORD, 0, ATTACHED, 0 },
 	{ "switch-output-event", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "synth", PERF_RECORD, 0, REQUIRED, 0 },
-	{ "uid", PERF_RECORD, 'u', REQUIRED, TRAIT_TASKS },
+	{ "uid", PERF_RECORD, 'u', REQUIRED, TRAIT_TASKS | TRAIT_USER },
 	{ "vmlinux", PERF_RECORD, 0, REQUIRED, 0 },
 
 	{ "bpf-attr-map", PERF_STAT, 0, REQUIRED, 0 },
 	{ "bpf-counters", PERF_STAT, 0, NONE, TRAIT_BPF_COUNTERS },
 	{ "bpf-prog", PERF_STAT, 'b', REQUIRED, TRAIT_BPF_COUNTERS },
-	{ "cputype", PERF_STAT, 0, REQUIRED, 0 },
+	{ "cputype", PERF_STAT, 0, EVENTS, 0 },
 	{ "field-separator", PERF_STAT, 'x', REQUIRED, 0 },
 	{ "for-each-cgroup", PERF_STAT, 0, REQUIRED, TRAIT_CPUS },
 	{ "interval-count", PERF_STAT, 0, REQUIRED, 0 },
 	{ "interval-print", PERF_STAT, 'I', REQUIRED, 0 },
 	{ "iostat", PERF_STAT, 0, ATTACHED, TRAIT_CPUS },
 	{ "log-fd", PERF_STAT, 0, REQUIRED, 0 },
-	{ "metrics", PERF_STAT, 'M', REQUIRED, 0 },
+	{ "metrics", PERF_STAT, 'M', EVENTS, TRAIT_METRICS },
+	{ "null", PERF_STAT, 'n', NONE, TRAIT_NO_DEFAULT },
+	{ "pmu-filter", PERF_STAT, 0, EVENTS, 0 },
 	{ "post", PERF_STAT, 0, REQUIRED, 0 },
 	{ "pre", PERF_STAT, 0, REQUIRED, 0 },
 	{ "repeat", PERF_STAT, 'r', REQUIRED, 0 },
 	{ "td-level", PERF_STAT, 0, REQUIRED, 0 },
 	{ "timeout", PERF_STAT, 0, REQUIRED, 0 },
+	{ "tpebs-mode", PERF_STAT, 0, REQUIRED, 0 },
 };
 
 static const struct perf_option *find_letter(enum perf_tool tool, char letter)
@@ -120,9 +131,14 @@ static const struct perf_option *find_name(enum perf_tool tool, const char *name
 	return candidates == 1 ? abbreviated : NULL;
 }
 
+bool perf_args_is_event_list(const struct event_option *option)
+{
+	return equal(option->name, "event");
+}
+
 static void scan_events(struct perf_args *scan, struct event_option option)
 {
-	unsigned int traits = perf_events_scan(option.value);
+	unsigned int traits = perf_args_is_event_list(&option) ? traits_of_events(option.value) : 0;
 
 	if (scan->nr_events == MAX_EVENT_OPTIONS)
 		die("more than %d -e options. Join the events with commas", MAX_EVENT_OPTIONS);
@@ -138,10 +154,14 @@ static int scan_option(struct perf_args *scan, const struct perf_option *option,
 	const char *value = attached ? attached : next;
 
 	if (option->value == EVENTS && value)
-		scan_events(scan, (struct event_option){ args, value, flags });
+		scan_events(scan, (struct event_option){ option->name, args, value, flags });
 	if ((option->traits & TRAIT_CGROUP) && value &&
 	    ((scan->traits & TRAIT_CGROUP) || strchr(value, ',')))
 		scan->traits |= TRAIT_CGROUP_LIST;
+	if ((option->traits & TRAIT_COUNT) && value && strtoull(value, NULL, 10) == 1)
+		scan->traits |= TRAIT_PERIOD_ONE;
+	if (equal(option->name, "call-graph") && value && starts_with(value, "lbr"))
+		scan->traits |= TRAIT_MAY_BATCH;
 	if (option->letter == 'p')
 		scan->pids = value;
 	if (option->letter == 't')
@@ -261,4 +281,32 @@ struct target perf_args_target(const struct perf_args *scan)
 	else if ((scan->traits & TRAIT_CPUS) || !scan->workload)
 		target.kind = TARGET_MACHINE;
 	return target;
+}
+
+void perf_args_add_selection(struct words *words, const struct perf_args *scan)
+{
+	for (size_t i = 0; i < scan->nr_events; i++) {
+		char *word = formatted("--%s=%s", scan->events[i].name, scan->events[i].value);
+
+		words_add(words, word);
+		free(word);
+	}
+}
+
+void perf_args_respell(enum perf_tool tool, struct words *command, size_t first)
+{
+	struct perf_args scan = perf_args_scan(tool, command->list + first);
+
+	for (size_t i = 0; i < scan.nr_events; i++) {
+		const struct event_option *option = &scan.events[i];
+		char **word = option->word + (option->value == option->word[1]);
+		char *list, *old = *word;
+
+		if (!perf_args_is_event_list(option))
+			continue;
+		list = events_respelt(option->value);
+		*word = formatted("%.*s%s", (int)(option->value - old), old, list);
+		free(list);
+		free(old);
+	}
 }

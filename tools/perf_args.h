@@ -5,38 +5,20 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "perf_traits.h"
 #include "target.h"
+#include "words.h"
 
 enum perf_tool {
 	PERF_RECORD = 1 << 0,
 	PERF_STAT = 1 << 1,
 };
 
-/* What perf's options and event names ask for, as far as it matters to the gate. */
-enum perf_trait {
-	TRAIT_CPUS = 1 << 0, /* -a, -C, -G */
-	TRAIT_TASKS = 1 << 1, /* -p, -t, -u, which override those */
-	TRAIT_PER_THREAD = 1 << 2,
-	TRAIT_WORKLOAD = 1 << 3,
-	TRAIT_EVENTS = 1 << 4, /* the user named events, so perf adds no default */
-	TRAIT_FIXED_PERIOD = 1 << 5,
-	TRAIT_PRECISE = 1 << 6,
-	TRAIT_SWITCHED = 1 << 7, /* an event that dropping samples cannot gate */
-	TRAIT_DUMMY_FIRST = 1 << 8,
-	TRAIT_BPF_COUNTERS = 1 << 9,
-	TRAIT_OFF_CPU = 1 << 10,
-	TRAIT_NO_RUN = 1 << 11, /* help, a dry run, `stat report` */
-	TRAIT_NO_INHERIT = 1 << 12,
-	TRAIT_GROUP = 1 << 13,
-	TRAIT_WILDCARD = 1 << 14,
-	TRAIT_CGROUP = 1 << 15,
-	TRAIT_CGROUP_LIST = 1 << 16, /* more than one */
-};
-
 #define MAX_EVENT_OPTIONS 1024
 
-/* Where an -e option is among the arguments. */
+/* Where an option that chooses events is among the arguments. */
 struct event_option {
+	const char *name; /* the long one */
 	char **word;
 	const char *value;
 	size_t flags; /* how many other letters come before the e in its word */
@@ -61,7 +43,13 @@ char **perf_args_find_subcommand(char **args);
 bool perf_args_cpu_wide(const struct perf_args *scan);
 struct target perf_args_target(const struct perf_args *scan);
 
-/* The traits of the value of one -e option. */
-unsigned int perf_events_scan(const char *list);
+/* Whether the option is -e, and not one of the others that choose events, such as -M. */
+bool perf_args_is_event_list(const struct event_option *option);
+
+/* Adds the options that choose events, and no others. */
+void perf_args_add_selection(struct words *words, const struct perf_args *scan);
+
+/* Changes the -e options in the words from first on, if perf would misread them. */
+void perf_args_respell(enum perf_tool tool, struct words *command, size_t first);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "options.h"
 #include "target.h"
+#include "words.h"
 
 struct warning;
 
@@ -19,7 +20,10 @@ struct profile {
 	bool off_cpu;
 	bool mixes_threads; /* this perf misreads inherited events that have --timings */
 	bool prints_elapsed_time;
+	bool counts_run_time; /* duration_time or its kin, which perf measures by itself */
 	bool opens_no_events; /* perf was asked only for help or the like */
+	bool needs_no_events; /* perf stat was asked only for times */
+	struct words selection; /* the options with which perf stat was told its events */
 	const char *notice; /* a choice that was made for the user */
 	const char *hazard; /* how --function could kill the target */
 	const char *late_trigger; /* one that fires before the task is about to leave the kernel */

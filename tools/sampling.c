@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "event_list.h"
+#include "ask_perf.h"
+#include "perf_events.h"
 #include "sampling.h"
 #include "util.h"
 
@@ -34,20 +34,7 @@ static bool kernel_inherits_reads(void)
 	return true;
 }
 
-static bool perf_is_at_least(const char *perf, long wanted_major, long wanted_minor)
-{
-	int error;
-	char *text = capture_output((char *[]){ (char *)perf, "--version", NULL }, false, &error);
-	long major, minor;
-	char *end;
-
-	major = strtol(text + strcspn(text, "0123456789"), &end, 10);
-	minor = *end ? strtol(end + 1, NULL, 10) : 0;
-	free(text);
-	return major > wanted_major || (major == wanted_major && minor >= wanted_minor);
-}
-
-static void prepare_timings(struct profile *profile, struct perf_args *scan, const char *perf)
+static void prepare_timings(struct profile *profile, struct perf_args *scan)
 {
 	if (profile->options.sampling || profile->options.contexts)
 		die("--timings makes events that are gated by disabling them, which --context, --split-contexts and --extrapolate cannot act on. Use one or the other");
@@ -59,97 +46,118 @@ static void prepare_timings(struct profile *profile, struct perf_args *scan, con
 	if (scan->traits & TRAIT_GROUP)
 		die("perf cannot record --timings for a group that new threads inherit. " USE_EXTRAPOLATE);
 	/* An older perf takes the difference between the counts of two threads for a period. */
-	profile->mixes_threads = !perf_is_at_least(perf, 6, 13);
+	profile->mixes_threads = !ask_perf_tells_threads_apart();
 }
 
-static void prepare_split(const struct perf_args *scan, const char *perf)
+static bool perf_sorts_groups(void)
+{
+	/* This loads the module if need be, and perf must find its PMU. */
+	struct perfgate_session *session = perfgate_session_open();
+
+	if (!session)
+		die_of_library_error();
+	perfgate_session_close(session);
+	return ask_perf_sorts_groups();
+}
+
+static void prepare_split(const struct perf_args *scan)
 {
 	if (scan->traits & TRAIT_WILDCARD)
 		die("--split-contexts needs to know each event. Name them without wildcards");
-	/* A sink serves the event before it, so another order would swap the labels. */
-	if ((scan->traits & TRAIT_GROUP) && perf_is_at_least(perf, 6, 3))
+	/*
+	 * A sink serves the event before it, so another order would swap the labels. perf sorts only
+	 * within one -e option, and each event and its sinks get options of their own, but for a group.
+	 */
+	if ((scan->traits & TRAIT_GROUP) && perf_sorts_groups())
 		die("this perf sorts the members of a group, which --split-contexts cannot follow. Name the events without braces, or use --context");
 }
 
-void sampling_prepare(struct profile *profile, struct perf_args *scan, const char *perf)
+void sampling_prepare(struct profile *profile, struct perf_args *scan)
 {
 	const struct gate_options *options = &profile->options;
 
 	if (options->timings)
-		prepare_timings(profile, scan, perf);
+		prepare_timings(profile, scan);
 	if (options->sampling && (scan->traits & TRAIT_CGROUP_LIST))
 		die("perf pairs a list of cgroups with events by position, and perfgate has to add events. Give -G one cgroup, after the events");
 	if (options->sampling & PERFGATE_SAMPLING_SPLIT)
-		prepare_split(scan, perf);
+		prepare_split(scan);
 }
 
-/* perf accepts few characters in a name. The default event has none: it depends on the machine. */
-static void print_label(FILE *out, struct text event)
+/* perf accepts few characters in a name. */
+static void print_label(FILE *out, const struct event *event)
 {
-	const char *name = memmem(event.start, event.length, "name=", strlen("name="));
+	struct text label = event->text;
 
-	if (name) {
-		event.start = name + strlen("name=");
-		event.start += *event.start == '\'';
-		event.length = strcspn(event.start, "',/");
-	}
-	for (size_t i = 0; i < event.length; i++) {
-		char c = event.start[i];
+	event_term(event, "name", &label);
+	for (size_t i = 0; i < label.length; i++) {
+		char c = label.start[i];
 		bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 
 		fputc(letter || (i && strchr("0123456789-.:=", c)) ? c : '_', out);
 	}
-	if (event.length)
-		fputc('.', out);
+	fputc('.', out);
 }
 
-/* With a frequency, perf has a sink's samples carry their period whatever -c says. */
-static void print_sinks(FILE *out, struct text label, uint32_t contexts, const char *separator)
+/*
+ * With a frequency, perf has a sink's samples carry their period whatever -c says. The source is
+ * NULL for the default event, which gets no label, since it depends on the machine.
+ */
+static void print_sinks(FILE *out, const struct event *source, uint32_t contexts,
+			const char *separator)
 {
 	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++) {
 		if (contexts && !(contexts & 1U << context))
 			continue;
 		fprintf(out, "%sperfgate/event=%u,freq=1,branch_type=no,name='", separator,
 			PERFGATE_PMU_SINK + context);
-		print_label(out, label);
+		if (source)
+			print_label(out, source);
 		fprintf(out, "%s'/", context_name(context));
 		separator = ",";
 	}
 }
 
-/* Adds the modifier that makes each sample carry the event's count and times. */
-static void print_with_read(FILE *out, struct text event)
+static void print_text(FILE *out, const char *start, const char *end)
 {
-	fprintf(out, "%.*s%s", (int)event.length, event.start,
-		!event_has_modifiers(event) && event.start[event.length - 1] != '/' ? ":S" : "S");
+	fwrite(start, 1, end - start, out);
 }
 
-static void print_event(FILE *out, struct text event, const struct gate_options *options)
+/* The modifier S makes each sample carry the event's count and times. */
+static void print_event(FILE *out, const struct event *event, const struct gate_options *options)
 {
-	if (options->timings && !event_is_dummy(event) && !event_reads(event))
-		print_with_read(out, event);
-	else
-		fprintf(out, "%.*s", (int)event.length, event.start);
+	const char *end = event->text.start + event->text.length;
+
+	print_text(out, event->text.start, end);
+	if (options->timings && !event_is(event, "dummy") && !event_has_modifier(event, 'S'))
+		fputs(event->modifiers.length || end[-1] == '/' ? "S" : ":S", out);
+}
+
+static bool needs_sinks(const struct event *event, const struct gate_options *options)
+{
+	return (options->sampling & PERFGATE_SAMPLING_SPLIT) && event->kind != EVENT_GROUP &&
+	       !event_is(event, "dummy");
 }
 
 /* perf stops a group's other members from sampling if its leader reads, so a dummy leads. */
-static void print_group(FILE *out, struct text group, const struct gate_options *options)
+static void print_group(FILE *out, const struct event *group, const struct gate_options *options)
 {
-	struct text members = event_group_members(group), member;
+	struct text members = group->members;
 	const char *tail = members.start + members.length;
 	const char *separator = "";
+	struct event member;
 
-	fprintf(out, "%.*s", (int)(members.start - group.start), group.start);
-	if (options->timings && !event_reads(group))
+	print_text(out, group->text.start, members.start);
+	if (options->timings && !event_has_modifier(group, 'S'))
 		fputs("dummy:u,", out);
-	while (event_list_next(&members, &member)) {
+	while (event_next(&members, &member)) {
 		fputs(separator, out);
-		print_event(out, member, options);
-		if ((options->sampling & PERFGATE_SAMPLING_SPLIT) && !event_is_dummy(member))
-			print_sinks(out, member, options->contexts, ",");
+		print_event(out, &member, options);
+		if (needs_sinks(&member, options))
+			print_sinks(out, &member, options->contexts, ",");
 		separator = ",";
 	}
-	fprintf(out, "%.*s", (int)(group.start + group.length - tail), tail);
+	print_text(out, tail, group->text.start + group->text.length);
 }
 
 struct buffer {
@@ -174,19 +182,28 @@ static void end_event(struct buffer *buffer, struct words *command)
 }
 
 /* A sink serves the event before it, and a filter applies to the -e before it. */
-static void add_event(struct words *command, struct text event, struct text label, char **filters,
-		      char **filters_end, const struct gate_options *options)
+static void add_event(struct words *command, const struct event *event, bool labelled,
+		      char **filters, char **filters_end, const struct gate_options *options)
 {
-	bool group = event_is_group(event);
 	struct buffer buffer;
 
-	(group ? print_group : print_event)(begin_event(&buffer), event, options);
+	(event->kind == EVENT_GROUP ? print_group : print_event)(begin_event(&buffer), event,
+								 options);
 	end_event(&buffer, command);
 	words_add_until(command, filters, filters_end);
-	if ((options->sampling & PERFGATE_SAMPLING_SPLIT) && !group && !event_is_dummy(event)) {
-		print_sinks(begin_event(&buffer), label, options->contexts, "");
+	if (needs_sinks(event, options)) {
+		print_sinks(begin_event(&buffer), labelled ? event : NULL, options->contexts, "");
 		end_event(&buffer, command);
 	}
+}
+
+static void add_default_event(struct words *command, const struct gate_options *options)
+{
+	struct text list = text_of(DEFAULT_EVENT);
+	struct event event;
+
+	event_next(&list, &event);
+	add_event(command, &event, false, NULL, NULL, options);
 }
 
 static char **skip_filters(char **args)
@@ -206,9 +223,10 @@ static char **skip_filters(char **args)
 static char **add_event_option(struct words *command, const struct event_option *option,
 			       const struct gate_options *options)
 {
-	struct text list = { option->value, strlen(option->value) }, event;
+	struct text list = text_of(option->value);
 	char **filters = option->word + (option->value == option->word[1] ? 2 : 1);
 	char **end = skip_filters(filters);
+	struct event event;
 
 	/* The flags that came before the e in a cluster such as -age. */
 	if (option->flags) {
@@ -217,8 +235,8 @@ static char **add_event_option(struct words *command, const struct event_option 
 		words_add(command, flags);
 		free(flags);
 	}
-	while (event_list_next(&list, &event))
-		add_event(command, event, event, filters, end, options);
+	while (event_next(&list, &event))
+		add_event(command, &event, true, filters, end, options);
 	return end;
 }
 
@@ -237,13 +255,15 @@ void sampling_add_args(struct words *command, const struct profile *profile,
 		words_add(command, "-e");
 		words_add(command, "dummy");
 	}
-	if (extrapolate && (scan->traits & TRAIT_FIXED_PERIOD))
+	/* Even without -c: the name of an event can bring a fixed period with it. */
+	if (extrapolate)
 		words_add(command, "--period");
 
 	if (!(scan->traits & TRAIT_EVENTS))
-		add_event(command, (struct text){ DEFAULT_EVENT, strlen(DEFAULT_EVENT) },
-			  (struct text){ "", 0 }, NULL, NULL, options);
+		add_default_event(command, options);
 	for (size_t i = 0; i < scan->nr_events; i++) {
+		if (!perf_args_is_event_list(&scan->events[i]))
+			continue;
 		words_add_until(command, args, scan->events[i].word);
 		args = add_event_option(command, &scan->events[i], options);
 	}

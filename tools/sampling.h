@@ -7,7 +7,7 @@
 #include "words.h"
 
 /* Refuses what cannot work, and adds the traits that the rewritten command line will have. */
-void sampling_prepare(struct profile *profile, struct perf_args *scan, const char *perf);
+void sampling_prepare(struct profile *profile, struct perf_args *scan);
 
 /* Adds perf record's arguments, with the events and options that the gate options need. */
 void sampling_add_args(struct words *command, const struct profile *profile,

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "ask_perf.h"
 #include "stats.h"
 #include "util.h"
 #include "warnings.h"
@@ -52,7 +53,10 @@ static void check_adoption(struct warning **list, const struct profile *profile)
 {
 	/* A profiler that failed has said why. */
 	if (stats_gated(&profile->stats) || stats_ungated(&profile->stats) ||
-	    profile->wait_status || profile->opens_no_events)
+	    profile->wait_status || profile->opens_no_events || profile->needs_no_events)
+		return;
+	/* So has a perf that found none of its events on this machine. */
+	if (profile->selection.count && ask_perf_to_count(&profile->selection).unsupported)
 		return;
 	if (profile->options.descendants)
 		warn(list, "no-events",
@@ -152,7 +156,12 @@ static void check_events(struct warning **list, const struct profile *profile)
 		     "a group can only join whole, and one could not. Open its events ungrouped");
 	if (profile->off_cpu && stats_gated(stats))
 		warn(list, "ungated-off-cpu",
-		     "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To see where the region blocks, use -g -e context-switches -c 1");
+		     "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To weigh the region's waits by their length, record with -g -e context-switches -c 1 --switch-events, and follow 'Where a region waits' in recipes.md");
+	/* A gate that was open throughout leaves nothing out. */
+	if (profile->counts_run_time && !profile->wait_status &&
+	    (stats->start == PERFGATE_START_CLOSED || stats->calls || !stats_gated(stats)))
+		warn(list, "ungated-time",
+		     "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report");
 	if (stats->sideband_events)
 		warn(list, "lost-sideband",
 		     "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events");
@@ -171,13 +180,13 @@ static void check_sampling(struct warning **list, const struct profile *profile)
 		     (unsigned long long)stats->unscaled_samples, plural(stats->unscaled_samples));
 	if (stats->unfiltered_events)
 		warn(list, "unfiltered",
-		     "--context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, and use -F with precise events");
+		     "--context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp");
 	if (stats->unsplit_events)
 		warn(list, "unsplit",
 		     "some events were not split, and keep the samples of all contexts. Name each event with -e");
 	if (profile->mixes_threads && stats_gated(stats))
 		warn(list, "timings-across-threads",
-		     "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use perf 6.13 or later, -a, --no-inherit or --extrapolate");
+		     "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate");
 }
 
 static void check_triggers(struct warning **list, const struct profile *profile)

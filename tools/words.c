@@ -15,7 +15,7 @@ void words_add(struct words *words, const char *word)
 
 void words_add_until(struct words *words, char **first, char **end)
 {
-	for (; first != end && *first; first++)
+	for (; first && first != end && *first; first++)
 		words_add(words, *first);
 }
 
