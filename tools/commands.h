@@ -13,7 +13,8 @@ int command_status(char **args);
 int command_doctor(char **args);
 int command_help(char **args);
 
-/* For a command whose only option is --json. Exits on --help, and on anything else. */
-bool command_wants_json(const char *name, char **args);
+/* For a command that takes only some flags, ended by NULL. Exits on --help, and on anything else. */
+void command_check_flags(const char *name, char **args, const char *const *flags);
+bool command_has_flag(char **args, const char *flag);
 
 #endif

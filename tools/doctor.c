@@ -7,7 +7,7 @@
 
 #include "capture.h"
 #include "commands.h"
-#include "doctor.h"
+#include "doctor_hardware.h"
 #include "json.h"
 
 static const struct check {
@@ -32,6 +32,11 @@ static const char *const verdict_names[] = {
 	[VERDICT_WARNING] = "warning",
 	[VERDICT_FAILED] = "failed",
 };
+
+const char *doctor_verdict_name(enum verdict verdict)
+{
+	return verdict_names[verdict];
+}
 
 enum verdict doctor_finds(struct doctor *doctor, enum verdict verdict, const char *format, ...)
 {
@@ -111,8 +116,37 @@ static void print_json(struct json *json, const struct doctor *doctor, const cha
 	json_close(json, '}');
 }
 
-/* Prints text unless json is given. Returns whether no check failed. */
-static bool run_checks(struct json *json)
+/* Prints text unless json is given. Returns whether the check did not fail. */
+static bool run_check(struct doctor *doctor, const struct check *check, struct json *json)
+{
+	enum verdict verdict;
+
+	if (check->needs_host && doctor->in_container)
+		verdict = doctor_finds(doctor, VERDICT_SKIPPED,
+				       "this is a container: ask on its host");
+	else
+		verdict = check->run(doctor);
+	if (json)
+		print_json(json, doctor, check->id, verdict);
+	else
+		print_text(doctor, check->id, verdict);
+	return verdict != VERDICT_FAILED;
+}
+
+static bool run_checks(struct doctor *doctor, struct json *json)
+{
+	static const struct check hardware = { "hardware", check_hardware, false };
+	bool healthy = true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		healthy &= run_check(doctor, &checks[i], json);
+	if (doctor->hardware)
+		healthy &= run_check(doctor, &hardware, json);
+	perfgate_session_close(doctor->session);
+	return healthy;
+}
+
+int command_doctor(char **args)
 {
 	struct doctor doctor = {
 		.loaded = doctor_sees("/sys/module/perfgate") ||
@@ -121,45 +155,33 @@ static bool run_checks(struct json *json)
 				doctor_sees("/run/systemd/container") || getenv("container") ||
 				getenv("KUBERNETES_SERVICE_HOST"),
 	};
-	bool healthy = true;
-
-	uname(&doctor.system);
-	for (const struct check *check = checks; check < checks + ARRAY_SIZE(checks); check++) {
-		enum verdict verdict;
-
-		if (check->needs_host && doctor.in_container)
-			verdict = doctor_finds(&doctor, VERDICT_SKIPPED,
-					       "this is a container: ask on its host");
-		else
-			verdict = check->run(&doctor);
-		healthy &= verdict != VERDICT_FAILED;
-		if (json)
-			print_json(json, &doctor, check->id, verdict);
-		else
-			print_text(&doctor, check->id, verdict);
-	}
-	perfgate_session_close(doctor.session);
-	return healthy;
-}
-
-int command_doctor(char **args)
-{
 	struct json json = { .file = stdout };
+	struct hardware hardware = { 0 };
 	bool healthy;
 
+	command_check_flags("doctor", args, (const char *[]){ "--hardware", "--json", NULL });
+	if (command_has_flag(args, "--hardware"))
+		doctor.hardware = &hardware;
+	uname(&doctor.system);
 	/* An ignored SIGCHLD would lose the exit status of the checks' children. */
 	signal(SIGCHLD, SIG_DFL);
-	if (command_wants_json("doctor", args)) {
+
+	if (command_has_flag(args, "--json")) {
 		json_open(&json, NULL, '{');
 		json_string(&json, "version", perfgate_version());
 		json_open(&json, "checks", '[');
-		healthy = run_checks(&json);
+		healthy = run_checks(&doctor, &json);
 		json_close(&json, ']');
+		if (doctor.hardware)
+			hardware_print_json(&doctor, &json);
 		json_bool(&json, "ok", healthy);
 		json_close(&json, '}');
 	} else {
-		healthy = run_checks(NULL);
+		healthy = run_checks(&doctor, NULL);
+		if (doctor.hardware)
+			hardware_print_text(&doctor);
 	}
+	hardware_free(&hardware);
 	finish_stdout();
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -24,6 +24,7 @@ struct doctor {
 	struct utsname system;
 	bool in_container;
 	bool loaded;
+	struct hardware *hardware; /* NULL without --hardware */
 
 	/* What earlier checks found, for later ones. */
 	bool device_opens;
@@ -36,6 +37,8 @@ struct doctor {
 	char message[512];
 	char fix[512];
 };
+
+const char *doctor_verdict_name(enum verdict verdict);
 
 /* Sets the message, and returns the verdict. */
 enum verdict doctor_finds(struct doctor *doctor, enum verdict verdict, const char *format, ...)
@@ -73,5 +76,7 @@ enum verdict check_exec(struct doctor *doctor);
 enum verdict check_wish(struct doctor *doctor);
 enum verdict check_veto(struct doctor *doctor);
 enum verdict check_close(struct doctor *doctor);
+
+enum verdict check_hardware(struct doctor *doctor);
 
 #endif

@@ -20,7 +20,7 @@ static const struct command {
 	{ "run", command_run, "[GATE OPTIONS] [--] PROFILER..." },
 	{ "perf", command_perf, "record|stat --self-profiling ...   (otherwise plain perf)" },
 	{ "status", command_status, "[--json]" },
-	{ "doctor", command_doctor, "[--json]" },
+	{ "doctor", command_doctor, "[--hardware] [--json]" },
 	{ "--version", command_version, NULL },
 	{ "--help", command_help, NULL },
 	{ "-h", command_help, NULL },
@@ -50,14 +50,34 @@ int command_help(char **args)
 	return finish_stdout();
 }
 
-bool command_wants_json(const char *name, char **args)
+static const char *usage_of(const char *name)
+{
+	const struct command *command = commands;
+
+	while (!equal(command->name, name))
+		command++;
+	return command->usage;
+}
+
+void command_check_flags(const char *name, char **args, const char *const *flags)
 {
 	for (char **arg = args; *arg; arg++) {
+		const char *const *flag = flags;
+
 		if (equal(*arg, "--help"))
 			exit(command_help(arg));
-		if (!equal(*arg, "--json"))
-			die("%s does not take '%s'. Usage: perfgate %s [--json]", name, *arg, name);
+		while (*flag && !equal(*flag, *arg))
+			flag++;
+		if (!*flag)
+			die("%s does not take '%s'. Usage: perfgate %s %s", name, *arg, name,
+			    usage_of(name));
 	}
+}
+
+bool command_has_flag(char **args, const char *flag)
+{
+	while (*args && !equal(*args, flag))
+		args++;
 	return *args;
 }
 

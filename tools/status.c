@@ -118,8 +118,9 @@ int command_status(char **args)
 	struct perfgate_session *own;
 	struct perfgate_stats stats;
 	struct perfgate_info info;
-	bool json = command_wants_json("status", args), armed;
+	bool json = command_has_flag(args, "--json"), armed;
 
+	command_check_flags("status", args, (const char *[]){ "--json", NULL });
 	own = perfgate_session_open();
 	if (!own || perfgate_session_get_info(own, &info, sizeof(info)) ||
 	    perfgate_session_get_stats(own, &stats, sizeof(stats)))
