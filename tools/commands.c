@@ -13,6 +13,12 @@
 #include "util.h"
 #include "words.h"
 
+#ifdef __x86_64__
+#define ON_X86 true
+#else
+#define ON_X86 false
+#endif
+
 static struct words start_perf_command(void)
 {
 	struct words words = { 0 };
@@ -27,12 +33,9 @@ static struct words start_perf_command(void)
  */
 static bool may_use_large_pebs(const struct perf_args *scan)
 {
-#ifdef __x86_64__
 	/* perf's default event is precise. */
-	return scan->traits & (scan->traits & TRAIT_EVENTS ? TRAIT_PRECISE : TRAIT_COUNT);
-#else
-	return false;
-#endif
+	return ON_X86 &&
+	       (scan->traits & (scan->traits & TRAIT_EVENTS ? TRAIT_PRECISE : TRAIT_COUNT));
 }
 
 /*
