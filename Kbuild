@@ -2,7 +2,7 @@
 
 obj-m := perfgate.o
 perfgate-y := $(addprefix module/, \
-	adopt.o context.o device.o event.o filter.o gate.o group.o hooks.o kick.o life.o locks.o \
+	adopt.o census.o pairing.o context.o device.o event.o filter.o gate.o group.o hooks.o kick.o life.o locks.o \
 	main.o move.o pmu.o pool.o quota.o report.o scale.o session.o stats.o switch.o task.o \
 	trigger.o watch.o wish.o work.o compat/bpf.o compat/pmu.o compat/task_work.o)
 

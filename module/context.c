@@ -69,6 +69,7 @@ void pg_context_link(struct pg_event *weak)
 		if (source && have_same_target(source, weak) && !(source->sinks & sink_bit(root))) {
 			WRITE_ONCE(weak->source_id, source->id);
 			WRITE_ONCE(source->sinks, source->sinks | sink_bit(root));
+			source->was_split = true;
 		}
 	} else if (!pg_event_is_passive(root) && weak->role == PERFGATE_ROLE_WEAK) {
 		/* Replacing an entry needs no memory, so a failure leaves no older source there. */
@@ -83,7 +84,7 @@ void pg_context_unlink(struct pg_event *weak)
 	/* perf may close a sink, and open it again with other attributes. */
 	rcu_read_lock();
 	source = weak->source_id ? pg_event_by_id(weak->source_id) : NULL;
-	if (source && source->session == weak->session && !READ_ONCE(source->used))
+	if (source && source->session == weak->session)
 		WRITE_ONCE(source->sinks, source->sinks & ~sink_bit(weak->root));
 	rcu_read_unlock();
 	xa_cmpxchg(&weak->session->latest_sources, weak->target_key, weak, NULL, GFP_KERNEL);

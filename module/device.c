@@ -35,7 +35,7 @@ static int get_info(struct file *file, union argument *arg)
 		.abi_version = PERFGATE_ABI_VERSION,
 		.features = PERFGATE_FEATURE_FILTER | PERFGATE_FEATURE_SWITCH |
 			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
-			    PERFGATE_FEATURE_SAMPLING |
+			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(PG_POOL_TASK),
@@ -47,10 +47,16 @@ static int get_info(struct file *file, union argument *arg)
 
 static int configure(struct file *file, union argument *arg)
 {
+	const u32 known = PERFGATE_CONFIG_ANY_PROCESS | PERFGATE_CONFIG_IGNORE_CALLS |
+			  PERFGATE_CONFIG_IGNORE_TRIGGERS | PERFGATE_CONFIG_PROXY_CALLS;
 	struct perfgate_config *config = &arg->config;
 
-	if ((config->flags & ~PERFGATE_CONFIG_ANY_PROCESS) || config->scope > PERFGATE_SCOPE_ALL ||
+	if ((config->flags & ~known) || config->scope > PERFGATE_SCOPE_ALL ||
 	    config->start > PERFGATE_START_CLOSED)
+		return -EINVAL;
+	/* A proxy is a real call too, which moves the gate that every session sees. */
+	if ((config->flags & PERFGATE_CONFIG_PROXY_CALLS) &&
+	    (config->flags & PERFGATE_CONFIG_IGNORE_TRIGGERS))
 		return -EINVAL;
 	if (config->flags & PERFGATE_CONFIG_ANY_PROCESS) {
 		if (config->scope != PERFGATE_SCOPE_ALL)
@@ -93,7 +99,7 @@ static int add_event(struct file *file, union argument *arg)
 	struct file *perf_file;
 	int err;
 
-	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_LEAVE)
+	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_JUMP)
 		return -EINVAL;
 	perf_file = get_perf_file(arg->event.fd);
 	if (IS_ERR(perf_file))

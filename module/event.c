@@ -35,6 +35,20 @@ bool pg_event_is_weak(struct perf_event *copy)
 	return weak;
 }
 
+/* The event's own weak event, if that is in this session. The mutex keeps it there. */
+struct pg_event *pg_event_find_in(struct pg_session *session, u64 id)
+{
+	struct pg_event *weak;
+
+	lockdep_assert_held(&session->mutex);
+	rcu_read_lock();
+	weak = pg_event_by_id(id);
+	if (weak && weak->session != session)
+		weak = NULL;
+	rcu_read_unlock();
+	return weak;
+}
+
 static int publish(struct pg_event *weak)
 {
 	int err = -EBUSY;

@@ -40,6 +40,7 @@ struct pg_event {
 	unsigned long target_key;
 	u64 source_id; /* of the event that this sink serves */
 	u8 sinks; /* the contexts for which it has one */
+	bool was_split;
 
 	/* The profiler's wish, while the event is switched; see wish.c. */
 	bool switched;
@@ -47,6 +48,7 @@ struct pg_event {
 	bool wish;
 	bool limited; /* it is enabled for a number of overflows */
 	bool on_exec;
+	int modified; /* its attributes, since it was last reviewed */
 	u64 disable_stamp;
 	struct task_struct *driver; /* the task whose ioctl on it is the module's own */
 	atomic_t switchers; /* tasks that are switching a copy, plus one while more may start */
@@ -85,6 +87,7 @@ static inline struct pg_event *pg_event_find(struct perf_event *copy)
 }
 
 bool pg_event_is_weak(struct perf_event *copy);
+struct pg_event *pg_event_find_in(struct pg_session *session, u64 id);
 
 struct pg_event *pg_event_create(struct pg_session *session, struct file *file, u32 role,
 				 bool adopted);

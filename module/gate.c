@@ -3,6 +3,9 @@
  * A call. It moves the caller's gates for every scope at once, whether or not anyone is watching.
  * Runs in a probe, under RCU. Only a task's first call takes a lock.
  */
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
+
 #include "compat/rcu.h"
 #include "gate.h"
 #include "work.h"
@@ -24,8 +27,7 @@ static unsigned int take_the_lead(struct pg_task *t, enum pg_state state)
 	/* Under the lock even for a leader, which its own leader's death may be making it now. */
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	pg_task_lead(t, state);
-	t->opened = false;
-	WRITE_ONCE(t->called, state != PG_UNSET);
+	WRITE_ONCE(t->uncalled, state == PG_UNSET);
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 	return WAS(PERFGATE_SCOPE_TEAM, was) | WAS_FOLLOWER;
 }
@@ -45,10 +47,8 @@ static __always_inline unsigned int move_other_gates(struct pg_task *t, enum pg_
 	unsigned int was = WAS(PERFGATE_SCOPE_THREAD, t->thread);
 
 	WRITE_ONCE(t->thread, state);
-	if (state == PG_OPEN && unlikely(!t->opened)) {
-		WRITE_ONCE(t->opened, true);
-		WRITE_ONCE(t->process->opened, true);
-	}
+	if (state == PG_OPEN)
+		WRITE_ONCE(t->opens, t->opens + 1);
 	return was | move_process(t->process, state);
 }
 
@@ -62,7 +62,7 @@ static __always_inline unsigned long kicks(struct pg_task *t, enum pg_state stat
 	struct pg_process *process = t->process;
 	unsigned long todo = 0;
 
-	if (unlikely(READ_ONCE(t->team_switched)) && !hlist_empty(&t->made) &&
+	if (unlikely(READ_ONCE(t->team_switched)) && READ_ONCE(t->has_followers) &&
 	    (state_in(was, PERFGATE_SCOPE_TEAM) != state || first))
 		todo |= PG_TODO_KICK_TEAM;
 	if (unlikely(READ_ONCE(process->switched)) &&
@@ -71,14 +71,41 @@ static __always_inline unsigned long kicks(struct pg_task *t, enum pg_state stat
 	return todo;
 }
 
+static bool is_proxy(void)
+{
+	unsigned long arguments[6];
+
+	syscall_get_arguments(current, task_pt_regs(current), arguments);
+	return arguments[1] == PERFGATE_PROXY_CALL;
+}
+
+static unsigned long pair(struct pg_watch *watch, enum pg_source source, enum pg_state state,
+			  unsigned int was, enum pg_state old)
+{
+	enum pg_state own = watch->pairing.hit;
+
+	if (own == PG_UNSET && !(was & WAS_FOLLOWER))
+		own = state_in(was, PERFGATE_SCOPE_THREAD);
+	WRITE_ONCE(watch->pairing.hit, PG_UNSET);
+	return pg_pairing_move(watch, source, state, own == PG_OPEN, old == PG_OPEN);
+}
+
 /* The whole of what a session makes of a call. Returns what the caller has to do for it. */
 static noinline unsigned long tell(struct pg_watch *watch, enum pg_state state, unsigned int was)
 {
 	struct pg_session *session = watch->session;
 	bool takes_over = (was & WAS_FOLLOWER) && session->scope == PERFGATE_SCOPE_TEAM;
+	bool proxy = session->has_proxies && state != PG_UNSET && is_proxy();
 	enum pg_state old = PG_UNSET;
 	unsigned long todo = 0;
 
+	if (session->ignores_calls) {
+		if (!proxy || !watch->task)
+			return 0;
+		return pg_move_trigger(watch,
+				       state == PG_OPEN ? PERFGATE_ROLE_OPEN : PERFGATE_ROLE_CLOSE,
+				       0, false);
+	}
 	if (watch->task && test_bit(PG_UNUSUAL_OWN_STATE, &session->unusual))
 		todo = pg_move_call(watch, state, &old);
 	if (old == PG_UNSET && session->scope != PERFGATE_SCOPE_ALL)
@@ -93,34 +120,36 @@ static noinline unsigned long tell(struct pg_watch *watch, enum pg_state state, 
 		pg_stats_first_call(session,
 				    old == PG_UNSET && (state == PG_OPEN) == session->start_open);
 	pg_watch_count_move(watch, state == PG_OPEN && (old != PG_OPEN || takes_over));
-	return todo;
+	return todo | pair(watch, proxy ? PG_BY_TRIGGER : PG_BY_CALL, state, was, old);
 }
 
-/* The usual case of tell(): a later call, in a session whose gates only calls move. */
+/* The usual case of tell(): a later call that moves a gate which only calls move. */
 static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum pg_state state,
 						  unsigned int was)
 {
 	struct pg_session *session = watch->session;
-	bool changed, switches;
+	bool switches;
 
-	if (unlikely(READ_ONCE(session->unusual)))
-		return tell(watch, state, was);
 	/* Open and closed have a bit each. */
-	changed = !(state_in(was, session->scope) & state);
-	switches = changed && pg_watch_is_switched(watch);
-	pg_watch_count_move(watch, changed && state == PG_OPEN);
+	if (unlikely(READ_ONCE(session->unusual) || (state_in(was, session->scope) & state)))
+		return tell(watch, state, was);
+	switches = pg_watch_is_switched(watch);
+	pg_watch_count_move(watch, state == PG_OPEN);
 	return switches ? PG_TODO_MATCH : 0;
 }
 
 /* These hear tasks that they have no watch on, so each is told through a blank one. */
-static noinline void tell_wide_sessions(struct pg_task *t, enum pg_state state, unsigned int was)
+static noinline unsigned long tell_wide_sessions(struct pg_task *t, enum pg_state state,
+						 unsigned int was)
 {
 	struct pg_session *session;
+	unsigned long todo = 0;
 
 	list_for_each_entry_rcu(session, &pg_wide_sessions, in_wide) {
 		if (!pg_watch_find(t, session) && pg_session_covers_current(session))
-			tell(&(struct pg_watch){ .session = session }, state, was);
+			todo |= tell(&(struct pg_watch){ .session = session }, state, was);
 	}
+	return todo;
 }
 
 /* All that follows the move of the team's gate. */
@@ -137,31 +166,46 @@ static __always_inline void finish(struct pg_task *t, enum pg_state state, unsig
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task)
 		todo |= first ? tell(watch, state, was) : tell_quickly(watch, state, was);
 	if (unlikely(!list_empty(&pg_wide_sessions)))
-		tell_wide_sessions(t, state, was);
+		todo |= tell_wide_sessions(t, state, was);
 	if (todo)
 		pg_work_defer(t, todo);
 }
 
+static __always_inline void later_call(struct pg_task *t, enum pg_state state)
+{
+	enum pg_state team = t->team;
+
+	WRITE_ONCE(t->team, state);
+	finish(t, state, WAS(PERFGATE_SCOPE_TEAM, team), false);
+}
+
 static noinline void first_call(struct pg_task *t, enum pg_state state)
 {
-	if (t)
-		finish(t, state, take_the_lead(t, state), true);
-	else
+	finish(t, state, take_the_lead(t, state), true);
+}
+
+static noinline void unusual_call(struct pg_task *t, enum pg_state state)
+{
+	if (!t) {
 		pg_stats_lose_task();
+		return;
+	}
+	if (t->uncalled)
+		first_call(t, state);
+	else
+		later_call(t, state);
+	if (READ_ONCE(t->owns_switched))
+		pg_work_defer(t, PG_TODO_OWN_EVENTS);
 }
 
 static __always_inline void call(enum pg_state state)
 {
 	struct pg_task *t = pg_task_find(current);
-	enum pg_state team;
 
-	if (unlikely(!t || !t->called)) {
-		first_call(t, state);
-		return;
-	}
-	team = t->team;
-	WRITE_ONCE(t->team, state);
-	finish(t, state, WAS(PERFGATE_SCOPE_TEAM, team), false);
+	if (unlikely(!t || READ_ONCE(t->unusual)))
+		unusual_call(t, state);
+	else
+		later_call(t, state);
 }
 
 int pg_gate_on_open(struct kprobe *probe, struct pt_regs *regs)

@@ -26,9 +26,20 @@ static __always_inline bool pg_gate_is_open(struct pg_session *session, struct p
 		return READ_ONCE(session->all_open);
 	if (t && unlikely(READ_ONCE(session->has_triggers)))
 		state = pg_move_state(session, t);
-	if (t && state == PG_UNSET)
+	if (t && state == PG_UNSET && likely(!session->ignores_calls))
 		state = pg_gate_state(t, session->scope);
 	return state == PG_UNSET ? session->start_open : state == PG_OPEN;
+}
+
+/* What calls and triggers have made of the task's gate; in scope all, of its process's vote. */
+static inline enum pg_state pg_gate_own_state(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+	enum pg_state state = pg_move_state(session, watch->task);
+
+	if (state != PG_UNSET || session->ignores_calls || session->scope == PERFGATE_SCOPE_ALL)
+		return state;
+	return pg_gate_state(watch->task, session->scope);
 }
 
 struct kprobe;

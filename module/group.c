@@ -24,20 +24,6 @@ static struct pg_event *next_member(struct pg_event *member)
 #define for_each_in_group(member, first) \
 	for (member = (first); member; member = next_member(member))
 
-/* The event's own weak event, if that is in this session. The mutex keeps it there. */
-static struct pg_event *find_in(struct pg_session *session, u64 id)
-{
-	struct pg_event *weak;
-
-	lockdep_assert_held(&session->mutex);
-	rcu_read_lock();
-	weak = pg_event_by_id(id);
-	if (weak && weak->session != session)
-		weak = NULL;
-	rcu_read_unlock();
-	return weak;
-}
-
 /* Once a group has needed a switch it keeps it. */
 static bool needs_switch(struct pg_event *leader)
 {
@@ -284,11 +270,11 @@ static u64 leader_id(struct perf_event *root)
 int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 role, bool adopted)
 {
 	struct perf_event *root = file->private_data;
-	struct pg_event *leader = find_in(session, leader_id(root));
+	struct pg_event *leader = pg_event_find_in(session, leader_id(root));
 	struct members *members;
 	int err;
 
-	if (find_in(session, root->id))
+	if (pg_event_find_in(session, root->id))
 		return -EEXIST;
 	if (pg_event_is_weak(root))
 		return -EBUSY;
@@ -317,7 +303,7 @@ int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 rol
 
 int pg_group_leave(struct pg_session *session, struct perf_event *root)
 {
-	struct pg_event *weak = find_in(session, root->id);
+	struct pg_event *weak = pg_event_find_in(session, root->id);
 
 	if (!weak)
 		return -ENOENT;
@@ -351,6 +337,7 @@ static void disband(struct pg_event *leader)
 static void review(struct pg_event *weak)
 {
 	pg_switch_follow_move(weak);
+	pg_switch_follow_modify(weak);
 	if (pg_event_is_closed(weak)) {
 		if (weak->leader == weak)
 			disband(weak);

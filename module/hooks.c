@@ -120,6 +120,14 @@ static int on_disable(struct kprobe *probe, struct pt_regs *regs)
 	return intercept(regs, false);
 }
 
+static int __maybe_unused on_modify(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_wish_modifying(first_argument(regs));
+	pg_probe_leave();
+	return 0;
+}
+
 static int on_exec(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
@@ -168,6 +176,9 @@ static struct kprobe probes[] = {
 	{ .symbol_name = "perf_event_task_disable", .pre_handler = pg_gate_on_close },
 	{ .symbol_name = "_perf_event_enable", .pre_handler = on_enable },
 	{ .symbol_name = "_perf_event_disable", .pre_handler = on_disable },
+#ifdef CONFIG_HAVE_HW_BREAKPOINT
+	{ .symbol_name = "modify_user_hw_breakpoint_check", .pre_handler = on_modify },
+#endif
 	{ .symbol_name = "perf_event_exec", .pre_handler = on_exec },
 	{ .symbol_name = PG_SYS_OPEN, .pre_handler = on_event_open },
 #ifdef PG_SYS_OPEN_COMPAT

@@ -46,6 +46,15 @@ static void nudge_team(struct pg_task *top, struct cpumask *cpus)
 	WRITE_ONCE(top->team_switched, switched);
 }
 
+/* In a session that ignores calls, those who have called follow a trigger too. */
+static void nudge_descendants(struct pg_task *top, struct cpumask *cpus)
+{
+	struct pg_task *t;
+
+	for (t = top; t; t = pg_task_next_descendant(t, top))
+		nudge(t, PERFGATE_SCOPE_TEAM, cpus);
+}
+
 static void nudge_process(struct pg_process *process, struct cpumask *cpus)
 {
 	struct task_struct *thread;
@@ -75,6 +84,8 @@ void pg_kick(struct pg_task *t, unsigned long todo)
 	raw_spin_lock_irq(&pg_tasks_lock);
 	if (todo & PG_TODO_KICK_TEAM)
 		nudge_team(t, cpus);
+	if (todo & PG_TODO_KICK_DESCENDANTS)
+		nudge_descendants(t, cpus);
 	if (todo & PG_TODO_KICK_PROCESS)
 		nudge_process(t->process, cpus);
 	raw_spin_unlock_irq(&pg_tasks_lock);

@@ -59,6 +59,7 @@ void pg_life_exec(void)
 
 	if (!t)
 		return;
+	pg_task_exec(t);
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		WRITE_ONCE(watch->dormant, false);
 		todo |= pg_move_exec(watch);
@@ -79,10 +80,12 @@ void pg_life_exit(void)
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	WRITE_ONCE(t->exited, true);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
+		pg_pairing_exit(watch);
+		pg_census_exit(watch);
 		todo |= pg_move_exit(watch);
 		pg_watch_account(watch);
+		pg_watch_time_awake(watch);
 	}
-	pg_stats_exit(t);
 	if (!atomic_read(&current->signal->live))
 		request = pg_adopt_end(t->process);
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
@@ -129,6 +132,8 @@ static int add_old_task(struct task_struct *task, void *data)
 	if (!t)
 		return -ENOMEM;
 	t->old = true;
+	if (thread_group_leader(task))
+		pg_task_exec(t);
 	t->exited = READ_ONCE(task->flags) & PF_EXITING;
 	return 0;
 }

@@ -4,6 +4,7 @@
  *
  * The lock order of the whole module, outermost first:
  *
+ *   a task's perf_event_mutex
  *   session->mutex                  never two at once
  *     quotas_mutex, close_mutex, locks_mutex, table_lock
  *     perf's ctx->mutex

@@ -23,7 +23,8 @@ enum pg_state pg_move_state(struct pg_session *session, struct pg_task *t)
 	int makers = 0;
 
 	while (t && state == PG_UNSET) {
-		struct pg_task *maker = pg_task_maker(t);
+		bool follows = session->ignores_calls || !pg_task_is_leader(t);
+		struct pg_task *maker = follows ? pg_task_maker(t) : NULL;
 		struct pg_watch *watch;
 
 		if (makers++ > MAX_MAKERS) {
@@ -35,6 +36,8 @@ enum pg_state pg_move_state(struct pg_session *session, struct pg_task *t)
 		watch = pg_watch_find(t, session);
 		if (watch)
 			state = READ_ONCE(*slot(watch));
+		else if (session->ignores_calls)
+			break;
 		t = session->scope == PERFGATE_SCOPE_TEAM ? maker : NULL;
 	}
 	return state;
@@ -66,7 +69,10 @@ static unsigned long follow_up(struct pg_watch *watch)
 		return 0;
 	switch (session->scope) {
 	case PERFGATE_SCOPE_TEAM:
-		return PG_TODO_MATCH | (hlist_empty(&watch->task->made) ? 0 : PG_TODO_KICK_TEAM);
+		if (session->ignores_calls && !list_empty(&watch->task->made))
+			return PG_TODO_MATCH | PG_TODO_KICK_DESCENDANTS;
+		return PG_TODO_MATCH |
+		       (READ_ONCE(watch->task->has_followers) ? PG_TODO_KICK_TEAM : 0);
 	case PERFGATE_SCOPE_THREAD:
 		return PG_TODO_MATCH;
 	case PERFGATE_SCOPE_PROCESS:
@@ -125,19 +131,47 @@ static bool obeyed_open(struct pg_watch *watch)
 	return watch->counted_open;
 }
 
+static unsigned long pair(struct pg_watch *watch, u32 role, bool was_open)
+{
+	bool opens = role == PERFGATE_ROLE_OPEN || role == PERFGATE_ROLE_ENTER;
+	enum pg_state state = opens ? PG_OPEN : PG_CLOSED;
+	/* A function's entry and return always pair, in a child that was forked inside it too. */
+	bool held = role >= PERFGATE_ROLE_ENTER ? !opens : pg_pairing_holds_open(watch);
+
+	WRITE_ONCE(watch->pairing.hit, state);
+	WRITE_ONCE(watch->pairing.opens, watch->pairing.opens + opens);
+	return pg_pairing_move(watch, PG_BY_TRIGGER, state, held, was_open);
+}
+
+/* Returns whether the hit is the entry to an outermost function, or its return. */
+static bool is_outermost(struct pg_watch *watch, u32 role, unsigned long sp)
+{
+	if (role == PERFGATE_ROLE_JUMP) {
+		watch->pairing.jumped |= watch->frame != 0;
+		return false;
+	}
+	if (is_nested(watch, sp))
+		return false;
+	if (role == PERFGATE_ROLE_ENTER) {
+		pg_pairing_enter(watch, sp);
+		return true;
+	}
+	pg_pairing_leave(watch);
+	return watch->frame;
+}
+
 unsigned long pg_move_trigger(struct pg_watch *watch, u32 role, unsigned long sp, bool in_kernel)
 {
 	struct pg_session *session = watch->session;
-	bool was_open, is_open, began;
-	unsigned long flags;
+	bool was_open, is_open, began, was_set_open;
+	unsigned long flags, todo;
 
-	if (role >= PERFGATE_ROLE_ENTER && is_nested(watch, sp))
-		return 0;
-	if (role == PERFGATE_ROLE_LEAVE && !watch->frame)
+	if (role >= PERFGATE_ROLE_ENTER && !is_outermost(watch, role, sp))
 		return 0;
 
 	flags = pg_session_lock(session);
 	was_open = pg_gate_is_open(session, watch->task);
+	was_set_open = pg_gate_own_state(watch) == PG_OPEN;
 	began = *slot(watch) != PG_OPEN;
 	if (role == PERFGATE_ROLE_ENTER)
 		enter(watch, sp);
@@ -156,8 +190,9 @@ unsigned long pg_move_trigger(struct pg_watch *watch, u32 role, unsigned long sp
 	if (!pg_session_has_heard(session))
 		pg_stats_first_call(session, false);
 	pg_watch_count_move(watch, began);
+	todo = pair(watch, role, was_set_open);
 	/* Another task may have made the same change, and not yet have told this one. */
-	return was_open != is_open || !in_kernel ? follow_up(watch) : 0;
+	return todo | (was_open != is_open || !in_kernel ? follow_up(watch) : 0);
 }
 
 /* The functions that the task was inside will never return. */
@@ -165,8 +200,10 @@ static unsigned long abandon_frame(struct pg_watch *watch, enum pg_state state)
 {
 	unsigned long flags;
 
+	pg_pairing_lose_frame(watch);
 	if (!watch->frame)
 		return 0;
+	WRITE_ONCE(watch->pairing.hit, state);
 	flags = pg_session_lock(watch->session);
 	leave(watch, state);
 	pg_session_unlock(watch->session, flags);
@@ -227,10 +264,11 @@ void pg_move_bequeath(struct pg_watch *watch)
 	if (session->scope != PERFGATE_SCOPE_TEAM || watch->moved == PG_UNSET)
 		return;
 	flags = pg_session_lock(session);
-	hlist_for_each_entry(made, &watch->task->made, in_maker) {
+	list_for_each_entry(made, &watch->task->made, in_maker) {
 		struct pg_watch *heir = pg_watch_find(made, session);
 
-		if (heir && heir->moved == PG_UNSET)
+		if (heir && heir->moved == PG_UNSET &&
+		    (session->ignores_calls || !pg_task_is_leader(made)))
 			set(heir, watch->moved);
 	}
 	pg_session_unlock(session, flags);

@@ -3,6 +3,7 @@
 #include "locks.h"
 #include "report.h"
 #include "watch.h"
+#include "wish.h"
 
 #define TRIAL_LIFETIME (2 * HZ)
 
@@ -37,7 +38,7 @@ void pg_report_add_event(struct pg_totals *totals, struct pg_event *weak)
 	totals->ungated_bpf += mode == PG_MODE_UNGATED_BPF;
 	if (mode == PG_MODE_FILTER)
 		totals->unsplit_events +=
-			(session->sampling & PERFGATE_SAMPLING_SPLIT) && !weak->sinks;
+			(session->sampling & PERFGATE_SAMPLING_SPLIT) && !weak->was_split;
 	else if (mode != PG_MODE_TRIGGER && mode != PG_MODE_NONE &&
 		 (session->sampling || session->contexts))
 		totals->unfiltered_events +=
@@ -50,7 +51,10 @@ static void report_settings(struct pg_session *session, struct perfgate_stats *o
 	out->pid = pid_vnr(session->creator);
 	out->uid = from_kuid_munged(current_user_ns(), session->cred->uid);
 	strscpy(out->comm, session->comm, sizeof(out->comm));
-	out->config_flags = session->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0;
+	out->config_flags = (session->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
+			    (session->ignores_calls ? PERFGATE_CONFIG_IGNORE_CALLS : 0) |
+			    (session->ignores_triggers ? PERFGATE_CONFIG_IGNORE_TRIGGERS : 0) |
+			    (session->has_proxies ? PERFGATE_CONFIG_PROXY_CALLS : 0);
 	out->sampling_flags = session->sampling;
 	out->sampling_contexts = session->contexts;
 	out->scope = session->scope;
@@ -78,6 +82,7 @@ static void report_events(struct pg_session *session, struct perfgate_stats *out
 	out->ungated_group = totals.ungated_group;
 	out->unfiltered_events = totals.unfiltered_events;
 	out->unsplit_events = totals.unsplit_events;
+	out->untimed_cgroup_events = totals.untimed_cgroup_events;
 }
 
 static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
@@ -97,25 +102,22 @@ static void report_cpus(struct pg_stats *stats, struct perfgate_stats *out)
 			out->context_samples[i] += READ_ONCE(counts->context_samples[i]);
 		out->unheard_hits += READ_ONCE(counts->unheard_hits);
 		out->switch_ns += READ_ONCE(counts->switch_ns);
+		out->awake_open_ns += READ_ONCE(counts->awake_open_ns);
+		out->nested_regions += READ_ONCE(counts->nested_regions);
+		out->abandoned_functions += READ_ONCE(counts->abandoned_functions);
 	}
 }
 
 static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
 {
-	struct pg_watch *watch;
-	struct pg_busy busy;
-
+	rcu_read_lock();
 	raw_spin_lock_irq(&pg_tasks_lock);
-	busy = session->stats.busy;
-	list_for_each_entry(watch, &session->watches, in_session) {
-		if (!watch->task->exited)
-			pg_stats_add_busy(&busy, watch->task);
-	}
+	pg_census_report(session, out);
+	out->open_regions = pg_pairing_open_regions(session, pg_wish_stamp());
 	out->old_tasks = session->stats.old_tasks;
-	out->split_processes = session->stats.split_processes;
 	raw_spin_unlock_irq(&pg_tasks_lock);
-	out->followed_ns = busy.followed_ns;
-	out->unfollowed_ns = busy.unfollowed_ns;
+	rcu_read_unlock();
+	out->split_processes = atomic64_read(&session->stats.split_processes);
 }
 
 static bool has_opened(struct pg_session *session, struct perfgate_stats *out)
@@ -143,6 +145,8 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 	pg_stats_tick(session);
 	out->open_ns = stats->open_ns;
 	out->task_open_ns = stats->task_open_ns;
+	if (session->scope == PERFGATE_SCOPE_ALL)
+		out->awake_open_ns = stats->task_open_ns;
 	out->late_moves = stats->late_moves;
 	out->lost_regions = stats->lost_regions;
 	if (has_opened(session, out))
@@ -156,6 +160,8 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 		out->state |= PERFGATE_STATE_IDLE_FIRST_CALL;
 	if (stats->disarmed)
 		out->state |= PERFGATE_STATE_DISARMED;
+	if (pg_pairing_has_two_sources(session))
+		out->state |= PERFGATE_STATE_TWO_SOURCES;
 	if (session->adopting)
 		out->state |= PERFGATE_STATE_ADOPTING;
 }

@@ -123,6 +123,7 @@ static struct pg_session *allocate(void)
 	}
 	session->start_open = true;
 	session->unusual = BIT(PG_UNUSUAL_UNHEARD);
+	pg_census_init(session);
 	INIT_LIST_HEAD(&session->events);
 	INIT_LIST_HEAD(&session->wide_events);
 	INIT_LIST_HEAD(&session->in_wide);
@@ -168,8 +169,14 @@ static void set_settings(struct pg_session *session, const struct perfgate_confi
 	session->scope = config->scope;
 	session->start_open = config->start == PERFGATE_START_OPEN;
 	session->all_open = session->start_open;
-	assign_bit(PG_UNUSUAL_OWN_STATE, &session->unusual, config->scope == PERFGATE_SCOPE_ALL);
 	session->any_process = config->flags & PERFGATE_CONFIG_ANY_PROCESS;
+	session->ignores_calls = config->flags & PERFGATE_CONFIG_IGNORE_CALLS;
+	session->ignores_triggers = config->flags & PERFGATE_CONFIG_IGNORE_TRIGGERS;
+	session->has_proxies = config->flags & PERFGATE_CONFIG_PROXY_CALLS;
+	session->has_triggers = session->has_proxies && session->ignores_calls;
+	assign_bit(PG_UNUSUAL_OWN_STATE, &session->unusual,
+		   config->scope == PERFGATE_SCOPE_ALL || session->ignores_calls ||
+			   session->has_proxies);
 }
 
 int pg_session_configure(struct pg_session *session, const struct perfgate_config *config)
@@ -202,11 +209,13 @@ void pg_session_end(struct pg_session *session)
 	cancel_delayed_work_sync(&session->sweep);
 	xa_destroy(&session->latest_sources);
 
-	pg_watch_remove_all(session);
+	/* First, since a session on this list gains watches. */
 	raw_spin_lock_irq(&pg_tasks_lock);
 	if (!list_empty(&session->in_wide))
 		list_del_rcu(&session->in_wide);
 	raw_spin_unlock_irq(&pg_tasks_lock);
+	pg_watch_remove_all(session);
+	pg_census_end(session);
 
 	if (session->hears_closes)
 		pg_hooks_ignore_closes();

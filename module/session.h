@@ -8,11 +8,13 @@
 #include <linux/xarray.h>
 
 #include "uapi/perfgate.h"
+#include "census.h"
 #include "stats.h"
 
 enum {
 	PG_UNUSUAL_UNHEARD, /* there has been no call yet */
 	PG_UNUSUAL_OWN_STATE, /* scope all, or triggers: see move.c */
+	PG_UNUSUAL_CENSUS, /* each move takes a census */
 };
 
 struct pg_session {
@@ -20,6 +22,9 @@ struct pg_session {
 	u8 scope;
 	bool start_open;
 	bool any_process;
+	bool ignores_calls;
+	bool ignores_triggers;
+	bool has_proxies;
 	u8 sampling; /* these two: PERFGATE_SAMPLING_*, and a mask; fixed while there are events */
 	u8 contexts;
 
@@ -30,7 +35,7 @@ struct pg_session {
 	bool fixed; /* it is too late to configure */
 	bool adopting;
 	bool ended;
-	bool has_triggers; /* or has had */
+	bool has_triggers; /* or has had, or takes some calls for hits */
 	bool watches_everyone;
 	bool hears_closes;
 	unsigned int nr_events;
@@ -45,6 +50,7 @@ struct pg_session {
 	u8 applied; /* the state that all of them are in, or unset */
 
 	struct pg_stats stats;
+	struct pg_census census;
 
 	struct list_head events;
 	struct list_head wide_events; /* the filtered CPU-wide ones; RCU */

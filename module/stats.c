@@ -10,7 +10,8 @@
 #include "hooks.h"
 #include "locks.h"
 #include "stats.h"
-#include "watch.h"
+#include "session.h"
+#include "task.h"
 
 /* Forks and calls that went unrecorded for lack of memory. */
 static atomic64_t lost_tasks;
@@ -164,47 +165,4 @@ unsigned int pg_stats_add_switched(struct pg_session *session, int events)
 void pg_stats_count_switch(struct pg_session *session, u64 start)
 {
 	this_cpu_add(session->stats.cpu->switch_ns, max_t(s64, local_clock() - start, 0));
-}
-
-/* The main thread is left out: it often prepares the work that the others bracket. */
-void pg_stats_add_busy(struct pg_busy *busy, struct pg_task *t)
-{
-	u64 runtime = READ_ONCE(t->task->se.sum_exec_runtime);
-
-	if (!READ_ONCE(t->process->opened))
-		return;
-	if (READ_ONCE(pg_task_leader(t)->opened))
-		busy->followed_ns += runtime;
-	else if (!READ_ONCE(t->called) && !thread_group_leader(t->task))
-		busy->unfollowed_ns += runtime;
-}
-
-static bool is_split(struct pg_process *process)
-{
-	return process->has_ended_open && process->has_only_closed;
-}
-
-void pg_stats_exit(struct pg_task *t)
-{
-	struct pg_process *process = t->process;
-	bool was_split = is_split(process);
-	struct pg_session *session;
-	struct pg_watch *watch;
-	bool splits;
-
-	lockdep_assert_held(&pg_tasks_lock);
-	process->has_ended_open |= t->called && t->thread == PG_OPEN;
-	process->has_only_closed |= t->called && !t->opened;
-	splits = !was_split && is_split(process);
-
-	hlist_for_each_entry(watch, &t->watches, in_task) {
-		pg_stats_add_busy(&watch->session->stats.busy, t);
-		watch->session->stats.split_processes += splits;
-	}
-	if (!splits)
-		return;
-	list_for_each_entry(session, &pg_wide_sessions, in_wide) {
-		if (!pg_watch_find(t, session) && pg_session_covers_current(session))
-			session->stats.split_processes++;
-	}
 }

@@ -18,6 +18,9 @@ struct pg_cpu_stats {
 	u64 samples_kept;
 	u64 samples_dropped;
 	u64 switch_ns;
+	u64 awake_open_ns;
+	u64 nested_regions;
+	u64 abandoned_functions;
 	u64 unheard_hits;
 	u64 context_samples[PERFGATE_NR_CONTEXTS];
 	u64 multiplexed_samples;
@@ -36,11 +39,7 @@ struct pg_totals {
 	u64 ungated_group;
 	u64 unfiltered_events;
 	u64 unsplit_events;
-};
-
-struct pg_busy {
-	u64 followed_ns;
-	u64 unfollowed_ns;
+	u64 untimed_cgroup_events;
 };
 
 struct pg_stats {
@@ -55,10 +54,12 @@ struct pg_stats {
 	struct pg_totals totals;
 	bool disarmed;
 
-	/* Under pg_tasks_lock. The busy times leave out the tasks that have not exited. */
-	struct pg_busy busy;
+	unsigned long sources; /* see pairing.c */
+	atomic64_t split_processes;
+
+	/* Under pg_tasks_lock. */
 	u64 old_tasks;
-	u64 split_processes;
+	u64 ended_open;
 
 	/* Under session->lock. */
 	bool seen_open;
@@ -82,8 +83,6 @@ void pg_stats_name_opener(struct pg_session *session);
 void pg_stats_count_open(struct pg_session *session, int tasks);
 void pg_stats_count_switch(struct pg_session *session, u64 start);
 unsigned int pg_stats_add_switched(struct pg_session *session, int events);
-void pg_stats_exit(struct pg_task *t);
-void pg_stats_add_busy(struct pg_busy *busy, struct pg_task *t);
 u64 pg_stats_calls(struct pg_session *session);
 void pg_stats_tick(struct pg_session *session);
 

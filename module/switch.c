@@ -134,8 +134,10 @@ void pg_switch_match(struct pg_task *t, unsigned long todo)
 	might_sleep();
 	pg_rcu_enter();
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
-		if (pg_watch_is_switched(watch))
+		if (pg_watch_is_switched(watch)) {
 			pg_watch_account(watch);
+			pg_watch_time_awake(watch);
+		}
 	}
 	pg_rcu_leave();
 
@@ -157,12 +159,14 @@ static void drive(struct pg_event *weak, bool enable)
 {
 	struct file *file = weak->file;
 	const struct cred *old;
+	bool untimed;
 	long err;
 
 	lockdep_assert_held(&weak->session->mutex);
 	/* It would gain enabled time without running, and perf would scale its count up by that. */
 	if (enable && pg_is_unplugged(weak->root))
 		return;
+	untimed = enable && READ_ONCE(weak->wish) && !pg_cpu_times_cgroups(weak->root);
 	WRITE_ONCE(weak->driver, current);
 	/* A security module judges the profiler, and not the program that happens to be calling. */
 	old = override_creds(file->f_cred);
@@ -172,6 +176,8 @@ static void drive(struct pg_event *weak, bool enable)
 	WRITE_ONCE(weak->driver, NULL);
 	if (err)
 		pg_stats_miss(weak->session);
+	if (enable && !weak->leaving && (untimed || pg_runs_untimed(weak->root)))
+		weak->session->stats.totals.untimed_cgroup_events++;
 }
 
 /* Scope all: fixes the state that the session's switched events are to take. */
@@ -242,6 +248,17 @@ void pg_switch_sessions(struct pg_task *t)
 	}
 }
 
+static void tell_owner(struct pg_event *weak)
+{
+	struct pg_task *owner;
+
+	rcu_read_lock();
+	owner = pg_task_find(READ_ONCE(weak->root->owner));
+	if (owner)
+		WRITE_ONCE(owner->owns_switched, true);
+	rcu_read_unlock();
+}
+
 void pg_switch_attach(struct pg_event *weak)
 {
 	struct pg_session *session = weak->session;
@@ -256,6 +273,7 @@ void pg_switch_attach(struct pg_event *weak)
 	if (pg_watch_copies(session, weak->root, weak->adopted))
 		pg_stats_miss(session);
 	pg_wish_start(weak);
+	tell_owner(weak);
 	if (weak->wish || weak->on_exec)
 		drive(weak, false);
 }
@@ -265,6 +283,51 @@ void pg_switch_correct(struct pg_event *weak)
 {
 	if (weak->switched)
 		drive(weak, false);
+}
+
+static void impose_wish(struct pg_event *weak, bool enable)
+{
+	pg_wish_record(weak, enable);
+	drive(weak, false);
+	if (enable)
+		drive(weak, true);
+}
+
+/* PERF_EVENT_IOC_MODIFY_ATTRIBUTES has disabled a breakpoint, and enabled it again if asked to. */
+void pg_switch_follow_modify(struct pg_event *weak)
+{
+	u64 enabled, running;
+
+	if (!xchg(&weak->modified, false) || !weak->switched)
+		return;
+	/* A sweep can come while the ioctl is under way. That holds the lock which a read takes. */
+	perf_event_read_value(weak->root, &enabled, &running);
+	impose_wish(weak, !weak->root->attr.disabled);
+}
+
+/*
+ * The kernel has enabled or disabled all the events that the current task opened. The compiler may
+ * have inlined that past the probes, so this is the only sure word of the profiler's wish.
+ */
+void pg_switch_own_events(bool enable)
+{
+	struct perf_event *root;
+
+	mutex_lock(&current->perf_event_mutex);
+	list_for_each_entry(root, &current->perf_event_list, owner_entry) {
+		struct pg_session *session = pg_event_get_session(root);
+		struct pg_event *weak;
+
+		if (!session)
+			continue;
+		mutex_lock(&session->mutex);
+		weak = pg_event_find_in(session, root->id);
+		if (weak && weak->switched)
+			impose_wish(weak, enable);
+		mutex_unlock(&session->mutex);
+		pg_session_put(session);
+	}
+	mutex_unlock(&current->perf_event_mutex);
 }
 
 /* When hotplug moves an uncore event to another CPU, the kernel enables it there, past the veto. */

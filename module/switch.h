@@ -9,6 +9,8 @@ void pg_switch_sessions(struct pg_task *t);
 void pg_switch_attach(struct pg_event *weak);
 void pg_switch_correct(struct pg_event *weak);
 void pg_switch_follow_move(struct pg_event *weak);
+void pg_switch_follow_modify(struct pg_event *weak);
+void pg_switch_own_events(bool enable);
 void pg_switch_detach(struct pg_event *weak);
 
 #endif

@@ -12,25 +12,62 @@ DEFINE_RAW_SPINLOCK(pg_tasks_lock);
 /* Keyed by pointer, since exec from a second thread swaps ids. It cannot be resized in a probe. */
 DEFINE_HASHTABLE(pg_tasks, PG_TASK_HASH_BITS);
 
-static struct pg_task *first_made(struct pg_task *t)
+static atomic_t programs;
+
+/* The task after @node among those that @maker made. */
+static struct pg_task *next_made(struct pg_task *maker, struct list_head *node, bool leaders_too)
 {
-	return hlist_entry_safe(t->made.first, struct pg_task, in_maker);
+	struct pg_task *t;
+
+	if (list_is_last(node, &maker->made))
+		return NULL;
+	t = list_entry(node->next, struct pg_task, in_maker);
+	return leaders_too || !pg_task_is_leader(t) ? t : NULL;
 }
 
-/* Walks the tree below @top. Start with @top itself. */
+static __always_inline struct pg_task *next_below(struct pg_task *t, struct pg_task *top,
+						  bool leaders_too)
+{
+	struct pg_task *next = next_made(t, &t->made, leaders_too);
+
+	lockdep_assert_held(&pg_tasks_lock);
+	for (; !next && t != top; t = pg_task_maker(t))
+		next = next_made(pg_task_maker(t), &t->in_maker, leaders_too);
+	return next;
+}
+
+/* Walks those who follow @top. Start with @top itself. */
 struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top)
 {
-	lockdep_assert_held(&pg_tasks_lock);
-	if (!hlist_empty(&t->made))
-		return first_made(t);
-	for (; t != top; t = pg_task_maker(t)) {
-		if (t->in_maker.next)
-			return hlist_entry(t->in_maker.next, struct pg_task, in_maker);
-	}
-	return NULL;
+	return next_below(t, top, false);
 }
 
-/* Cuts a follower out of its tree, with all who follow it, and gives them a gate of their own. */
+/* Walks the whole tree below @top. */
+struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top)
+{
+	return next_below(t, top, true);
+}
+
+static void recount_followers(struct pg_task *maker)
+{
+	WRITE_ONCE(maker->has_followers, next_made(maker, &maker->made, false) != NULL);
+}
+
+/* Puts @t in its place among those that @maker made, or in no list if that is NULL. */
+static void hang_below(struct pg_task *t, struct pg_task *maker)
+{
+	list_del_init(&t->in_maker);
+	rcu_assign_pointer(t->maker, maker);
+	if (!maker)
+		return;
+	if (pg_task_is_leader(t))
+		list_add_tail(&t->in_maker, &maker->made);
+	else
+		list_add(&t->in_maker, &maker->made);
+	recount_followers(maker);
+}
+
+/* Gives a follower, and all who follow it, a gate of their own. */
 void pg_task_lead(struct pg_task *t, enum pg_state state)
 {
 	struct pg_task *follower;
@@ -40,16 +77,12 @@ void pg_task_lead(struct pg_task *t, enum pg_state state)
 	t->team_switched = pg_task_leader(t)->team_switched;
 	for (follower = t; follower; follower = pg_task_next_follower(follower, t))
 		rcu_assign_pointer(follower->leader, t);
-	hlist_del_init(&t->in_maker);
-	/* A walk that ends here must see what this task was bequeathed. */
-	smp_wmb();
-	RCU_INIT_POINTER(t->maker, NULL);
+	hang_below(t, pg_task_maker(t));
 }
 
-static void follow(struct pg_task *t, struct pg_task *maker)
+void pg_task_exec(struct pg_task *t)
 {
-	hlist_add_head(&t->in_maker, &maker->made);
-	rcu_assign_pointer(t->maker, maker);
+	WRITE_ONCE(t->process->program, atomic_inc_return(&programs));
 }
 
 static struct pg_process *process_of_siblings(struct task_struct *task)
@@ -77,8 +110,10 @@ static struct pg_process *get_process(struct task_struct *task, struct pg_task *
 		process = pg_pool_take(PG_POOL_PROCESS);
 		if (!process)
 			return NULL;
-		if (maker)
+		if (maker) {
 			atomic_set(&process->gate, atomic_read(&maker->process->gate));
+			process->program = READ_ONCE(maker->process->program);
+		}
 	}
 	process->records++;
 	return process;
@@ -109,12 +144,15 @@ struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker)
 	}
 
 	t->task = task;
+	t->uncalled = true;
+	INIT_LIST_HEAD(&t->made);
+	INIT_LIST_HEAD(&t->in_maker);
 	if (maker) {
 		t->thread = READ_ONCE(maker->thread);
 		t->exec_stamp = READ_ONCE(maker->exec_stamp);
-		follow(t, maker);
 	}
 	rcu_assign_pointer(t->leader, maker ? pg_task_leader(maker) : t);
+	hang_below(t, maker);
 	hash_add_rcu(pg_tasks, &t->in_table, (unsigned long)task);
 	return t;
 }
@@ -126,16 +164,14 @@ void pg_task_destroy(struct pg_task *t)
 	struct pg_task *made;
 
 	lockdep_assert_held(&pg_tasks_lock);
-	while ((made = first_made(t))) {
-		if (maker) {
-			hlist_del(&made->in_maker);
-			follow(made, maker);
-		} else {
-			WRITE_ONCE(made->opened, t->opened);
+	while ((made = next_made(t, &t->made, true))) {
+		if (pg_task_leader(made) == t)
 			pg_task_lead(made, t->team);
-		}
+		hang_below(made, maker);
 	}
-	hlist_del_init(&t->in_maker);
+	list_del(&t->in_maker);
+	if (maker)
+		recount_followers(maker);
 	hash_del_rcu(&t->in_table);
 	call_rcu(&t->work, --t->process->records ? free_task_record : free_last_record);
 }

@@ -26,14 +26,12 @@ struct pg_process {
 	atomic_t gate; /* a state, with a count of its changes above PG_STATE_MASK */
 	u32 settled; /* a value of gate that every thread has been told of */
 	bool switched; /* some thread may have switched copies in scope process */
-	bool opened;
-	bool has_ended_open; /* of its threads that have exited */
-	bool has_only_closed;
+	u32 program; /* the same in processes that were forked from each other, until an exec */
 };
 
 /*
  * Every task has one, from its fork until the kernel frees it. A leader is a task that has called,
- * or that has nobody left to follow. Its followers hang below it in a tree of who made whom.
+ * or that has nobody left to follow. All hang in a tree of who made whom.
  */
 struct pg_task {
 	struct hlist_node in_table;
@@ -42,9 +40,9 @@ struct pg_task {
 	struct hlist_head watches;
 
 	struct pg_task __rcu *leader; /* itself, for a leader */
-	struct pg_task __rcu *maker; /* NULL for a leader */
-	struct hlist_head made;
-	struct hlist_node in_maker;
+	struct pg_task __rcu *maker; /* the nearest that is still there */
+	struct list_head made; /* followers first, then leaders */
+	struct list_head in_maker;
 
 	struct callback_head work; /* at the end, its RCU head */
 	atomic_long_t todo;
@@ -53,10 +51,17 @@ struct pg_task {
 
 	u8 team; /* the gate of a leader and its followers */
 	u8 thread;
-	bool called;
-	bool opened;
+	u32 opens; /* how many of its calls were enables */
+	union {
+		struct {
+			bool uncalled;
+			bool owns_switched; /* it has opened an event that is switched */
+		};
+		u16 unusual; /* either keeps its calls off the quick path */
+	};
 	bool old; /* older than the module */
 	bool exited;
+	bool has_followers;
 	bool team_switched; /* a leader's team may have switched copies in scope team */
 	bool switching; /* its enables and disables are the module's own */
 };
@@ -89,10 +94,17 @@ static inline struct pg_task *pg_task_maker(const struct pg_task *t)
 	return rcu_dereference_check(t->maker, lockdep_is_held(&pg_tasks_lock));
 }
 
+static inline bool pg_task_is_leader(const struct pg_task *t)
+{
+	return rcu_access_pointer(t->leader) == t;
+}
+
 struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker);
 void pg_task_destroy(struct pg_task *t);
 void pg_task_lead(struct pg_task *t, enum pg_state state);
+void pg_task_exec(struct pg_task *t);
 struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top);
+struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top);
 
 int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data);
 bool pg_tasks_any(bool (*test)(struct pg_task *t));

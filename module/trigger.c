@@ -101,7 +101,8 @@ static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struc
 						   user_stack_pointer(regs);
 	todo = pg_move_trigger(watch, role, sp, !uprobe);
 	/* A kernel thread runs no works, and in scope all nobody else would switch the events. */
-	if (todo && !pg_work_defer(watch->task, todo) && (current->flags & PF_KTHREAD))
+	if (todo && !pg_work_defer(watch->task, todo) && (current->flags & PF_KTHREAD) &&
+	    (todo & (PG_TODO_MATCH | PG_TODO_SESSIONS)))
 		this_cpu_inc(session->stats.cpu->unheard_hits);
 }
 
@@ -117,6 +118,6 @@ void pg_trigger_hit(struct pg_event *trigger, struct perf_event *copy, struct pt
 		return;
 	if (is_idle_task(current) && READ_ONCE(session->watches_everyone))
 		this_cpu_inc(session->stats.cpu->unheard_hits);
-	if (watch && counts(watch))
+	if (watch && !session->ignores_triggers && counts(watch))
 		hit(watch, trigger->role, copy, regs);
 }

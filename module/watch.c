@@ -3,6 +3,8 @@
  * Which sessions watch which tasks, so that a call finds its listeners without a search.
  * Changed in task context and in tracepoints under pg_tasks_lock; a task's list is read under RCU.
  */
+#include <linux/sched/clock.h>
+
 #include "compat/perf.h"
 #include "compat/rcu.h"
 #include "gate.h"
@@ -115,6 +117,29 @@ void pg_watch_account(struct pg_watch *watch)
 	pg_session_unlock(session, flags);
 }
 
+/*
+ * Keeps the time that the current task spends awake and open. The scheduler's own sum is brought up
+ * to date only at a tick or a sleep, so it serves only for a region that has slept.
+ */
+void pg_watch_time_awake(struct pg_watch *watch)
+{
+	u64 runtime = current->se.sum_exec_runtime;
+	s64 awake;
+
+	if (watch->counted_open == !!watch->awake_since)
+		return;
+	if (watch->counted_open) {
+		watch->awake_since = local_clock();
+		watch->runtime_then = runtime;
+		watch->sleeps_then = current->nvcsw;
+		return;
+	}
+	awake = current->nvcsw == watch->sleeps_then ? local_clock() - watch->awake_since :
+						       runtime - watch->runtime_then;
+	watch->awake_since = 0;
+	this_cpu_add(watch->session->stats.cpu->awake_open_ns, max_t(s64, awake, 0));
+}
+
 void pg_watch_account_all(struct pg_session *session)
 {
 	struct pg_watch *watch;
@@ -169,6 +194,7 @@ static int watch_carrier(struct pg_session *session, struct perf_event *copy, bo
 		why |= PG_THREADS_INHERIT |
 		       (pg_may_inherit_to_processes(copy) ? PG_PROCESSES_INHERIT : 0);
 	add_reasons(watch, why);
+	pg_census_enlist(watch, NULL);
 	return 0;
 }
 
@@ -235,6 +261,57 @@ int pg_watch_broadly(struct pg_session *session, bool everyone)
 
 	session->watches_everyone = everyone && !err;
 	return err;
+}
+
+static void enlist(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_watch *watch = t && !t->exited ? find_or_create(session, t) : NULL;
+
+	if (IS_ERR_OR_NULL(watch))
+		return;
+	add_reasons(watch, PG_BROAD);
+	pg_census_enlist(watch, NULL);
+}
+
+static void enlist_family(struct pg_session *session, struct pg_task *top)
+{
+	int left = PG_CENSUS_TASKS;
+	struct task_struct *thread;
+	struct pg_task *t;
+
+	for (t = top; t && left-- > 0; t = pg_task_next_descendant(t, top))
+		enlist(session, t);
+	pg_for_each_thread(current, thread) {
+		if (left-- <= 0)
+			break;
+		enlist(session, pg_task_find(thread));
+	}
+}
+
+/*
+ * CPU-wide events give no task a watch. So that such a session can judge the regions of the current
+ * task all the same, it watches the task's threads and descendants. A failure costs only a warning.
+ */
+void pg_watch_family(struct pg_task *t)
+{
+	struct pg_session *session;
+
+	pg_pools_refill();
+	rcu_read_lock();
+	raw_spin_lock_irq(&pg_tasks_lock);
+	list_for_each_entry(session, &pg_wide_sessions, in_wide) {
+		struct pg_watch *watch = pg_watch_find(t, session);
+
+		if ((watch && watch->census.listed) || !pg_session_covers_current(session))
+			continue;
+		enlist_family(session, t);
+		watch = pg_watch_find(t, session);
+		if (watch)
+			WRITE_ONCE(watch->census.wanted, true);
+	}
+	raw_spin_unlock_irq(&pg_tasks_lock);
+	rcu_read_unlock();
+	pg_pools_check();
 }
 
 void pg_watch_remove_all(struct pg_session *session)
@@ -326,6 +403,9 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		watch->dormant = READ_ONCE(from->dormant);
 		pg_move_fork(watch, from, clone_flags);
 		add_reasons(watch, why);
+		watch->pairing.strayed = READ_ONCE(from->pairing.strayed);
+		if (from->census.listed)
+			pg_census_enlist(watch, from);
 	}
 	if (apart)
 		isolate(t);

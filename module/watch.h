@@ -2,6 +2,7 @@
 #ifndef PG_WATCH_H
 #define PG_WATCH_H
 
+#include "pairing.h"
 #include "session.h"
 #include "task.h"
 
@@ -17,6 +18,7 @@ struct pg_shared {
 	unsigned int live; /* threads that have not exited */
 	unsigned int inside; /* threads that are inside a function with triggers */
 	u8 moved;
+	u64 counted; /* under pg_tasks_lock: the last count of open regions that met it */
 };
 
 /* Ties a session to a task whose calls it hears. */
@@ -40,6 +42,12 @@ struct pg_watch {
 	bool named; /* its process is among the session's openers */
 	bool dirty; /* it moved the session's gate in scope all, and has yet to switch the events */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
+	u64 awake_since; /* when it last enabled its copies, or 0 */
+	u64 runtime_then;
+	unsigned long sleeps_then;
+	struct pg_pairing pairing;
+
+	struct pg_census_entry census;
 };
 
 static inline struct pg_watch *pg_watch_find(struct pg_task *t, struct pg_session *session)
@@ -78,6 +86,7 @@ struct perf_event;
 
 int pg_watch_copies(struct pg_session *session, struct perf_event *root, bool adopted);
 int pg_watch_broadly(struct pg_session *session, bool everyone);
+void pg_watch_family(struct pg_task *t);
 void pg_watch_remove_all(struct pg_session *session);
 void pg_watch_undo(struct pg_session *session);
 void pg_watch_expect_fork(struct pg_task *maker, bool thread);
@@ -85,6 +94,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 void pg_watch_bequeath(struct pg_task *t);
 void pg_watch_free_all(struct pg_task *t);
 void pg_watch_account(struct pg_watch *watch);
+void pg_watch_time_awake(struct pg_watch *watch);
 void pg_watch_account_all(struct pg_session *session);
 
 #endif

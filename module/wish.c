@@ -48,7 +48,7 @@ void pg_wish_start(struct pg_event *weak)
 	mutex_unlock(&root->child_mutex);
 }
 
-static void record(struct pg_event *weak, bool enable)
+void pg_wish_record(struct pg_event *weak, bool enable)
 {
 	if (enable) {
 		WRITE_ONCE(weak->limited, atomic_read(&weak->root->event_limit) > 0);
@@ -96,7 +96,7 @@ struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 	if (!is_switched(weak))
 		return copy;
 	if (!own && copy == weak->root)
-		record(weak, enable);
+		pg_wish_record(weak, enable);
 	if (!own && !enable)
 		return copy;
 	/* The CPU can go between the driver's look and its ioctl, which now keeps hotplug out. */
@@ -110,6 +110,18 @@ struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable)
 	if (t)
 		pg_work_note(t, PG_TODO_RECHECK);
 	return pg_wish_should_run(weak, t) == enable ? copy : &decoy.event;
+}
+
+/* A breakpoint has been disabled, perhaps unseen, so that its attributes can be changed. */
+void pg_wish_modifying(struct perf_event *copy)
+{
+	struct pg_event *weak = pg_event_find(copy);
+
+	if (!weak || copy != weak->root || !is_switched(weak))
+		return;
+	pg_wish_record(weak, false);
+	WRITE_ONCE(weak->modified, true);
+	pg_event_touch(weak);
 }
 
 static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,

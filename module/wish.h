@@ -32,6 +32,8 @@ static __always_inline bool pg_wish_should_run(struct pg_event *weak, struct pg_
 u64 pg_wish_stamp(void);
 void pg_wish_start(struct pg_event *weak);
 struct perf_event *pg_wish_intercept(struct perf_event *copy, bool enable);
+void pg_wish_record(struct pg_event *weak, bool enable);
+void pg_wish_modifying(struct perf_event *copy);
 unsigned long pg_wish_exec(struct pg_task *t);
 void pg_wish_after_exec(struct pg_task *t, struct perf_event_context *ctx);
 void pg_wish_init(void);

@@ -11,6 +11,7 @@
 #include "kick.h"
 #include "pool.h"
 #include "switch.h"
+#include "watch.h"
 #include "work.h"
 
 #define QUEUED BIT(16)
@@ -25,19 +26,27 @@ static void run(struct callback_head *work)
 	unsigned long todo = atomic_long_xchg(&t->todo, RUNNING);
 	bool match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
 	/* The caller's own counters should see as little of a call as they can. */
-	bool match_first = t->thread != PG_OPEN;
+	bool match_first = t->thread != PG_OPEN && !(todo & PG_TODO_OPENING);
 
 	if (todo & PG_TODO_TOUCHED)
 		pg_group_review_touched(t);
 	if (todo & PG_TODO_ADOPT)
 		pg_adopt_returned_event(t);
+	if (todo & PG_TODO_OWN_EVENTS)
+		pg_switch_own_events(t->thread == PG_OPEN);
 	if (todo & PG_TODO_REFILL)
 		pg_pools_refill();
 	if (match && match_first)
 		pg_switch_match(t, todo);
-	if (todo & (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS))
+	if ((todo & PG_TODO_SESSIONS) && match_first)
+		pg_switch_sessions(t);
+	if (todo & PG_TODO_FAMILY)
+		pg_watch_family(t);
+	if (todo & PG_TODO_CENSUS)
+		pg_census_take_wanted(t);
+	if (todo & PG_TODO_KICKS)
 		pg_kick(t, todo);
-	if (todo & PG_TODO_SESSIONS)
+	if ((todo & PG_TODO_SESSIONS) && !match_first)
 		pg_switch_sessions(t);
 	if (match && !match_first)
 		pg_switch_match(t, todo);

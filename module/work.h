@@ -13,6 +13,12 @@
 #define PG_TODO_TOUCHED BIT(6)
 #define PG_TODO_REFILL BIT(7)
 #define PG_TODO_EXECED BIT(8) /* an exec has enabled a copy that was not switched when it began */
+#define PG_TODO_KICK_DESCENDANTS BIT(9)
+#define PG_TODO_OWN_EVENTS BIT(10) /* its call was also a profiler's wish for the events it owns */
+#define PG_TODO_FAMILY BIT(11)
+#define PG_TODO_CENSUS BIT(12)
+#define PG_TODO_OPENING BIT(13) /* the move was an open */
+#define PG_TODO_KICKS (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS)
 
 bool pg_work_defer(struct pg_task *t, unsigned long todo);
 void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);

@@ -20,7 +20,8 @@ LOCK_ACQUIRE, SCALE, SINK = 1, 2, 3
 TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
-ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE = range(5)
+ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_JUMP = range(6)
+ANY_PROCESS, IGNORE_CALLS, IGNORE_TRIGGERS, PROXY_CALLS = 1, 2, 4, 8
 OPENED, DISARMED, IDLE_FIRST_CALL, ADOPTING = 1, 2, 4, 8
 
 INFO = struct.Struct("<IIQII32sQQ")
@@ -34,6 +35,7 @@ STATS_FIELDS = """size state id pid uid comm config_flags scope start events fil
 
 PR_DISABLE, PR_ENABLE = 31, 32
 PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
+PERF_MODIFY = 0x4008240B
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 FORMAT_TIMES, FORMAT_GROUP = 3, 8
@@ -147,14 +149,17 @@ class Profiler:
     def pmu(self):
         return int(self.guest.read("/sys/bus/event_source/devices/perfgate/type"))
 
-    def event(self, pid, cpu=-1, group=-1, kind=TRACEPOINT, config=MARK, period=0, read_format=0,
-              bp_type=0, config1=0, config2=0, **bits):
-        """Opens an event: by default, an enabled and inherited counter of marks."""
+    def attr(self, kind=TRACEPOINT, config=MARK, period=0, read_format=0, bp_type=0, config1=0,
+             config2=0, **bits):
         config = self.tracepoint(config) if isinstance(config, str) else config
         flags = sum(value << ATTR_BITS[name] for name, value in {"inherit": 1, **bits}.items())
         attr = struct.pack("<IIQQQQQIIQQ", kind, 128, config, period, 0, read_format, flags, 0,
                            bp_type, config1, config2)
-        return self.call("perf_event_open", attr.ljust(128, b"\0"), pid, cpu, group, 0)[0]
+        return attr.ljust(128, b"\0")
+
+    def event(self, pid, cpu=-1, group=-1, **attributes):
+        """Opens an event: by default, an enabled and inherited counter of marks."""
+        return self.call("perf_event_open", self.attr(**attributes), pid, cpu, group, 0)[0]
 
     def map_ring(self, fd):
         """Gives a sampling event a ring buffer with room for 16,384 empty samples."""

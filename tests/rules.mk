@@ -11,7 +11,7 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lib%,$(TEST_SOURCES)) 
 	$(addsuffix .so,$(filter lib%,$(TEST_SOURCES))))
 TEST_FLAGS = $(WARNINGS) -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -I$(BUILD)/include \
 	-MMD -MP -MF $@.d $(CPPFLAGS)
-X86_PROGRAMS := %32 $(BUILD)/tests/mpi_% $(BUILD)/tests/goroutine
+X86_PROGRAMS := %32 $(BUILD)/tests/mpi_%
 
 include $(wildcard tests/programs/*.mk)
 -include $(wildcard $(BUILD)/tests/*.d)

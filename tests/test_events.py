@@ -34,6 +34,32 @@ def test_profilers_enable_reaches_open_threads_only(guest):
     assert profiler.count(event) == 20
 
 
+def test_profilers_own_prctl_is_its_wish_too(guest):
+    profiler = Profiler(guest)
+    target = Target(guest, "thread:1 stop on m1 off stop m20 on @1 m300 @0 stop off on m4000")
+    event = profiler.session().watch(target.pid)
+    for option in (raw.PR_DISABLE, raw.PR_ENABLE, raw.PR_DISABLE):
+        target.advance()
+        profiler.call("prctl", option)
+    target.finish()
+    assert profiler.count(event) == 300
+
+
+@pytest.mark.kernel_symbols
+@pytest.mark.parametrize("disabled, expected", [(1, 0), (0, 20)])
+def test_modified_breakpoint_is_wished_as_its_new_attributes_say(guest, disabled, expected):
+    profiler, target = Profiler(guest), Target(guest, "m1 on m20 off m300")
+    symbols = guest.read("/proc/kallsyms").splitlines()
+    (address,) = (int(line.split()[0], 16) for line in symbols
+                  if line.endswith((" __x64_sys_getppid", " __arm64_sys_getppid")))
+    attributes = {"kind": raw.BREAKPOINT, "config": 0, "bp_type": 4, "config1": address,
+                  "config2": 8 if guest.kernel.arch == "amd64" else 4, "inherit": 0}
+    event = profiler.session().watch(target.pid, **attributes)
+    profiler.ioctl(event, raw.PERF_MODIFY, profiler.attr(**attributes, disabled=disabled))
+    target.finish()
+    assert profiler.count(event) == expected
+
+
 def test_enable_on_exec_is_a_wish_for_the_task_that_execs(guest):
     profiler = Profiler(guest)
     target = Target(guest, "on m1 fork:1 @1 m2 off exec m4 on m8 fork:2 @2 m16 @0 off on m32")

@@ -194,7 +194,7 @@ def test_unfit_events_are_refused_as_triggers(guest):
         with fails_with(errno.EOPNOTSUPP):
             session.add(fd, role)
     with fails_with(errno.EINVAL):
-        session.add(fit, ROLE_LEAVE + 1)
+        session.add(fit, raw.ROLE_JUMP + 1)
     assert session.stats().events == 0
     session.add(fit, ROLE_OPEN)
     with fails_with(errno.EEXIST):

@@ -195,6 +195,7 @@ static int run_perf(enum perf_tool tool, struct words *command, char **args, uin
 
 	profile.target = perf_args_target(&scan);
 	profile.cpu_wide = perf_args_cpu_wide(&scan);
+	profile.in_cgroups = scan.traits & TRAIT_CGROUP;
 	profile.off_cpu = scan.traits & TRAIT_OFF_CPU;
 	profile.prints_elapsed_time = tool == PERF_STAT;
 	profile.opens_no_events = scan.traits & TRAIT_NO_RUN;

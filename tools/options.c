@@ -31,6 +31,11 @@ static const char *const context_names[] = {
 	[PERFGATE_CONTEXT_NMI] = "nmi",
 };
 
+static const char *const source_names[] = {
+	[SOURCE_CALLS] = "calls",
+	[SOURCE_TRIGGERS] = "triggers",
+};
+
 enum option_id {
 	START,
 	SELF_PROFILING,
@@ -42,6 +47,7 @@ enum option_id {
 	OPEN_ON,
 	CLOSE_ON,
 	MARKERS,
+	GATE_BY,
 	CONTEXT,
 	SPLIT_CONTEXTS,
 	EXTRAPOLATE,
@@ -67,6 +73,7 @@ static const struct gate_option {
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
 	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
+	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
 	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
@@ -84,6 +91,11 @@ const char *scope_name(uint32_t scope)
 const char *context_name(uint32_t context)
 {
 	return context_names[context];
+}
+
+const char *source_name(enum source source)
+{
+	return source_names[source];
 }
 
 const char *start_name(uint32_t start)
@@ -121,22 +133,22 @@ static uint32_t choose(const struct gate_option *option, const char *value,
 	die("%s cannot be '%s'. Use %s=%s", option->name, value, option->name, option->value);
 }
 
-static uint32_t choose_contexts(const char *list)
+/* Returns a mask. The choices are the names, as a sentence has them. */
+static uint32_t choose_several(const struct gate_option *option, const char *list,
+			       const char *const *names, uint32_t count, const char *choices)
 {
 	uint32_t mask = 0;
 
 	do {
 		size_t length = strcspn(list, ",");
-		uint32_t context = 0;
+		uint32_t i = 0;
 
-		while (context < PERFGATE_NR_CONTEXTS &&
-		       (strlen(context_names[context]) != length ||
-			strncmp(list, context_names[context], length) != 0))
-			context++;
-		if (context == PERFGATE_NR_CONTEXTS)
-			die("--context cannot be '%.*s'. Use process, softirq, hardirq or nmi, with commas between",
-			    (int)length, list);
-		mask |= 1U << context;
+		while (i < count && (strlen(names[i]) != length || !starts_with(list, names[i])))
+			i++;
+		if (i == count)
+			die("%s cannot be '%.*s'. Use %s, with commas between", option->name,
+			    (int)length, list, choices);
+		mask |= 1U << i;
 		list += length;
 	} while (*list++);
 	return mask;
@@ -178,8 +190,14 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case MARKERS:
 		options->markers = true;
 		break;
+	case GATE_BY:
+		options->gate_by |= choose_several(option, value, source_names, SOURCE_COUNT,
+						   "calls or triggers");
+		break;
 	case CONTEXT:
-		options->contexts |= choose_contexts(value);
+		options->contexts |=
+			choose_several(option, value, context_names, PERFGATE_NR_CONTEXTS,
+				       "process, softirq, hardirq or nmi");
 		break;
 	case SPLIT_CONTEXTS:
 		options->sampling |= PERFGATE_SAMPLING_SPLIT;
@@ -224,6 +242,36 @@ bool options_shape_samples(const struct gate_options *options)
 	return options->contexts || options->sampling || options->timings;
 }
 
+static bool has_triggers(const struct gate_options *options)
+{
+	return options->from_main || options->markers || options->functions.count ||
+	       options->open_on.count || options->close_on.count;
+}
+
+static bool gates_by(const struct gate_options *options, enum source source)
+{
+	return !options->gate_by || (options->gate_by & 1U << source);
+}
+
+uint32_t options_config_flags(const struct gate_options *options)
+{
+	return (options->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
+	       (gates_by(options, SOURCE_CALLS) ? 0 : PERFGATE_CONFIG_IGNORE_CALLS) |
+	       (gates_by(options, SOURCE_TRIGGERS) ? 0 : PERFGATE_CONFIG_IGNORE_TRIGGERS) |
+	       (options->from_main || options->markers ? PERFGATE_CONFIG_PROXY_CALLS : 0);
+}
+
+static void drop_ignored_triggers(struct gate_options *options)
+{
+	if (!gates_by(options, SOURCE_CALLS) && !has_triggers(options))
+		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
+	if (gates_by(options, SOURCE_TRIGGERS))
+		return;
+	options_free(options);
+	options->from_main = false;
+	options->markers = false;
+}
+
 static void choose_defaults(struct gate_options *options)
 {
 	bool opens = options->from_main || options->markers || options->functions.count ||
@@ -245,6 +293,7 @@ char **options_parse(struct gate_options *options, char **args)
 		apply(options, option, value_of(option, args));
 	if (equal(args[0], "--help"))
 		exit(command_help(args));
+	drop_ignored_triggers(options);
 	choose_defaults(options);
 	return args;
 }

@@ -9,6 +9,13 @@
 
 #define OPTION_SELF_PROFILING "--self-profiling"
 
+/* What can move a gate. */
+enum source {
+	SOURCE_CALLS,
+	SOURCE_TRIGGERS,
+	SOURCE_COUNT,
+};
+
 struct gate_options {
 	uint32_t start;
 	uint32_t scope;
@@ -19,6 +26,7 @@ struct gate_options {
 	struct words functions;
 	struct words open_on;
 	struct words close_on;
+	uint32_t gate_by; /* a mask of sources; 0 if not given */
 	uint32_t contexts; /* a mask; 0 for all */
 	uint32_t sampling; /* PERFGATE_SAMPLING_* */
 	bool timings;
@@ -40,6 +48,10 @@ void options_print_help(void);
 
 bool options_shape_samples(const struct gate_options *options);
 
+/* The PERFGATE_CONFIG_* flags that they ask for. */
+uint32_t options_config_flags(const struct gate_options *options);
+
+const char *source_name(enum source source);
 const char *context_name(uint32_t context);
 const char *scope_name(uint32_t scope);
 const char *start_name(uint32_t start);

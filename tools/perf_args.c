@@ -88,7 +88,7 @@ static const struct perf_option {
 	{ "bpf-prog", PERF_STAT, 'b', REQUIRED, TRAIT_BPF_COUNTERS },
 	{ "cputype", PERF_STAT, 0, EVENTS, 0 },
 	{ "field-separator", PERF_STAT, 'x', REQUIRED, 0 },
-	{ "for-each-cgroup", PERF_STAT, 0, REQUIRED, TRAIT_CPUS },
+	{ "for-each-cgroup", PERF_STAT, 0, REQUIRED, TRAIT_CPUS | TRAIT_CGROUP },
 	{ "interval-count", PERF_STAT, 0, REQUIRED, 0 },
 	{ "interval-print", PERF_STAT, 'I', REQUIRED, 0 },
 	{ "iostat", PERF_STAT, 0, ATTACHED, TRAIT_CPUS },

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cgroup_clock.h"
 #include "child.h"
 #include "preload.h"
 #include "profile.h"
@@ -14,7 +15,7 @@
 
 static struct perfgate_session *start_session(const struct gate_options *options)
 {
-	uint32_t flags = options->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0;
+	uint32_t flags = options_config_flags(options);
 	struct perfgate_session *session;
 	struct perfgate_stats stats;
 
@@ -76,6 +77,8 @@ int profile_run(struct profile *profile)
 	struct warning *warnings;
 	int status;
 
+	if (profile->in_cgroups && options->scope == PERFGATE_SCOPE_ALL)
+		cgroup_clock_start();
 	preload_prepare(profile);
 	triggers_prepare(profile);
 	/* Afterwards would be too late, so not even a report takes this one's place. */

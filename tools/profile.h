@@ -17,6 +17,7 @@ struct profile {
 	struct target target;
 	bool is_perf; /* and not a profiler that `run` was given */
 	bool cpu_wide;
+	bool in_cgroups;
 	bool off_cpu;
 	bool mixes_threads; /* this perf misreads inherited events that have --timings */
 	bool prints_elapsed_time;

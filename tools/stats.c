@@ -42,6 +42,13 @@ void stats_json(struct json *json, const struct perfgate_stats *stats)
 	json_string(json, "scope", scope_name(stats->scope));
 	json_string(json, "start", start_name(stats->start));
 	json_bool(json, "any_process", stats->config_flags & PERFGATE_CONFIG_ANY_PROCESS);
+	json_open(json, "gate_by", '[');
+	if (!(stats->config_flags & PERFGATE_CONFIG_IGNORE_CALLS))
+		json_string(json, NULL, source_name(SOURCE_CALLS));
+	if (!(stats->config_flags & PERFGATE_CONFIG_IGNORE_TRIGGERS))
+		json_string(json, NULL, source_name(SOURCE_TRIGGERS));
+	json_close(json, ']');
+	json_bool(json, "two_sources", stats->state & PERFGATE_STATE_TWO_SOURCES);
 	json_bool(json, "adopting", stats->state & PERFGATE_STATE_ADOPTING);
 	json_bool(json, "opened", stats->state & PERFGATE_STATE_OPENED);
 	json_bool(json, "disarmed", stats->state & PERFGATE_STATE_DISARMED);
@@ -71,5 +78,13 @@ void stats_json(struct json *json, const struct perfgate_stats *stats)
 	NUMBER(json, stats, late_moves);
 	NUMBER(json, stats, lost_regions);
 	NUMBER(json, stats, unheard_hits);
+	NUMBER(json, stats, detached_ns);
+	NUMBER(json, stats, cut_off_ns);
+	NUMBER(json, stats, beside_ns);
+	NUMBER(json, stats, nested_regions);
+	NUMBER(json, stats, open_regions);
+	NUMBER(json, stats, abandoned_functions);
+	NUMBER(json, stats, awake_open_ns);
+	NUMBER(json, stats, untimed_cgroup_events);
 	add_sampling(json, stats);
 }

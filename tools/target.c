@@ -82,6 +82,30 @@ struct elf_file *target_open_program(const char *command, const char **why)
 	return file;
 }
 
+static bool is_go(const char *command)
+{
+	const char *why;
+	struct elf_file *program = target_open_program(command, &why);
+	bool found = program && program->is_go;
+
+	elf_file_close(program);
+	return found;
+}
+
+bool target_is_go(const struct target *target)
+{
+	const char *ids = target->ids;
+	bool found = !ids && target->workload && is_go(target->workload);
+
+	for (pid_t id; !found && ids && (id = target_next_id(&ids));) {
+		char *path = formatted("/proc/%d/exe", id);
+
+		found = is_go(path);
+		free(path);
+	}
+	return found;
+}
+
 /* Whether a file is meant by a bare name: libz and libz.so both mean libz.so.1. */
 static bool is_called(const char *path, const char *name)
 {

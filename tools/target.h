@@ -33,6 +33,9 @@ pid_t target_next_id(const char **ids);
 /* The ELF file that runs when a command is given: for a script, its interpreter. */
 struct elf_file *target_open_program(const char *command, const char **why);
 
+/* False too if its program cannot be read any more. */
+bool target_is_go(const struct target *target);
+
 struct target_files target_open_files(const struct target *target);
 
 /*

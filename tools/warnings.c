@@ -5,6 +5,7 @@
 
 #include "ask_perf.h"
 #include "stats.h"
+#include "trap_cost.h"
 #include "util.h"
 #include "warnings.h"
 
@@ -12,8 +13,12 @@
 
 /* Less than these is ordinary start-up, a housekeeping thread, or one slow call. */
 #define MUCH_BEFORE_FIRST_CALL (100 * MILLISECOND)
-#define MUCH_UNFOLLOWED (50 * MILLISECOND)
+#define MUCH_ASTRAY (MILLISECOND / 2)
 #define MANY_REGIONS 100
+
+/* One part in so many of the measured time. A task that never marks may just be keeping house. */
+#define BYSTANDERS_SHARE 4
+#define WORKERS_SHARE 10
 
 /* Even an empty region is open for up to three times as long as its switching takes. */
 #define SHORT_REGION_RATIO 4
@@ -109,27 +114,86 @@ static void check_start(struct warning **list, const struct perfgate_stats *stat
 		     "opened a gate that was open already. To leave out that part, use --start=closed");
 }
 
-static void check_scope(struct warning **list, const struct perfgate_stats *stats)
+/* Whether so much CPU time on the wrong side of the gate would change what a user concludes. */
+static bool is_much(unsigned long long astray_ns, unsigned int share,
+		    const struct perfgate_stats *stats)
 {
-	bool team = stats->scope == PERFGATE_SCOPE_TEAM;
-
-	if (stats->split_processes && (team || stats->scope == PERFGATE_SCOPE_THREAD))
-		warn(list, "split-region",
-		     "one thread ended with its gate open while another only ever closed. If a region moves between threads, as goroutines and async tasks do, use --scope=process");
-	if (team && stats->unfollowed_ns >= MUCH_UNFOLLOWED &&
-	    stats->unfollowed_ns >= stats->followed_ns / 2)
-		warn(list, "unfollowed-threads",
-		     "threads that ran for %.0f ms were left out, since no thread that opened the gate had made them. To include them use --scope=process; if that is intended, --scope=thread",
-		     milliseconds(stats->unfollowed_ns));
+	return astray_ns >= MUCH_ASTRAY && astray_ns >= stats->followed_ns / share;
 }
 
-static void check_region_length(struct warning **list, const struct perfgate_stats *stats)
+static void check_team(struct warning **list, const struct profile *profile)
 {
-	if (stats->regions >= MANY_REGIONS &&
-	    stats->task_open_ns < SHORT_REGION_RATIO * stats->switch_ns)
+	const struct perfgate_stats *stats = &profile->stats;
+
+	if (is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
+		warn(list, "unfollowed-threads",
+		     "threads or processes that ran for %.1f ms during a region were left out, since the thread that opened the gate had not made them. To include them use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
+		     milliseconds(stats->unfollowed_ns));
+	/* Go hands work to any thread, so that even a little of it outside the team is a loss. */
+	else if (stats->beside_ns && !stats->split_processes && target_is_go(&profile->target))
+		warn(list, "unfollowed-threads",
+		     "Go runs goroutines on any thread, and threads outside the team ran during a region. Use --scope=process; for a goroutine that is locked to its thread, --scope=thread");
+	else if (is_much(stats->detached_ns, WORKERS_SHARE, stats) && !stats->split_processes)
+		warn(list, "detached-threads",
+		     "threads or processes ran for %.1f ms on the other side of the gate during another's region, since a task stops following its maker once it has moved the gate itself. Mark every region in the same way, or use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
+		     milliseconds(stats->detached_ns));
+}
+
+static void check_scope(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+	unsigned long long apart = stats->unfollowed_ns + stats->detached_ns;
+
+	if (stats->split_processes)
+		warn(list, "split-region",
+		     "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process");
+	if (stats->scope == PERFGATE_SCOPE_TEAM)
+		check_team(list, profile);
+	if (stats->scope == PERFGATE_SCOPE_PROCESS && !profile->options.scope_given &&
+	    is_much(apart, BYSTANDERS_SHARE, stats))
+		warn(list, "unfollowed-threads",
+		     "other processes of the program ran for %.1f ms on the other side of the gate, since a marker moves it for its own process alone. To take them along use --scope=team or --scope=all; if that is intended, --scope=process",
+		     milliseconds(apart));
+	if (is_much(stats->cut_off_ns, WORKERS_SHARE, stats))
+		warn(list, "overlapping-regions",
+		     "threads ran for %.1f ms of their own regions after another thread had closed the gate that they share. To give each its own, use --scope=team",
+		     milliseconds(stats->cut_off_ns));
+}
+
+static void check_pairing(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+
+	if ((stats->state & PERFGATE_STATE_TWO_SOURCES) && !profile->options.gate_by)
+		warn(list, "two-sources",
+		     "the program's own calls moved the gate as well as the triggers, so the result is a mix of both. Choose one with --gate-by=triggers or --gate-by=calls; if that is intended, --gate-by=calls,triggers");
+	else if (stats->nested_regions && !stats->split_processes)
+		warn(list, "nested-regions",
+		     "%llu region%s began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
+		     (unsigned long long)stats->nested_regions, plural(stats->nested_regions));
+	if (stats->abandoned_functions)
+		warn(list, "abandoned-function",
+		     "a function named in --function was left %llu time%s without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
+		     (unsigned long long)stats->abandoned_functions,
+		     plural(stats->abandoned_functions));
+}
+
+static void check_region_length(struct warning **list, const struct profile *profile)
+{
+	const struct perfgate_stats *stats = &profile->stats;
+	bool probed = stats->trigger_events;
+	unsigned long long cost = stats->switch_ns;
+
+	if (stats->regions < MANY_REGIONS || !cost)
+		return;
+	/* The step over a probed instruction, and the trap that ends the region, both lie inside it. */
+	if (probed)
+		cost += stats->regions * trap_cost_ns();
+	if (stats->awake_open_ns < SHORT_REGION_RATIO * cost)
 		warn(list, "short-regions",
-		     "the regions are so short (%.1f us on average) that much of what clocks and hardware counters measure is the calls. Bracket more work at once, or sample with perfgate record",
-		     1000 * milliseconds(stats->task_open_ns / stats->regions));
+		     "the regions are so short (%.1f us on average) that much of what clocks and hardware counters measure is the %s. Bracket more work at once%s, or sample with perfgate record",
+		     1000 * milliseconds(stats->awake_open_ns / stats->regions),
+		     probed ? "probes" : "calls", probed ? ", as by naming the caller" : "");
 }
 
 static void warn_ungated(struct warning **list, const char *id, unsigned long long count,
@@ -216,6 +280,9 @@ static void check_probes(struct warning **list, const struct perfgate_stats *sta
 		warn(list, "old-tasks",
 		     "the target is older than the module, so its earlier calls are unknown and its gate started %s. Restart it, or load the module at boot",
 		     start_name(stats->start));
+	if (stats->untimed_cgroup_events)
+		warn(list, "untimed-cgroup",
+		     "the kernel kept no time for a cgroup whose counters the gate enabled, so perf may show them as not counted, or scale them wrongly. Use perfgate stat, or keep another event on a cgroup enabled on each CPU: perf stat -a -e dummy -G /");
 	if (stats->missed)
 		warn(list, "missed",
 		     "the module missed %llu change%s (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
@@ -232,8 +299,9 @@ struct warning *warnings_find(const struct profile *profile)
 	check_adoption(&list, profile);
 	check_opened(&list, profile);
 	check_start(&list, &profile->stats);
-	check_scope(&list, &profile->stats);
-	check_region_length(&list, &profile->stats);
+	check_scope(&list, profile);
+	check_pairing(&list, profile);
+	check_region_length(&list, profile);
 	check_events(&list, profile);
 	check_sampling(&list, profile);
 	check_triggers(&list, profile);

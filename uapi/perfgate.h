@@ -30,6 +30,7 @@
 #define PERFGATE_FEATURE_TRIGGERS (1ULL << 3)
 #define PERFGATE_FEATURE_SAMPLING (1ULL << 4) /* PERFGATE_IOC_SET_SAMPLING and its helper events */
 #define PERFGATE_FEATURE_LOCK_ACQUIRE (1ULL << 5) /* absent if the kernel inlines its spinlocks */
+#define PERFGATE_FEATURE_SOURCES (1ULL << 6) /* the last three config flags, PERFGATE_ROLE_JUMP */
 
 struct perfgate_info {
 	__u32 size;
@@ -57,6 +58,16 @@ struct perfgate_info {
 
 /* In scope all, hear the calls of the whole machine. Needs CAP_PERFMON. */
 #define PERFGATE_CONFIG_ANY_PROCESS (1U << 0)
+/* What may not move this session's gates. */
+#define PERFGATE_CONFIG_IGNORE_CALLS (1U << 1)
+#define PERFGATE_CONFIG_IGNORE_TRIGGERS (1U << 2)
+/*
+ * Take a call whose second argument is PERFGATE_PROXY_CALL for a trigger's hit. A library that the
+ * profiler has put into the program marks its calls so, to tell them from the program's own.
+ * It cannot be given with PERFGATE_CONFIG_IGNORE_TRIGGERS.
+ */
+#define PERFGATE_CONFIG_PROXY_CALLS (1U << 3)
+#define PERFGATE_PROXY_CALL 0x70726f78
 
 /*
  * Optional: without it a session has the values that are zero.
@@ -84,6 +95,7 @@ struct perfgate_config {
 #define PERFGATE_ROLE_CLOSE 2
 #define PERFGATE_ROLE_ENTER 3 /* a uprobe on a function: open until the outermost call returns */
 #define PERFGATE_ROLE_LEAVE 4 /* the return probe on that function */
+#define PERFGATE_ROLE_JUMP 5 /* a uprobe on longjmp; it only serves abandoned_functions */
 
 /*
  * Names the whole group of a perf descriptor. Siblings that are opened later join too.
@@ -173,6 +185,8 @@ struct perfgate_sampling {
 #define PERFGATE_STATE_IDLE_FIRST_CALL (1U << 2)
 /* Some process has asked for adoption. */
 #define PERFGATE_STATE_ADOPTING (1U << 3)
+/* Both calls and triggers have opened a gate, or both have closed one. */
+#define PERFGATE_STATE_TWO_SOURCES (1U << 4)
 
 /*
  * A session's settings and statistics. Totals cover its whole life, and leave out dummy events and
@@ -224,11 +238,12 @@ struct perfgate_stats {
 	__aligned_u64 old_tasks;
 	/* The user time of the calling process at the session's first call. */
 	__aligned_u64 before_first_call_ns;
-	/* Processes in which one thread ended open while another only ever closed. */
+	/* Tasks that were left open, after another of their program had closed in their place. */
 	__aligned_u64 split_processes;
 	/*
-	 * In processes that opened a gate: the CPU time of threads that opened one or followed a
-	 * thread that did, and that of other threads which never called, the main thread apart.
+	 * CPU time behind an open gate; and that of tasks which never moved a gate, and ran on the
+	 * other side of it during a region of their program or maker. These two, and the three like
+	 * them below, cover only some of the regions when those come thousands to the second.
 	 */
 	__aligned_u64 followed_ns;
 	__aligned_u64 unfollowed_ns;
@@ -253,6 +268,23 @@ struct perfgate_stats {
 	__aligned_u64 unscaled_samples;
 	/* Machine-wide: acquisitions and samples that lock-acquire missed. Some always are. */
 	__aligned_u64 missed_locks;
+
+	/* CPU time of tasks that had left their team by a call, and then sat out its regions. */
+	__aligned_u64 detached_ns;
+	/* Of tasks inside a region of their own, after another had closed the gate that they share. */
+	__aligned_u64 cut_off_ns;
+	/* Of all tasks that ran behind a closed gate during a region of their program. */
+	__aligned_u64 beside_ns;
+	/* Closes of a closed gate that pair with an open of an open one: an inner region came first. */
+	__aligned_u64 nested_regions;
+	/* Regions that were open when their task exited, or are open now. */
+	__aligned_u64 open_regions;
+	/* Functions with triggers that were left without returning, as by longjmp. */
+	__aligned_u64 abandoned_functions;
+	/* As task_open_ns, without the time in which a task slept. */
+	__aligned_u64 awake_open_ns;
+	/* Times that a cgroup's event was enabled while the kernel was keeping no time for it. */
+	__aligned_u64 untimed_cgroup_events;
 };
 
 #define PERFGATE_MAX_OPENERS 64

@@ -40,9 +40,12 @@ static inline unsigned long pg_returning_frame(struct pt_regs *regs)
 /*
  * Intel's driver asks for a call at each context switch when it is going to batch precise samples,
  * which it has to flush then. AMD's IBS never batches. The first releases of 5.10 leave no such sign.
+ * A branch stack leaves the same one, but no driver batches samples that need a clock of the kernel's.
  */
 static inline bool pg_uses_large_pebs(struct perf_event *event)
 {
+	if (event->attr.use_clockid && (event->attr.sample_type & PERF_SAMPLE_TIME))
+		return false;
 #ifdef PERF_ATTACH_SCHED_CB
 	return event->attr.precise_ip && (event->attach_state & PERF_ATTACH_SCHED_CB);
 #else
@@ -98,6 +101,18 @@ static inline int pg_running_cpu(struct task_struct *task)
 		return task_cpu(task);
 #endif
 	return -1;
+}
+
+/* How long a task has been on its CPU; 0 if it is on none, or the kernel does not keep that. */
+static inline s64 pg_time_on_cpu(struct task_struct *task, u64 now)
+{
+#ifdef CONFIG_SCHED_INFO
+	u64 arrival = READ_ONCE(task->sched_info.last_arrival);
+
+	if (arrival && pg_running_cpu(task) >= 0)
+		return now - arrival;
+#endif
+	return 0;
 }
 
 #endif

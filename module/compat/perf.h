@@ -190,6 +190,33 @@ static inline bool pg_current_in_cgroup(struct cgroup *cgroup)
 {
 	return !cgroup || cgroup_is_descendant(task_cgroup(current, perf_event_cgrp_id), cgroup);
 }
+
+/*
+ * A CPU keeps time for cgroups only while some event on a cgroup is enabled there, and the first such
+ * event starts on a stale clock. perf scales counts by those times. True for any other event.
+ */
+static inline bool pg_cpu_times_cgroups(struct perf_event *root)
+{
+	return !root->cgrp || READ_ONCE(READ_ONCE(root->ctx)->nr_cgroups);
+}
+
+/* The clock of the cgroup that was running at that moment starts only when it next comes in. */
+static inline bool pg_runs_untimed(struct perf_event *root)
+{
+	bool untimed = false;
+#if defined(PG_HAVE_CTX_TIMEOFFSET) || defined(PG_HAVE_TIME_CTX)
+	struct perf_event_context *ctx;
+
+	if (!root->cgrp)
+		return false;
+	ctx = READ_ONCE(root->ctx);
+	raw_spin_lock_irq(&ctx->lock);
+	untimed = root->state == PERF_EVENT_STATE_ACTIVE && ctx == root->ctx &&
+		  !per_cpu_ptr(root->cgrp->info, root->oncpu)->active;
+	raw_spin_unlock_irq(&ctx->lock);
+#endif
+	return untimed;
+}
 #else
 static inline struct cgroup *pg_event_cgroup(struct perf_event *event)
 {
@@ -199,6 +226,16 @@ static inline struct cgroup *pg_event_cgroup(struct perf_event *event)
 static inline bool pg_current_in_cgroup(struct cgroup *cgroup)
 {
 	return true;
+}
+
+static inline bool pg_cpu_times_cgroups(struct perf_event *root)
+{
+	return true;
+}
+
+static inline bool pg_runs_untimed(struct perf_event *root)
+{
+	return false;
 }
 #endif
 

@@ -135,13 +135,14 @@ static void renew_session(void)
 	int session = any_session();
 
 	install(open(PERFGATE_DEVICE, O_RDWR), session);
-	request(session, PERFGATE_IOC_CONFIGURE, !below(8), below(4), below(2));
+	request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(8), below(4),
+		below(2));
 	request(session, PERFGATE_IOC_SET_SAMPLING, below(4), below(2) * below(16), 0);
 }
 
 static void add(int event)
 {
-	request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(5));
+	request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(6));
 }
 
 static void map_for_a_moment(void)

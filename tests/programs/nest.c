@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * A target with functions to probe. It takes the steps on its command line, and makes no call.
+ * A target with functions to probe. It takes the steps on its command line.
  *
  *   mN              N marks
+ *   on, off         the two calls
  *   first( ... )    take the steps inside that function; likewise second(
  *   tail( ... )     inside tail(), which jumps to second()
  *   tight( ... )    inside tight(), which calls second() with no frame of its own, then marks once
@@ -24,6 +25,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+
+#include <perfgate/region.h>
 
 #include "work.h"
 
@@ -141,6 +144,10 @@ static void take(char **step)
 		recurse(number);
 	} else if (strstr(*step, "plugin:")) {
 		call_plugin(number);
+	} else if (!strcmp(*step, "on")) {
+		perfgate_region_open();
+	} else if (!strcmp(*step, "off")) {
+		perfgate_region_close();
 	} else if (!strcmp(*step, "fork")) {
 		fork_and_wait();
 	} else if (!strcmp(*step, "exec")) {

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
-TEST_PROGRAMS += $(BUILD)/tests/goroutine
+GO_PROGRAMS := $(patsubst tests/programs/%.go,$(BUILD)/tests/%,$(wildcard tests/programs/*.go))
+TEST_PROGRAMS += $(GO_PROGRAMS)
+X86_PROGRAMS += $(GO_PROGRAMS)
 
 $(BUILD)/tests/plugin_host: private LDFLAGS += -Wl,-rpath,'$$ORIGIN'
-$(BUILD)/tests/openmp_team: private CFLAGS += -fopenmp
+$(BUILD)/tests/openmp_team $(BUILD)/tests/openmp_styles: private CFLAGS += -fopenmp
 $(BUILD)/tests/mpi_%: private CC := mpicc.mpich
 
-$(BUILD)/tests/goroutine: tests/programs/goroutine.go
+$(GO_PROGRAMS): $(BUILD)/tests/%: tests/programs/%.go
 	GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -o $@ $<
 
 $(BUILD)/tests/racer $(BUILD)/tests/crowd: $(BUILD)/lib/libperfgate.a

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <perfgate/region.h>
+#include "proxy.h"
 
 #include "preload.h"
 
@@ -55,7 +55,7 @@ static void close_gate(void)
 	int error = errno;
 
 	if (opened)
-		perfgate_region_close();
+		proxy_close();
 	errno = error;
 }
 
@@ -81,7 +81,7 @@ static int gated_main(int argc, char **argv, char **envp)
 	opened = true;
 	errno = error;
 
-	perfgate_region_open();
+	proxy_open();
 	status = real_main(argc, argv, envp);
 	close_gate();
 	return status;

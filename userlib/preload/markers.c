@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include <perfgate/region.h>
+#include "proxy.h"
 
 typedef int pcontrol_function(int level, ...);
 
@@ -19,20 +19,20 @@ static atomic_bool detached;
 
 void __itt_pause(void)
 {
-	perfgate_region_close();
+	proxy_close();
 }
 
 void __itt_resume(void)
 {
 	if (!detached)
-		perfgate_region_open();
+		proxy_open();
 }
 
 /* Unlike a pause, this is final. */
 void __itt_detach(void)
 {
 	detached = true;
-	perfgate_region_close();
+	proxy_close();
 }
 
 static pcontrol_function *next_pcontrol(void)
@@ -53,7 +53,7 @@ int MPI_Pcontrol(int level, ...)
 	int result;
 
 	if (level == 0)
-		perfgate_region_close();
+		proxy_close();
 	va_start(args, level);
 	first = va_arg(args, void *);
 	second = va_arg(args, void *);
@@ -63,6 +63,6 @@ int MPI_Pcontrol(int level, ...)
 	next = next_pcontrol();
 	result = next ? next(level, first, second, third) : 0;
 	if (level == 1)
-		perfgate_region_open();
+		proxy_open();
 	return result;
 }
