@@ -221,6 +221,7 @@ def test_probes_that_ftrace_silenced_get_their_own_fix(guest):
     ("__x64_sys_perf_event_open", "adoption", "perf_event_open goes unseen"),
     ("perf_event_exec", "exec", "an exec started a counter"),
     ("_perf_event_disable", "wish", "ioctl: 100 counted for 0"),
+    ("modify_user_hw_breakpoint_check", "wish", "MODIFY_ATTRIBUTES: 1 counted for 0"),
     ("_perf_event_enable", "veto", "ioctl did not wait for the gate"),
     ("locks_remove_posix", "close", "runs on after its descriptor is closed"),
 ])
@@ -234,6 +235,13 @@ def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, w
     assert report.skipped == (["exec", "wish", "veto", "gate"] if hook == "call" else [])
     assert "the hook is dead" in report.says(hook) and words in report.says(hook)
     assert doctor(guest).failed == []
+
+
+@pytest.mark.kernels("6.12")
+def test_a_misspelt_flag_is_refused_with_the_usage(guest):
+    result = run_doctor(guest, "--json", "--hardwar")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "'--hardwar'. Usage: perfgate doctor [--hardware] [--json]" in result.stderr
 
 
 def test_a_gate_that_lets_too_much_through_fails_the_last_check(guest):

@@ -5,6 +5,8 @@
  * Each check needs its own probes and those for calls, and no others.
  */
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -142,18 +144,50 @@ static unsigned long long count_after(struct trial *trial, enum way way, bool en
 	return trial_count(trial, counter) - before;
 }
 
+static volatile uint32_t watched;
+
+static void step_write_in_region(void)
+{
+	step_open();
+	watched = 1;
+	step_close();
+}
+
+/* Only a breakpoint's attributes can be modified, so a machine with none to spare passes. */
+static unsigned long long count_after_modify(struct trial *trial)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_BREAKPOINT,
+		.bp_type = HW_BREAKPOINT_W,
+		.bp_addr = (uintptr_t)&watched,
+		.bp_len = sizeof(watched),
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int counter = open_event(attr, trial->child, -1);
+
+	attr.disabled = 1;
+	if (counter < 0 ||
+	    ioctl(trial_add(trial, counter), PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr))
+		return 0;
+	trial_ask(trial, step_write_in_region);
+	return trial_count(trial, counter);
+}
+
+static void expect_none(struct trial *trial, unsigned long long count, const char *way)
+{
+	if (count)
+		trial_ends(trial, VERDICT_FAILED,
+			   DEAD "the gate undid a disable by a profiler's %s: %llu counted for 0",
+			   way, count);
+}
+
 static void try_wish(struct trial *trial)
 {
-	for (enum way way = 0; way < BY_PRCTL; way++) {
-		unsigned long long count = count_after(trial, way, false);
-
-		if (count)
-			trial_ends(
-				trial, VERDICT_FAILED,
-				DEAD
-				"the gate undid a disable by a profiler's %s: %llu counted for 0",
-				way_names[way], count);
-	}
+	for (enum way way = 0; way < NR_WAYS; way++)
+		expect_none(trial, count_after(trial, way, false), way_names[way]);
+	expect_none(trial, count_after_modify(trial), "MODIFY_ATTRIBUTES");
 	doctor_finds(trial->doctor, VERDICT_OK, "a counter that its profiler disabled stays so");
 }
 

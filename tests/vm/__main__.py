@@ -43,6 +43,12 @@ def prepare(selected):
         module.build(kernel, ["-s"], show=True)
 
 
+def list_kernels(args):
+    selected = kernels.select(args.kernels)
+    print(*(kernels.buildable(selected) if args.builds else (kernel.name for kernel in selected)),
+          sep="\n")
+
+
 def run(args):
     def action(guest):
         process = guest.spawn(*args.command, user=args.user, cwd=os.getcwd(), timeout=args.timeout,
@@ -73,14 +79,14 @@ def parse_arguments():
         subparser.set_defaults(action=action)
         return subparser.add_argument
 
-    add = command("list", "print kernels' names", lambda args: print(
-        *(kernel.name for kernel in kernels.select(args.kernels)), sep="\n"))
+    add = command("list", "print kernels' names", list_kernels)
+    add("--builds", action="store_true", help="those to build for, with their arm64 headers")
     add("kernels", nargs="*", help=KERNELS_HELP)
 
     command("checkpatch", "print the path of checkpatch.pl", lambda _: print(checkpatch.script()))
 
     add = command("kdir", "print a kernel's build directory",
-                  lambda args: print(kernels.find(args.kernel).kdir))
+                  lambda args: print(kernels.find_buildable(args.kernel).kdir))
     add("kernel")
 
     add = command("prepare", "fetch QEMU and kernels, and build the module for each",
@@ -88,7 +94,7 @@ def parse_arguments():
     add("kernels", nargs="*", help=KERNELS_HELP)
 
     add = command("build", "build the module for a kernel, and print its path", lambda args: print(
-        module.build(kernels.find(args.kernel), args.make_args, show=True)))
+        module.build(kernels.find_buildable(args.kernel), args.make_args, show=True)))
     add("kernel")
     add("make_args", nargs=argparse.REMAINDER, help="for Kbuild, such as W=1")
 

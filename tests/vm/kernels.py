@@ -26,6 +26,7 @@ class Kernel:
     flavour: str = "amd64"  # The meta-packages are linux-image-FLAVOUR and linux-headers-FLAVOUR.
     arch: str = "amd64"
     own_perf: bool = False  # Its name is another kernel's and "-perf", and perf is its suite's.
+    own_compiler: bool = True  # Otherwise the host's stands in for that of another release.
     fragments: tuple = ()  # The files of configs/ from which it is built, if it is.
 
     @property
@@ -67,31 +68,62 @@ class Kernel:
         return {"PATH": f"{self.directory}/tools/usr/bin:{os.environ['PATH']}",
                 "CROSS_COMPILE": self.tool_prefix}
 
+    def _package(self, archive, kind):
+        return archive.dependency(archive.newest(f"{kind}-{self.flavour}"), rf"{kind}-\d.*")
+
     def _fetch(self, directory):
         progress(f"Fetching Debian's Linux {self.files} into {directory}")
         with open_archive(self.suites, self.arch) as archive:
-            image, headers = (
-                archive.dependency(archive.newest(f"{kind}-{self.flavour}"), rf"{kind}-\d.*")
-                for kind in ("linux-image", "linux-headers"))
+            image = self._package(archive, "linux-image")
             # Newer kernels split the image's package, and keep the image among the modules.
             parts = archive.dependencies(image, r"linux-(base|binary|modules)-\d.*")
-            common = archive.dependency(headers, r"linux-headers-.*-common.*")
-            kbuild = archive.dependency(headers, r"linux-kbuild-.*")
-            compiler = archive.dependency(headers, r"(linux-compiler-)?gcc-.*")
-            archive.unpack([image, *parts, headers, common], directory)
+            archive.unpack([image, *parts], directory)
         (directory / "boot").mkdir(exist_ok=True)
         for vmlinuz in list(directory.glob("usr/lib/modules/*/vmlinuz")):
             vmlinuz.rename(directory / "boot" / f"vmlinuz-{vmlinuz.parent.name}")
         _keep_boot_modules(directory)
+        self._fetch_headers(directory)
+
+    def _fetch_headers(self, directory):
+        with open_archive(self.suites, self.arch) as archive:
+            headers = self._package(archive, "linux-headers")
+            common = archive.dependency(headers, r"linux-headers-.*-common.*")
+            kbuild = archive.dependency(headers, r"linux-kbuild-.*")
+            compiler = archive.dependency(headers, r"(linux-compiler-)?gcc-.*")
+            archive.unpack([headers, common], directory)
+        gcc = re.search(r"gcc-\d+", compiler)[0]
+        if self.tool_prefix:
+            compiler = f"{gcc}-aarch64-linux-gnu"
         # Kbuild's tools run on the host, whatever the kernel's architecture.
         with open_archive(self.suites) as archive:
             archive.unpack([kbuild], directory)
             if self.suites != BOOKWORM:
-                roots.unpack(archive, [compiler, kbuild], directory / "tools")
+                roots.unpack(archive, [kbuild, compiler] if self.own_compiler else [kbuild],
+                             directory / "tools")
                 roots.relocate(directory, directory / "tools")
+        if not self.own_compiler:
+            (directory / "tools/usr/bin" / f"{self.tool_prefix}{gcc}").symlink_to(
+                f"/usr/bin/{self.tool_prefix}gcc")
         # The headers expect to be installed under /usr/src.
         makefile = directory / "usr/src" / headers / "Makefile"
         makefile.write_text(makefile.read_text().replace("/usr/src/", f"{directory}/usr/src/"))
+
+
+class Headers(Kernel):
+    """A kernel that no guest boots, for which the module is only built."""
+
+    @functools.cached_property
+    def directory(self):
+        return cached(f"headers-{self.files}", self._fetch)
+
+    @property
+    def release(self):
+        return next(self.directory.glob("usr/src/*/Module.symvers")).parent.name.removeprefix(
+            "linux-headers-")
+
+    def _fetch(self, directory):
+        progress(f"Fetching the headers of Debian's Linux {self.files} into {directory}")
+        self._fetch_headers(directory)
 
 
 class BuiltKernel(Kernel):
@@ -151,6 +183,16 @@ KERNELS = {kernel.name: kernel for kernel in (
     BuiltKernel("kcsan", (6, 12), fragments=("checked", "kcsan")),
 )}
 
+# The arm64 builds of the kernels above. That of 6.12 is the guest arm64.
+HEADERS = {kernel.name: kernel for kernel in (
+    # Its own cross compiler takes half a gigabyte.
+    Headers("5.10-arm64", (5, 10), ("bullseye",), flavour="arm64", arch="arm64",
+            own_compiler=False),
+    Headers("6.1-arm64", (6, 1), flavour="arm64", arch="arm64"),
+    Headers("6.12-rt-arm64", (6, 12), flavour="6.12-rt-arm64", arch="arm64"),
+    Headers("7.x-arm64", (7, 3), TRIXIE, flavour="arm64", arch="arm64"),
+)}
+
 GROUPS = {
     "usual": ("6.1", "6.12"),
     "matrix": tuple(name for name, kernel in KERNELS.items() if not kernel.fragments),
@@ -163,6 +205,17 @@ def find(name):
     if name not in KERNELS:
         raise SetupError(f"there is no kernel {name}: choose from {', '.join(KERNELS)}")
     return KERNELS[name]
+
+
+def find_buildable(name):
+    return HEADERS.get(name) or find(name)
+
+
+def buildable(selected):
+    """What the module is to be built for: each kernel once, and the same for arm64."""
+    names = [kernel.files for kernel in selected]
+    return list(dict.fromkeys(
+        [*names, *(f"{name}-arm64" for name in names if f"{name}-arm64" in HEADERS)]))
 
 
 def named(words):
