@@ -22,11 +22,12 @@ class StandIn:
     def __init__(self, guest):
         self.guest = guest
         self.loaded = []
+        self.can_be_core = guest.kernel.arch == "amd64" and os.environ.get("KVM") != "1"
 
     def core(self, **parameters):
         """Adds the PMU cpu, or with hybrid=1 cpu_core and cpu_atom. Takes ibs=1, and
         cycles_per_mark=N, with which cycles and its kin count marks in place of nanoseconds."""
-        if self.guest.kernel.arch != "amd64" or os.environ.get("KVM") == "1":
+        if not self.can_be_core:
             pytest.skip("the stand-in for a core PMU needs an emulated x86 CPU")
         self._load("standin_core", parameters)
 

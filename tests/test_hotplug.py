@@ -5,6 +5,7 @@ import pytest
 
 from tests import raw
 from tests.raw import Profiler, Target
+from tests.standin import CONFIG_ALL_MARKS
 
 
 @pytest.mark.parametrize("ending", ["region", "session"])
@@ -37,29 +38,33 @@ def test_sibling_of_an_unplugged_cpu_joins_alone_once_its_leader_is_freed(guest)
     assert session.stats().events == 1
 
 
-@pytest.fixture
-def move_counters(guest):
-    guest.run("insmod", guest.test_module("migrate"))
-    yield lambda: guest.write("/sys/module/migrate/parameters/move", "1")
-    guest.run("rmmod", "migrate")
+def watch_uncore(session, standin):
+    return session.watch(-1, cpu=1, kind=standin.uncore(), config=CONFIG_ALL_MARKS)
 
 
-def test_counter_that_moves_to_another_cpu_is_reported_and_stopped_again(guest, move_counters):
-    profiler, target = Profiler(guest), Target(guest, "on off")
+def test_counter_that_moves_to_another_cpu_is_reported_and_stopped_again(guest, standin):
+    profiler, target = Profiler(guest), Target(guest, "on m1 off m20 stop m300 on m4000 off m5")
     session = profiler.session(raw.ALL, flags=1)
-    event = session.watch(-1, cpu=1, kind=raw.SOFTWARE, config=raw.CPU_CLOCK)
-    move_counters()
+    event = watch_uncore(session, standin)
+    target.advance()
+    raw.replug(guest, 1)
     assert session.stats().missed == 1
-    stopped = profiler.count(event)
-    assert profiler.count(event) == stopped
     target.finish()
-    assert profiler.count(event) > stopped
-    assert session.stats().missed == 1
+    assert (profiler.count(event), session.stats().missed) == (4001, 1)
 
 
-def test_move_is_reported_though_the_counter_leaves_its_session_at_once(guest, move_counters):
+def test_counter_that_moves_inside_a_region_loses_nothing_and_still_closes(guest, standin):
+    profiler, target = Profiler(guest), Target(guest, "m1 on m20 stop m300 off m4000")
+    event = watch_uncore(profiler.session(raw.ALL, flags=1), standin)
+    target.advance()
+    raw.replug(guest, 1)
+    target.finish()
+    assert profiler.count(event) == 320
+
+
+def test_move_is_reported_though_the_counter_leaves_its_session_at_once(guest, standin):
     session = Profiler(guest).session(raw.ALL)
-    event = session.watch(-1, cpu=1, kind=raw.SOFTWARE, config=raw.CPU_CLOCK)
-    move_counters()
+    event = watch_uncore(session, standin)
+    raw.replug(guest, 1)
     session.remove(event)
     assert session.stats().missed == 1

@@ -59,9 +59,17 @@ def start_callers(guest, count):
     return list(map(keeper.tracepoint, TRACEPOINTS))
 
 
-def start_fuzzer(guest, seed, operations, tracepoints):
+def start_fuzzer(guest, seed, operations, tracepoints, uncore=None):
     pmu = guest.read("/sys/bus/event_source/devices/perfgate/type").strip()
-    return guest.spawn("fuzz", seed, operations, pmu, *tracepoints, timeout=120 + operations / 50)
+    return guest.spawn("fuzz", seed, operations, pmu, *tracepoints, env={"UNCORE": uncore},
+                       timeout=120 + operations / 50)
+
+
+def add_hardware(standin):
+    """Returns the type of the uncore PMU."""
+    if standin.can_be_core:
+        standin.core()
+    return standin.uncore()
 
 
 def assert_still_exact(guest):
@@ -79,10 +87,20 @@ def test_random_ioctls_get_only_the_documented_errors(guest):
     assert_still_exact(guest)
 
 
+@pytest.mark.x86
+def test_random_ioctls_survive_samples_in_nmi_and_in_batches(guest, standin):
+    standin.core()
+    fuzzer = start_fuzzer(guest, FUZZ_SEED, FUZZ_OPERATIONS, start_callers(guest, 1),
+                          standin.uncore())
+    fuzzer.wait(check=True)
+    assert standin.handled() > 0
+    assert_still_exact(guest)
+
+
 @pytest.mark.cpus(4)
-def test_random_ioctls_survive_cpus_that_come_and_go(guest):
-    tracepoints = start_callers(guest, 1)
-    fuzzers = [start_fuzzer(guest, FUZZ_SEED + i, 10**9, tracepoints) for i in range(2)]
+def test_random_ioctls_survive_cpus_that_come_and_go(guest, standin):
+    tracepoints, uncore = start_callers(guest, 1), add_hardware(standin)
+    fuzzers = [start_fuzzer(guest, FUZZ_SEED + i, 10**9, tracepoints, uncore) for i in range(2)]
     for turn in range(REPLUGS):
         raw.replug(guest, 1 + turn % (guest.cpus - 1))
     for fuzzer in fuzzers:
@@ -100,16 +118,16 @@ def disturb(guest, dice):
 
 
 @pytest.mark.cpus(4)
-def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest):
+def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest, standin):
     """Not named as a test, so that only `make stress` runs it."""
     dice, seeds = random.Random(FUZZ_SEED), itertools.count(FUZZ_SEED * 1000)
-    tracepoints = start_callers(guest, 2)
+    tracepoints, uncore = start_callers(guest, 2), add_hardware(standin)
     end = time.monotonic() + STRESS_SECONDS
     while time.monotonic() < end:
-        fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints) for _ in range(2)]
+        fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore) for _ in range(2)]
         for _ in range(dice.randint(1, 4)):
             disturb(guest, dice)
-            fuzzers.append(start_fuzzer(guest, next(seeds), 10**9, tracepoints))
+            fuzzers.append(start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore))
             fuzzers[-3].kill(signal.SIGKILL)
         for fuzzer in fuzzers[-2:]:
             fuzzer.kill(signal.SIGKILL)
@@ -118,6 +136,7 @@ def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest)
         assert {fuzzer.wait().returncode for fuzzer in fuzzers} == {-signal.SIGKILL}
         for _ in range(2):
             guest.load()
+    assert not standin.can_be_core or standin.handled() > 0
     assert_still_exact(guest)
 
 

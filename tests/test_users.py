@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests import raw
-from tests.marks import counts, samples
+from tests.marks import MARK, counts, samples, steps
 from tests.raw import Counter, Profiler, Target, fails_with
 
 USER, OTHER_USER = 1000, 1001
@@ -30,15 +30,34 @@ def test_user_counts_a_region_under_paranoid_2(guest):
 
 
 def test_adoption_grants_no_event_that_paranoid_denies(guest):
-    profiler = Profiler(guest, user=USER)
-    own, others = Target(guest, "", user=USER), Target(guest, "", user=OTHER_USER)
-    session = profiler.session(raw.ALL)
+    """Root's session adopts a user's events. The module, not the kernel, fills their sinks."""
+    profiler = Profiler(guest)
+    # Its group stays root's, as the profiler's does.
+    target = guest.spawn("setpriv", f"--reuid={USER}", *steps("say wait m5 on m70 off"))
+    target.readline()
+    pmu, mark = profiler.pmu(), profiler.tracepoint(MARK)
+    in_kernel = profiler.tracepoint("raw_syscalls:sys_enter")
+    session = profiler.session()
+    session.ioctl(raw.SET_SAMPLING, raw.words(raw.SPLIT, 0, 0))
     session.adopt()
-    for pid, options in [(own.pid, {}), (others.pid, {"exclude_kernel": 1}),
-                         (-1, {"cpu": 0, "exclude_kernel": 1})]:
+
+    def ring(**options):
+        return profiler.map_ring(profiler.event(target.pid, period=1, inherit=0, **options))
+
+    rings = {}
+    for source in (mark, in_kernel):
+        roots = ring(config=source)
+        profiler.call("setresuid", USER, USER, 0)
+        # The kernel would allow this one, which leaves the kernel out and yet counts its locks.
         with fails_with(errno.EACCES):
-            profiler.event(pid, **options)
-    assert session.stats().events == 0
+            profiler.event(target.pid, kind=pmu, config=raw.LOCK_ACQUIRE, exclude_kernel=1)
+        rings[source] = roots, ring(kind=pmu, config=raw.SINK, exclude_kernel=1)
+        profiler.call("setresuid", 0, 0, 0)
+    target.close_stdin()
+    target.wait(check=True)
+    assert list(map(profiler.samples_in, rings[mark])) == [0, 70]
+    # The marks, and the call that ends the region.
+    assert list(map(profiler.samples_in, rings[in_kernel])) == [71, 0]
 
 
 def test_user_neither_moves_nor_hears_the_gate_of_an_unrelated_program(guest):

@@ -86,10 +86,17 @@ static struct pmu pmu = {
 
 static int cpu_leaves(unsigned int cpu)
 {
-	if (cpu == holder) {
-		WRITE_ONCE(holder, cpumask_any_but(cpu_online_mask, cpu));
-		perf_pmu_migrate_context(&pmu, cpu, holder);
+	unsigned int other, heir = 0;
+
+	if (cpu != holder)
+		return 0;
+	/* The last, since CPU 0 never leaves and the events would never move again. */
+	for_each_online_cpu(other) {
+		if (other != cpu)
+			heir = other;
 	}
+	WRITE_ONCE(holder, heir);
+	perf_pmu_migrate_context(&pmu, cpu, heir);
 	return 0;
 }
 

@@ -3,11 +3,13 @@
  * fuzz SEED OPERATIONS PMU TRACEPOINT...: three threads use the module's ioctls at random, well and
  * badly, on shared sessions and on events that watch the program callers. It fails on an errno that
  * the ABI does not allow, and prints how many events were added and how many were refused.
+ * If UNCORE holds the type of the stand-in for an uncore PMU, it opens hardware events too.
  */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -24,9 +26,12 @@
 #define EVENTS 24
 #define FIRST_SESSION 100
 #define FIRST_EVENT (FIRST_SESSION + SESSIONS)
+#define UNCORE_EVENTS 2
+#define FIRST_UNCORE (FIRST_EVENT + EVENTS)
+#define STANDIN_MARKS 0x10
 
 static pid_t *tids;
-static int pmu, nr_tracepoints;
+static int pmu, uncore, nr_tracepoints;
 static char **tracepoints;
 static atomic_long operations, added, refused;
 static __thread unsigned int seed;
@@ -43,7 +48,7 @@ static int any_session(void)
 
 static int any_event(void)
 {
-	return FIRST_EVENT + below(EVENTS);
+	return FIRST_EVENT + below(EVENTS + (uncore ? UNCORE_EVENTS : 0));
 }
 
 /* Closes what was there, perhaps while another thread is using it. */
@@ -55,6 +60,31 @@ static void install(int fd, int slot)
 	}
 }
 
+/* Periods are short, so that NMIs land inside the module's own work. */
+static void choose_hardware(struct perf_event_attr *attr)
+{
+	bool marks = below(2);
+
+	attr->type = marks ? PERF_TYPE_RAW : PERF_TYPE_HARDWARE;
+	attr->config = marks ? STANDIN_MARKS : PERF_COUNT_HW_CPU_CYCLES;
+	if (!below(4))
+		return;
+	attr->freq = !marks && !below(4);
+	attr->sample_period = marks ? 1 + below(3) : attr->freq ? 1000 : 500000;
+	attr->precise_ip = below(3);
+}
+
+/* Never in a group, since it is on a CPU that comes and goes. */
+static int open_uncore_event(void)
+{
+	struct perf_event_attr attr = { .type = uncore, .size = sizeof(attr), .config = 1 };
+	int slot = FIRST_UNCORE + below(UNCORE_EVENTS);
+
+	attr.disabled = below(2);
+	install(syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0), slot);
+	return slot;
+}
+
 static void choose_kind(struct perf_event_attr *attr)
 {
 	static const unsigned int software[] = { PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK,
@@ -62,6 +92,10 @@ static void choose_kind(struct perf_event_attr *attr)
 						 PERF_COUNT_SW_CONTEXT_SWITCHES };
 	unsigned int kind = below(400);
 
+	if (uncore && !below(3)) {
+		choose_hardware(attr);
+		return;
+	}
 	if (kind < 180) {
 		attr->type = PERF_TYPE_TRACEPOINT;
 		attr->config = atoi(tracepoints[below(nr_tracepoints)]);
@@ -80,7 +114,7 @@ static int open_event(void)
 {
 	static __thread struct perf_event_attr attr;
 	static __thread int leader, pid, cpu;
-	int group = below(4) ? -1 : leader, slot = any_event();
+	int group = below(4) ? -1 : leader, slot = FIRST_EVENT + below(EVENTS);
 
 	/* The kernel's own groups do not survive hotplug (docs/limits.md), which spares CPU 0. */
 	if (pid < 0 && cpu > 0)
@@ -163,7 +197,7 @@ static void operate(void)
 	if (choice < 2)
 		renew_session();
 	else if (choice < 18)
-		add(open_event());
+		add(uncore && !below(16) ? open_uncore_event() : open_event());
 	else if (choice < 20)
 		install(below(2) ? eventfd(0, 0) : open("/dev/null", O_PATH), any_event());
 	else if (choice < 21)
@@ -200,6 +234,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: fuzz SEED OPERATIONS PMU TRACEPOINT...");
 	operations = atol(argv[2]);
 	pmu = atoi(argv[3]);
+	uncore = atoi(getenv("UNCORE") ?: "0");
 	tracepoints = argv + 4;
 	nr_tracepoints = argc - 4;
 	tids = map_tids();
