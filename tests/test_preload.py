@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """--from-main and --markers give regions to programs through preloaded libraries."""
 
+import json
 import subprocess
 
 import pytest
@@ -32,8 +33,16 @@ int main(int argc, char **argv)
     make_marks(10);
     pthread_create(&thread, NULL, resume, NULL);
     pthread_join(thread, NULL);
-    make_marks(100);
+    make_marks(60);
+    __itt_pause_scoped(__itt_collection_scope_offload);
+    make_marks(30);
+    __itt_pause_scoped(__itt_collection_scope_all);
+    __itt_resume_scoped(__itt_collection_scope_offload);
+    make_marks(500);
+    __itt_resume_scoped(__itt_collection_scope_host);
+    make_marks(10);
     __itt_detach();
+    __itt_resume_scoped(__itt_collection_scope_all);
     __itt_resume();
     make_marks(1000);
     return 0;
@@ -107,6 +116,25 @@ def test_mpi_pcontrol_is_exact_and_reaches_the_next_tool(guest):
                        env={"LD_PRELOAD": PLAIN_LIBRARY})
     assert counts(result.stderr)[MARK] == 200
     assert sorted(result.stdout.splitlines()) == [f"level {level}" for level in "0000112222"]
+
+
+@pytest.mark.kernels("6.12")
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_mpi_pcontrol_works_from_every_fortran_binding(guest, conda_tool, tmp_path, mpi):
+    compiler = ["mpif90.mpich"]
+    if mpi == "openmpi":
+        # Debian's would take over mpirun and mpicc from MPICH.
+        prefix = conda_tool(mpi)
+        compiler = ["gfortran", f"-I{prefix}/include", f"-L{prefix}/lib",
+                    f"-Wl,-rpath,{prefix}/lib"]
+    libraries = ["-lmpi_usempif08", "-lmpi_mpifh"] * (mpi == "openmpi")
+    for flag in ["-DBINDING=mpi_f08", "-DBINDING=mpi", "-funderscoring", "-fno-underscoring",
+                 "-fsecond-underscore"]:
+        subprocess.run([*compiler, flag, "-o", "app", SOURCE / "tests/programs/pcontrol.F90",
+                        *libraries], cwd=tmp_path, check=True)
+        guest.write("app", (tmp_path / "app").read_bytes(), mode=0o755)
+        assert counted(guest, "./app", gate=["--markers", REPORT]) == 100, flag
+        assert reported(guest) == {} and json.loads(guest.read("report"))["calls"] == 2, flag
 
 
 @pytest.mark.x86

@@ -113,7 +113,7 @@ def test_cxx_names_work_mangled_or_not_after_a_warning(guest):
 
 def test_unknown_and_ambiguous_names_list_candidates(guest):
     assert "\n  recurse\n" in refusal(guest, "--function=recures", "nest")
-    assert "\n  solver::finish(" in refusal(guest, "--function=lifetime:finish", "lifetime")
+    assert "\n  solver::finish(" in refusal(guest, "--function=lifetime:finnish", "lifetime")
     listed = dict(line.strip().split("  ")[::-1] for line in
                   refusal(guest, "--function=solver::step", "lifetime").splitlines()[1:])
     assert set(listed) == {"solver::step(int)", "solver::step(double, int)"}
@@ -185,6 +185,67 @@ def test_next_run_clears_the_probes_of_a_killed_run_and_spares_those_of_a_live_o
     assert eventually(only_the_live_ones_remain)
     live.close_stdin()
     assert counts(live.wait().stderr)[MARK] == 10 and probes(guest) == []
+
+
+def children(guest, pid):
+    pids = guest.read(f"/proc/{pid}/task/{pid}/children").split()
+    return {guest.read(f"/proc/{each}/comm").strip(): each for each in pids}
+
+
+@pytest.mark.parametrize("gate, marks", [
+    (["--function=first"], 210),
+    (["--open-on=syscalls:sys_exit_getpid", "--close-on=syscalls:sys_exit_wait4"], 200)],
+    ids=["function", "events"])
+def test_triggers_outlive_kill_9_of_perfgate_and_the_next_run_clears_them(guest, gate, marks):
+    def a_run_clears_them():
+        guest.run("perfgate", "run", "true")
+        return probes(guest) == []
+
+    perf = guest.spawn("perfgate", "stat", *gate, *STAT,
+                       *nest("m1 first( say m100 wait m100 ) child( ) m1000 first( m10 )"))
+    perf.readline()
+    in_use = probes(guest)
+    perf.kill(signal.SIGKILL)
+    perf.wait_exit()
+    guest.run("perfgate", "run", "true")
+    assert probes(guest) == in_use
+    perf.close_stdin()
+    assert counts(perf.wait().stderr)[MARK] == marks
+    assert eventually(a_run_clears_them)
+
+
+def test_a_profiler_that_loses_its_triggers_prints_no_number(guest):
+    perf = guest.spawn("perfgate", "stat", "--function=first", *STAT,
+                       *nest("first( say wait ) m1000"))
+    perf.readline()
+    started = children(guest, perf.pid)
+    guest.run("sh", "-c", 'kill -9 "$@"', "sh", started["trigger-keeper"], perf.pid)
+    assert eventually(lambda: guest.run("grep", "-q", "^State:.[^Z]",
+                                        f"/proc/{started['perf']}/status", check=False).returncode)
+    perf.close_stdin()
+    assert counts(perf.wait().stderr) == {}
+    assert eventually(lambda: guest.run("perfgate", "run", "true") and probes(guest) == [])
+
+
+@pytest.mark.kernels("6.12")
+@pytest.mark.parametrize("option", ["--function=getppid", "--function=libplain:plain_work",
+                                    "--open-on=syscalls:sys_exit_getp?d", "--from-main"])
+def test_a_lack_of_descriptors_is_called_that(guest, option):
+    guest.write("perf", "#!/bin/bash\nulimit -n\n", mode=0o755)
+    for limit in range(4, 40):
+        result = guest.run("prlimit", f"--nofile={limit}", "perfgate", "stat", option, "nest",
+                           env={"PERF": "./perf", "LD_LIBRARY_PATH": BUILD / "tests"}, check=False)
+        if result.returncode != 125:
+            break
+        assert "Too many open files" in result.stderr and "ulimit -n" in result.stderr, limit
+    assert limit > 4 and result.stdout == f"{limit}\n"
+
+
+@pytest.mark.kernels("6.12")
+def test_the_profiler_keeps_its_limit_and_gets_no_descriptor_of_a_trigger(guest):
+    low, probe = ("prlimit", "--nofile=8:100"), ("sh", "-c", "ulimit -n; ls /proc/self/fd")
+    gated = guest.run(*low, "perfgate", "run", "--function=nest:first", *probe)
+    assert gated.stdout == guest.run(*low, *probe).stdout
 
 
 def test_open_on_and_close_on_keep_only_samples_from_inside_a_system_call(guest):

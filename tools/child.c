@@ -11,6 +11,7 @@
 
 #include "child.h"
 #include "preload.h"
+#include "shortage.h"
 #include "triggers.h"
 #include "util.h"
 
@@ -31,6 +32,8 @@ void exec_profiler(char **argv, bool is_perf)
 	execvp(argv[0], argv);
 	error = errno;
 	say("cannot run '%s': %s. %s", argv[0], strerror(error),
+	    shortage_advice(error) ?
+		    shortage_advice(error) :
 	    is_perf ?
 		    "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path" :
 		    "Check the profiler's name and PATH");
@@ -65,6 +68,7 @@ static _Noreturn void become_profiler(struct perfgate_session *session,
 	if (perfgate_session_adopt(session, flags))
 		die_of_library_error();
 	preload_export();
+	triggers_restore_limit();
 	exec_profiler(profile->argv, profile->is_perf);
 }
 
@@ -140,7 +144,8 @@ int child_run(struct perfgate_session *session, const struct profile *profile)
 
 	child = pipe2(armed, O_CLOEXEC) ? -1 : fork();
 	if (child < 0)
-		die("cannot start the profiler: %s", strerror(errno));
+		die("cannot start the profiler: %s. %s", strerror(errno),
+		    shortage_advice(errno) ?: "Check ulimit -u");
 	if (!child) {
 		signal(SIGCHLD, inherited_action);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);

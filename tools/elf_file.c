@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "debug_info.h"
 #include "elf_file.h"
+#include "shortage.h"
 #include "util.h"
 
 #define DAMAGED "it is truncated or damaged"
@@ -39,11 +41,12 @@ static struct {
 /* Most runs read no file, and linking libelf and zlib would slow the start of each. */
 static void load_libelf(void)
 {
+	const char *why = "it is too old";
 	static void *handle;
 
 	if (handle)
 		return;
-	handle = dlopen("libelf.so.1", RTLD_NOW);
+	handle = shortage_dlopen("libelf.so.1", &why);
 	if (!handle || !FIND(handle, elf_begin) || !FIND(handle, elf_end) ||
 	    !FIND(handle, elf_getdata) || !FIND(handle, elf_getshdrstrndx) ||
 	    !FIND(handle, elf_nextscn) || !FIND(handle, elf_strptr) || !FIND(handle, elf_version) ||
@@ -51,7 +54,7 @@ static void load_libelf(void)
 	    !FIND(handle, gelf_getphdr) || !FIND(handle, gelf_getshdr) ||
 	    !FIND(handle, gelf_getsym))
 		die("cannot read symbols: %s. Install libelf (Debian: sudo apt install libelf1)",
-		    dlerror());
+		    why);
 	lib.elf_version(EV_CURRENT);
 }
 
@@ -81,6 +84,21 @@ static bool read_segments(struct elf_file *file)
 	return true;
 }
 
+struct symbol elf_file_make_symbol(const char *name, const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	bool imported = entry->st_shndx == SHN_UNDEF;
+
+	return (struct symbol){
+		.name = name,
+		.address = entry->st_value,
+		.is_function = !imported && (type == STT_FUNC || type == STT_GNU_IFUNC),
+		.is_indirect = type == STT_GNU_IFUNC,
+		.is_imported = imported,
+		.is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
+	};
+}
+
 static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
 {
 	GElf_Sym entry;
@@ -90,19 +108,10 @@ static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
 		sizeof(*file->symbols)));
 	for (int i = 1; lib.gelf_getsym(data, i, &entry); i++) {
 		const char *name = lib.elf_strptr(file->elf, strings, entry.st_name);
-		int type = GELF_ST_TYPE(entry.st_info);
-		bool imported = entry.st_shndx == SHN_UNDEF;
 
 		if (!name)
 			return false;
-		file->symbols[file->symbol_count++] = (struct symbol){
-			.name = name,
-			.address = entry.st_value,
-			.is_function = !imported && (type == STT_FUNC || type == STT_GNU_IFUNC),
-			.is_indirect = type == STT_GNU_IFUNC,
-			.is_imported = imported,
-			.is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
-		};
+		file->symbols[file->symbol_count++] = elf_file_make_symbol(name, &entry);
 	}
 	return true;
 }
@@ -133,6 +142,7 @@ static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
 	file->is_go |= equal(name, ".go.buildinfo") || equal(name, ".note.go.buildid") ||
 		       equal(name, ".gopclntab");
 	file->has_exception_table |= equal(name, ".gcc_except_table");
+	file->has_symbol_table |= header.sh_type == SHT_SYMTAB;
 	if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM &&
 	    header.sh_type != SHT_DYNAMIC)
 		return true;
@@ -184,11 +194,13 @@ struct elf_file *elf_file_open(const char *path, const char *name, const char **
 
 	load_libelf();
 	file->name = allocated(strdup(name));
+	errno = 0;
 	/* Opening a FIFO would wait for a writer. */
 	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	*why = read_file(file);
 	if (!*why)
 		return file;
+	shortage_check(errno, "read", name);
 	elf_file_close(file);
 	return NULL;
 }
@@ -198,9 +210,12 @@ void elf_file_close(struct elf_file *list)
 	while (list) {
 		struct elf_file *next = list->next;
 
+		debug_info_free(list->debug);
 		lib.elf_end(list->elf);
 		if (list->fd >= 0)
 			close(list->fd);
+		for (size_t i = 0; i < list->symbol_count; i++)
+			free(list->symbols[i].readable);
 		free(list->symbols);
 		free(list->interpreter);
 		free(list->name);

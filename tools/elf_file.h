@@ -9,6 +9,7 @@
 
 struct symbol {
 	const char *name;
+	char *readable; /* such as "ns::solve(int)"; NULL until demangle_file() */
 	uint64_t address;
 	bool is_function; /* and defined in this file */
 	bool is_indirect; /* an IFUNC: the address is that of its resolver */
@@ -20,6 +21,7 @@ struct symbol {
 struct elf_file {
 	struct elf_file *next;
 	char *name; /* its path, as people know it */
+	pid_t process; /* under whose root directory that path is; 0 for our own */
 	int fd;
 	struct stat status;
 	Elf *elf;
@@ -28,8 +30,10 @@ struct elf_file {
 	bool is_library;
 	bool is_go;
 	bool has_exception_table;
+	bool has_symbol_table; /* the full one, which stripping removes */
 	struct symbol *symbols; /* of both tables, so some appear twice */
 	size_t symbol_count;
+	struct debug_info *debug; /* NULL until debug_info_load() */
 };
 
 /* Returns NULL, and the reason in *why, unless it is a sound program or library. */
@@ -46,6 +50,9 @@ struct elf_file *elf_file_add(struct elf_file **list, struct elf_file *file);
 
 /* Whether it is built for the same kind of machine as perfgate. */
 bool elf_file_is_native(const struct elf_file *file);
+
+/* Makes a symbol from an entry of a symbol table. */
+struct symbol elf_file_make_symbol(const char *name, const GElf_Sym *entry);
 
 const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name);
 

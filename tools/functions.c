@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "debug_info.h"
+#include "demangle.h"
 #include "functions.h"
+#include "inlined.h"
 #include "symbols.h"
 #include "util.h"
 
@@ -30,7 +33,7 @@ static const struct {
 
 static const char *why_name_is_unfit(const char *name)
 {
-	if (strstr(name, ".cold") || starts_with(name, "_dl_runtime_"))
+	if (symbol_is_cold(name) || starts_with(name, "_dl_runtime_"))
 		return NOT_CALLED;
 	name += strspn(name, "_");
 	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
@@ -127,7 +130,12 @@ static void judge(struct functions *functions, struct elf_file *file)
 static void add_entry(struct functions *functions, const struct match *match, const char *name)
 {
 	const char *why = why_unfit(match->file, match->symbol);
-	struct entry_point entry = { .file = match->file, .symbol = match->symbol->name };
+	struct entry_point entry = {
+		.file = match->file,
+		.symbol = match->symbol->name,
+		.address = match->symbol->address,
+		.given = name,
+	};
 
 	if (!elf_file_is_native(match->file) && match->file->header.e_machine != EM_386)
 		why = "its file is for another kind of machine";
@@ -155,16 +163,60 @@ static const char *find_separator(const char *spec)
 	return NULL;
 }
 
+static void refuse_if_only_inlined(const struct elf_file *file, const char *name)
+{
+	size_t places = inlined_count_by_name(file, name);
+
+	if (places)
+		die("'%s' is no function in '%s', since it was inlined in %zu place%s. " FIX_INLINED,
+		    name, file->name, places, plural(places));
+}
+
 static struct matches find_in_file(struct functions *functions, const char *path, const char *name)
 {
 	struct elf_file *file = target_find_file(&functions->files, path, &functions->other_files);
 	struct matches matches = { 0 };
 
 	refuse_go(file);
-	symbols_find(&matches, file, name);
-	if (!matches.count)
+	debug_info_load(file);
+	symbols_find(&matches, file, name, FIT_STANDARD_TAIL);
+	if (!matches.count) {
+		refuse_if_only_inlined(file, name);
 		symbols_die_of_unknown(name, file, false, NULL);
+	}
 	return matches;
+}
+
+static bool has(struct elf_file *file, const char *name, enum fit worst)
+{
+	struct matches matches = { 0 };
+
+	symbols_find(&matches, file, name, worst);
+	free(matches.list);
+	return matches.count;
+}
+
+/* Debug files may have to be downloaded, so at first only those of libraries that have the name. */
+static void find_in_libraries(struct matches *matches, struct elf_file *list, const char *name)
+{
+	static const struct {
+		enum fit worst;
+		bool in_debug_files;
+	} rounds[] = {
+		{ FIT_SYMBOL, false },
+		{ FIT_ABBREVIATED, false },
+		{ FIT_ABBREVIATED, true },
+		{ FIT_STANDARD_TAIL, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rounds) && !matches->count; i++) {
+		for (struct elf_file *file = list; file; file = file->next) {
+			if (!rounds[i].in_debug_files && !has(file, name, rounds[i].worst))
+				continue;
+			debug_info_load(file);
+			symbols_find(matches, file, name, rounds[i].worst);
+		}
+	}
 }
 
 static struct matches find_in_target(const struct target_files *files, const char *name)
@@ -177,10 +229,17 @@ static struct matches find_in_target(const struct target_files *files, const cha
 		    name);
 	for (file = files->programs; file; file = file->next) {
 		refuse_go(file);
-		symbols_find(&matches, file, name);
+		debug_info_load(file);
+		/* To a program that calls read(), "read" does not mean Parser::read(). */
+		symbols_find(&matches, file, name,
+			     imports(file, name) ? FIT_SYMBOL : FIT_STANDARD_TAIL);
 	}
-	for (file = matches.count ? NULL : files->libraries; file; file = file->next)
-		symbols_find(&matches, file, name);
+	/* Before the libraries, where an unrelated function may have the same name. */
+	for (file = files->programs; file && !matches.count; file = file->next) {
+		if (!imports(file, name))
+			refuse_if_only_inlined(file, name);
+	}
+	find_in_libraries(&matches, files->libraries, name);
 	if (!matches.count)
 		symbols_die_of_unknown(name, files->programs, true, files->libraries);
 	return matches;

@@ -8,6 +8,8 @@
 struct entry_point {
 	const struct elf_file *file;
 	const char *symbol;
+	const char *given; /* its name in --function; one pointer for all entries of a function */
+	uint64_t address;
 	uint64_t offset;
 };
 
@@ -23,7 +25,7 @@ struct functions {
 
 struct functions *functions_new(const struct target *target);
 
-/* Takes "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
+/* Keeps "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
 void functions_add(struct functions *functions, const char *spec);
 
 /* Accepts NULL. */

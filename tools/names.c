@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* From a symbol to the name that a programmer would give its function. */
+/* Compares the name that a user gave with the readable names of C, C++ and Rust functions. */
 #include <ctype.h>
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,73 +8,100 @@
 #include "names.h"
 #include "util.h"
 
-#define RUST_HASH_DIGITS 16
 #define LONGEST_SLIP 128
 
-size_t name_stem_length(const char *symbol)
+/* A piece of a name. */
+struct text {
+	const char *start;
+	int length;
+};
+
+/* Rust's "<type as trait>rest". */
+struct method {
+	struct text type, trait, rest;
+};
+
+static struct text span(const char *start, const char *end)
 {
-	static const char *const clones[] = { ".cold",	     ".constprop.", ".isra.", ".llvm.",
-					      ".localalias", ".lto_priv.",  ".part.", ".__uniq." };
-	size_t length = strcspn(symbol, "@");
+	return (struct text){ start, end - start };
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(clones); i++) {
-		const char *suffix = memmem(symbol, length, clones[i], strlen(clones[i]));
+static struct text whole(const char *name)
+{
+	return span(name, name + strlen(name));
+}
 
-		if (suffix)
-			length = suffix - symbol;
+/* The first such word that is in no further angle brackets. */
+static const char *find_outside(const char *name, const char *word)
+{
+	int depth = 0;
+
+	for (const char *at = name; *at && depth >= 0; at++) {
+		if (starts_with(at, "->"))
+			at++;
+		else if (!depth && starts_with(at, word))
+			return at;
+		else
+			depth += (*at == '<') - (*at == '>');
 	}
-	return length;
+	return NULL;
 }
 
-/* The C++ library is slow to load, so only those runs pay for it that meet a C++ name. */
-static char *demangle(const char *symbol)
+/* Takes "FIRST word SECOND>REST" apart. Without the word, there is no second. */
+static bool split(const char *inside, const char *word, struct text *first, struct text *second,
+		  struct text *rest)
 {
-	static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
-	static bool tried;
-	int status;
+	const char *end = find_outside(inside, ">"), *middle = find_outside(inside, word);
 
-	if (!starts_with(symbol, "_Z"))
-		return NULL;
-	if (!tried) {
-		void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+	if (!end)
+		return false;
+	*first = span(inside, middle ?: end);
+	*second = span(middle ? middle + strlen(word) : end, end);
+	*rest = whole(end + 1);
+	return true;
+}
 
-		cxa_demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
-		tried = true;
+static bool split_method(const char *name, struct method *method)
+{
+	return name[0] == '<' &&
+	       split(name + 1, " as ", &method->type, &method->trait, &method->rest);
+}
+
+static char *joined(struct text owner, struct text rest)
+{
+	return formatted("%.*s%s", owner.length, owner.start, rest.start);
+}
+
+/* The legacy mangling has "module::<impl Trait for T>::f" where the module is not T's own. */
+static bool split_impl(const char *name, struct method *method)
+{
+	const char *impl = find_outside(name, "::<impl ");
+
+	if (!impl || !split(impl + strlen("::<impl "), " for ", &method->trait, &method->type,
+			    &method->rest))
+		return false;
+	if (!method->type.length) {
+		method->type = method->trait;
+		method->trait.length = 0;
 	}
-	return cxa_demangle ? cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+	return true;
 }
 
-/* Removes each run of text from an opening to the closing after it. */
-static void cut(char *name, const char *opening, const char *closing)
+char *name_from_rust(char *name)
 {
-	char *start, *end;
+	struct method method;
 
-	while ((start = strstr(name, opening)) && (end = strstr(start, closing))) {
-		end += strlen(closing);
-		memmove(start, end, strlen(end) + 1);
+	if (split_impl(name, &method) || split_method(name, &method)) {
+		char *old = name;
+
+		name = !method.trait.length ? joined(method.type, method.rest) :
+					      formatted("<%.*s as %.*s>%s", method.type.length,
+							method.type.start, method.trait.length,
+							method.trait.start, method.rest.start);
+		free(old);
 	}
-}
-
-static void cut_rust_hash(char *name)
-{
-	char *colon = strrchr(name, ':');
-
-	if (colon && colon > name && colon[1] == 'h' && strlen(colon + 2) == RUST_HASH_DIGITS &&
-	    strspn(colon + 2, "0123456789abcdef") == RUST_HASH_DIGITS)
-		colon[-1] = '\0';
-}
-
-char *name_readable(const char *symbol)
-{
-	char *stem = allocated(strndup(symbol, name_stem_length(symbol)));
-	char *name = demangle(stem);
-
-	if (!name)
-		return stem;
-	free(stem);
-	cut(name, "[abi:", "]");
-	cut(name, "(anonymous namespace)", "::");
-	cut_rust_hash(name);
+	for (char *at; (at = strstr(name, "::<"));)
+		memmove(at, at + 2, strlen(at + 2) + 1);
 	return name;
 }
 
@@ -94,38 +120,158 @@ static size_t before_brackets(const char *name, size_t length, char opening, cha
 	return length;
 }
 
+/* Only qualifiers such as const follow parameters. Other parentheses are part of a type or scope. */
 static size_t before_parameters(const char *name)
 {
 	const char *last = strrchr(name, ')');
 
-	return last ? before_brackets(name, last + 1 - name, '(', ')') : strlen(name);
+	if (!last || strpbrk(last, ":>"))
+		return strlen(name);
+	return before_brackets(name, last + 1 - name, '(', ')');
 }
 
-/* Spaces do not count. What comes before the match can only be a template's return type. */
-static bool ends_as(const char *name, size_t length, const char *wanted)
+static size_t before_spaces(const char *name, size_t length)
 {
-	bool may_have_type = memchr(name, '<', before_parameters(name));
+	while (length && name[length - 1] == ' ')
+		length--;
+	return length;
+}
 
-	for (size_t left = strlen(wanted); left--;) {
-		if (wanted[left] == ' ')
+/* Compares from the end. Spaces do not count, nor do template arguments that are not wanted. */
+static enum fit fit_end(struct text wanted, const char *name, size_t length)
+{
+	bool may_have_type = memchr(name, '<', length);
+
+	for (int left = wanted.length; left--;) {
+		char next = wanted.start[left];
+
+		if (next == ' ')
 			continue;
-		while (length && name[length - 1] == ' ')
-			length--;
-		if (!length || name[--length] != wanted[left])
-			return false;
+		length = before_spaces(name, length);
+		if (next != '>')
+			length = before_spaces(name, before_brackets(name, length, '<', '>'));
+		/* Rust writes f::<T> for f<T>. */
+		if (next == '<' && left >= 2 && starts_with(wanted.start + left - 2, "::"))
+			left -= 2;
+		if (!length || name[--length] != next)
+			return FIT_NONE;
 	}
-	return !length || (may_have_type && name[length - 1] == ' ');
+	if (!length)
+		return FIT_ABBREVIATED;
+	/* A template's name follows its return type. */
+	if (name[length - 1] == ' ')
+		return may_have_type && !memmem(name, length, "operator", strlen("operator")) ?
+			       FIT_ABBREVIATED :
+			       FIT_NONE;
+	return name[length - 1] == ':' ? FIT_TAIL : FIT_NONE;
 }
 
-bool name_abbreviates(const char *wanted, const char *readable)
+static enum fit better(enum fit a, enum fit b)
 {
-	size_t bare = before_parameters(readable);
+	return a < b ? a : b;
+}
 
+static enum fit worse(enum fit a, enum fit b)
+{
+	return a > b ? a : b;
+}
+
+static enum fit fit_text(struct text wanted, struct text name)
+{
+	return fit_end(wanted, name.start, name.length);
+}
+
+/* A method goes by its type, by its trait, or by both. */
+static enum fit fit_method(const char *wanted, const struct method *method)
+{
+	struct text owners[] = { method->type, method->trait };
+	enum fit fit = FIT_NONE;
+	struct method given;
+
+	if (split_method(wanted, &given) && given.trait.length)
+		return worse(worse(fit_text(given.type, method->type),
+				   fit_text(given.trait, method->trait)),
+			     fit_text(given.rest, method->rest));
+	for (size_t i = 0; i < ARRAY_SIZE(owners); i++) {
+		char *name = joined(owners[i], method->rest);
+
+		fit = better(fit, fit_text(whole(wanted), whole(name)));
+		free(name);
+	}
+	return fit;
+}
+
+/* "<T>::f" is how profilers show "T::f" in Rust's v0 mangling. */
+static enum fit fit_plain(const char *wanted, const char *name)
+{
+	struct method given;
+	char *plain = split_method(wanted, &given) && !given.trait.length ?
+			      joined(given.type, given.rest) :
+			      formatted("%s", wanted);
+	enum fit fit = better(fit_text(whole(plain), whole(name)),
+			      fit_end(whole(plain), name, before_parameters(name)));
+
+	free(plain);
+	return fit;
+}
+
+static bool is_standard(const char *name)
+{
+	name += strspn(name, "<&");
+	return starts_with(name, "std::") || starts_with(name, "core::") ||
+	       starts_with(name, "alloc::") || starts_with(name, "__gnu_cxx::");
+}
+
+enum fit name_fit(const char *wanted, const char *readable)
+{
+	struct method method;
+	enum fit fit;
+
+	if (equal(wanted, readable))
+		return FIT_WHOLE;
 	/* These only adjust a pointer, and jump to the function that is meant. */
 	if (strstr(readable, " thunk to "))
+		return FIT_NONE;
+	fit = split_method(readable, &method) ? fit_method(wanted, &method) :
+						fit_plain(wanted, readable);
+	return fit == FIT_TAIL && is_standard(readable) ? FIT_STANDARD_TAIL : fit;
+}
+
+/* Without return type, parameters and template arguments. The caller frees it. */
+static char *bare(const char *name)
+{
+	char *copy = allocated(strndup(name, before_parameters(name)));
+	char *end = strstr(copy, "operator") ?: copy + strlen(copy);
+	const char *closing, *space;
+
+	for (char *at = copy + (copy[0] == '<'); at < end; at++) {
+		closing = *at == '<' ? find_outside(at + 1, ">") : NULL;
+		if (closing) {
+			end -= closing + 1 - at;
+			memmove(at, closing + 1, strlen(closing + 1) + 1);
+		}
+	}
+	space = copy[0] != '<' && end > copy ? memrchr(copy, ' ', end - copy) : NULL;
+	if (space)
+		memmove(copy, space + 1, strlen(space + 1) + 1);
+	return copy;
+}
+
+bool names_are_instances(const char *a, const char *b)
+{
+	size_t length = before_parameters(a);
+	char *bare_a, *bare_b;
+	bool same;
+
+	/* Overloads differ only in their parameters. */
+	if (length == before_parameters(b) && !strncmp(a, b, length))
 		return false;
-	return ends_as(readable, strlen(readable), wanted) || ends_as(readable, bare, wanted) ||
-	       ends_as(readable, before_brackets(readable, bare, '<', '>'), wanted);
+	bare_a = bare(a);
+	bare_b = bare(b);
+	same = equal(bare_a, bare_b);
+	free(bare_a);
+	free(bare_b);
+	return same;
 }
 
 static size_t smaller(size_t a, size_t b)
@@ -154,17 +300,38 @@ static size_t count_edits(const char *a, size_t a_length, const char *b, size_t 
 	return row[b_length];
 }
 
+static size_t edits_between(const char *wanted, const char *name)
+{
+	return count_edits(name, smaller(strlen(name), LONGEST_SLIP), wanted,
+			   smaller(strlen(wanted), LONGEST_SLIP));
+}
+
+static const char *last_part(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+
+	return colon ? colon + 1 : name;
+}
+
+/* The function's own name counts for most, since a user is least sure of what comes before it. */
+static size_t bare_distance(const char *wanted, const char *name)
+{
+	size_t allowed = 1 + strlen(last_part(wanted)) / 4;
+	size_t edits = edits_between(last_part(wanted), last_part(name));
+
+	if (edits > allowed && !strcasestr(name, wanted) &&
+	    !strcasestr(last_part(name), last_part(wanted)))
+		return SIZE_MAX;
+	return (2 * smaller(edits, allowed + 1) + is_standard(name)) * (LONGEST_SLIP + 1) +
+	       edits_between(wanted, name);
+}
+
 size_t name_distance(const char *wanted, const char *readable)
 {
-	size_t wanted_length = smaller(before_parameters(wanted), LONGEST_SLIP);
-	size_t length = before_parameters(readable);
-	size_t allowed = 1 + wanted_length / 4;
+	char *bare_wanted = bare(wanted), *name = bare(readable);
+	size_t distance = bare_distance(bare_wanted, name);
 
-	if (length <= wanted_length + allowed) {
-		size_t edits = count_edits(readable, length, wanted, wanted_length);
-
-		if (edits <= allowed)
-			return edits;
-	}
-	return strcasestr(readable, wanted) ? allowed + length : SIZE_MAX;
+	free(bare_wanted);
+	free(name);
+	return distance;
 }

@@ -9,6 +9,7 @@
 
 #include "../userlib/preload/preload.h"
 #include "preload.h"
+#include "shortage.h"
 #include "util.h"
 
 static char *from_main_library;
@@ -18,6 +19,8 @@ static char *resolve(const char *path)
 {
 	char *resolved = realpath(path, NULL);
 
+	if (!resolved)
+		shortage_check(errno, "find", path);
 	if (!resolved)
 		die("cannot find '%s': %s. Check that /proc is mounted and that perfgate is installed whole",
 		    path, strerror(errno));
@@ -36,7 +39,8 @@ static char *without_separators(char *path)
 	*name++ = '\0';
 	directory = open(path, O_PATH | O_CLOEXEC);
 	if (directory < 0)
-		die("cannot open '%s': %s", path, strerror(errno));
+		die("cannot open '%s': %s. %s", path, strerror(errno),
+		    shortage_advice(errno) ?: "Check that perfgate is installed whole");
 	self = resolve("/proc/self");
 	alias = formatted("%s/fd/%d/%s", self, directory, name);
 	free(self);

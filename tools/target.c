@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "capture.h"
+#include "shortage.h"
 #include "target.h"
 #include "util.h"
 
@@ -59,8 +60,10 @@ static char *interpreter_of_script(const char *path)
 	char line[SCRIPT_LINE + 1] = "";
 	char *word = NULL;
 
-	if (fd < 0)
+	if (fd < 0) {
+		shortage_check(errno, "read", path);
 		return NULL;
+	}
 	if (pread(fd, line, SCRIPT_LINE, 0) > 0 && starts_with(line, "#!"))
 		word = strtok(line + strlen("#!"), " \t\n");
 	close(fd);
@@ -165,6 +168,8 @@ static void add_workload(struct target_files *files, const char *command)
 	elf_file_add(&files->programs, program);
 	/* $ORIGIN is where the program really is. */
 	path = realpath(program->name, NULL);
+	if (!path)
+		shortage_check(errno, "find", program->name);
 	if (path && program->interpreter && strchr(program->interpreter, '/'))
 		add_listed(&files->libraries,
 			   (char *[]){ program->interpreter, "--list", path, NULL }, NULL);
@@ -172,15 +177,20 @@ static void add_workload(struct target_files *files, const char *command)
 }
 
 /* A link in /proc leads to the very file, even one that is deleted or in another container. */
-static struct elf_file *open_link(const char *link, const char **why)
+static struct elf_file *open_link(pid_t id, const char *link, const char **why)
 {
 	char name[PATH_MAX] = "";
+	struct elf_file *file;
 
 	if (readlink(link, name, sizeof(name) - 1) < 0) {
+		shortage_check(errno, "read", link);
 		*why = strerror(errno);
 		return NULL;
 	}
-	return elf_file_open(link, name, why);
+	file = elf_file_open(link, name, why);
+	if (file)
+		file->process = id;
+	return file;
 }
 
 static void add_process(struct target_files *files, pid_t id)
@@ -192,13 +202,15 @@ static void add_process(struct target_files *files, pid_t id)
 	FILE *maps;
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", id);
-	file = open_link(path, &why);
+	file = open_link(id, path, &why);
 	if (!file)
 		die("cannot read the program of process %d: %s. Check that it is running", id, why);
 	elf_file_add(&files->programs, file);
 
 	snprintf(path, sizeof(path), "/proc/%d/maps", id);
 	maps = fopen(path, "re");
+	if (!maps)
+		shortage_check(errno, "read", path);
 	while (maps && getline(&line, &size, maps) > 0) {
 		unsigned long start, end;
 		char access[5];
@@ -206,12 +218,14 @@ static void add_process(struct target_files *files, pid_t id)
 		if (sscanf(line, "%lx-%lx %4s", &start, &end, access) != 3 || !strchr(access, 'x'))
 			continue;
 		snprintf(path, sizeof(path), "/proc/%d/map_files/%lx-%lx", id, start, end);
-		file = open_link(path, &why);
+		file = open_link(id, path, &why);
 		if (file && !elf_file_find(files->programs, file))
 			elf_file_add(&files->libraries, file);
 		else
 			elf_file_close(file);
 	}
+	if (maps && !feof(maps))
+		shortage_check(errno, "read", "/proc/PID/maps");
 	free(line);
 	if (maps)
 		fclose(maps);
@@ -233,8 +247,10 @@ static void add_from_directory(struct elf_file **list, const char *directory, co
 {
 	DIR *entries = opendir(directory);
 
-	if (!entries)
+	if (!entries) {
+		shortage_check(errno, "read", directory);
 		return;
+	}
 	for (struct dirent *entry; (entry = readdir(entries));) {
 		char *path = formatted("%s/%s", directory, entry->d_name);
 

@@ -17,12 +17,14 @@
 #include <unistd.h>
 
 #include "capture.h"
+#include "shortage.h"
 #include "tracefs.h"
 #include "util.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 #define UPROBE_EVENTS TRACEFS "/uprobe_events"
 #define GROUP "perfgate"
+#define NEED_ROOT "Triggers need root: use sudo"
 
 #define REMOVAL_TRIES 300
 #define REMOVAL_PAUSE_US 10000
@@ -43,9 +45,17 @@ static uint64_t read_id(const char *path)
 	uint64_t id;
 
 	if (!file || fscanf(file, "%" SCNu64, &id) != 1)
-		die("cannot read %s: %s. Triggers need root: use sudo", path, strerror(errno));
+		die("cannot read %s: %s. %s", path, strerror(errno),
+		    shortage_advice(errno) ?: NEED_ROOT);
 	fclose(file);
 	return id;
+}
+
+/* glob() would pass over a directory that it cannot open, and so find only some events. */
+static int check_directory(const char *path, int error)
+{
+	shortage_check(error, "read", path);
+	return 0;
 }
 
 size_t tracefs_find(const char *pattern, struct tracepoint **found)
@@ -54,16 +64,20 @@ size_t tracefs_find(const char *pattern, struct tracepoint **found)
 	size_t count = 0;
 	glob_t paths;
 	char *path;
+	int result;
 
 	if (!colon || strchr(pattern, '/'))
 		die("'%s' is no tracepoint or probe. Name one as GROUP:EVENT, from: perf list tracepoint",
 		    pattern);
 	mount_if_absent();
 	if (access(TRACEFS "/events", R_OK | X_OK))
-		die("cannot read " TRACEFS "/events: %s. Triggers need root: use sudo",
-		    strerror(errno));
+		die("cannot read " TRACEFS "/events: %s. %s", strerror(errno),
+		    shortage_advice(errno) ?: NEED_ROOT);
 	path = formatted(TRACEFS "/events/%.*s/%s/id", (int)(colon - pattern), pattern, colon + 1);
-	if (glob(path, 0, NULL, &paths))
+	result = glob(path, 0, check_directory, &paths);
+	if (result == GLOB_NOSPACE)
+		die("out of memory");
+	if (result)
 		die("there is no tracepoint or probe '%s'. See: perf list tracepoint", pattern);
 
 	*found = NULL;
@@ -110,6 +124,7 @@ void tracefs_require_uprobes(const char *option)
 	mount_if_absent();
 	if (open_control())
 		return;
+	shortage_check(errno, "open", UPROBE_EVENTS);
 	if (geteuid())
 		die("%s needs root, to place probes. Use sudo", option);
 	die("%s cannot open " UPROBE_EVENTS
@@ -174,8 +189,9 @@ static uint64_t add_event(const struct functions *functions, char type, const ch
 		if (dprintf(control, "%c:" GROUP "/%s_%d /proc/self/fd/%d:0x%" PRIx64 "\n", type,
 			    name, owned, entry->file->fd, entry->offset) < 0 &&
 		    errno != EEXIST)
-			die("cannot place a probe on '%s' in '%s': %s. See " TRACEFS "/error_log",
-			    entry->symbol, entry->file->name, strerror(errno));
+			die("cannot place a probe on '%s' in '%s': %s. %s", entry->symbol,
+			    entry->file->name, strerror(errno),
+			    shortage_advice(errno) ?: "See " TRACEFS "/error_log");
 	}
 	snprintf(path, sizeof(path), TRACEFS "/events/" GROUP "/%s_%d/id", name, owned);
 	return read_id(path);

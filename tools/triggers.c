@@ -10,9 +10,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "inlined.h"
+#include "keeper.h"
+#include "shortage.h"
 #include "tracefs.h"
 #include "triggers.h"
 #include "util.h"
+#include "warnings.h"
 
 /* A process that never stops making threads would otherwise be scanned for ever. */
 #define MOST_SCANS 8
@@ -30,6 +34,8 @@ static struct trigger *triggers;
 static size_t trigger_count;
 static int *fds;
 static size_t fd_count;
+static struct rlimit given_limit;
+static bool limit_is_raised;
 
 static void add_trigger(char *name, uint64_t id, uint32_t role)
 {
@@ -93,6 +99,40 @@ static void check_events(struct profile *profile)
 	}
 }
 
+/* Each library of the target takes one, and each trigger one for every thread. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &given_limit))
+		return;
+	limit = (struct rlimit){ given_limit.rlim_max, given_limit.rlim_max };
+	limit_is_raised = !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void triggers_restore_limit(void)
+{
+	if (limit_is_raised)
+		setrlimit(RLIMIT_NOFILE, &given_limit);
+}
+
+static void warn_of_inlining(struct profile *profile)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		const char *name = functions->entries[i].given;
+		size_t places;
+
+		if (i && name == functions->entries[i - 1].given)
+			continue;
+		places = inlined_count(functions, name);
+		if (places)
+			warn_later(
+				profile, "inlined",
+				"'%s' is also inlined in %zu place%s, where it runs without opening the gate. " FIX_INLINED,
+				name, places, plural(places));
+	}
+}
+
 void triggers_prepare(struct profile *profile)
 {
 	const struct gate_options *options = &profile->options;
@@ -103,6 +143,7 @@ void triggers_prepare(struct profile *profile)
 		return;
 	if (profile->target.kind == TARGET_USER)
 		die("triggers cannot follow all the tasks of a user. Use -p or -a in place of -u");
+	allow_many_descriptors();
 
 	/* In this order, so that a running target cannot open a gate that nothing closes yet. */
 	for (size_t i = 0; i < options->close_on.count; i++)
@@ -117,6 +158,7 @@ void triggers_prepare(struct profile *profile)
 	for (size_t i = 0; i < options->functions.count; i++)
 		functions_add(functions, options->functions.list[i]);
 	profile->hazard = functions->hazard;
+	warn_of_inlining(profile);
 }
 
 static const char *advice_for(int error)
@@ -131,7 +173,7 @@ static const char *advice_for(int error)
 	case EOPNOTSUPP:
 		return "The kernel cannot probe that instruction or file system: choose another";
 	default:
-		return "Check that perf record can use it";
+		return shortage_advice(error) ?: "Check that perf record can use it";
 	}
 }
 
@@ -244,17 +286,6 @@ static void add_function_probes(void)
 	add_trigger(formatted("the entry probe of --function"), enter, PERFGATE_ROLE_ENTER);
 }
 
-/* The profiler has been forked, and keeps the limit that it was given. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 void triggers_arm(struct perfgate_session *session, const struct target *target, pid_t profiler)
 {
 	const char *ids = target->ids;
@@ -262,7 +293,7 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 	if (!functions && !trigger_count)
 		return;
 	atexit(triggers_remove);
-	allow_many_descriptors();
+	keeper_start(profiler);
 	if (functions)
 		add_function_probes();
 
@@ -281,6 +312,7 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 
 void triggers_remove(void)
 {
+	keeper_stop();
 	while (fd_count)
 		close(fds[--fd_count]);
 	tracefs_remove_probes();

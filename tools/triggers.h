@@ -12,6 +12,9 @@
  */
 void triggers_prepare(struct profile *profile);
 
+/* Gives the profiler's process the limit on descriptors that perfgate was started with. */
+void triggers_restore_limit(void);
+
 /* Adds them to the session. The profiler's process must exist, and not have started anything. */
 void triggers_arm(struct perfgate_session *session, const struct target *target, pid_t profiler);
 

@@ -12,3 +12,7 @@ $(GO_PROGRAMS): $(BUILD)/tests/%: tests/programs/%.go
 
 $(BUILD)/tests/racer $(BUILD)/tests/crowd: $(BUILD)/lib/libperfgate.a
 $(BUILD)/tests/racer $(BUILD)/tests/crowd: private LDLIBS += $(BUILD)/lib/libperfgate.a
+
+# Their tests read DWARF.
+$(BUILD)/tests/inlining: private override CFLAGS += -g
+$(BUILD)/tests/templates: private override CXXFLAGS += -g

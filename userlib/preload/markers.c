@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Turns other profilers' markers into calls. It is both a collector for Intel's ITT library, named
- * in INTEL_LIBITTNOTIFY64, and a preloaded library that stands before MPI's MPI_Pcontrol.
+ * in INTEL_LIBITTNOTIFY64, and a preloaded library that stands before MPI_Pcontrol in C and Fortran.
  *
  * A collector that exports no __itt_api_version has its functions bound by name, one by one.
  */
@@ -13,9 +13,16 @@
 
 #include "proxy.h"
 
+/* The bit of a scope that means the CPU. The others mean accelerators. */
+#define ITT_SCOPE_HOST 1
+
 typedef int pcontrol_function(int level, ...);
+typedef void fortran_function(const int *level, int *error);
 
 static atomic_bool detached;
+
+/* Some Fortran bindings call the C one, which must not move the gate a second time. */
+static __thread int pcontrol_depth;
 
 void __itt_pause(void)
 {
@@ -28,6 +35,18 @@ void __itt_resume(void)
 		proxy_open();
 }
 
+void __itt_pause_scoped(int scope)
+{
+	if (scope & ITT_SCOPE_HOST)
+		__itt_pause();
+}
+
+void __itt_resume_scoped(int scope)
+{
+	if (scope & ITT_SCOPE_HOST)
+		__itt_resume();
+}
+
 /* Unlike a pause, this is final. */
 void __itt_detach(void)
 {
@@ -35,34 +54,76 @@ void __itt_detach(void)
 	proxy_close();
 }
 
-static pcontrol_function *next_pcontrol(void)
+/* An MPI library that was loaded privately cannot be found, but its own function does nothing. */
+static void *find_next(void *_Atomic *next, const char *name)
 {
-	static pcontrol_function *_Atomic next;
+	if (!*next)
+		*next = dlsym(RTLD_NEXT, name);
+	return *next;
+}
 
-	if (!next)
-		next = dlsym(RTLD_NEXT, "MPI_Pcontrol");
-	return next;
+static void begin_pcontrol(int level)
+{
+	if (!pcontrol_depth++ && level == 0)
+		proxy_close();
+}
+
+static void end_pcontrol(int level)
+{
+	if (!--pcontrol_depth && level == 1)
+		proxy_open();
 }
 
 /* Levels above 1 belong to other tools, some of which take a label or two after the level. */
 int MPI_Pcontrol(int level, ...)
 {
+	static void *_Atomic found;
 	void *first, *second, *third;
 	pcontrol_function *next;
 	va_list args;
 	int result;
 
-	if (level == 0)
-		proxy_close();
+	begin_pcontrol(level);
 	va_start(args, level);
 	first = va_arg(args, void *);
 	second = va_arg(args, void *);
 	third = va_arg(args, void *);
 	va_end(args);
-	/* An MPI library that was loaded privately cannot be found, but its own does nothing. */
-	next = next_pcontrol();
+	next = find_next(&found, "MPI_Pcontrol");
 	result = next ? next(level, first, second, third) : 0;
-	if (level == 1)
-		proxy_open();
+	end_pcontrol(level);
 	return result;
 }
+
+/* Only some bindings have the second argument, so it is passed on and never used. */
+static void fortran_pcontrol(void *_Atomic *found, const char *name, const int *level, int *error)
+{
+	fortran_function *next;
+
+	begin_pcontrol(*level);
+	next = find_next(found, name);
+	if (next)
+		next(level, error);
+	end_pcontrol(*level);
+}
+
+#define FORTRAN_PCONTROL(name)                                 \
+	void name(const int *level, int *error)                \
+	{                                                      \
+		static void *_Atomic found;                    \
+		fortran_pcontrol(&found, #name, level, error); \
+	}
+
+/* Most of these go straight to PMPI_Pcontrol. Compilers spell each name in one of four ways. */
+FORTRAN_PCONTROL(mpi_pcontrol)
+FORTRAN_PCONTROL(mpi_pcontrol_)
+FORTRAN_PCONTROL(mpi_pcontrol__)
+FORTRAN_PCONTROL(MPI_PCONTROL)
+FORTRAN_PCONTROL(mpi_pcontrol_f08)
+FORTRAN_PCONTROL(mpi_pcontrol_f08_)
+FORTRAN_PCONTROL(mpi_pcontrol_f08__)
+FORTRAN_PCONTROL(MPI_PCONTROL_F08)
+
+/* The standard's names for bindings that are declared with BIND(C). */
+FORTRAN_PCONTROL(MPI_Pcontrol_f)
+FORTRAN_PCONTROL(MPI_Pcontrol_f08)
