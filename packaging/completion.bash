@@ -44,7 +44,8 @@ _perfgate() {
 		return
 	fi
 	case ${words[1]} in
-	status | doctor) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
+	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
+	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;
 	*) return ;;

@@ -61,7 +61,7 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
 
 @pytest.mark.parametrize("line, expected", [
     ("perfgate d", "doctor"),
-    ("perfgate doctor ", "--json"),
+    ("perfgate doctor ", "--hardware --json"),
     ("perfgate stat --sco", "--scope"),
     ("perfgate stat --scope=t", "team thread"),
     ("perfgate run --descendants --start ", "closed open"),

@@ -162,7 +162,7 @@ def test_a_path_stays_text(guest):
                        *"say wait m1 first( m10 )".split())
     perf.readline()
     made = [line.split()[0] for line in probes(guest)]
-    assert made == ["p:perfgate/enter_0", "r:perfgate/leave_0"]
+    assert made == ["p:perfgate/enter_0", "r:perfgate/leave_0", "p:perfgate/jump_0"]
     perf.close_stdin()
     assert counts(perf.wait().stderr)[MARK] == 10 and probes(guest) == []
 
@@ -176,12 +176,12 @@ def test_next_run_clears_the_probes_of_a_killed_run_and_spares_those_of_a_live_o
 
     def only_the_live_ones_remain():
         guest.run("perfgate", "run", "true")
-        return [line.split()[0][-2:] for line in probes(guest)] == ["_1", "_1"]
+        return [line.split()[0][-2:] for line in probes(guest)] == ["_1"] * 3
 
     killed, live = start(), start()
     killed.kill(signal.SIGKILL, group=True)
     killed.wait()
-    assert len(probes(guest)) == 4
+    assert len(probes(guest)) == 6
     assert eventually(only_the_live_ones_remain)
     live.close_stdin()
     assert counts(live.wait().stderr)[MARK] == 10 and probes(guest) == []

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "keeper.h"
 #include "preload.h"
 #include "shortage.h"
 #include "triggers.h"
@@ -85,6 +86,9 @@ static void await_triggers(const int armed[2])
 static void arm_triggers(struct perfgate_session *session, const struct profile *profile,
 			 pid_t child, const int armed[2])
 {
+	/* For the events that keep the cgroups' clocks running. */
+	if (profile->in_cgroups)
+		keeper_start(child);
 	triggers_arm(session, &profile->target, child);
 	if (write(armed[1], "", 1) != 1)
 		die("cannot start the profiler: %s", strerror(errno));

@@ -266,12 +266,50 @@ void functions_add(struct functions *functions, const char *spec)
 	free(path);
 }
 
+static const char *const jumps[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" };
+
+static bool any_imports(const struct elf_file *list, const char *name)
+{
+	while (list && !imports(list, name))
+		list = list->next;
+	return list;
+}
+
+static void add_jump(struct functions *functions, const struct elf_file *list, const char *name)
+{
+	for (const struct elf_file *file = list; file; file = file->next) {
+		const struct symbol *symbol = elf_file_symbol(file, name);
+		struct entry_point entry = { .file = file, .symbol = name };
+
+		if (!symbol || !symbol->is_function || symbol->is_indirect ||
+		    !elf_file_code_offset(file, symbol->address, &entry.offset))
+			continue;
+		functions->jumps =
+			grown(functions->jumps, functions->jump_count, sizeof(*functions->jumps));
+		functions->jumps[functions->jump_count++] = entry;
+	}
+}
+
+/* A probe there tells a function that longjmp has left from one that was running at the end. */
+static void find_jumps(struct functions *functions)
+{
+	const struct target_files *files = &functions->files;
+
+	for (size_t i = 0; i < ARRAY_SIZE(jumps); i++) {
+		add_jump(functions, files->programs, jumps[i]);
+		if (any_imports(files->programs, jumps[i]) ||
+		    any_imports(files->libraries, jumps[i]))
+			add_jump(functions, files->libraries, jumps[i]);
+	}
+}
+
 struct functions *functions_new(const struct target *target)
 {
 	struct functions *functions = allocated(calloc(1, sizeof(*functions)));
 
 	functions->target = target;
 	functions->files = target_open_files(target);
+	find_jumps(functions);
 	return functions;
 }
 
@@ -283,6 +321,7 @@ void functions_free(struct functions *functions)
 	elf_file_close(functions->files.libraries);
 	elf_file_close(functions->other_files);
 	free(functions->entries);
+	free(functions->jumps);
 	free(functions->hazard);
 	free(functions);
 }

@@ -20,6 +20,8 @@ struct functions {
 	struct elf_file *other_files;
 	struct entry_point *entries;
 	size_t count;
+	struct entry_point *jumps; /* longjmp and its kin, if the target uses them */
+	size_t jump_count;
 	char *hazard; /* how their return probes could kill a program; NULL if no way is known */
 };
 

@@ -59,8 +59,11 @@ static _Noreturn void keep(int profiler_fd)
 
 void keeper_start(pid_t profiler)
 {
-	int profiler_fd = syscall(SYS_pidfd_open, profiler, 0);
+	int profiler_fd;
 
+	if (keeper)
+		return;
+	profiler_fd = syscall(SYS_pidfd_open, profiler, 0);
 	require(profiler_fd >= 0);
 	kill_when_descriptors_close(profiler);
 	keeper = syscall(SYS_clone, CLONE_FILES | SIGCHLD, NULL, NULL, NULL, NULL);

@@ -17,6 +17,7 @@ static const struct {
 	{ PERFGATE_FEATURE_TRIGGERS, "triggers" },
 	{ PERFGATE_FEATURE_SAMPLING, "sampling" },
 	{ PERFGATE_FEATURE_LOCK_ACQUIRE, "lock-acquire" },
+	{ PERFGATE_FEATURE_SOURCES, "sources" },
 };
 
 /* Steps from the session in stats to the next. */

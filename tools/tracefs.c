@@ -3,7 +3,7 @@
  * Tracepoints and uprobes, through tracefs. The uprobe PMU would clean up after itself, but a task
  * that has inherited one of its events cannot fork.
  *
- * A run's probes are perfgate:enter_N and perfgate:leave_N, and it owns N for as long as it holds a
+ * A run's probes are perfgate:enter_N, leave_N and jump_N, and it owns N for as long as it holds a
  * lock on byte N of uprobe_events. Unlike a process id, that means the same in every container,
  * and ends with its owner.
  */
@@ -28,6 +28,12 @@
 
 #define REMOVAL_TRIES 300
 #define REMOVAL_PAUSE_US 10000
+
+static const char *const probe_names[] = {
+	[PROBE_ENTER] = "enter",
+	[PROBE_LEAVE] = "leave",
+	[PROBE_JUMP] = "jump",
+};
 
 static int control = -1;
 static int owned = -1;
@@ -140,11 +146,14 @@ static bool set_lock(int number, short type)
 }
 
 /* Returns false if one is still in use. */
-static bool remove_pair(int number)
+static bool remove_set(int number)
 {
-	bool busy = dprintf(control, "-:" GROUP "/enter_%d\n", number) < 0 && errno == EBUSY;
+	bool busy = false;
 
-	return (dprintf(control, "-:" GROUP "/leave_%d\n", number) >= 0 || errno != EBUSY) && !busy;
+	for (size_t i = 0; i < ARRAY_SIZE(probe_names); i++)
+		busy |= dprintf(control, "-:" GROUP "/%s_%d\n", probe_names[i], number) < 0 &&
+			errno == EBUSY;
+	return !busy;
 }
 
 void tracefs_remove_stale_probes(void)
@@ -156,7 +165,7 @@ void tracefs_remove_stale_probes(void)
 
 		if (sscanf(at, ":" GROUP "/%*[a-z]_%d", &number) == 1 && number != owned &&
 		    open_control() && set_lock(number, F_WRLCK)) {
-			remove_pair(number);
+			remove_set(number);
 			set_lock(number, F_UNLCK);
 		}
 	}
@@ -169,7 +178,7 @@ static void take_number(void)
 		if (!set_lock(number, F_WRLCK)) {
 			if (errno != EAGAIN && errno != EACCES)
 				die("cannot lock " UPROBE_EVENTS ": %s", strerror(errno));
-		} else if (remove_pair(number)) {
+		} else if (remove_set(number)) {
 			owned = number;
 		} else {
 			set_lock(number, F_UNLCK);
@@ -178,13 +187,14 @@ static void take_number(void)
 }
 
 /* The file goes by its descriptor, so that no part of a path is ever read as a command. */
-static uint64_t add_event(const struct functions *functions, char type, const char *name)
+uint64_t tracefs_add_probes(enum probe_kind kind, const struct entry_point *entries, size_t count)
 {
+	const char *name = probe_names[kind];
+	char type = kind == PROBE_LEAVE ? 'r' : 'p';
 	char path[sizeof(TRACEFS) + 64];
 
-	for (size_t i = 0; i < functions->count; i++) {
-		const struct entry_point *entry = &functions->entries[i];
-
+	take_number();
+	for (const struct entry_point *entry = entries; entry < entries + count; entry++) {
 		/* It exists if two names, or two paths, have led to one function. */
 		if (dprintf(control, "%c:" GROUP "/%s_%d /proc/self/fd/%d:0x%" PRIx64 "\n", type,
 			    name, owned, entry->file->fd, entry->offset) < 0 &&
@@ -197,17 +207,10 @@ static uint64_t add_event(const struct functions *functions, char type, const ch
 	return read_id(path);
 }
 
-void tracefs_add_probes(const struct functions *functions, uint64_t *enter, uint64_t *leave)
-{
-	take_number();
-	*enter = add_event(functions, 'p', "enter");
-	*leave = add_event(functions, 'r', "leave");
-}
-
 void tracefs_remove_probes(void)
 {
 	/* The module lets go of a closed event a moment later. */
-	for (int i = 0; owned >= 0 && i < REMOVAL_TRIES && !remove_pair(owned); i++)
+	for (int i = 0; owned >= 0 && i < REMOVAL_TRIES && !remove_set(owned); i++)
 		usleep(REMOVAL_PAUSE_US);
 	if (control >= 0)
 		close(control);

@@ -12,6 +12,12 @@ struct tracepoint {
 	uint64_t id;
 };
 
+enum probe_kind {
+	PROBE_ENTER,
+	PROBE_LEAVE,
+	PROBE_JUMP,
+};
+
 /* Finds the tracepoints and probes that "group:event" names, with wildcards. Exits if none. */
 size_t tracefs_find(const char *pattern, struct tracepoint **found);
 
@@ -20,8 +26,8 @@ bool tracefs_is_uprobe(const char *name);
 /* Exits, naming the option, unless this process may make probes. */
 void tracefs_require_uprobes(const char *option);
 
-/* Makes one event for the entries of all the functions, and one for their returns. */
-void tracefs_add_probes(const struct functions *functions, uint64_t *enter, uint64_t *leave);
+/* Makes one event for all the entry points, and returns its id. */
+uint64_t tracefs_add_probes(enum probe_kind kind, const struct entry_point *entries, size_t count);
 
 /* Removes those, once their perf events are closed. */
 void tracefs_remove_probes(void);

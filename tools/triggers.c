@@ -279,9 +279,13 @@ static void arm_process(struct perfgate_session *session, pid_t process)
 
 static void add_function_probes(void)
 {
-	uint64_t enter, leave;
+	uint64_t enter = tracefs_add_probes(PROBE_ENTER, functions->entries, functions->count);
+	uint64_t leave = tracefs_add_probes(PROBE_LEAVE, functions->entries, functions->count);
 
-	tracefs_add_probes(functions, &enter, &leave);
+	if (functions->jump_count)
+		add_trigger(formatted("the probe on longjmp"),
+			    tracefs_add_probes(PROBE_JUMP, functions->jumps, functions->jump_count),
+			    PERFGATE_ROLE_JUMP);
 	add_trigger(formatted("the return probe of --function"), leave, PERFGATE_ROLE_LEAVE);
 	add_trigger(formatted("the entry probe of --function"), enter, PERFGATE_ROLE_ENTER);
 }
