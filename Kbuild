@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := perfgate.o
-perfgate-y := $(addprefix module/, \
-	adopt.o census.o pairing.o context.o device.o event.o filter.o gate.o group.o hooks.o kick.o life.o locks.o \
-	main.o move.o pmu.o pool.o quota.o report.o scale.o session.o stats.o switch.o task.o \
-	trigger.o watch.o wish.o work.o compat/bpf.o compat/pmu.o compat/task_work.o)
+perfgate-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c)))
 
-ccflags-y := -I$(src) -I$(obj) -DPERFGATE_VERSION='"$(shell cat $(src)/VERSION)"'
+ccflags-y := -I$(src)/module -I$(src) -I$(obj) -DPERFGATE_VERSION='"$(shell cat $(src)/VERSION)"'
 
 # Each file in module/compat/probes that compiles defines PG_HAVE_<its name> in features.h.
 probes := $(sort $(wildcard $(src)/module/compat/probes/*.c))

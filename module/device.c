@@ -11,11 +11,13 @@
 #include <linux/uaccess.h>
 
 #include "compat/pmu.h"
-#include "adopt.h"
+#include "gate/moves.h"
+#include "attach/adopt.h"
+#include "attach/group.h"
+#include "attach/lifetime.h"
+#include "attach/settings.h"
+#include "attach/sweep.h"
 #include "device.h"
-#include "group.h"
-#include "pool.h"
-#include "quota.h"
 #include "report.h"
 
 union argument {
@@ -38,7 +40,7 @@ static int get_info(struct file *file, union argument *arg)
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
-		.tasks = pg_pool_in_use(PG_POOL_TASK),
+		.tasks = pg_pool_in_use(&pg_task_pool),
 		.task_bytes = pg_pools_bytes(),
 	};
 	pg_quota_describe(&arg->info);
@@ -47,39 +49,12 @@ static int get_info(struct file *file, union argument *arg)
 
 static int configure(struct file *file, union argument *arg)
 {
-	const u32 known = PERFGATE_CONFIG_ANY_PROCESS | PERFGATE_CONFIG_IGNORE_CALLS |
-			  PERFGATE_CONFIG_IGNORE_TRIGGERS | PERFGATE_CONFIG_PROXY_CALLS;
-	struct perfgate_config *config = &arg->config;
-
-	if ((config->flags & ~known) || config->scope > PERFGATE_SCOPE_ALL ||
-	    config->start > PERFGATE_START_CLOSED)
-		return -EINVAL;
-	/* A proxy is a real call too, which moves the gate that every session sees. */
-	if ((config->flags & PERFGATE_CONFIG_PROXY_CALLS) &&
-	    (config->flags & PERFGATE_CONFIG_IGNORE_TRIGGERS))
-		return -EINVAL;
-	if (config->flags & PERFGATE_CONFIG_ANY_PROCESS) {
-		if (config->scope != PERFGATE_SCOPE_ALL)
-			return -EINVAL;
-		if (!perfmon_capable())
-			return -EPERM;
-	}
-	return pg_session_configure(file->private_data, config);
+	return pg_settings_configure(file->private_data, &arg->config);
 }
 
 static int set_sampling(struct file *file, union argument *arg)
 {
-	struct perfgate_sampling *sampling = &arg->sampling;
-	struct pg_session *session = file->private_data;
-
-	if ((sampling->flags & ~(PERFGATE_SAMPLING_SPLIT | PERFGATE_SAMPLING_EXTRAPOLATE)) ||
-	    sampling->contexts >= BIT(PERFGATE_NR_CONTEXTS) || sampling->pad)
-		return -EINVAL;
-	if (session->nr_events)
-		return -EBUSY;
-	WRITE_ONCE(session->sampling, sampling->flags);
-	WRITE_ONCE(session->contexts, sampling->contexts);
-	return 0;
+	return pg_settings_set_sampling(file->private_data, &arg->sampling);
 }
 
 static struct file *get_perf_file(int fd)
@@ -105,6 +80,8 @@ static int add_event(struct file *file, union argument *arg)
 	if (IS_ERR(perf_file))
 		return PTR_ERR(perf_file);
 	err = pg_group_join(file->private_data, perf_file, arg->event.fd, arg->event.role, false);
+	if (!err)
+		pg_sweep_start(file->private_data);
 	fput(perf_file);
 	return err;
 }
@@ -135,8 +112,7 @@ static int get_stats(struct file *file, union argument *arg)
 {
 	struct pg_session *session = file->private_data;
 
-	pg_group_review_all(session);
-	pg_stats_check_probes(session);
+	pg_sweep_now(session);
 	memset(&arg->stats, 0, sizeof(arg->stats));
 	pg_report_stats(session, &arg->stats);
 	return 0;
@@ -151,7 +127,7 @@ static int describe_other(struct pg_session *session, struct perfgate_stats *sta
 		return -ENOENT;
 	if (mutex_lock_killable(&session->mutex))
 		return -EINTR;
-	if (session->fixed && !session->ended) {
+	if (session->settings.frozen && !session->ended) {
 		pg_report_stats(session, stats);
 		err = 0;
 	}
@@ -179,7 +155,7 @@ static int next_session(struct file *file, union argument *arg)
 static int get_openers(struct file *file, union argument *arg)
 {
 	arg->openers.pad = 0;
-	pg_report_openers(file->private_data, &arg->openers);
+	pg_moves_report_openers(file->private_data, &arg->openers);
 	return 0;
 }
 
@@ -269,7 +245,7 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	struct pg_session *session = pg_session_create();
+	struct pg_session *session = pg_lifetime_begin();
 
 	if (IS_ERR(session))
 		return PTR_ERR(session);
@@ -279,7 +255,7 @@ static int device_open(struct inode *inode, struct file *file)
 
 static int device_release(struct inode *inode, struct file *file)
 {
-	pg_session_end(file->private_data);
+	pg_lifetime_end(file->private_data);
 	return 0;
 }
 

@@ -5,37 +5,35 @@
  */
 #define pr_fmt(fmt) "perfgate: " fmt
 
-#include <linux/workqueue.h>
-
 #include "compat/arch.h"
-#include "compat/kprobes.h"
 #include "compat/rcu.h"
 #include "compat/tracepoints.h"
-#include "adopt.h"
-#include "event.h"
-#include "gate.h"
+#include "core/probes.h"
+#include "core/review_queue.h"
+#include "gate/call.h"
+#include "switch/user_enable.h"
+#include "attach/adopt.h"
 #include "hooks.h"
-#include "life.h"
-#include "wish.h"
+#include "lifecycle.h"
 
 static void on_fork(PG_FORK_PARAMETERS)
 {
 	rcu_read_lock();
-	pg_life_fork(task, flags);
+	pg_lifecycle_fork(task, flags);
 	rcu_read_unlock();
 }
 
 static void on_exit(PG_EXIT_PARAMETERS)
 {
 	rcu_read_lock();
-	pg_life_exit();
+	pg_lifecycle_exit();
 	rcu_read_unlock();
 }
 
 static void on_free(void *data, struct task_struct *task)
 {
 	rcu_read_lock();
-	pg_life_free(task);
+	pg_lifecycle_free(task);
 	rcu_read_unlock();
 }
 
@@ -105,7 +103,7 @@ static __always_inline int intercept(struct pt_regs *regs, bool enable)
 	pg_probe_enter();
 	t = pg_task_find(current);
 	if (!t || !t->switching)
-		pg_set_first_argument(regs, pg_wish_intercept(first_argument(regs), enable));
+		pg_set_first_argument(regs, pg_user_enable_intercept(first_argument(regs), enable));
 	pg_probe_leave();
 	return 0;
 }
@@ -123,7 +121,7 @@ static int on_disable(struct kprobe *probe, struct pt_regs *regs)
 static int __maybe_unused on_modify(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
-	pg_wish_modifying(first_argument(regs));
+	pg_user_enable_modifying(first_argument(regs));
 	pg_probe_leave();
 	return 0;
 }
@@ -131,7 +129,7 @@ static int __maybe_unused on_modify(struct kprobe *probe, struct pt_regs *regs)
 static int on_exec(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
-	pg_life_exec();
+	pg_lifecycle_exec();
 	pg_probe_leave();
 	return 0;
 }
@@ -147,33 +145,17 @@ static int on_event_open(struct kprobe *probe, struct pt_regs *regs)
 static int on_close(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
-	pg_event_closing(first_argument(regs));
+	pg_review_queue_closing(first_argument(regs));
 	pg_probe_leave();
 	return 0;
 }
 
-static int on_canary(struct kprobe *probe, struct pt_regs *regs)
-{
-	WRITE_ONCE(*(bool *)first_argument(regs), true);
-	return 0;
-}
-
-static noinline void canary(bool *probed)
-{
-	barrier_data(probed);
-}
-
-enum {
-	CLOSE_PROBE
-};
+/* The one function that every way of closing a descriptor calls, on every kernel. */
+static struct kprobe close_probe = { .symbol_name = "locks_remove_posix", .pre_handler = on_close };
 
 static struct kprobe probes[] = {
-	/* The one function that every way of closing a descriptor calls, on every kernel. */
-	[CLOSE_PROBE] = { .symbol_name = "locks_remove_posix",
-			  .pre_handler = on_close,
-			  .flags = KPROBE_FLAG_DISABLED },
-	{ .symbol_name = "perf_event_task_enable", .pre_handler = pg_gate_on_open },
-	{ .symbol_name = "perf_event_task_disable", .pre_handler = pg_gate_on_close },
+	{ .symbol_name = "perf_event_task_enable", .pre_handler = pg_call_on_enable },
+	{ .symbol_name = "perf_event_task_disable", .pre_handler = pg_call_on_disable },
 	{ .symbol_name = "_perf_event_enable", .pre_handler = on_enable },
 	{ .symbol_name = "_perf_event_disable", .pre_handler = on_disable },
 #ifdef CONFIG_HAVE_HW_BREAKPOINT
@@ -184,94 +166,10 @@ static struct kprobe probes[] = {
 #ifdef PG_SYS_OPEN_COMPAT
 	{ .symbol_name = PG_SYS_OPEN_COMPAT, .pre_handler = on_event_open },
 #endif
-	{ .addr = (kprobe_opcode_t *)canary, .pre_handler = on_canary },
 };
-
-/* debugfs and the sysctl ftrace_enabled can silence all probes, and then none counts a miss. */
-bool pg_hooks_are_armed(void)
-{
-	void (*call)(bool *probed) = canary;
-	bool probed = false;
-
-	/* Otherwise the compiler may call a clone, which has no probe. */
-	OPTIMIZER_HIDE_VAR(call);
-	call(&probed);
-	return probed;
-}
-
-u64 pg_hooks_missed(void)
-{
-	u64 missed = 0;
-	int i;
-
-	/* The sweep makes up for a missed close. */
-	for (i = CLOSE_PROBE + 1; i < ARRAY_SIZE(probes); i++)
-		missed += pg_syscall_probe_missed(&probes[i]);
-	return missed;
-}
-
-/* That probe taxes every close on the machine, so it is armed only while sessions have events. */
-static DEFINE_MUTEX(close_mutex);
-static unsigned int close_listeners;
-
-static void disarm_close_probe(struct work_struct *work)
-{
-	mutex_lock(&close_mutex);
-	if (!close_listeners)
-		disable_kprobe(&probes[CLOSE_PROBE]);
-	mutex_unlock(&close_mutex);
-}
-
-static DECLARE_DELAYED_WORK(disarm_work, disarm_close_probe);
-
-bool pg_hooks_hear_closes(void)
-{
-	bool armed;
-
-	mutex_lock(&close_mutex);
-	armed = close_listeners || !enable_kprobe(&probes[CLOSE_PROBE]);
-	close_listeners += armed;
-	mutex_unlock(&close_mutex);
-	return armed;
-}
-
-/* Patching is slow: the profiler does not wait for it, and runs in quick succession skip it. */
-void pg_hooks_ignore_closes(void)
-{
-	mutex_lock(&close_mutex);
-	if (!--close_listeners)
-		mod_delayed_work(system_long_wq, &disarm_work, 2 * HZ);
-	mutex_unlock(&close_mutex);
-}
-
-static void unprobe(int count)
-{
-	struct kprobe *list[ARRAY_SIZE(probes)];
-	int i;
-
-	for (i = 0; i < count; i++)
-		list[i] = &probes[i];
-	unregister_kprobes(list, count);
-}
 
 int __init pg_hooks_probe(void)
 {
-	int i, err;
-
-	for (i = 0; i < ARRAY_SIZE(probes); i++) {
-		err = register_kprobe(&probes[i]);
-		if (err) {
-			pr_err("cannot put a kprobe on %s: %pe\n",
-			       probes[i].symbol_name ?: "the module itself", ERR_PTR(err));
-			unprobe(i);
-			return err;
-		}
-	}
-	return 0;
-}
-
-void pg_hooks_unprobe(void)
-{
-	cancel_delayed_work_sync(&disarm_work);
-	unprobe(ARRAY_SIZE(probes));
+	BUILD_BUG_ON(ARRAY_SIZE(probes) > PG_MAX_PROBES);
+	return pg_probes_register(&close_probe, probes, ARRAY_SIZE(probes));
 }

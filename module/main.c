@@ -4,7 +4,7 @@
  *
  * The lock order of the whole module, outermost first:
  *
- *   a task's perf_event_mutex
+ *   a task's perf_event_mutex       held by the task itself, outside all that follows
  *   session->mutex                  never two at once
  *     quotas_mutex, close_mutex, locks_mutex, table_lock
  *     perf's ctx->mutex
@@ -15,20 +15,26 @@
  */
 #include <linux/module.h>
 
+#include "core/probes.h"
+#include "core/stamp.h"
+#include "core/watch.h"
+#include "core/work.h"
+#include "switch/user_enable.h"
+#include "sample/filter.h"
+#include "sample/pmu.h"
 #include "device.h"
-#include "filter.h"
+#include "dispatch.h"
 #include "hooks.h"
-#include "life.h"
-#include "pmu.h"
-#include "pool.h"
-#include "wish.h"
-#include "work.h"
+#include "lifecycle.h"
+
+static struct pg_pool *const pools[] = { &pg_task_pool, &pg_process_pool, &pg_watch_pool,
+					 &pg_shared_pool, NULL };
 
 static void forget_tasks(void)
 {
 	/* A work that has finished, or a vetoed enable, may be preempted inside the module. */
 	synchronize_rcu_tasks();
-	pg_life_forget_tasks();
+	pg_lifecycle_forget_tasks();
 	rcu_barrier();
 	pg_pools_exit();
 }
@@ -44,11 +50,13 @@ static int __init perfgate_init(void)
 {
 	int err;
 
-	pg_wish_init();
+	pg_stamp_init();
+	pg_dispatch_init();
+	pg_user_enable_init();
 	err = pg_filter_init();
 	if (err)
 		return err;
-	err = pg_pools_init();
+	err = pg_pools_init(pools);
 	if (err)
 		return err;
 	err = pg_hooks_trace_tasks();
@@ -56,7 +64,7 @@ static int __init perfgate_init(void)
 		forget_tasks();
 		return err;
 	}
-	err = pg_life_find_old_tasks();
+	err = pg_lifecycle_find_old_tasks();
 	if (err)
 		goto untrace;
 	err = pg_hooks_probe();
@@ -71,7 +79,7 @@ static int __init perfgate_init(void)
 
 	pg_pmu_unregister();
 unprobe:
-	pg_hooks_unprobe();
+	pg_probes_unregister();
 untrace:
 	stop_tracing();
 	return err;
@@ -82,7 +90,7 @@ static void __exit perfgate_exit(void)
 {
 	pg_device_unregister();
 	pg_pmu_unregister();
-	pg_hooks_unprobe();
+	pg_probes_unregister();
 	stop_tracing();
 }
 

@@ -16,9 +16,9 @@
 #define PG_TASK_TOMBSTONE ((struct task_struct *)-1L)
 
 /* A task has an array of two contexts until 6.1, and a single one from 6.2. */
-#define PG_NR_CONTEXTS (sizeof_field(struct task_struct, perf_event_ctxp) / sizeof(void *))
+#define PG_NR_CTXS (sizeof_field(struct task_struct, perf_event_ctxp) / sizeof(void *))
 
-static inline struct perf_event_context *pg_task_context(struct task_struct *task, int index)
+static inline struct perf_event_context *pg_task_ctx(struct task_struct *task, int index)
 {
 	return READ_ONCE(((struct perf_event_context **)&task->perf_event_ctxp)[index]);
 }
@@ -32,6 +32,128 @@ static inline struct perf_event *pg_next_copy(struct perf_event *root, struct pe
 }
 
 #define for_each_copy(copy, root) for (copy = (root); copy; copy = pg_next_copy(root, copy))
+
+/* While this is held, no copy is added or freed, and no ioctl is under way on several. */
+static inline void pg_lock_copies(struct perf_event *root)
+{
+	mutex_lock(&root->child_mutex);
+}
+
+static inline void pg_unlock_copies(struct perf_event *root)
+{
+	mutex_unlock(&root->child_mutex);
+}
+
+/* Needs RCU, or the context's mutex. */
+#define pg_for_each_in_ctx(copy, ctx)                                  \
+	list_for_each_entry_rcu(copy, &(ctx)->event_list, event_entry, \
+				lockdep_is_held(&(ctx)->mutex))
+
+static inline void pg_ctx_lock(struct perf_event_context *ctx)
+{
+	mutex_lock(&ctx->mutex);
+}
+
+static inline void pg_ctx_unlock(struct perf_event_context *ctx)
+{
+	mutex_unlock(&ctx->mutex);
+}
+
+static inline int pg_ctx_nr_events(struct perf_event_context *ctx)
+{
+	return READ_ONCE(ctx->nr_events);
+}
+
+/* Calls @visit, which may sleep, for each event that the current task has opened. */
+static inline void pg_visit_own_events(void (*visit)(struct perf_event *root, bool data), bool data)
+{
+	struct perf_event *root;
+
+	mutex_lock(&current->perf_event_mutex);
+	list_for_each_entry(root, &current->perf_event_list, owner_entry)
+		visit(root, data);
+	mutex_unlock(&current->perf_event_mutex);
+}
+
+static inline const struct perf_event_attr *pg_attr(struct perf_event *event)
+{
+	return &event->attr;
+}
+
+static inline u64 pg_id_of(struct perf_event *event)
+{
+	return event->id;
+}
+
+/* -1 for an event that follows a task to every CPU. */
+static inline int pg_cpu_of(struct perf_event *event)
+{
+	return READ_ONCE(event->cpu);
+}
+
+/* The task that the event was opened on or inherited by, or NULL. */
+static inline struct task_struct *pg_target_of(struct perf_event *event)
+{
+	return event->hw.target;
+}
+
+/* The task that opened it, or NULL. Following the result needs RCU. */
+static inline struct task_struct *pg_owner_of(struct perf_event *root)
+{
+	return READ_ONCE(root->owner);
+}
+
+/* Following the result needs RCU. */
+static inline struct perf_event_context *pg_ctx_of(struct perf_event *copy)
+{
+	return READ_ONCE(copy->ctx);
+}
+
+static inline int pg_nr_siblings(struct perf_event *leader)
+{
+	return READ_ONCE(leader->nr_siblings);
+}
+
+/* Of those that PERF_EVENT_IOC_REFRESH has granted. */
+static inline int pg_overflows_left(struct perf_event *root)
+{
+	return atomic_read(&root->event_limit);
+}
+
+static inline bool pg_sends_sigio(struct perf_event *root)
+{
+	return READ_ONCE(root->fasync);
+}
+
+/* A kprobe or uprobe is one too. */
+static inline bool pg_is_tracepoint(struct perf_event *event)
+{
+	return event->tp_event;
+}
+
+static inline bool pg_is_kprobe(struct perf_event *event)
+{
+	return event->tp_event && (event->tp_event->flags & TRACE_EVENT_FL_KPROBE);
+}
+
+static inline perf_overflow_handler_t pg_handler_of(struct perf_event *event)
+{
+	return READ_ONCE(event->overflow_handler);
+}
+
+/* Does nothing if the event has some other handler than @old. */
+static inline void pg_replace_handler(struct perf_event *copy, perf_overflow_handler_t old,
+				      perf_overflow_handler_t new)
+{
+	cmpxchg(&copy->overflow_handler, old, new);
+}
+
+/* For an overflow handler that has dropped its sample. */
+static inline void pg_cancel_sigio(struct perf_event *copy)
+{
+	if (copy->pending_kill == POLL_IN)
+		copy->pending_kill = 0;
+}
 
 static inline struct perf_event *pg_root_of(struct perf_event *copy)
 {
@@ -240,12 +362,12 @@ static inline bool pg_runs_untimed(struct perf_event *root)
 #endif
 
 /* Keeps the scheduler from handing one of the caller's contexts to another task. */
-static inline struct perf_event_context *pg_context_pin(int index)
+static inline struct perf_event_context *pg_ctx_pin(int index)
 {
 	struct perf_event_context *ctx;
 
 	local_irq_disable();
-	ctx = pg_task_context(current, index);
+	ctx = pg_task_ctx(current, index);
 	if (ctx) {
 		raw_spin_lock(&ctx->lock);
 		ctx->pin_count++;
@@ -255,7 +377,7 @@ static inline struct perf_event_context *pg_context_pin(int index)
 	return ctx;
 }
 
-static inline void pg_context_unpin(struct perf_event_context *ctx)
+static inline void pg_ctx_unpin(struct perf_event_context *ctx)
 {
 	raw_spin_lock_irq(&ctx->lock);
 	ctx->pin_count--;
@@ -266,7 +388,7 @@ static inline void pg_context_unpin(struct perf_event_context *ctx)
  * The scheduler swaps the contexts of two related tasks if their generation numbers say that they
  * are alike, and would swap the states of their copies too. After this no other context is alike.
  */
-static inline void pg_context_set_apart(struct perf_event_context *ctx, u64 unique)
+static inline void pg_ctx_set_apart(struct perf_event_context *ctx, u64 unique)
 {
 	unsigned long flags;
 

@@ -17,6 +17,76 @@
 
 int pg_pmu_outlive_module(struct perf_event *event);
 
+/* An event of the module's own PMU can be in one list, and have memory of its own. */
+#define pg_for_each_in_list(event, head) hlist_for_each_entry_rcu(event, head, hlist_entry)
+
+static inline void pg_add_to_list(struct perf_event *event, struct hlist_head *head)
+{
+	hlist_add_head_rcu(&event->hlist_entry, head);
+}
+
+static inline void pg_remove_from_list(struct perf_event *event)
+{
+	hlist_del_rcu(&event->hlist_entry);
+}
+
+static inline void pg_set_private(struct perf_event *event, void *private,
+				  void (*destroy)(struct perf_event *event))
+{
+	event->pmu_private = private;
+	event->destroy = destroy;
+}
+
+static inline void *pg_private_of(struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+static inline void pg_set_stopped(struct perf_event *event, bool stopped)
+{
+	event->hw.state = stopped ? PERF_HES_STOPPED : 0;
+}
+
+/* Counts one occurrence. Returns the period that it has completed, or 0 if no sample is due. */
+static inline u64 pg_count_one(struct perf_event *event)
+{
+	struct hw_perf_event *hw = &event->hw;
+	u64 period = hw->last_period;
+
+	local64_inc(&event->count);
+	if (!is_sampling_event(event) || hw->state || local64_sub_return(1, &hw->period_left) > 0)
+		return 0;
+	hw->last_period = hw->sample_period;
+	local64_set(&hw->period_left, hw->sample_period);
+	return period;
+}
+
+/* These three are as of the kernel's last update. */
+static inline u64 pg_count_of(struct perf_event *copy)
+{
+	return local64_read(&copy->count);
+}
+
+static inline u64 pg_time_enabled(struct perf_event *copy)
+{
+	return copy->total_time_enabled;
+}
+
+static inline u64 pg_time_running(struct perf_event *copy)
+{
+	return copy->total_time_running;
+}
+
+static inline u64 pg_sample_period(struct perf_sample_data *data)
+{
+	return data->period;
+}
+
+static inline void pg_sample_set_period(struct perf_sample_data *data, u64 period)
+{
+	data->period = period;
+}
+
 /* A software event needs one too if its group does. */
 static inline bool pg_needs_counter(struct perf_event *copy)
 {

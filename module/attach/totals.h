@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_ATTACH_TOTALS_H
+#define PG_ATTACH_TOTALS_H
+
+#include "core/event.h"
+
+void pg_totals_add(struct pg_counters *totals, struct pg_event *weak);
+/* For an event that is leaving. */
+void pg_totals_keep(struct pg_event *weak);
+
+#endif

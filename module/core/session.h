@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_CORE_SESSION_H
+#define PG_CORE_SESSION_H
+
+#include <linux/cred.h>
+#include <linux/mutex.h>
+#include <linux/sched.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "core/counters.h"
+#include "core/quota.h"
+
+/* Why a call cannot take the quick path. */
+enum {
+	PG_UNUSUAL_UNHEARD, /* there has been no move yet */
+	PG_UNUSUAL_OVERRIDES, /* scope all, or triggers: see gate/override.c */
+	PG_UNUSUAL_CENSUS, /* each move takes a census */
+};
+
+/* By attach/settings.c, under the mutex. None can change while a watch or an event depends on it. */
+struct pg_settings {
+	u8 scope;
+	bool has_followers, per_process, one_gate; /* what the scope is like: see gate/scope.h */
+	bool start_open;
+	bool any_process;
+	bool ignores_calls;
+	bool ignores_triggers;
+	bool has_proxies;
+	u8 sampling; /* PERFGATE_SAMPLING_* */
+	u8 contexts; /* a mask */
+	bool frozen; /* it is too late to configure */
+};
+
+/* By gate/scope_all.c. The first three are under the session's lock, the others under its mutex. */
+struct pg_scope_all {
+	bool open;
+	bool voted;
+	unsigned int open_votes;
+	bool switch_open; /* the state that switched events obey, which follows open */
+	u8 applied; /* the state that all of them are in, or unset while they are being switched */
+};
+
+/* By gate/open_time.c, under the session's lock. */
+struct pg_open_time {
+	bool seen_open;
+	int open_tasks;
+	u64 last_change_ns;
+	u64 open_ns;
+	u64 task_open_ns;
+};
+
+/* By gate/moves.c. The openers are under the session's lock. */
+struct pg_moves {
+	bool idle_first_call;
+	u64 before_first_call_ns;
+	unsigned int nr_openers;
+	bool more_openers;
+	pid_t opener_tgids[PERFGATE_MAX_OPENERS];
+	struct perfgate_opener openers[PERFGATE_MAX_OPENERS];
+};
+
+#define PG_CENSUS_PROGRAMS 16
+
+/* By gate/census.c. CPU times; struct perfgate_stats describes the first five. */
+struct pg_census_sums {
+	u64 followed_ns;
+	u64 unfollowed_ns;
+	u64 detached_ns;
+	u64 cut_off_ns;
+	u64 beside_ns;
+	/* Of tasks with regions of their own: all their closed time, and that in others' regions. */
+	u64 closed_ns;
+	u64 out_of_turn_ns;
+};
+
+/* By gate/census.c, under pg_tasks_lock. */
+struct pg_census {
+	struct pg_census_sums of_exited;
+	u32 open_programs[PG_CENSUS_PROGRAMS];
+	unsigned int nr_open_programs;
+	bool overlapped; /* two tasks have been in regions of their own at once */
+	int budget; /* in tasks to look at */
+	int strays; /* how many more stray closes get a census beyond the budget */
+	u64 calls; /* at the last census, if that spent the budget */
+	unsigned long birth;
+	struct delayed_work refill;
+};
+
+struct pg_session {
+	struct pg_settings settings;
+	struct pg_scope_all all;
+
+	/* Atomic bits, PG_UNUSUAL_*, and sums for each CPU. Any file may change these. */
+	unsigned long unusual;
+	struct pg_counters __percpu *counters;
+
+	/* By gate/override.c, under the mutex. */
+	bool has_triggers; /* or has had, or takes some calls for hits */
+
+	/* By gate/open_time.c, under the mutex and the lock. */
+	unsigned int nr_switched;
+
+	/* By core/event.c, under the mutex. */
+	struct list_head events;
+	unsigned int nr_events;
+
+	/* By core/watch.c, under pg_tasks_lock. */
+	struct list_head watches;
+
+	/* By gate/watching.c, under the mutex. */
+	bool watches_everyone;
+
+	/* By gate/cpu_wide.c. The lists are read under RCU. */
+	unsigned int nr_cpu_wide; /* events that obey the gate; under the mutex */
+	struct list_head cpu_wide_events; /* the filtered ones; under the mutex */
+	struct list_head in_cpu_wide; /* under pg_tasks_lock */
+
+	/* By gate/pairing.c. */
+	unsigned long sources; /* a bit for each source of moves and each state that it has set */
+
+	/* By sample/sink.c, under the mutex. */
+	struct xarray latest_sources; /* by target: the event that a new sink would serve */
+
+	/* By attach/adopt.c, under the mutex. */
+	bool adopting;
+
+	/* By attach/sweep.c, under the mutex. */
+	struct delayed_work sweep;
+	bool hears_closes;
+	bool disarmed; /* the probes were found so */
+
+	/* By attach/lifetime.c. */
+	bool ended; /* under the mutex */
+	u64 missed_before; /* these two: by the whole module, when the session began */
+	u64 missed_locks_before;
+
+	struct pg_open_time open_time;
+	struct pg_moves moves;
+	struct pg_census census;
+
+	/* By core/session.c. */
+	u32 id;
+	struct pid *creator;
+	char comm[TASK_COMM_LEN];
+	const struct cred *cred;
+	bool may_kill; /* the creator had CAP_KILL in its user namespace */
+	struct pg_quota *quota;
+
+	struct mutex mutex; /* guards the weak events and their modes */
+	raw_spinlock_t lock; /* guards what a trigger changes; see pg_session_lock() */
+	refcount_t refs; /* for its memory. It ends with its file, which may be earlier. */
+	struct rcu_head rcu;
+};
+
+static inline bool pg_session_has_heard(struct pg_session *session)
+{
+	return !test_bit(PG_UNUSUAL_UNHEARD, &session->unusual);
+}
+
+static inline struct pg_session *pg_session_get(struct pg_session *session)
+{
+	if (session)
+		refcount_inc(&session->refs);
+	return session;
+}
+
+/* A trigger can fire under any lock, so nothing is ever taken inside this one. */
+unsigned long pg_session_lock(struct pg_session *session);
+void pg_session_unlock(struct pg_session *session, unsigned long flags);
+/* A trigger can even fire inside the locking code itself. */
+bool pg_session_can_lock(void);
+u64 pg_session_calls(struct pg_session *session);
+void pg_session_put(struct pg_session *session);
+/* Returns a session that no other task can find yet, or an error. */
+struct pg_session *pg_session_create(void);
+/* Gives it an id, under which pg_session_next() finds it. */
+int pg_session_publish(struct pg_session *session);
+void pg_session_unpublish(struct pg_session *session);
+/* Gives up the reference that pg_session_create() returned. Call once it has no event or watch. */
+void pg_session_destroy(struct pg_session *session);
+/* Returns a reference to the session with the next higher id, or NULL. */
+struct pg_session *pg_session_next(u64 after);
+
+#endif

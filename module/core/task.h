@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_CORE_TASK_H
+#define PG_CORE_TASK_H
+
+#include <linux/hashtable.h>
+#include <linux/llist.h>
+#include <linux/sched/signal.h>
+
+#include "core/pool.h"
+
+enum pg_state {
+	PG_UNSET,
+	PG_OPEN,
+	PG_CLOSED,
+};
+
+#define PG_STATE_MASK 3
+
+struct pg_session;
+
+struct pg_process {
+	/* By core/task.c, under pg_tasks_lock. */
+	unsigned int records; /* of its threads */
+	u32 program; /* the same in processes that were forked from each other, until an exec */
+
+	/* By gate/scope.h. */
+	atomic_t gate; /* a state, with a count of its changes above PG_STATE_MASK */
+	u32 settled; /* a value of gate that every thread has been told of */
+	bool switched; /* some thread may have switched copies in scope process */
+
+	/* By attach/adopt.c, under pg_tasks_lock. Each holds a reference until the process exits. */
+	struct pg_session *adopter; /* takes this process's events */
+	struct pg_session *child_adopter; /* takes those of the processes that it starts */
+	struct file *request; /* the adopter's file, if this process asked */
+};
+
+/*
+ * Every task has one, from its fork until the kernel frees it. All hang in a tree of who made whom.
+ * A task owns a gate once it has called, or has nobody left to follow.
+ */
+struct pg_task {
+	/* By core/task.c, under pg_tasks_lock. */
+	struct hlist_node in_table;
+	struct task_struct *task;
+	struct pg_process *process;
+	struct pg_task __rcu *gate_owner; /* itself, or the task that it follows */
+	struct pg_task __rcu *maker; /* the nearest that is still there */
+	struct list_head made; /* followers first, then those with gates of their own */
+	struct list_head in_maker;
+	bool has_followers;
+	bool old; /* older than the module */
+	bool exited;
+
+	/* By gate/scope.h. */
+	u8 team; /* in a gate's owner: the state of that gate */
+	u8 thread;
+	bool team_switched; /* the same: its team may have switched copies in scope team */
+
+	/* Either keeps the task's calls off the quick path, which tests both at once. */
+	union {
+		struct {
+			/* By gate/call.c. */
+			bool uncalled;
+			/* By switch/switch.c. */
+			bool owns_switched; /* it has opened an event that is switched */
+		};
+		u16 unusual;
+	};
+
+	/* By gate/call.c. */
+	u32 opens; /* how many of its calls were enables */
+
+	/* By switch/own_copies.c. */
+	bool switching; /* its enables and disables are the module's own */
+
+	/* By switch/user_enable.c. */
+	u64 exec_stamp; /* of the last exec that would have enabled a switched copy */
+
+	/* By core/watch.c, under pg_tasks_lock. */
+	struct hlist_head watches;
+
+	/* By core/work.c. */
+	struct callback_head work; /* at the end, its RCU head */
+	atomic_long_t todo;
+
+	/* By core/review_queue.c. */
+	struct llist_head review_queue;
+};
+
+#define PG_TASK_HASH_BITS 14
+
+extern struct pg_pool pg_task_pool, pg_process_pool;
+extern raw_spinlock_t pg_tasks_lock;
+extern DECLARE_HASHTABLE(pg_tasks, PG_TASK_HASH_BITS);
+
+/* Needs RCU or pg_tasks_lock, and is safe in NMI. NULL for idle tasks, and if memory ran out. */
+static inline struct pg_task *pg_task_find(const struct task_struct *task)
+{
+	struct pg_task *t;
+
+	hash_for_each_possible_rcu(pg_tasks, t, in_table, (unsigned long)task,
+				   lockdep_is_held(&pg_tasks_lock)) {
+		if (t->task == task)
+			return t;
+	}
+	return NULL;
+}
+
+static inline struct pg_task *pg_gate_owner(const struct pg_task *t)
+{
+	return rcu_dereference_check(t->gate_owner, lockdep_is_held(&pg_tasks_lock));
+}
+
+static inline struct pg_task *pg_task_maker(const struct pg_task *t)
+{
+	return rcu_dereference_check(t->maker, lockdep_is_held(&pg_tasks_lock));
+}
+
+static inline bool pg_owns_gate(const struct pg_task *t)
+{
+	return rcu_access_pointer(t->gate_owner) == t;
+}
+
+/* Walks those who follow @top. Start with @top itself. */
+struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top);
+/* Walks the whole tree below @top. */
+struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top);
+/* Gives a follower, and all who follow it, a gate of their own. */
+void pg_task_own_gate(struct pg_task *t, enum pg_state state);
+void pg_task_mark_exited(struct pg_task *t);
+/* Whether the module may have missed calls that still decide the task's gate. */
+void pg_task_mark_old(struct pg_task *t, bool old);
+void pg_task_exec(struct pg_task *t);
+/* Needs RCU as well as the lock. Returns NULL if a reserve is empty. */
+struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker);
+/* No record outlives its task: its followers pass to its maker, or keep its last state. */
+void pg_task_destroy(struct pg_task *t);
+/*
+ * Calls @visit for every task on the machine, makers first, under RCU and the lock. If it finds a
+ * reserve empty, all are visited again.
+ */
+int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data);
+/* Calls @test for every record, under the lock. It may destroy the record. */
+bool pg_tasks_any(bool (*test)(struct pg_task *t));
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_CORE_WATCH_H
+#define PG_CORE_WATCH_H
+
+#include "core/session.h"
+#include "core/task.h"
+
+/* Why a session watches a task. */
+#define PG_CARRIES BIT(0) /* the task has a copy of a weak event */
+#define PG_THREADS_INHERIT BIT(1)
+#define PG_PROCESSES_INHERIT BIT(2)
+#define PG_BROAD BIT(3) /* the session hears the task and all that it makes, copy or not */
+
+/* What the watches of one process share, in a scope with a gate or a vote for each process. */
+struct pg_shared {
+	/* By core/watch.c. */
+	refcount_t refs;
+	unsigned int live; /* threads that have not exited; under session->lock */
+
+	/* By gate/override.c, under session->lock. */
+	u8 override;
+
+	/* By gate/trigger.c, under session->lock. */
+	unsigned int inside; /* threads that are inside a function with triggers */
+
+	/* By gate/pairing.c, under pg_tasks_lock. */
+	u64 counted; /* the stamp of the last count of open regions that met it */
+};
+
+/* By gate/pairing.c, in the task itself: its own opens and closes, as one session heard them. */
+struct pg_pairing {
+	u32 opens; /* by triggers */
+	u8 hit; /* what its latest trigger said, unless a call came after it */
+	u8 depth; /* opens that found its region open already */
+	u8 reentries; /* entries to a function at the level of an earlier one */
+	bool jumped; /* it has called longjmp inside a function */
+	bool split;
+};
+
+/* By gate/census.c, under pg_tasks_lock, but for the three requests, which the task itself sets. */
+struct pg_census_entry {
+	u64 since; /* when it was last looked at; 0 for never */
+	u64 runtime; /* the CPU time that has been charged so far */
+
+	/* CPU time by where it stood, and the wall time of its own regions. */
+	u64 open_ns, closed_ns, beside_ns, sibling_ns, own_wall_ns;
+	/* Against its maker: in regions that it sat out whole, and in those in which it moved too. */
+	u64 against_ns, partly_against_ns;
+	u64 cut_off_ns;
+	/* These wait for the end of a region, which shows what they were. */
+	u64 maybe_against_ns, maybe_cut_off_ns;
+
+	u32 makers_stamp, own_stamp; /* at the start of the maker's region */
+	u32 sat_out, makers_opens; /* regions that it sat out, and how many its maker had by then */
+	u8 where;
+	bool listed;
+	bool strayed; /* some task of its program has closed for another */
+	bool wanted, stray, was_cut_off; /* the requests */
+};
+
+/* Ties a session to a task whose calls it hears. */
+struct pg_watch {
+	/* By core/watch.c. */
+	struct hlist_node in_task;
+	union {
+		struct list_head in_session;
+		struct rcu_head rcu;
+	};
+	struct pg_session *session;
+	struct pg_task *task;
+	struct pg_shared *shared;
+
+	/* By gate/watching.c. */
+	u8 why;
+	bool before_exec; /* the task is a profiler's child that waits to exec the program */
+
+	/* By gate/override.c, under session->lock. */
+	u8 override;
+
+	/* By gate/moves.c, in the task itself. */
+	bool named; /* its process is among the session's openers */
+
+	/* By gate/scope_all.c, in the task itself. */
+	bool must_switch; /* it moved the session's gate, and has yet to switch the events */
+
+	/* By gate/open_time.c. The first is under session->lock; the task itself writes the rest. */
+	bool counted_open;
+	u64 awake_since; /* when it last enabled its copies, or 0 */
+	u64 runtime_then;
+	unsigned long sleeps_then;
+
+	/* By gate/trigger.c, in the task itself. */
+	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
+
+	struct pg_pairing pairing;
+	struct pg_census_entry census;
+};
+
+extern struct pg_pool pg_watch_pool, pg_shared_pool;
+
+static inline struct pg_watch *pg_watch_find(struct pg_task *t, struct pg_session *session)
+{
+	struct pg_watch *watch;
+
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task, lockdep_is_held(&pg_tasks_lock)) {
+		if (watch->session == session)
+			return watch;
+	}
+	return NULL;
+}
+
+/* Whether the task may have switched copies of this session's events. */
+static inline bool pg_watch_is_switched(struct pg_watch *watch)
+{
+	return READ_ONCE(watch->session->nr_switched) && (READ_ONCE(watch->why) & PG_CARRIES);
+}
+
+/* @shared is that of the task's process, if it has one. */
+struct pg_watch *pg_watch_create(struct pg_session *session, struct pg_task *t,
+				 struct pg_shared *shared);
+/* Work that is done for each watch happens with interrupts off, so one user's share is bounded. */
+struct pg_watch *pg_watch_find_or_create(struct pg_session *session, struct pg_task *t);
+void pg_watch_remove_all(struct pg_session *session);
+/* For a thread that exits. Returns whether it was the last of its process. */
+bool pg_watch_leave_process(struct pg_watch *watch);
+/* Reorders the session's list. With NULL for @other, the watch goes to the front. */
+void pg_watch_put_after(struct pg_watch *watch, struct pg_watch *other);
+void pg_watch_put_last(struct pg_watch *watch);
+/*
+ * Call once the task's record cannot be found any more. The task's own list stays whole, for readers
+ * who have reached the record already.
+ */
+void pg_watch_free_all(struct pg_task *t);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_CORE_WORK_H
+#define PG_CORE_WORK_H
+
+#include "core/task.h"
+
+#define PG_TODO_MATCH BIT(0) /* make the task's own copies match */
+#define PG_TODO_RECHECK BIT(1) /* the same, after waiting for those who are switching them */
+#define PG_TODO_KICK_TEAM BIT(2)
+#define PG_TODO_KICK_PROCESS BIT(3)
+#define PG_TODO_SESSIONS BIT(4) /* switch the sessions of scope all whose gate it moved */
+#define PG_TODO_ADOPT BIT(5) /* look at the event that the system call returned */
+#define PG_TODO_REVIEW BIT(6) /* empty its review queue */
+#define PG_TODO_REFILL BIT(7) /* the pools */
+#define PG_TODO_EXECED BIT(8) /* an exec has enabled a copy that was not switched when it began */
+#define PG_TODO_KICK_DESCENDANTS BIT(9)
+#define PG_TODO_OWN_EVENTS BIT(10) /* its call also enabled or disabled the events that it opened */
+#define PG_TODO_FAMILY BIT(11) /* have CPU-wide sessions watch its threads and descendants */
+#define PG_TODO_CENSUS BIT(12)
+#define PG_TODO_OPENING BIT(13) /* the move was an open */
+#define PG_TODO_KICKS (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS)
+
+#define PG_WORK_RUNNING BIT(18)
+
+/* Returns what there is to do. */
+static inline unsigned long pg_work_begin(struct pg_task *t)
+{
+	return atomic_long_xchg(&t->todo, PG_WORK_RUNNING);
+}
+
+/* After this the module may be unloaded, once the caller has returned. */
+static inline void pg_work_end(struct pg_task *t)
+{
+	atomic_long_fetch_andnot_release(PG_WORK_RUNNING, &t->todo);
+}
+
+/* @run begins with pg_work_begin() and ends with pg_work_end(). @cancelled runs at unloading. */
+void pg_work_init(void (*run)(struct callback_head *work), void (*cancelled)(struct pg_task *t));
+/* For the current task. Returns false if it is one that runs no more works. */
+bool pg_work_defer(struct pg_task *t, unsigned long todo);
+void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
+/* For another task. If that is in user mode, it notices only at its next interrupt. */
+void pg_work_defer_to(struct pg_task *t, unsigned long todo);
+/* Adds to the task's next work without causing one. A full barrier. */
+void pg_work_note(struct pg_task *t, unsigned long todo);
+bool pg_work_is_running(struct pg_task *t);
+/*
+ * A sleeping follower can keep its work for hours, so take it away. Call while the tracepoints are
+ * in place: they are why a record's task is still there.
+ */
+void pg_work_stop(void);
+
+#endif

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A task's work: hands each thing that was put off to the part that does it. Task context. */
+#include "core/review_queue.h"
+#include "core/work.h"
+#include "gate/census.h"
+#include "gate/watching.h"
+#include "switch/kick.h"
+#include "switch/own_copies.h"
+#include "switch/switch.h"
+#include "attach/adopt.h"
+#include "attach/group.h"
+#include "dispatch.h"
+
+static void run(struct callback_head *work)
+{
+	struct pg_task *t = container_of(work, struct pg_task, work);
+	unsigned long todo = pg_work_begin(t);
+	bool match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
+	/* Counters should see little of this work: they stop first on a close, and start last. */
+	bool match_first = t->thread != PG_OPEN && !(todo & PG_TODO_OPENING);
+
+	if (todo & PG_TODO_REVIEW)
+		pg_group_review_queued(t);
+	if (todo & PG_TODO_ADOPT)
+		pg_adopt_returned_event(t);
+	if (todo & PG_TODO_OWN_EVENTS)
+		pg_switch_own_events(t->thread == PG_OPEN);
+	if (todo & PG_TODO_REFILL)
+		pg_pools_refill();
+	if (match && match_first)
+		pg_own_copies_match(t, todo);
+	if ((todo & PG_TODO_SESSIONS) && match_first)
+		pg_switch_sessions(t);
+	if (todo & PG_TODO_FAMILY)
+		pg_watch_family(t);
+	if (todo & PG_TODO_CENSUS)
+		pg_census_take_wanted(t);
+	if (todo & PG_TODO_KICKS)
+		pg_kick(t, todo);
+	if ((todo & PG_TODO_SESSIONS) && !match_first)
+		pg_switch_sessions(t);
+	if (match && !match_first)
+		pg_own_copies_match(t, todo);
+
+	pg_work_end(t);
+}
+
+void __init pg_dispatch_init(void)
+{
+	pg_work_init(run, pg_review_queue_clear);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_GATE_CPU_WIDE_H
+#define PG_GATE_CPU_WIDE_H
+
+#include "core/event.h"
+
+/* Those that have had filtered CPU-wide events. */
+extern struct list_head pg_cpu_wide_sessions;
+
+void pg_cpu_wide_remove_session(struct pg_session *session);
+/* A CPU-wide event is changing its mode. */
+void pg_cpu_wide_update(struct pg_event *weak, enum pg_mode old, enum pg_mode mode);
+/* Whether a CPU-wide event of the session could sample the current task. Needs RCU. */
+bool pg_cpu_wide_covers_current(struct pg_session *session);
+
+#endif

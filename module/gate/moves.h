@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_GATE_MOVES_H
+#define PG_GATE_MOVES_H
+
+#include "core/watch.h"
+
+void pg_moves_note_first(struct pg_session *session, bool idle);
+void pg_moves_name_opener(struct pg_watch *watch);
+void pg_moves_report_openers(struct pg_session *session, struct perfgate_openers *out);
+
+/* Counts a call or a trigger's hit by the current task. */
+static __always_inline void pg_moves_count(struct pg_watch *watch, bool began_region)
+{
+	struct pg_counters __percpu *counters = watch->session->counters;
+
+	this_cpu_inc(counters->calls);
+	if (!began_region)
+		return;
+	this_cpu_inc(counters->regions);
+	if (unlikely(!watch->named))
+		pg_moves_name_opener(watch);
+}
+
+#endif

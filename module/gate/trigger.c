@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Events that move a gate instead of obeying it, and the functions that hold a gate open.
+ * A hit comes from any context, under any lock. It takes session->lock alone, and wakes nobody.
+ */
+#include "compat/arch.h"
+#include "core/stamp.h"
+#include "gate/census.h"
+#include "gate/moves.h"
+#include "gate/state.h"
+#include "gate/trigger.h"
+
+/* The search among a child's events runs with preemption off. */
+#define MAX_EVENTS_SEARCHED 64
+
+/* In all sessions. While there are none, a fork has nothing to search for. */
+static atomic_t nr_triggers;
+
+/* Count a new one before its copies are set apart, so that no fork falls between the two. */
+void pg_trigger_count(int change)
+{
+	atomic_add(change, &nr_triggers);
+}
+
+static bool may_have_trigger(struct perf_event_context *ctx)
+{
+	struct perf_event *copy;
+
+	if (pg_ctx_nr_events(ctx) > MAX_EVENTS_SEARCHED)
+		return true;
+	pg_for_each_in_ctx(copy, ctx) {
+		struct pg_event *weak = pg_event_find(copy);
+
+		if (weak && weak->role != PERFGATE_ROLE_WEAK)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A uprobe stays armed for the task that its event was made for. If a child's events were swapped
+ * with its maker's, the child's exit would take the maker's along, and disarm the probe for it.
+ * Needs RCU.
+ */
+void pg_trigger_keep_in_place(struct task_struct *child)
+{
+	int i;
+
+	if (!atomic_read(&nr_triggers))
+		return;
+	for (i = 0; i < PG_NR_CTXS; i++) {
+		struct perf_event_context *ctx = pg_task_ctx(child, i);
+
+		if (ctx && may_have_trigger(ctx))
+			pg_ctx_set_apart(ctx, pg_stamp());
+	}
+}
+
+bool pg_trigger_fits(struct perf_event *root, u32 role)
+{
+	if (!pg_is_tracepoint(root) || pg_attr(root)->freq || pg_attr(root)->sample_period != 1)
+		return false;
+	if (pg_leader_of(root) != root || pg_nr_siblings(root))
+		return false;
+	return role < PERFGATE_ROLE_ENTER || pg_is_uprobe(root);
+}
+
+static void enter(struct pg_watch *watch, unsigned long sp)
+{
+	if (watch->shared && !watch->frame)
+		watch->shared->inside++;
+	watch->frame = sp;
+	pg_override_set(watch, PG_OPEN);
+}
+
+static void leave(struct pg_watch *watch, enum pg_state state)
+{
+	watch->frame = 0;
+	if (!watch->shared || !--watch->shared->inside)
+		pg_override_set(watch, state);
+}
+
+/*
+ * Depth is told by the stack pointer and not by counting, since the kernel drops return probes
+ * past 64 levels and longjmp skips them. A signal handler's own stack can lie anywhere.
+ */
+static bool is_nested(struct pg_watch *watch, unsigned long sp)
+{
+	return watch->frame &&
+	       (sp < watch->frame || (__on_sig_stack(sp) && !__on_sig_stack(watch->frame)));
+}
+
+/* Whether the task's switched events have been opened yet. */
+static bool obeyed_open(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+
+	if (session->settings.one_gate)
+		return READ_ONCE(session->all.switch_open);
+	return watch->counted_open;
+}
+
+static unsigned long pair(struct pg_watch *watch, u32 role, bool was_open)
+{
+	bool opens = role == PERFGATE_ROLE_OPEN || role == PERFGATE_ROLE_ENTER;
+	enum pg_state state = opens ? PG_OPEN : PG_CLOSED;
+	/* A function's entry and return always pair, in a child that was forked inside it too. */
+	bool held = role >= PERFGATE_ROLE_ENTER ? !opens : pg_pairing_holds_open(watch);
+
+	pg_pairing_set_hit(watch, state);
+	return pg_census_move(watch, PG_BY_TRIGGER, state, held, was_open);
+}
+
+/* Returns whether the hit is the entry to an outermost function, or its return. */
+static bool is_outermost(struct pg_watch *watch, u32 role, unsigned long sp)
+{
+	if (role == PERFGATE_ROLE_JUMP) {
+		pg_pairing_jump(watch);
+		return false;
+	}
+	if (is_nested(watch, sp))
+		return false;
+	if (role == PERFGATE_ROLE_ENTER) {
+		pg_pairing_enter(watch, sp);
+		return true;
+	}
+	pg_pairing_leave(watch);
+	return watch->frame;
+}
+
+/* Returns what the current task has to do for it. @sp matters only for a function. */
+unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp, bool in_kernel)
+{
+	struct pg_session *session = watch->session;
+	bool was_open, is_open, began, was_set_open;
+	unsigned long flags, todo;
+
+	if (role >= PERFGATE_ROLE_ENTER && !is_outermost(watch, role, sp))
+		return 0;
+
+	flags = pg_session_lock(session);
+	was_open = pg_gate_is_open(session, watch->task);
+	was_set_open = pg_gate_own_state(watch) == PG_OPEN;
+	began = pg_override_of(watch) != PG_OPEN;
+	if (role == PERFGATE_ROLE_ENTER)
+		enter(watch, sp);
+	else if (role == PERFGATE_ROLE_LEAVE)
+		leave(watch, PG_CLOSED);
+	else
+		pg_override_set(watch, role == PERFGATE_ROLE_OPEN ? PG_OPEN : PG_CLOSED);
+	began &= pg_override_of(watch) == PG_OPEN;
+	is_open = pg_gate_is_open(session, watch->task);
+	if (in_kernel && was_open != is_open && READ_ONCE(session->nr_switched)) {
+		pg_count(session, late_moves);
+		pg_count_by(session, lost_regions, was_open && !obeyed_open(watch));
+	}
+	pg_session_unlock(session, flags);
+
+	if (!pg_session_has_heard(session))
+		pg_moves_note_first(session, false);
+	pg_moves_count(watch, began);
+	todo = pair(watch, role, was_set_open);
+	/* Another task may have made the same change, and not yet have told this one. */
+	return todo | (was_open != is_open || !in_kernel ? pg_override_follow_up(watch) : 0);
+}
+
+/* The functions that the task was inside will never return. */
+static unsigned long abandon_frame(struct pg_watch *watch, enum pg_state state)
+{
+	unsigned long flags;
+
+	pg_pairing_lose_frame(watch);
+	if (!watch->frame)
+		return 0;
+	pg_pairing_set_hit(watch, state);
+	flags = pg_session_lock(watch->session);
+	leave(watch, state);
+	pg_session_unlock(watch->session, flags);
+	return pg_override_follow_up(watch);
+}
+
+/* A program that is started from inside a function goes on to follow its maker. */
+unsigned long pg_trigger_exec(struct pg_watch *watch)
+{
+	return abandon_frame(watch, watch->session->settings.has_followers ? PG_UNSET : PG_CLOSED);
+}
+
+unsigned long pg_trigger_exit(struct pg_watch *watch)
+{
+	return abandon_frame(watch, PG_CLOSED);
+}
+
+/* Whether a new task starts with a copy of its maker's override, and neither follows nor shares it. */
+static bool copies_state(struct pg_watch *watch, struct pg_watch *from)
+{
+	const struct pg_settings *settings = &watch->session->settings;
+
+	return !settings->has_followers && !settings->one_gate &&
+	       (!watch->shared || watch->shared != from->shared);
+}
+
+static bool is_inside(struct pg_watch *watch)
+{
+	return watch->shared ? watch->shared->inside : watch->frame;
+}
+
+void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
+{
+	/* A child with its maker's stack returns through the same functions. */
+	bool same_stack = !(clone_flags & CLONE_VM) || (clone_flags & CLONE_VFORK);
+	struct pg_session *session = watch->session;
+	unsigned long flags;
+
+	if (!READ_ONCE(session->has_triggers))
+		return;
+	flags = pg_session_lock(session);
+	if (from->frame && same_stack && pg_override_of(from) == PG_OPEN)
+		enter(watch, from->frame);
+	else if (copies_state(watch, from))
+		pg_override_set(watch, is_inside(from) ? PG_CLOSED : pg_override_of(from));
+	pg_session_unlock(session, flags);
+}
+
+/* The profiler's own hits must not count: the program that it starts would follow them. */
+static bool counts(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+	struct pg_process *process = watch->task->process;
+
+	/* Such a task would not switch the counters. */
+	if ((current->flags & PF_EXITING) || fatal_signal_pending(current))
+		return false;
+	/* A hit that queues the work which causes it would keep the task in the kernel for good. */
+	if (in_task() && pg_work_is_running(watch->task))
+		return false;
+	if (READ_ONCE(watch->why) & PG_CARRIES)
+		return !READ_ONCE(watch->before_exec);
+	if (task_tgid(current) == session->creator)
+		return false;
+	if (READ_ONCE(process->request) && READ_ONCE(process->adopter) == session)
+		return false;
+	return READ_ONCE(session->nr_cpu_wide);
+}
+
+static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struct pt_regs *regs)
+{
+	struct pg_session *session = watch->session;
+	bool uprobe = pg_is_uprobe(copy);
+	unsigned long todo, sp = 0;
+
+	if (!pg_session_can_lock()) {
+		pg_count(session, missed);
+		return;
+	}
+	if (uprobe)
+		sp = role == PERFGATE_ROLE_LEAVE ? pg_returning_frame(regs) :
+						   user_stack_pointer(regs);
+	todo = pg_trigger_move(watch, role, sp, !uprobe);
+	/* A kernel thread runs no works, and in scope all nobody else would switch the events. */
+	if (todo && !pg_work_defer(watch->task, todo) && (current->flags & PF_KTHREAD) &&
+	    (todo & (PG_TODO_MATCH | PG_TODO_SESSIONS)))
+		pg_count(session, unheard_hits);
+}
+
+/* Needs RCU. */
+void pg_trigger_hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
+{
+	struct pg_session *session = trigger->session;
+	struct pg_task *t = pg_task_find(current);
+	struct pg_watch *watch = t ? pg_watch_find(t, session) : NULL;
+
+	/* Some tracepoints also reach the event of the task that they are about. */
+	if (pg_is_task_bound(copy) && pg_copy_task(copy) != current)
+		return;
+	if (is_idle_task(current) && READ_ONCE(session->watches_everyone))
+		pg_count(session, unheard_hits);
+	if (watch && !session->settings.ignores_triggers && counts(watch))
+		hit(watch, trigger->role, copy, regs);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SAMPLE_RUNNING_H
+#define PG_SAMPLE_RUNNING_H
+
+#include "uapi/perfgate.h"
+#include "compat/pmu.h"
+
+/* A CPU's running events of one kind: each sink has a list, and so have the other two. */
+#define PG_NR_PMU_EVENTS (PERFGATE_PMU_SINK + PERFGATE_NR_CONTEXTS)
+
+DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
+
+/* Each sample searches a list of helpers, which any user can lengthen, so the search is bounded. */
+#define PG_MAX_HELPERS 256
+
+/* With interrupts off, they stay alive meanwhile. */
+#define pg_for_each_running(event, config) \
+	pg_for_each_in_list(event, &(*this_cpu_ptr(&pg_running))[config])
+
+/* Filled in by pmu.c. */
+extern struct pmu pg_pmu;
+
+/* A helper measures nothing by itself, so it is never gated. */
+bool pg_is_helper(struct perf_event *event);
+/* Such an event measures nothing itself, so there is nothing to gate. */
+bool pg_is_passive(struct perf_event *root);
+void pg_running_add(struct perf_event *event);
+
+#endif

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SWITCH_USER_ENABLE_H
+#define PG_SWITCH_USER_ENABLE_H
+
+#include <linux/sched/clock.h>
+#include <linux/wait_bit.h>
+
+#include "core/event.h"
+#include "gate/state.h"
+
+/* enable_on_exec enables one copy, and those that are inherited from it afterwards. */
+static __always_inline bool pg_is_user_enabled(struct pg_event *weak, struct pg_task *t)
+{
+	if (READ_ONCE(weak->limited) && !pg_overflows_left(weak->root))
+		return false;
+	return READ_ONCE(weak->user_enabled) ||
+	       (t && READ_ONCE(weak->on_exec) &&
+		READ_ONCE(t->exec_stamp) > READ_ONCE(weak->disable_stamp));
+}
+
+static __always_inline bool pg_gate_allows(struct pg_event *weak, struct pg_task *t)
+{
+	if (READ_ONCE(weak->leaving))
+		return true;
+	if (weak->session->settings.one_gate)
+		return READ_ONCE(weak->session->all.switch_open);
+	return pg_gate_is_open(weak->session, t);
+}
+
+/* Whether the copy of task @t should be enabled. Needs RCU. */
+static __always_inline bool pg_copy_should_run(struct pg_event *weak, struct pg_task *t)
+{
+	return pg_is_user_enabled(weak, t) && pg_gate_allows(weak, t);
+}
+
+static __always_inline bool pg_may_be_switched(struct pg_event *weak)
+{
+	/* Pairs with pg_user_enable_start(). */
+	return atomic_read_acquire(&weak->switchers) && !READ_ONCE(weak->leaving);
+}
+
+/* While a task is a switcher, the event's file stays open and so its copies stay alive. */
+static __always_inline bool pg_switcher_get(struct pg_event *weak)
+{
+	return atomic_inc_not_zero(&weak->switchers);
+}
+
+static __always_inline void pg_switcher_put(struct pg_event *weak)
+{
+	if (atomic_dec_and_test(&weak->switchers))
+		wake_up_var(&weak->switchers);
+}
+
+/* @start is from local_clock(), which can step back a little when a task changes CPU. */
+static inline void pg_count_switch_time(struct pg_session *session, u64 start)
+{
+	pg_count_by(session, switch_ns, max_t(s64, local_clock() - start, 0));
+}
+
+/* Takes the present state of the copies for the profiler's choice, and lets vetoes and works begin. */
+void pg_user_enable_start(struct pg_event *weak);
+/* From now on the gate does not count. Returns once no task is switching a copy of its own. */
+void pg_user_enable_leave(struct pg_event *weak);
+void pg_user_enable_stop(struct pg_event *weak);
+void pg_user_enable_record(struct pg_event *weak, bool enable);
+/*
+ * The perf core is about to enable or disable @copy, for a profiler's ioctl or the module's own.
+ * It goes through the root first and then the other copies. Returns the event that it should use.
+ */
+struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable);
+/* A breakpoint has been disabled, perhaps unseen, so that its attributes can be changed. */
+void pg_user_enable_modifying(struct perf_event *copy);
+/* Whether that has happened since this was last asked. */
+bool pg_user_enable_was_modified(struct pg_event *weak);
+/* The perf core is about to act on enable_on_exec. Preemption is off, so no context is swapped. */
+unsigned long pg_user_enable_exec(struct pg_task *t);
+/* An event that was attached in the middle of the exec is still waiting for it. */
+void pg_user_enable_after_exec(struct pg_task *t, struct perf_event_context *ctx);
+void pg_user_enable_init(void);
+
+#endif
