@@ -34,4 +34,4 @@ bench:
 .PHONY: stress
 stress:
 	@+STRESS_SECONDS=$(or $(DURATION),1800) $(MAKE) --no-print-directory test \
-		KERNELS=$(or $(KERNELS),debug) PYTEST_ARGS='-o python_functions=stress_ tests/test_safety.py'
+		KERNELS=$(or $(KERNELS),debug) PYTEST_ARGS='-o python_functions=stress_ tests/abi/test_safety.py'

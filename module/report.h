@@ -4,7 +4,6 @@
 
 #include "core/session.h"
 
-/* @out must be zeroed. */
 void pg_report_stats(struct pg_session *session, struct perfgate_stats *out);
 
 #endif

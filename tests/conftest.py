@@ -92,7 +92,7 @@ def group_of(config, selection, tests):
     """Tests that share a guest go to one worker. Those of the usual guest are too many for one."""
     if config != Config(config.kernel) or config.kernel not in selection.full:
         return config.kernel.name
-    return config.kernel.name + ("-a" if tests.__name__ < "tests.test_p" else "-p")
+    return config.kernel.name + ("-a" if tests.__name__ < "tests.command.test_h" else "-p")
 
 
 def pytest_generate_tests(metafunc):

@@ -59,12 +59,13 @@ $(BUILD)/bin/perfgate $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/examples/profiler 
 export ASAN_OPTIONS := handle_sigill=1:verify_asan_link_order=0
 endif
 
-USER_SPACE_TESTS := command command_signals command_warnings contexts doctor library manual preload \
-	released triggers
+USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
+	$(patsubst %,tests/command/test_%.py,command command_signals command_warnings doctor \
+		doctor_hardware perf_choices preload symbols triggers)
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \
-		KERNELS=$(or $(KERNELS),6.12) PYTEST_ARGS='$(USER_SPACE_TESTS:%=tests/test_%.py) $(PYTEST_ARGS)'
+		KERNELS=$(or $(KERNELS),6.12) PYTEST_ARGS='$(USER_SPACE_TESTS) $(PYTEST_ARGS)'
 
 test-all: KERNELS := matrix
 test-all: TABLE := --by-kernel

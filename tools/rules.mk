@@ -2,14 +2,17 @@
 # The perfgate command.
 
 BINDIR ?= $(PREFIX)/bin
+TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c tools/*/*.c))
 
 .PHONY: install-tools
 
 all: $(BUILD)/bin/perfgate
 
-$(BUILD)/bin/perfgate: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c)) $(STATIC_LIBRARY)
+$(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools
+
+$(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK_PROGRAM)
+	$(LINK_PROGRAM) -ljansson
 
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"

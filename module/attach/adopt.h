@@ -6,9 +6,7 @@
 
 int pg_adopt_request(struct file *file, bool descendants);
 void pg_adopt_inherit(struct pg_process *process, struct pg_process *parent);
-/* Returns the file that the request held, for the caller to put outside the lock. */
 struct file *pg_adopt_end(struct pg_process *process);
-/* Any event could be a new sibling of one that becomes weak before the call returns. Needs RCU. */
 void pg_adopt_opening(void);
 void pg_adopt_returned_event(struct pg_task *t);
 

@@ -5,11 +5,9 @@
 #include "core/event.h"
 #include "core/task.h"
 
-/* An adopted event that cannot be gated joins all the same, to be reported if it is no trial. */
 int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 role, bool adopted);
 int pg_group_leave(struct pg_session *session, struct perf_event *root);
 void pg_group_leave_all(struct pg_session *session);
-/* Backwards, so that closed siblings go before their leader would set them up on their own. */
 void pg_group_review_all(struct pg_session *session);
 void pg_group_review_queued(struct pg_task *t);
 

@@ -4,7 +4,6 @@
 
 #include "core/event.h"
 
-/* The new way of gating starts before the old one stops, so that there is no gap. */
 void pg_mode_set(struct pg_event *weak, enum pg_mode mode);
 
 #endif

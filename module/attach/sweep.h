@@ -5,10 +5,8 @@
 #include "core/session.h"
 
 void pg_sweep_now(struct pg_session *session);
-/* Call when an event has joined. */
 void pg_sweep_start(struct pg_session *session);
 void pg_sweep_init(struct pg_session *session);
-/* Call without the mutex, once the session has ended. */
 void pg_sweep_stop(struct pg_session *session);
 
 #endif

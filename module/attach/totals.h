@@ -5,7 +5,6 @@
 #include "core/event.h"
 
 void pg_totals_add(struct pg_counters *totals, struct pg_event *weak);
-/* For an event that is leaving. */
 void pg_totals_keep(struct pg_event *weak);
 
 #endif

@@ -52,7 +52,6 @@ struct pg_counters {
 
 void pg_count_lost_task(void);
 bool pg_has_lost_tasks(void);
-/* What no session in particular has missed, and so any may have. */
 u64 pg_missed_by_module(void);
 void pg_counters_report(const struct pg_counters *counters, struct perfgate_stats *out);
 

@@ -107,15 +107,11 @@ static inline bool pg_mode_obeys(enum pg_mode mode)
 }
 
 bool pg_event_is_weak(struct perf_event *copy);
-/* The event's own weak event, if that is in this session. The mutex keeps it there. */
 struct pg_event *pg_event_find_in(struct pg_session *session, u64 id);
-/* Fails with EBUSY if the event is in some session already. */
 struct pg_event *pg_event_create(struct pg_session *session, struct file *file, u32 role,
 				 bool adopted);
 void pg_event_put(struct pg_event *weak);
-/* Call once nothing gates it any more. The event dies if nobody else holds it. */
 void pg_event_destroy(struct pg_event *weak);
-/* Returns a reference to the session that an event is in, or NULL. */
 struct pg_session *pg_event_get_session(struct perf_event *root);
 bool pg_event_is_closed(struct pg_event *weak);
 

@@ -19,18 +19,13 @@ struct pg_pool {
 		.name = "perfgate_" #noun, .size = sizeof(struct pg_##noun) \
 	}
 
-/* Adds what the caller is about to take, if the kernel can allocate with preemption off. */
 void pg_pool_expect(struct pg_pool *pool, unsigned int count);
-/* Returns a zeroed object, or NULL. */
 void *pg_pool_take(struct pg_pool *pool);
-/* Not under a raw lock. */
 void pg_pool_free(struct pg_pool *pool, void *object);
 u64 pg_pool_in_use(struct pg_pool *pool);
 u64 pg_pools_bytes(void);
 int pg_pools_refill(void);
-/* After a take has failed: makes room in the empty reserves for @count more. */
 int pg_pools_recover(unsigned int count);
-/* Returns whether a reserve is low. A refill is then on its way, but a busy forker can outrun it. */
 bool pg_pools_check(void);
 void pg_pools_widen(int sessions);
 void pg_pools_exit(void);

@@ -6,9 +6,7 @@
 #include "core/task.h"
 
 void pg_review_queue_add(struct pg_event *weak);
-/* Runs in a probe for every descriptor that is closed on the machine. Needs RCU. */
 void pg_review_queue_closing(struct file *file);
-/* The caller gets the queue's reference. */
 struct pg_event *pg_review_queue_take(struct pg_task *t);
 void pg_review_queue_clear(struct pg_task *t);
 

@@ -3,6 +3,7 @@
  * A session's record: its memory, its id and its lock. attach/lifetime.c begins and ends its life.
  * Task context, but for the lock, the sum of calls and pg_session_put(), which work anywhere.
  */
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "core/session.h"

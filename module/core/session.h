@@ -165,21 +165,15 @@ static inline struct pg_session *pg_session_get(struct pg_session *session)
 	return session;
 }
 
-/* A trigger can fire under any lock, so nothing is ever taken inside this one. */
 unsigned long pg_session_lock(struct pg_session *session);
 void pg_session_unlock(struct pg_session *session, unsigned long flags);
-/* A trigger can even fire inside the locking code itself. */
 bool pg_session_can_lock(void);
 u64 pg_session_calls(struct pg_session *session);
 void pg_session_put(struct pg_session *session);
-/* Returns a session that no other task can find yet, or an error. */
 struct pg_session *pg_session_create(void);
-/* Gives it an id, under which pg_session_next() finds it. */
 int pg_session_publish(struct pg_session *session);
 void pg_session_unpublish(struct pg_session *session);
-/* Gives up the reference that pg_session_create() returned. Call once it has no event or watch. */
 void pg_session_destroy(struct pg_session *session);
-/* Returns a reference to the session with the next higher id, or NULL. */
 struct pg_session *pg_session_next(u64 after);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <linux/types.h>
 
-/* A number above all earlier ones, even those that an earlier load of the module left behind. */
 u64 pg_stamp(void);
 void pg_stamp_init(void);
 

@@ -121,26 +121,15 @@ static inline bool pg_owns_gate(const struct pg_task *t)
 	return rcu_access_pointer(t->gate_owner) == t;
 }
 
-/* Walks those who follow @top. Start with @top itself. */
 struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top);
-/* Walks the whole tree below @top. */
 struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top);
-/* Gives a follower, and all who follow it, a gate of their own. */
 void pg_task_own_gate(struct pg_task *t, enum pg_state state);
 void pg_task_mark_exited(struct pg_task *t);
-/* Whether the module may have missed calls that still decide the task's gate. */
 void pg_task_mark_old(struct pg_task *t, bool old);
 void pg_task_exec(struct pg_task *t);
-/* Needs RCU as well as the lock. Returns NULL if a reserve is empty. */
 struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker);
-/* No record outlives its task: its followers pass to its maker, or keep its last state. */
 void pg_task_destroy(struct pg_task *t);
-/*
- * Calls @visit for every task on the machine, makers first, under RCU and the lock. If it finds a
- * reserve empty, all are visited again.
- */
 int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data);
-/* Calls @test for every record, under the lock. It may destroy the record. */
 bool pg_tasks_any(bool (*test)(struct pg_task *t));
 
 #endif

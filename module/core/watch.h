@@ -115,21 +115,13 @@ static inline bool pg_watch_is_switched(struct pg_watch *watch)
 	return READ_ONCE(watch->session->nr_switched) && (READ_ONCE(watch->why) & PG_CARRIES);
 }
 
-/* @shared is that of the task's process, if it has one. */
 struct pg_watch *pg_watch_create(struct pg_session *session, struct pg_task *t,
 				 struct pg_shared *shared);
-/* Work that is done for each watch happens with interrupts off, so one user's share is bounded. */
 struct pg_watch *pg_watch_find_or_create(struct pg_session *session, struct pg_task *t);
 void pg_watch_remove_all(struct pg_session *session);
-/* For a thread that exits. Returns whether it was the last of its process. */
 bool pg_watch_leave_process(struct pg_watch *watch);
-/* Reorders the session's list. With NULL for @other, the watch goes to the front. */
 void pg_watch_put_after(struct pg_watch *watch, struct pg_watch *other);
 void pg_watch_put_last(struct pg_watch *watch);
-/*
- * Call once the task's record cannot be found any more. The task's own list stays whole, for readers
- * who have reached the record already.
- */
 void pg_watch_free_all(struct pg_task *t);
 
 #endif

@@ -34,20 +34,12 @@ static inline void pg_work_end(struct pg_task *t)
 	atomic_long_fetch_andnot_release(PG_WORK_RUNNING, &t->todo);
 }
 
-/* @run begins with pg_work_begin() and ends with pg_work_end(). @cancelled runs at unloading. */
 void pg_work_init(void (*run)(struct callback_head *work), void (*cancelled)(struct pg_task *t));
-/* For the current task. Returns false if it is one that runs no more works. */
 bool pg_work_defer(struct pg_task *t, unsigned long todo);
 void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
-/* For another task. If that is in user mode, it notices only at its next interrupt. */
 void pg_work_defer_to(struct pg_task *t, unsigned long todo);
-/* Adds to the task's next work without causing one. A full barrier. */
 void pg_work_note(struct pg_task *t, unsigned long todo);
 bool pg_work_is_running(struct pg_task *t);
-/*
- * A sleeping follower can keep its work for hours, so take it away. Call while the tracepoints are
- * in place: they are why a record's task is still there.
- */
 void pg_work_stop(void);
 
 #endif

@@ -8,7 +8,6 @@
 
 int pg_call_on_enable(struct kprobe *probe, struct pt_regs *regs);
 int pg_call_on_disable(struct kprobe *probe, struct pt_regs *regs);
-/* Gives the current task a fresh gate, as if it had no history. Needs RCU. */
 void pg_call_forget_history(struct pg_task *t);
 
 #endif

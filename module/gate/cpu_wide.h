@@ -8,9 +8,7 @@
 extern struct list_head pg_cpu_wide_sessions;
 
 void pg_cpu_wide_remove_session(struct pg_session *session);
-/* A CPU-wide event is changing its mode. */
 void pg_cpu_wide_update(struct pg_event *weak, enum pg_mode old, enum pg_mode mode);
-/* Whether a CPU-wide event of the session could sample the current task. Needs RCU. */
 bool pg_cpu_wide_covers_current(struct pg_session *session);
 
 #endif

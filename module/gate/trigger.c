@@ -152,7 +152,8 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 	is_open = pg_gate_is_open(session, watch->task);
 	if (in_kernel && was_open != is_open && READ_ONCE(session->nr_switched)) {
 		pg_count(session, late_moves);
-		pg_count_by(session, lost_regions, was_open && !obeyed_open(watch));
+		if (was_open && !obeyed_open(watch))
+			pg_count(session, lost_regions);
 	}
 	pg_session_unlock(session, flags);
 

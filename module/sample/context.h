@@ -12,7 +12,6 @@ enum pg_entry {
 };
 
 enum pg_entry pg_context_entry_of(struct perf_event *root);
-/* The sample's own interrupt is in the preempt count too. An NMI adds a level of both kinds. */
 unsigned int pg_context_now(enum pg_entry entry);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <linux/perf_event.h>
 
-/* Acquisitions inside another probe's handler, and samples that were throttled. */
 u64 pg_lock_acquire_missed(void);
 int pg_lock_acquire_event_init(struct perf_event *event);
 

@@ -20,9 +20,7 @@ DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
 /* Filled in by pmu.c. */
 extern struct pmu pg_pmu;
 
-/* A helper measures nothing by itself, so it is never gated. */
 bool pg_is_helper(struct perf_event *event);
-/* Such an event measures nothing itself, so there is nothing to gate. */
 bool pg_is_passive(struct perf_event *root);
 void pg_running_add(struct perf_event *event);
 

@@ -5,7 +5,6 @@
 #include "core/event.h"
 
 int pg_scale_event_init(struct perf_event *scale);
-/* Returns the weighted period, or 0 if it cannot be known. Call for dropped samples too. */
 u64 pg_scale_period(struct pg_event *weak, struct perf_event *copy, u64 period);
 
 #endif

@@ -57,24 +57,14 @@ static inline void pg_count_switch_time(struct pg_session *session, u64 start)
 	pg_count_by(session, switch_ns, max_t(s64, local_clock() - start, 0));
 }
 
-/* Takes the present state of the copies for the profiler's choice, and lets vetoes and works begin. */
 void pg_user_enable_start(struct pg_event *weak);
-/* From now on the gate does not count. Returns once no task is switching a copy of its own. */
 void pg_user_enable_leave(struct pg_event *weak);
 void pg_user_enable_stop(struct pg_event *weak);
 void pg_user_enable_record(struct pg_event *weak, bool enable);
-/*
- * The perf core is about to enable or disable @copy, for a profiler's ioctl or the module's own.
- * It goes through the root first and then the other copies. Returns the event that it should use.
- */
 struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable);
-/* A breakpoint has been disabled, perhaps unseen, so that its attributes can be changed. */
 void pg_user_enable_modifying(struct perf_event *copy);
-/* Whether that has happened since this was last asked. */
 bool pg_user_enable_was_modified(struct pg_event *weak);
-/* The perf core is about to act on enable_on_exec. Preemption is off, so no context is swapped. */
 unsigned long pg_user_enable_exec(struct pg_task *t);
-/* An event that was attached in the middle of the exec is still waiting for it. */
 void pg_user_enable_after_exec(struct pg_task *t, struct perf_event_context *ctx);
 void pg_user_enable_init(void);
 

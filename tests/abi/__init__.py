@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Tests of the module, mostly through its raw ABI."""

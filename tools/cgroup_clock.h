@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#ifndef TOOLS_CGROUP_CLOCK_H
-#define TOOLS_CGROUP_CLOCK_H
-
-/* Keeps the kernel's clocks for cgroups running until this process ends. The module sees a failure. */
-void cgroup_clock_start(void);
-
-#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_CMD_COMMAND_H
+#define TOOLS_CMD_COMMAND_H
+
+#include <stdbool.h>
+
+struct command {
+	const char *name;
+	const char *usage;
+	/* Takes the words after the name, ended by NULL. Returns an exit status or STATUS_WANTS_HELP. */
+	int (*run)(char **args);
+};
+
+/* For a command that takes only some flags, ended by NULL. Exits on any other; false means --help. */
+bool command_check_flags(const struct command *command, char **args, const char *const *flags);
+bool command_has_flag(char **args, const char *flag);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_CMD_COMMANDS_H
+#define TOOLS_CMD_COMMANDS_H
+
+#include "cmd/command.h"
+
+extern const struct command command_record;
+extern const struct command command_stat;
+extern const struct command command_run;
+extern const struct command command_perf;
+extern const struct command command_status;
+extern const struct command command_doctor;
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* perfgate doctor: runs the checks in order, and prints what each found. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cmd/commands.h"
+#include "doctor/checks.h"
+#include "doctor/hardware.h"
+
+static const struct check {
+	const char *id;
+	enum verdict (*run)(struct doctor *doctor);
+	bool needs_host; /* it reads files that a container lacks, or has its own of */
+} checks[] = {
+	{ "kernel", check_kernel, false },     { "headers", check_headers, true },
+	{ "built", check_built, true },	       { "secure-boot", check_secure_boot, true },
+	{ "lockdown", check_lockdown, true },  { "loaded", check_loaded, false },
+	{ "device", check_device, false },     { "abi", check_abi, false },
+	{ "perf", check_perf, false },	       { "paranoid", check_paranoid, false },
+	{ "probes", check_probes, false },     { "call", check_call, false },
+	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
+	{ "wish", check_wish, false },	       { "veto", check_veto, false },
+	{ "close", check_close, false },       { "gate", check_gate, false },
+};
+
+static void print_text(const struct doctor *doctor, const char *id, enum verdict verdict)
+{
+	printf("%-8s%-12s %s\n", doctor_verdict_name(verdict), id, doctor->message);
+	if (verdict >= VERDICT_WARNING)
+		printf("%20s fix: %s\n", "", doctor->fix);
+}
+
+static void add_json(json_t *list, const struct doctor *doctor, const char *id,
+		     enum verdict verdict)
+{
+	json_t *check = put_element(list, json_object());
+
+	put_member(check, "id", text_json(id));
+	put_member(check, "status", text_json(doctor_verdict_name(verdict)));
+	put_member(check, "message", text_json(doctor->message));
+	put_member(check, "fix", text_json(verdict >= VERDICT_WARNING ? doctor->fix : NULL));
+}
+
+/* Prints text unless json is given. Returns whether the check did not fail. */
+static bool run_check(struct doctor *doctor, const struct check *check, json_t *json)
+{
+	enum verdict verdict;
+
+	if (check->needs_host && doctor->in_container)
+		verdict = doctor_finds(doctor, VERDICT_SKIPPED,
+				       "this is a container: ask on its host");
+	else
+		verdict = check->run(doctor);
+	if (json)
+		add_json(json, doctor, check->id, verdict);
+	else
+		print_text(doctor, check->id, verdict);
+	return verdict != VERDICT_FAILED;
+}
+
+static bool run_checks(struct doctor *doctor, json_t *json)
+{
+	static const struct check hardware = { "hardware", check_hardware, false };
+	bool healthy = true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		healthy &= run_check(doctor, &checks[i], json);
+	if (doctor->hardware)
+		healthy &= run_check(doctor, &hardware, json);
+	perfgate_session_close(doctor->session);
+	return healthy;
+}
+
+static int run(char **args)
+{
+	struct doctor doctor = {
+		.loaded = doctor_sees("/sys/module/perfgate") ||
+			  (!doctor_sees("/sys/module") && doctor_sees(PERFGATE_DEVICE)),
+		.in_container = doctor_sees("/.dockerenv") || doctor_sees("/run/.containerenv") ||
+				doctor_sees("/run/systemd/container") || getenv("container") ||
+				getenv("KUBERNETES_SERVICE_HOST"),
+	};
+	struct hardware hardware = { 0 };
+	bool healthy;
+
+	if (!command_check_flags(&command_doctor, args,
+				 (const char *[]){ "--hardware", "--json", NULL }))
+		return STATUS_WANTS_HELP;
+	if (command_has_flag(args, "--hardware"))
+		doctor.hardware = &hardware;
+	uname(&doctor.system);
+	/* An ignored SIGCHLD would lose the exit status of the checks' children. */
+	signal(SIGCHLD, SIG_DFL);
+
+	if (command_has_flag(args, "--json")) {
+		json_t *report = json_object();
+
+		put_member(report, "version", text_json(perfgate_version()));
+		healthy = run_checks(&doctor, put_member(report, "checks", json_array()));
+		if (doctor.hardware)
+			put_member(report, "hardware", hardware_json(&doctor));
+		put_member(report, "ok", json_boolean(healthy));
+		print_and_free_json(stdout, report);
+	} else {
+		healthy = run_checks(&doctor, NULL);
+		if (doctor.hardware)
+			hardware_print_text(&doctor);
+	}
+	hardware_free(&hardware);
+	finish_stdout();
+	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.usage = "[--hardware] [--json]",
+	.run = run,
+};

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Each question runs perf once, so none belongs on the path of a plain run. */
+#ifndef TOOLS_PERF_ASK_H
+#define TOOLS_PERF_ASK_H
+
+#include <stdbool.h>
+
+#include "util/words.h"
+
+/* $PERF, or the name to look for on PATH. */
+const char *perf_path(void);
+
+/* What perf stat did with some events. All are false if perf would not say. */
+struct stat_trial {
+	bool system_wide; /* without being told to */
+	bool run_time; /* a metric uses duration_time or its kin */
+	bool unsupported; /* every event that it tried to open */
+};
+
+/* The words are the options that choose events. */
+struct stat_trial ask_perf_to_count(const struct words *selection);
+
+/* The module must be loaded. */
+bool ask_perf_sorts_groups(void);
+
+/* Whether it works out the periods of an inherited :S event for each thread apart. */
+bool ask_perf_tells_threads_apart(void);
+
+/* Whether record -u means whole CPUs and a BPF filter, and not a list of the user's threads. */
+bool ask_perf_filters_users(void);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_BACKEND_H
+#define TOOLS_RUN_BACKEND_H
+
+#include "run/plan.h"
+#include "run/result.h"
+
+#define FIX_DISARMED \
+	"As root, write 1 to /sys/kernel/debug/kprobes/enabled, and run: sysctl kernel.ftrace_enabled=1"
+
+/* A way to make a profiler's events obey the gate. Its steps run in this order, and exit on failure. */
+struct backend {
+	void (*open)(const struct plan *plan);
+	/* Looks up the triggers, and notes what it learns of them. */
+	void (*prepare)(const struct plan *plan, struct result *result);
+	/* In perfgate's process, once the profiler's exists and before that goes on. */
+	void (*attach)(const struct plan *plan, pid_t profiler);
+	/* In the profiler's process, just before its exec. */
+	void (*enter)(const struct plan *plan);
+	/* Once the profiler has ended, fills in the statistics. */
+	void (*collect)(struct result *result);
+	/* After this, the result's notes are gone. */
+	void (*close)(void);
+};
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* The profiler's process. To whoever started perfgate, the two should look like one. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "run/child.h"
+#include "trigger/preload.h"
+#include "util/shortage.h"
+#include "util/util.h"
+
+/* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
+static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+void exec_profiler(char **argv, bool is_perf)
+{
+	int error;
+
+	execvp(argv[0], argv);
+	error = errno;
+	say("cannot run '%s': %s. %s", argv[0], strerror(error),
+	    shortage_advice(error) ?
+		    shortage_advice(error) :
+	    is_perf ?
+		    "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path" :
+		    "Check the profiler's name and PATH");
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static void restore_default(int number)
+{
+	sigset_t set;
+
+	signal(number, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+/* SIGINT, because perf stat prints its counts on that and loses them on SIGTERM. */
+static void end_with_parent(pid_t parent)
+{
+	/* A shell starts background jobs with it ignored. */
+	restore_default(SIGINT);
+	prctl(PR_SET_PDEATHSIG, SIGINT);
+	if (getppid() != parent)
+		_exit(EXIT_TROUBLE);
+}
+
+/* The workload inherits the triggers, so they must be on the profiler before it starts one. */
+static void await_backend(const int attached[2])
+{
+	char byte;
+
+	close(attached[1]);
+	if (read(attached[0], &byte, 1) != 1)
+		_exit(EXIT_TROUBLE);
+}
+
+static void let_profiler_go(const int attached[2])
+{
+	if (write(attached[1], "", 1) != 1)
+		die("cannot start the profiler: %s", strerror(errno));
+	close(attached[0]);
+	close(attached[1]);
+}
+
+/* The terminal signals the whole foreground group, but on a hang-up only the session's leader. */
+static bool child_got_it_too(const siginfo_t *info, pid_t child)
+{
+	if (info->si_code != SI_KERNEL)
+		return info->si_pid == child;
+	if (getpgid(child) != getpgrp())
+		return false;
+	if (info->si_signo == SIGHUP)
+		return getsid(0) != getpid();
+	return info->si_signo == SIGINT || info->si_signo == SIGQUIT;
+}
+
+static int wait_and_forward(pid_t child, const sigset_t *signals)
+{
+	for (;;) {
+		siginfo_t info;
+		pid_t ended;
+		int status;
+
+		if (sigwaitinfo(signals, &info) < 0)
+			continue;
+		if (info.si_signo != SIGCHLD) {
+			if (!child_got_it_too(&info, child))
+				kill(child, info.si_signo);
+			continue;
+		}
+		ended = waitpid(child, &status, WNOHANG);
+		if (ended < 0)
+			die("cannot wait for the profiler: %s", strerror(errno));
+		if (ended)
+			return status;
+	}
+}
+
+int child_run(const struct plan *plan, const struct backend *backend)
+{
+	/* If SIGCHLD were ignored, the exit status would be thrown away. */
+	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+	sigset_t signals, inherited_mask;
+	pid_t parent = getpid();
+	int attached[2];
+	pid_t child;
+
+	/* They stay blocked to the end, so that a second Ctrl-C cannot cut the report short. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
+		sigaddset(&signals, forwarded[i]);
+	sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+
+	child = pipe2(attached, O_CLOEXEC) ? -1 : fork();
+	if (child < 0)
+		die("cannot start the profiler: %s. %s", strerror(errno),
+		    shortage_advice(errno) ?: "Check ulimit -u");
+	if (!child) {
+		signal(SIGCHLD, inherited_action);
+		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+		end_with_parent(parent);
+		await_backend(attached);
+		backend->enter(plan);
+		preload_export();
+		exec_profiler(plan->command.list, plan->is_perf);
+	}
+	/* A warning written to a closed pipe must not replace the profiler's status. */
+	signal(SIGPIPE, SIG_IGN);
+	backend->attach(plan, child);
+	let_profiler_go(attached);
+	return wait_and_forward(child, &signals);
+}
+
+int child_mirror(int wait_status)
+{
+	if (WIFEXITED(wait_status))
+		return WEXITSTATUS(wait_status);
+
+	/* Our core would overwrite the one that matters. */
+	prctl(PR_SET_DUMPABLE, 0);
+	restore_default(WTERMSIG(wait_status));
+	raise(WTERMSIG(wait_status));
+	/* The first process of a container is immune to its own signals. */
+	return 128 + WTERMSIG(wait_status);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_CHILD_H
+#define TOOLS_RUN_CHILD_H
+
+#include "run/backend.h"
+
+/* Becomes the profiler, or says why not and exits. */
+_Noreturn void exec_profiler(char **argv, bool is_perf);
+
+/* Runs the profiler under the backend. Returns its wait status. */
+int child_run(const struct plan *plan, const struct backend *backend);
+
+/* Dies of the signal that killed the child, if one did. Otherwise returns its exit status. */
+int child_mirror(int wait_status);
+
+#endif

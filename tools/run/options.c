@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The gate options. They share a command line with perf's, so their names must be spelled out:
+ * getopt_long would take perf's --stat or --sca for an abbreviation or a mistake.
+ */
+#include <string.h>
+
+#include <perfgate.h>
+
+#include "perf/args.h"
+#include "run/options.h"
+#include "util/util.h"
+
+static const char *const scope_names[] = {
+	[PERFGATE_SCOPE_TEAM] = "team",
+	[PERFGATE_SCOPE_THREAD] = "thread",
+	[PERFGATE_SCOPE_PROCESS] = "process",
+	[PERFGATE_SCOPE_ALL] = "all",
+};
+
+static const char *const start_names[] = {
+	[PERFGATE_START_OPEN] = "open",
+	[PERFGATE_START_CLOSED] = "closed",
+};
+
+static const char *const context_names[] = {
+	[PERFGATE_CONTEXT_PROCESS] = "process",
+	[PERFGATE_CONTEXT_SOFTIRQ] = "softirq",
+	[PERFGATE_CONTEXT_HARDIRQ] = "hardirq",
+	[PERFGATE_CONTEXT_NMI] = "nmi",
+};
+
+static const char *const source_names[] = {
+	[SOURCE_CALLS] = "calls",
+	[SOURCE_TRIGGERS] = "triggers",
+};
+
+enum option_id {
+	START,
+	SELF_PROFILING,
+	SCOPE,
+	DESCENDANTS,
+	ANY_PROCESS,
+	FROM_MAIN,
+	FUNCTION,
+	OPEN_ON,
+	CLOSE_ON,
+	MARKERS,
+	GATE_BY,
+	CONTEXT,
+	SPLIT_CONTEXTS,
+	EXTRAPOLATE,
+	TIMINGS,
+	REQUIRE_REGION,
+	QUIET,
+	REPORT,
+	OPTION_COUNT,
+};
+
+static const struct gate_option {
+	const char *name;
+	const char *value; /* NULL if it takes none */
+	const char *help;
+} table[OPTION_COUNT] = {
+	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
+	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
+	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
+	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
+	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
+	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
+	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
+	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
+	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
+	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
+	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers" },
+	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
+	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
+	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
+	[TIMINGS] = { "--timings", NULL, "record time enabled and time running" },
+	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
+	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
+	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
+};
+
+const char *scope_name(uint32_t scope)
+{
+	return scope < ARRAY_SIZE(scope_names) ? scope_names[scope] : "unknown";
+}
+
+const char *context_name(uint32_t context)
+{
+	return context_names[context];
+}
+
+const char *source_name(enum source source)
+{
+	return source_names[source];
+}
+
+const char *start_name(uint32_t start)
+{
+	return start < ARRAY_SIZE(start_names) ? start_names[start] : "unknown";
+}
+
+static const struct gate_option *find(const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++) {
+		if (strlen(option->name) == length && !strncmp(word, option->name, length))
+			return option;
+	}
+	return NULL;
+}
+
+int options_length(char **args)
+{
+	const struct gate_option *option = args[0] ? find(args[0]) : NULL;
+
+	if (!option)
+		return 0;
+	return option->value && !strchr(args[0], '=') && args[1] ? 2 : 1;
+}
+
+static uint32_t choose(const struct gate_option *option, const char *value,
+		       const char *const *names, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (equal(value, names[i]))
+			return i;
+	}
+	die("%s cannot be '%s'. Use %s=%s", option->name, value, option->name, option->value);
+}
+
+/* Returns a mask. The choices are the names, as a sentence has them. */
+static uint32_t choose_several(const struct gate_option *option, const char *list,
+			       const char *const *names, uint32_t count, const char *choices)
+{
+	uint32_t mask = 0;
+
+	do {
+		size_t length = strcspn(list, ",");
+		uint32_t i = 0;
+
+		while (i < count && (strlen(names[i]) != length || !starts_with(list, names[i])))
+			i++;
+		if (i == count)
+			die("%s cannot be '%.*s'. Use %s, with commas between", option->name,
+			    (int)length, list, choices);
+		mask |= 1U << i;
+		list += length;
+	} while (*list++);
+	return mask;
+}
+
+static void apply(struct gate_options *options, const struct gate_option *option, const char *value)
+{
+	switch (option - table) {
+	case START:
+		options->start = choose(option, value, start_names, ARRAY_SIZE(start_names));
+		options->start_given = true;
+		break;
+	case SELF_PROFILING:
+		options->start = PERFGATE_START_OPEN;
+		options->start_given = true;
+		break;
+	case SCOPE:
+		options->scope = choose(option, value, scope_names, ARRAY_SIZE(scope_names));
+		options->scope_given = true;
+		break;
+	case DESCENDANTS:
+		options->descendants = true;
+		break;
+	case ANY_PROCESS:
+		options->any_process = true;
+		break;
+	case FROM_MAIN:
+		options->from_main = true;
+		break;
+	case FUNCTION:
+		words_add(&options->triggers.functions, value);
+		break;
+	case OPEN_ON:
+		words_add(&options->triggers.open_on, value);
+		break;
+	case CLOSE_ON:
+		words_add(&options->triggers.close_on, value);
+		break;
+	case MARKERS:
+		options->markers = true;
+		break;
+	case GATE_BY:
+		options->gate_by |= choose_several(option, value, source_names, SOURCE_COUNT,
+						   "calls or triggers");
+		break;
+	case CONTEXT:
+		options->contexts |=
+			choose_several(option, value, context_names, PERFGATE_NR_CONTEXTS,
+				       "process, softirq, hardirq or nmi");
+		break;
+	case SPLIT_CONTEXTS:
+		options->sampling |= PERFGATE_SAMPLING_SPLIT;
+		break;
+	case EXTRAPOLATE:
+		options->sampling |= PERFGATE_SAMPLING_EXTRAPOLATE;
+		break;
+	case TIMINGS:
+		options->timings = true;
+		break;
+	case REQUIRE_REGION:
+		options->require_region = true;
+		break;
+	case QUIET:
+		options->quiet = true;
+		break;
+	case REPORT:
+		options->report_path = value;
+		break;
+	}
+}
+
+/* A next word that looks like an option means that the value was forgotten. */
+static const char *value_of(const struct gate_option *option, char **args)
+{
+	const char *equals = strchr(args[0], '=');
+
+	if (!option->value) {
+		if (equals)
+			die("%s takes no value", option->name);
+		return NULL;
+	}
+	if (equals && equals[1])
+		return equals + 1;
+	if (!equals && args[1] && args[1][0] != '-')
+		return args[1];
+	die("%s needs a value. Use %s=%s", option->name, option->name, option->value);
+}
+
+bool options_shape_samples(const struct gate_options *options)
+{
+	return options->contexts || options->sampling || options->timings;
+}
+
+static bool has_triggers(const struct gate_options *options)
+{
+	return options->from_main || options->markers || options->triggers.functions.count ||
+	       options->triggers.open_on.count || options->triggers.close_on.count;
+}
+
+static bool gates_by(const struct gate_options *options, enum source source)
+{
+	return !options->gate_by || (options->gate_by & 1U << source);
+}
+
+uint32_t options_config_flags(const struct gate_options *options)
+{
+	return (options->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
+	       (gates_by(options, SOURCE_CALLS) ? 0 : PERFGATE_CONFIG_IGNORE_CALLS) |
+	       (gates_by(options, SOURCE_TRIGGERS) ? 0 : PERFGATE_CONFIG_IGNORE_TRIGGERS) |
+	       (options->from_main || options->markers ? PERFGATE_CONFIG_PROXY_CALLS : 0);
+}
+
+static void drop_ignored_triggers(struct gate_options *options)
+{
+	if (!gates_by(options, SOURCE_CALLS) && !has_triggers(options))
+		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
+	if (gates_by(options, SOURCE_TRIGGERS))
+		return;
+	options_free(options);
+	options->from_main = false;
+	options->markers = false;
+}
+
+static void choose_defaults(struct gate_options *options)
+{
+	bool opens = options->from_main || options->markers || options->triggers.functions.count ||
+		     options->triggers.open_on.count;
+
+	/* These are of use on a program that never opens the gate. */
+	if ((options_shape_samples(options) || options->triggers.close_on.count) && !opens &&
+	    !options->start_given)
+		options->start = PERFGATE_START_OPEN;
+	if (options->markers && !options->scope_given)
+		options->scope = PERFGATE_SCOPE_PROCESS;
+}
+
+char **options_parse(struct gate_options *options, char **args)
+{
+	const struct gate_option *option;
+
+	for (; args[0] && (option = find(args[0])); args += options_length(args))
+		apply(options, option, value_of(option, args));
+	if (equal(args[0], "--help"))
+		return NULL;
+	drop_ignored_triggers(options);
+	choose_defaults(options);
+	return args;
+}
+
+void options_free(struct gate_options *options)
+{
+	words_free(&options->triggers.functions);
+	words_free(&options->triggers.open_on);
+	words_free(&options->triggers.close_on);
+}
+
+void options_print_help(void)
+{
+	const int help_column = 35;
+
+	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++) {
+		int width = printf("  %s", option->name);
+
+		if (option->value)
+			width += printf("=%s", option->value);
+		printf("%*s%s\n", help_column - width, "", option->help);
+	}
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_OPTIONS_H
+#define TOOLS_RUN_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "trigger/triggers.h"
+
+/* What can move a gate. */
+enum source {
+	SOURCE_CALLS,
+	SOURCE_TRIGGERS,
+	SOURCE_COUNT,
+};
+
+struct gate_options {
+	uint32_t start;
+	uint32_t scope;
+	bool start_given;
+	bool scope_given;
+	bool from_main;
+	bool markers;
+	struct trigger_options triggers;
+	uint32_t gate_by; /* a mask of sources; 0 if not given */
+	uint32_t contexts; /* a mask; 0 for all */
+	uint32_t sampling; /* PERFGATE_SAMPLING_* */
+	bool timings;
+	bool descendants;
+	bool any_process;
+	bool require_region;
+	bool quiet;
+	const char *report_path;
+};
+
+/* Applies the gate options at the front of args, and returns the rest; NULL if that asks for help. */
+char **options_parse(struct gate_options *options, char **args);
+void options_free(struct gate_options *options);
+
+/* How many words at the front of args make one gate option; 0 if they are none. */
+int options_length(char **args);
+
+void options_print_help(void);
+
+bool options_shape_samples(const struct gate_options *options);
+
+/* The PERFGATE_CONFIG_* flags that they ask for. */
+uint32_t options_config_flags(const struct gate_options *options);
+
+const char *source_name(enum source source);
+const char *context_name(uint32_t context);
+const char *scope_name(uint32_t scope);
+const char *start_name(uint32_t start);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_PLAN_H
+#define TOOLS_RUN_PLAN_H
+
+#include "perf/args.h"
+#include "run/options.h"
+
+/* What is to be run, and what its command line says about it. */
+struct plan {
+	struct gate_options options;
+	struct words command; /* the profiler's */
+	struct target target;
+	bool is_perf; /* and not a profiler that `run` was given */
+	bool is_stat;
+	bool cpu_wide;
+	bool in_cgroups;
+	bool off_cpu;
+	bool splits_groups; /* sinks are to go inside a group of events */
+	bool mixes_threads; /* this perf misreads inherited events that have --timings */
+	bool counts_run_time; /* duration_time or its kin, which perf measures by itself */
+	bool opens_no_events; /* perf was asked only for help or the like */
+	bool needs_no_events; /* perf stat was asked only for times */
+	struct words selection; /* the options with which perf stat was told its events */
+	const char *notice; /* a choice that was made for the user */
+};
+
+/*
+ * Completes a plan that has its options and, for perf, its command up to the subcommand. args are
+ * the words after the gate options. Exits on what cannot work.
+ */
+typedef void planner(struct plan *plan, char **args);
+
+void plan_other_profiler(struct plan *plan, char **args);
+
+/* What perf record and perf stat have in common. */
+struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args);
+
+/* Call when the events are to be switched, and again if they turn out to be CPU-wide. */
+void plan_scope_for_counters(struct plan *plan);
+
+void plan_free(struct plan *plan);
+
+#endif

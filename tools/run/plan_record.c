@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+/* Plans a run of perf record. */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "perf/ask.h"
+#include "perf/events.h"
+#include "run/plan_record.h"
+#include "run/record_events.h"
+#include "util/util.h"
+
+#ifdef __x86_64__
+#define ON_X86 true
+#else
+#define ON_X86 false
+#endif
+
+#define USE_EXTRAPOLATE "Use --extrapolate instead, or add -a or --no-inherit"
+
+/* Asks the kernel, since distributions backport. Other failures are for perf to report. */
+static bool kernel_inherits_reads(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+		.disabled = 1,
+		.inherit = 1,
+		.exclude_kernel = 1,
+	};
+	long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno != EINVAL;
+	close((int)fd);
+	return true;
+}
+
+static void prepare_timings(struct plan *plan, struct perf_args *scan)
+{
+	if (plan->options.sampling || plan->options.contexts)
+		die("--timings makes events that are gated by disabling them, which --context, --split-contexts and --extrapolate cannot act on. Use one or the other");
+	scan->traits |= TRAIT_SWITCHED;
+	if (plan->cpu_wide || (scan->traits & (TRAIT_NO_INHERIT | TRAIT_PER_THREAD)))
+		return;
+	if (!kernel_inherits_reads())
+		die("this kernel cannot record --timings for events that new threads inherit. " USE_EXTRAPOLATE);
+	if (scan->traits & TRAIT_GROUP)
+		die("perf cannot record --timings for a group that new threads inherit. " USE_EXTRAPOLATE);
+	/* An older perf takes the difference between the counts of two threads for a period. */
+	plan->mixes_threads = !ask_perf_tells_threads_apart();
+}
+
+static void prepare_sampling(struct plan *plan, struct perf_args *scan)
+{
+	const struct gate_options *options = &plan->options;
+
+	if (options->timings)
+		prepare_timings(plan, scan);
+	if (options->sampling && (scan->traits & TRAIT_CGROUP_LIST))
+		die("perf pairs a list of cgroups with events by position, and perfgate has to add events. Give -G one cgroup, after the events");
+	if (!(options->sampling & PERFGATE_SAMPLING_SPLIT))
+		return;
+	if (scan->traits & TRAIT_WILDCARD)
+		die("--split-contexts needs to know each event. Name them without wildcards");
+	plan->splits_groups = scan->traits & TRAIT_GROUP;
+}
+
+/*
+ * Whether Intel's driver might have the processor write samples in batches (large PEBS), which pass
+ * the module's filter by. That takes a fixed period, and any name of an event may bring one.
+ */
+static bool may_use_large_pebs(const struct perf_args *scan)
+{
+	/* perf's default event is precise. */
+	return ON_X86 &&
+	       (scan->traits & (scan->traits & TRAIT_EVENTS ? TRAIT_PRECISE : TRAIT_COUNT));
+}
+
+/*
+ * The driver does not batch samples whose time must come from a clock of the kernel. Unlike another
+ * field or --no-buffering, that costs neither space nor wakeups. The user's own options come later,
+ * and win. Hardware traces need the default clock.
+ */
+static void prevent_large_pebs(struct words *command, const struct perf_args *scan)
+{
+	if (!may_use_large_pebs(scan) || (scan->traits & TRAIT_TRACE))
+		return;
+	words_add(command, "--clockid=monotonic");
+	/* Only there does perf leave the time out. */
+	if (scan->traits & TRAIT_PER_THREAD)
+		words_add(command, "--timestamp");
+}
+
+static bool may_be_switched(const struct perf_args *scan)
+{
+	if (scan->traits & TRAIT_SWITCHED)
+		return true;
+	if (may_use_large_pebs(scan) && (scan->traits & TRAIT_MAY_BATCH))
+		return true;
+	/* Branches with a period of 1 go to Intel's BTS, and perf filters such events with BPF. */
+	return (scan->traits & TRAIT_NOT_TRACEPOINT) &&
+	       (scan->traits & (TRAIT_PERIOD_ONE | TRAIT_FILTER));
+}
+
+/*
+ * perf asks its first event for the mmap and comm records. A switched event gets none while the
+ * gate is closed, so a dummy, which is never gated, takes that place. Where it was not needed,
+ * it only adds an empty entry to the menu of perf report.
+ */
+static void keep_sideband(struct words *command, const struct perf_args *scan, bool names_default)
+{
+	/* For CPU-wide events perf adds a dummy itself, and ours would shift the list of -G. */
+	if (perf_args_cpu_wide(scan) || (scan->traits & TRAIT_DUMMY_FIRST) ||
+	    !may_be_switched(scan))
+		return;
+	words_add(command, "-e");
+	words_add(command, "dummy");
+	if (!(scan->traits & TRAIT_EVENTS) && !names_default) {
+		words_add(command, "-e");
+		words_add(command, DEFAULT_EVENT);
+	}
+}
+
+/* A newer perf watches a user's tasks with CPU-wide events and a BPF filter, so they are switched. */
+static void prepare_user_filter(struct plan *plan, struct perf_args *scan)
+{
+	if (!(scan->traits & TRAIT_USER) || plan->opens_no_events || !ask_perf_filters_users())
+		return;
+	if (options_shape_samples(&plan->options))
+		die("this perf picks a user's samples with BPF, which --context, --split-contexts, --extrapolate and --timings cannot work with. Use -p or -a in place of -u");
+	scan->traits |= TRAIT_SWITCHED;
+	if (scan->pids || scan->tids)
+		return;
+	scan->traits = (scan->traits & ~TRAIT_TASKS) | TRAIT_CPUS;
+	plan->cpu_wide = true;
+	plan_scope_for_counters(plan);
+}
+
+void plan_record(struct plan *plan, char **args)
+{
+	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
+	bool rewrites = plan->options.sampling || plan->options.timings;
+	size_t first = plan->command.count;
+
+	prepare_user_filter(plan, &scan);
+	prepare_sampling(plan, &scan);
+	if (plan->options.timings)
+		plan_scope_for_counters(plan);
+	else
+		prevent_large_pebs(&plan->command, &scan);
+	keep_sideband(&plan->command, &scan, rewrites);
+	if (rewrites)
+		record_events_rewrite(plan, &scan, args);
+	else
+		words_add_until(&plan->command, args, NULL);
+	perf_args_respell(PERF_RECORD, &plan->command, first);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_RESULT_H
+#define TOOLS_RUN_RESULT_H
+
+#include <perfgate.h>
+
+#include "trigger/triggers.h"
+
+/* What a run has found out. */
+struct result {
+	struct trigger_notes triggers;
+	int wait_status;
+	struct perfgate_stats stats;
+	struct perfgate_openers openers;
+};
+
+#endif

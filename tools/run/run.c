@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* One gated run: options, plan, backend, child, result, warnings. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "run/child.h"
+#include "run/module_backend.h"
+#include "run/run.h"
+#include "run/summary.h"
+#include "trigger/preload.h"
+#include "util/util.h"
+
+static FILE *open_report(const char *path)
+{
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		die("cannot write the report to '%s': %s. Give --gate-report another path", path,
+		    strerror(errno));
+	return file;
+}
+
+static bool close_report(FILE *file, const char *path)
+{
+	bool failed = ferror(file);
+
+	if (fclose(file) || failed) {
+		say("cannot write the report to '%s': %s", path, strerror(errno));
+		return false;
+	}
+	return true;
+}
+
+static void prepare_preloads(const struct plan *plan)
+{
+	const struct gate_options *options = &plan->options;
+
+	if ((!options->from_main && !options->markers) || plan->opens_no_events)
+		return;
+	if (plan->target.ids || (plan->is_perf && !plan->target.workload))
+		die("%s works only on a program that the profiler starts. Name one, or use --function on one that is running",
+		    options->from_main ? "--from-main" : "--markers");
+	if (options->from_main && options->descendants)
+		die("with --descendants, --from-main cannot tell the program from its profiler. Use --function PROGRAM:main");
+	if (options->markers)
+		preload_markers();
+	if (options->from_main)
+		preload_from_main(plan->target.workload);
+}
+
+/* Anywhere else than on a terminal, stderr may be perf stat's machine-readable output. */
+static bool is_watched(const struct gate_options *options)
+{
+	return !options->report_path && !options->quiet && isatty(STDERR_FILENO);
+}
+
+static void announce(const struct plan *plan, const struct result *result)
+{
+	/* Afterwards would be too late, so not even a report takes this one's place. */
+	if (result->triggers.hazard && !plan->options.quiet)
+		say("warning: %s", result->triggers.hazard);
+	if (plan->notice && is_watched(&plan->options))
+		say("%s", plan->notice);
+}
+
+/* Returns false if the report could not be written. */
+static bool conclude(const struct plan *plan, const struct result *result,
+		     const struct warning *warnings, FILE *report)
+{
+	if (is_watched(&plan->options))
+		summary_print_line(plan, result);
+	if (!report && !plan->options.quiet)
+		warnings_print(warnings);
+	if (!report)
+		return true;
+	summary_print_json(report, plan, result, warnings);
+	return close_report(report, plan->options.report_path);
+}
+
+static int exit_status(const struct plan *plan, const struct result *result, bool reported)
+{
+	int status = child_mirror(result->wait_status);
+
+	if (status)
+		return status;
+	if (plan->options.require_region && !(result->stats.state & PERFGATE_STATE_OPENED)) {
+		say("the gate never opened, and --require-region was given");
+		return EXIT_NO_REGION;
+	}
+	return reported ? 0 : EXIT_TROUBLE;
+}
+
+int run_profiler(planner *make_plan, struct words command, char **args, uint32_t start)
+{
+	const struct backend *backend = &module_backend;
+	struct plan plan = { .options.start = start, .command = command };
+	struct result result = { 0 };
+	struct warning *warnings;
+	FILE *report;
+	int status;
+
+	args = options_parse(&plan.options, args);
+	if (!args) {
+		plan_free(&plan);
+		return STATUS_WANTS_HELP;
+	}
+	make_plan(&plan, args);
+
+	backend->open(&plan);
+	report = plan.options.report_path ? open_report(plan.options.report_path) : NULL;
+	prepare_preloads(&plan);
+	backend->prepare(&plan, &result);
+	announce(&plan, &result);
+
+	result.wait_status = child_run(&plan, backend);
+	backend->collect(&result);
+	warnings = warnings_find(&plan, &result);
+	backend->close();
+
+	status = exit_status(&plan, &result, conclude(&plan, &result, warnings, report));
+	warnings_free(warnings);
+	plan_free(&plan);
+	return status;
+}

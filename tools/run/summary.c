@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/* What a finished run says about itself: a line for people, or JSON for scripts. */
+#include <sys/wait.h>
+
+#include "run/stats.h"
+#include "run/summary.h"
+#include "util/util.h"
+
+#define OPENERS_ON_THE_LINE 8
+
+static void print_openers(const struct perfgate_openers *openers)
+{
+	for (unsigned int i = 0; i < openers->count && i < OPENERS_ON_THE_LINE; i++) {
+		fputs(i ? ", " : "; opened by ", stderr);
+		print_name(stderr, openers->opener[i].comm, sizeof(openers->opener[i].comm));
+		if (openers->opener[i].pid)
+			fprintf(stderr, " (%u)", openers->opener[i].pid);
+	}
+	if (openers->count > OPENERS_ON_THE_LINE || openers->more)
+		fputs(" and others", stderr);
+}
+
+static void print_shares(const struct perfgate_stats *stats)
+{
+	double total = 0;
+
+	for (uint32_t context = 0; context < PERFGATE_NR_CONTEXTS; context++)
+		total += (double)stats->context_samples[context];
+	for (uint32_t context = 0; total && context < PERFGATE_NR_CONTEXTS; context++)
+		fprintf(stderr, "%s%s %.1f%%", context ? ", " : "; ", context_name(context),
+			100 * (double)stats->context_samples[context] / total);
+}
+
+void summary_print_line(const struct plan *plan, const struct result *result)
+{
+	const struct perfgate_stats *stats = &result->stats;
+	unsigned long long regions = stats->regions, kept = stats->samples_kept;
+
+	if (!stats_gated(stats))
+		return;
+	fprintf(stderr, "perfgate: %llu region%s", regions, plural(regions));
+	if (stats->filtered_events)
+		fprintf(stderr, "; %llu sample%s kept, %llu dropped", kept, plural(kept),
+			(unsigned long long)stats->samples_dropped);
+	if (stats->sampling_contexts || (stats->sampling_flags & PERFGATE_SAMPLING_SPLIT))
+		print_shares(stats);
+	if (stats->switched_events)
+		fprintf(stderr, "; open for %.3f ms%s", milliseconds(stats->open_ns),
+			plan->is_stat ?
+				" (perf's elapsed time, and metrics made from it, cover the whole run)" :
+				"");
+	/* A profiler that `run` was given may be CPU-wide too. */
+	if (plan->cpu_wide || !plan->is_perf)
+		print_openers(&result->openers);
+	fputc('\n', stderr);
+}
+
+static void add_command(json_t *report, const struct plan *plan, int wait_status)
+{
+	json_t *command = put_member(report, "command", json_array());
+	bool exited = WIFEXITED(wait_status);
+
+	for (char **word = plan->command.list; *word; word++)
+		put_element(command, text_json(*word));
+	put_member(report, "exit_status",
+		   exited ? count_json(WEXITSTATUS(wait_status)) : json_null());
+	put_member(report, "signal", exited ? json_null() : count_json(WTERMSIG(wait_status)));
+}
+
+static void add_openers(json_t *report, const struct perfgate_openers *openers)
+{
+	json_t *list = put_member(report, "openers", json_array());
+
+	for (unsigned int i = 0; i < openers->count && i < PERFGATE_MAX_OPENERS; i++) {
+		const struct perfgate_opener *opener = &openers->opener[i];
+		json_t *entry = put_element(list, json_object());
+
+		put_member(entry, "pid", count_json(opener->pid));
+		put_member(entry, "comm", text_field_json(opener->comm, sizeof(opener->comm)));
+	}
+	put_member(report, "more_openers", json_boolean(openers->more));
+}
+
+static void add_warnings(json_t *report, const struct warning *warnings)
+{
+	json_t *list = put_member(report, "warnings", json_array());
+
+	for (; warnings; warnings = warnings->next) {
+		json_t *entry = put_element(list, json_object());
+
+		put_member(entry, "id", text_json(warnings->id));
+		put_member(entry, "message", text_json(warnings->message));
+	}
+}
+
+void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
+			const struct warning *warnings)
+{
+	json_t *report = json_object();
+
+	put_member(report, "version", text_json(perfgate_version()));
+	add_command(report, plan, result->wait_status);
+	stats_add_json(report, &result->stats);
+	add_openers(report, &result->openers);
+	add_warnings(report, warnings);
+	print_and_free_json(file, report);
+}

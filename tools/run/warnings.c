@@ -1,0 +1,414 @@
+// SPDX-License-Identifier: MIT
+/* Judges a finished run. Each warning is an entry in the table at the end, and names its fix. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "perf/ask.h"
+#include "run/backend.h"
+#include "run/stats.h"
+#include "run/warnings.h"
+#include "symbol/inlined.h"
+#include "symbol/target_files.h"
+#include "trigger/trap_cost.h"
+#include "util/util.h"
+
+#define MILLISECOND 1000000ULL
+
+/* Less than these is ordinary start-up, a housekeeping thread, or one slow call. */
+#define MUCH_BEFORE_FIRST_CALL (100 * MILLISECOND)
+#define MUCH_ASTRAY (MILLISECOND / 2)
+#define MANY_REGIONS 100
+
+/* One part in so many of the measured time. A task that never marks may just be keeping house. */
+#define BYSTANDERS_SHARE 4
+#define WORKERS_SHARE 10
+
+/* Even an empty region is open for up to three times as long as its switching takes. */
+#define SHORT_REGION_RATIO 4
+
+/* A run that is being judged. */
+struct inquiry {
+	const struct plan *plan;
+	const struct gate_options *options;
+	const struct result *result;
+	const struct perfgate_stats *stats;
+	const char *id; /* of the rule in hand */
+	struct warning **end; /* of the list so far */
+	bool left_tasks_out; /* unfollowed-threads has been raised */
+};
+
+static void PRINTF(2, 3) warn(struct inquiry *run, const char *format, ...)
+{
+	struct warning *warning = allocated(calloc(1, sizeof(*warning)));
+	va_list args;
+
+	warning->id = run->id;
+	va_start(args, format);
+	if (vasprintf(&warning->message, format, args) < 0)
+		die("out of memory");
+	va_end(args);
+	*run->end = warning;
+	run->end = &warning->next;
+}
+
+static void inlined(struct inquiry *run)
+{
+	const struct trigger_notes *notes = &run->result->triggers;
+
+	for (size_t i = 0; i < notes->inlined_count; i++)
+		warn(run,
+		     "'%s' is also inlined in %zu place%s, where it runs without opening the gate. " FIX_INLINED,
+		     notes->inlined[i].name, notes->inlined[i].places,
+		     plural(notes->inlined[i].places));
+}
+
+static void no_events(struct inquiry *run)
+{
+	const struct plan *plan = run->plan;
+
+	/* A profiler that failed has said why. */
+	if (stats_gated(run->stats) || stats_ungated(run->stats) || run->result->wait_status ||
+	    plan->opens_no_events || plan->needs_no_events)
+		return;
+	/* So has a perf that found none of its events on this machine. */
+	if (plan->selection.count && ask_perf_to_count(&plan->selection).unsupported)
+		return;
+	if (run->options->descendants)
+		warn(run,
+		     "no perf event was opened on another process, so nothing was gated. Use a profiler that is built on perf events");
+	else
+		warn(run,
+		     "'%s' opened no perf event on another process, so nothing was gated. If it starts the real profiler, add --descendants",
+		     plan->command.list[0]);
+}
+
+static const char *how_to_open(const struct gate_options *options)
+{
+	if (options->triggers.functions.count)
+		return "Name a function that is called during the run, and is not inlined";
+	if (options->triggers.open_on.count)
+		return "Give --open-on an event that the target hits";
+	if (options->from_main)
+		return "For a static or setuid program use --function main";
+	if (options->markers)
+		return "Call __itt_resume() or MPI_Pcontrol(1) where the region begins";
+	return "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
+}
+
+static void never_opened(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+
+	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED))
+		return;
+	warn(run, "the gate never opened, so nothing was measured%s. %s%s%s",
+	     stats->switched_events ?
+		     " (any advice from perf about the NMI watchdog does not apply)" :
+		     "",
+	     how_to_open(run->options),
+	     stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
+	     stats->scope == PERFGATE_SCOPE_ALL && !run->options->any_process ?
+		     ". If a program that perfgate did not start makes the calls, add --any-process" :
+		     "");
+}
+
+static void idle_first_call(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+
+	if (!(stats->state & PERFGATE_STATE_IDLE_FIRST_CALL) ||
+	    stats->before_first_call_ns < MUCH_BEFORE_FIRST_CALL)
+		return;
+	warn(run, "the program ran for %.0f ms before its first call, which %s",
+	     milliseconds(stats->before_first_call_ns),
+	     stats->start == PERFGATE_START_CLOSED ?
+		     "closed a gate that was closed already. To measure that part, use --start=open" :
+		     "opened a gate that was open already. To leave out that part, use --start=closed");
+}
+
+/* Whether so much CPU time on the wrong side of the gate would change what a user concludes. */
+static bool is_much(unsigned long long astray_ns, unsigned int share,
+		    const struct perfgate_stats *stats)
+{
+	return astray_ns >= MUCH_ASTRAY && astray_ns >= stats->followed_ns / share;
+}
+
+static void unfollowed_threads(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+	unsigned long long apart = stats->unfollowed_ns + stats->detached_ns;
+	bool team = stats->scope == PERFGATE_SCOPE_TEAM;
+
+	if (team && is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
+		warn(run,
+		     "threads or processes that ran for %.1f ms during a region were left out, since the thread that opened the gate had not made them. To include them use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
+		     milliseconds(stats->unfollowed_ns));
+	/* Go hands work to any thread, so that even a little of it outside the team is a loss. */
+	else if (team && stats->beside_ns && !stats->split_processes &&
+		 target_is_go(&run->plan->target))
+		warn(run,
+		     "Go runs goroutines on any thread, and threads outside the team ran during a region. Use --scope=process; for a goroutine that is locked to its thread, --scope=thread");
+	else if (stats->scope == PERFGATE_SCOPE_PROCESS && !run->options->scope_given &&
+		 is_much(apart, BYSTANDERS_SHARE, stats))
+		warn(run,
+		     "other processes of the program ran for %.1f ms on the other side of the gate, since a marker moves it for its own process alone. To take them along use --scope=team or --scope=all; if that is intended, --scope=process",
+		     milliseconds(apart));
+	else
+		return;
+	run->left_tasks_out = true;
+}
+
+static void detached_threads(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+
+	if (stats->scope == PERFGATE_SCOPE_TEAM && !run->left_tasks_out &&
+	    !stats->split_processes && is_much(stats->detached_ns, WORKERS_SHARE, stats))
+		warn(run,
+		     "threads or processes ran for %.1f ms on the other side of the gate during another's region, since a task stops following its maker once it has moved the gate itself. Mark every region in the same way, or use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
+		     milliseconds(stats->detached_ns));
+}
+
+static void overlapping_regions(struct inquiry *run)
+{
+	if (is_much(run->stats->cut_off_ns, WORKERS_SHARE, run->stats))
+		warn(run,
+		     "threads ran for %.1f ms of their own regions after another thread had closed the gate that they share. To give each its own, use --scope=team",
+		     milliseconds(run->stats->cut_off_ns));
+}
+
+static bool sources_fight(const struct inquiry *run)
+{
+	return (run->stats->state & PERFGATE_STATE_TWO_SOURCES) && !run->options->gate_by;
+}
+
+static void short_regions(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+	bool probed = stats->trigger_events;
+	unsigned long long cost = stats->switch_ns;
+
+	if (stats->regions < MANY_REGIONS || !cost)
+		return;
+	/* The step over a probed instruction, and the trap that ends the region, both lie inside it. */
+	if (probed)
+		cost += stats->regions * trap_cost_ns();
+	if (stats->awake_open_ns < SHORT_REGION_RATIO * cost)
+		warn(run,
+		     "the regions are so short (%.1f us on average) that much of what clocks and hardware counters measure is the %s. Bracket more work at once%s, or sample with perfgate record",
+		     1000 * milliseconds(stats->awake_open_ns / stats->regions),
+		     probed ? "probes" : "calls", probed ? ", as by naming the caller" : "");
+}
+
+static void return_probe(struct inquiry *run)
+{
+	/* On stderr it has been said already. */
+	if (run->result->triggers.hazard && run->options->report_path)
+		warn(run, "%s", run->result->triggers.hazard);
+}
+
+static void late_moves(struct inquiry *run)
+{
+	if (run->stats->late_moves && !run->stats->lost_regions &&
+	    run->result->triggers.late_trigger)
+		warn(run,
+		     "counts of kernel work are not exact: after a trigger such as %s, counters are switched only when the task leaves the kernel. Use perfgate record, or trigger on a syscalls:sys_exit event",
+		     run->result->triggers.late_trigger);
+}
+
+static void old_tasks(struct inquiry *run)
+{
+	if (run->stats->old_tasks)
+		warn(run,
+		     "the target is older than the module, so its earlier calls are unknown and its gate started %s. Restart it, or load the module at boot",
+		     start_name(run->stats->start));
+}
+
+/* Otherwise another warning has the cause. */
+static bool nests_by_itself(const struct inquiry *run)
+{
+	return !sources_fight(run) && !run->stats->split_processes;
+}
+
+static bool has_off_cpu(const struct inquiry *run)
+{
+	return run->plan->off_cpu && stats_gated(run->stats);
+}
+
+/* A gate that was open throughout leaves nothing out. */
+static bool has_ungated_time(const struct inquiry *run)
+{
+	return run->plan->counts_run_time && !run->result->wait_status &&
+	       (run->stats->start == PERFGATE_START_CLOSED || run->stats->calls ||
+		!stats_gated(run->stats));
+}
+
+static bool is_not_extrapolated(const struct inquiry *run)
+{
+	return !(run->stats->sampling_flags & PERFGATE_SAMPLING_EXTRAPOLATE);
+}
+
+static bool mixes_threads(const struct inquiry *run)
+{
+	return run->plan->mixes_threads && stats_gated(run->stats);
+}
+
+static bool was_disarmed(const struct inquiry *run)
+{
+	return run->stats->state & PERFGATE_STATE_DISARMED;
+}
+
+#define ANY(field) .total = offsetof(struct perfgate_stats, field)
+
+/*
+ * A rule has a judge that words its own warning, or else a message. That is raised if the rule's total
+ * is not zero and its test holds, as far as it has either. {n} stands for the total, and {s} for its plural.
+ */
+static const struct rule {
+	const char *id; /* never changes: scripts match on it */
+	const char *message;
+	size_t total;
+	bool (*test)(const struct inquiry *run);
+	void (*judge)(struct inquiry *run);
+} rules[] = {
+	{ "inlined", .judge = inlined },
+	{ "no-events", .judge = no_events },
+	{ "never-opened", .judge = never_opened },
+	{ "idle-first-call", .judge = idle_first_call },
+	{ "split-region",
+	  "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process",
+	  ANY(split_processes) },
+	{ "unfollowed-threads", .judge = unfollowed_threads },
+	{ "detached-threads", .judge = detached_threads },
+	{ "overlapping-regions", .judge = overlapping_regions },
+	{ "two-sources",
+	  "the program's own calls moved the gate as well as the triggers, so the result is a mix of both. Choose one with --gate-by=triggers or --gate-by=calls; if that is intended, --gate-by=calls,triggers",
+	  .test = sources_fight },
+	{ "nested-regions",
+	  "{n} region{s} began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
+	  ANY(nested_regions), .test = nests_by_itself },
+	{ "abandoned-function",
+	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
+	  ANY(abandoned_functions) },
+	{ "short-regions", .judge = short_regions },
+	{ "ungated-cpu-wide",
+	  "{n} event{s} ignored the gate: CPU-wide counters and traces can be gated only as a whole. Use --scope=all",
+	  ANY(ungated_cpu_wide) },
+	{ "ungated-bpf",
+	  "{n} event{s} ignored the gate: an attached BPF program runs whatever the gate says. Use events without one",
+	  ANY(ungated_bpf) },
+	{ "ungated-foreign",
+	  "{n} event{s} ignored the gate: the profiler changed its user. Put sudo first: sudo perfgate ...",
+	  ANY(ungated_foreign) },
+	{ "ungated-limit",
+	  "{n} event{s} ignored the gate: a limit was reached. Use fewer events, or raise the module's max_events",
+	  ANY(ungated_limit) },
+	{ "ungated-group",
+	  "{n} event{s} ignored the gate: a group can only join whole, and one could not. Open its events ungrouped",
+	  ANY(ungated_group) },
+	{ "ungated-off-cpu",
+	  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To weigh the region's waits by their length, record with -g -e context-switches -c 1 --switch-events, and follow 'Where a region waits' in recipes.md",
+	  .test = has_off_cpu },
+	{ "ungated-time",
+	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
+	  .test = has_ungated_time },
+	{ "lost-sideband",
+	  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
+	  ANY(sideband_events) },
+	{ "multiplexed",
+	  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
+	  ANY(multiplexed_samples), .test = is_not_extrapolated },
+	{ "unscaled",
+	  "{n} sample{s} could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
+	  ANY(unscaled_samples) },
+	{ "unfiltered",
+	  "--context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
+	  ANY(unfiltered_events) },
+	{ "unsplit",
+	  "some events were not split, and keep the samples of all contexts. Name each event with -e",
+	  ANY(unsplit_events) },
+	{ "timings-across-threads",
+	  "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate",
+	  .test = mixes_threads },
+	{ "return-probe", .judge = return_probe },
+	{ "lost-regions",
+	  "the counts are too low: counters are switched only when a task leaves the kernel, and {n} region{s} had ended by then. Use perfgate record, which is exact there",
+	  ANY(lost_regions) },
+	{ "late-moves", .judge = late_moves },
+	{ "unheard-hits",
+	  "{n} trigger hit{s} came on an idle CPU or, for counters, in a kernel thread, and moved nothing. Trigger on events that the target's own tasks hit",
+	  ANY(unheard_hits) },
+	{ "old-tasks", .judge = old_tasks },
+	{ "untimed-cgroup",
+	  "the kernel kept no time for a cgroup whose counters the gate enabled, so perf may show them as not counted, or scale them wrongly. Use perfgate stat, or keep another event on a cgroup enabled on each CPU: perf stat -a -e dummy -G /",
+	  ANY(untimed_cgroup_events) },
+	{ "missed",
+	  "the module missed {n} change{s} (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
+	  ANY(missed) },
+	{ "disarmed",
+	  "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED,
+	  .test = was_disarmed },
+};
+
+static char *filled_in(const char *message, unsigned long long total)
+{
+	size_t size;
+	char *text;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	while (*message) {
+		if (starts_with(message, "{n}"))
+			fprintf(out, "%llu", total);
+		else if (starts_with(message, "{s}"))
+			fputs(plural(total), out);
+		else
+			fputc(*message, out);
+		message += *message == '{' ? strlen("{n}") : 1;
+	}
+	if (fclose(out))
+		die("out of memory");
+	return text;
+}
+
+static void apply(const struct rule *rule, struct inquiry *run)
+{
+	unsigned long long total = rule->total ? stats_total_at(run->stats, rule->total) : 1;
+
+	run->id = rule->id;
+	if (rule->judge) {
+		rule->judge(run);
+	} else if (total && (!rule->test || rule->test(run))) {
+		char *message = filled_in(rule->message, total);
+
+		warn(run, "%s", message);
+		free(message);
+	}
+}
+
+struct warning *warnings_find(const struct plan *plan, const struct result *result)
+{
+	struct warning *list = NULL;
+	struct inquiry run = { plan, &plan->options, result, &result->stats, .end = &list };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		apply(&rules[i], &run);
+	return list;
+}
+
+void warnings_print(const struct warning *list)
+{
+	for (; list; list = list->next)
+		say("warning: %s", list->message);
+}
+
+void warnings_free(struct warning *list)
+{
+	while (list) {
+		struct warning *next = list->next;
+
+		free(list->message);
+		free(list);
+		list = next;
+	}
+}

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: MIT
+/* Reads programs and libraries with libelf. Nothing in a file is trusted to be in range. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbol/debug_info.h"
+#include "symbol/elf_file.h"
+#include "util/shortage.h"
+#include "util/util.h"
+
+#define DAMAGED "it is truncated or damaged"
+
+#ifdef __aarch64__
+#define NATIVE_MACHINE EM_AARCH64
+#else
+#define NATIVE_MACHINE EM_X86_64
+#endif
+
+static struct {
+	typeof(elf_begin) *elf_begin;
+	typeof(elf_end) *elf_end;
+	typeof(elf_getdata) *elf_getdata;
+	typeof(elf_getshdrstrndx) *elf_getshdrstrndx;
+	typeof(elf_nextscn) *elf_nextscn;
+	typeof(elf_strptr) *elf_strptr;
+	typeof(elf_version) *elf_version;
+	typeof(gelf_getdyn) *gelf_getdyn;
+	typeof(gelf_getehdr) *gelf_getehdr;
+	typeof(gelf_getphdr) *gelf_getphdr;
+	typeof(gelf_getshdr) *gelf_getshdr;
+	typeof(gelf_getsym) *gelf_getsym;
+} lib;
+
+#define FIND(handle, name) (lib.name = dlsym(handle, #name))
+
+/* Most runs read no file, and linking libelf and zlib would slow the start of each. */
+static void load_libelf(void)
+{
+	const char *why = "it is too old";
+	static void *handle;
+
+	if (handle)
+		return;
+	handle = shortage_dlopen("libelf.so.1", &why);
+	if (!handle || !FIND(handle, elf_begin) || !FIND(handle, elf_end) ||
+	    !FIND(handle, elf_getdata) || !FIND(handle, elf_getshdrstrndx) ||
+	    !FIND(handle, elf_nextscn) || !FIND(handle, elf_strptr) || !FIND(handle, elf_version) ||
+	    !FIND(handle, gelf_getdyn) || !FIND(handle, gelf_getehdr) ||
+	    !FIND(handle, gelf_getphdr) || !FIND(handle, gelf_getshdr) ||
+	    !FIND(handle, gelf_getsym))
+		die("cannot read symbols: %s. Install libelf (Debian: sudo apt install libelf1)",
+		    why);
+	lib.elf_version(EV_CURRENT);
+}
+
+static bool fits(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	uint64_t total = file->status.st_size;
+
+	return offset <= total && size <= total - offset;
+}
+
+static bool read_segments(struct elf_file *file)
+{
+	for (int i = 0; i < file->header.e_phnum; i++) {
+		char path[PATH_MAX] = "";
+		GElf_Phdr segment;
+
+		if (!lib.gelf_getphdr(file->elf, i, &segment) ||
+		    !fits(file, segment.p_offset, segment.p_filesz))
+			return false;
+		if (segment.p_type != PT_INTERP || file->interpreter)
+			continue;
+		if (segment.p_filesz >= sizeof(path) ||
+		    pread(file->fd, path, segment.p_filesz, segment.p_offset) < 0)
+			return false;
+		file->interpreter = allocated(strdup(path));
+	}
+	return true;
+}
+
+static struct symbol make_symbol(const char *name, const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	bool imported = entry->st_shndx == SHN_UNDEF;
+
+	return (struct symbol){
+		.name = name,
+		.address = entry->st_value,
+		.is_function = !imported && (type == STT_FUNC || type == STT_GNU_IFUNC),
+		.is_indirect = type == STT_GNU_IFUNC,
+		.is_imported = imported,
+		.is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
+	};
+}
+
+static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
+{
+	GElf_Sym entry;
+
+	file->symbols = allocated(reallocarray(
+		file->symbols, file->symbol_count + data->d_size / sizeof(Elf32_Sym) + 1,
+		sizeof(*file->symbols)));
+	for (int i = 1; lib.gelf_getsym(data, i, &entry); i++) {
+		const char *name = lib.elf_strptr(file->elf, strings, entry.st_name);
+
+		if (!name)
+			return false;
+		file->symbols[file->symbol_count++] = make_symbol(name, &entry);
+	}
+	return true;
+}
+
+/* libc has an interpreter too, and a static position-independent program has none. */
+static void read_dynamic(struct elf_file *file, Elf_Data *data)
+{
+	bool named = false, program = false;
+	GElf_Dyn entry;
+
+	for (int i = 0; lib.gelf_getdyn(data, i, &entry); i++) {
+		named |= entry.d_tag == DT_SONAME;
+		program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+	}
+	file->is_library =
+		file->header.e_type == ET_DYN && !program && (named || !file->interpreter);
+}
+
+static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
+{
+	const char *name;
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (!lib.gelf_getshdr(section, &header))
+		return false;
+	name = lib.elf_strptr(file->elf, names, header.sh_name);
+	file->is_go |= equal(name, ".go.buildinfo") || equal(name, ".note.go.buildid") ||
+		       equal(name, ".gopclntab");
+	file->has_exception_table |= equal(name, ".gcc_except_table");
+	file->has_symbol_table |= header.sh_type == SHT_SYMTAB;
+	if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM &&
+	    header.sh_type != SHT_DYNAMIC)
+		return true;
+
+	data = lib.elf_getdata(section, NULL);
+	if (!data)
+		return false;
+	if (header.sh_type != SHT_DYNAMIC)
+		return read_symbols(file, data, header.sh_link);
+	read_dynamic(file, data);
+	return true;
+}
+
+/* Returns what is wrong with the file, if anything. */
+static const char *read_file(struct elf_file *file)
+{
+	const GElf_Ehdr *header = &file->header;
+	char magic[SELFMAG] = "";
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (file->fd < 0 || fstat(file->fd, &file->status))
+		return strerror(errno);
+	if (!S_ISREG(file->status.st_mode))
+		return "it is not a regular file";
+	if (pread(file->fd, magic, SELFMAG, 0) < 0 || memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return "it is not an ELF file";
+
+	/* Not mapped, since a file that shrinks would then raise SIGBUS. */
+	file->elf = lib.elf_begin(file->fd, ELF_C_READ, NULL);
+	if (!file->elf || !lib.gelf_getehdr(file->elf, &file->header))
+		return DAMAGED;
+	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+		return "it is neither a program nor a shared library";
+	/* libelf takes a file whose section table is cut off for one that has none. */
+	if (!fits(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize) ||
+	    !read_segments(file) || lib.elf_getshdrstrndx(file->elf, &names))
+		return DAMAGED;
+	while ((section = lib.elf_nextscn(file->elf, section))) {
+		if (!read_section(file, section, names))
+			return DAMAGED;
+	}
+	return NULL;
+}
+
+struct elf_file *elf_file_open(const char *path, const char *name, const char **why)
+{
+	struct elf_file *file = allocated(calloc(1, sizeof(*file)));
+
+	load_libelf();
+	file->name = allocated(strdup(name));
+	errno = 0;
+	/* Opening a FIFO would wait for a writer. */
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	*why = read_file(file);
+	if (!*why)
+		return file;
+	shortage_check(errno, "read", name);
+	elf_file_close(file);
+	return NULL;
+}
+
+void elf_file_load_debug(struct elf_file *file)
+{
+	int count;
+
+	if (file->debug)
+		return;
+	file->debug = debug_info_open(file->fd, file->name, file->process);
+	count = file->has_symbol_table ? 0 : debug_info_symbol_count(file->debug);
+	if (count)
+		file->symbols = allocated(reallocarray(file->symbols, file->symbol_count + count,
+						       sizeof(*file->symbols)));
+	for (int i = 1; i < count; i++) {
+		GElf_Sym entry;
+		const char *name = debug_info_symbol(file->debug, i, &entry);
+
+		if (name && make_symbol(name, &entry).is_function)
+			file->symbols[file->symbol_count++] = make_symbol(name, &entry);
+	}
+}
+
+void elf_file_close(struct elf_file *list)
+{
+	while (list) {
+		struct elf_file *next = list->next;
+
+		debug_info_free(list->debug);
+		lib.elf_end(list->elf);
+		if (list->fd >= 0)
+			close(list->fd);
+		for (size_t i = 0; i < list->symbol_count; i++)
+			free(list->symbols[i].readable);
+		free(list->symbols);
+		free(list->interpreter);
+		free(list->name);
+		free(list);
+		list = next;
+	}
+}
+
+struct elf_file *elf_file_find(struct elf_file *list, const struct elf_file *file)
+{
+	while (list && (list->status.st_dev != file->status.st_dev ||
+			list->status.st_ino != file->status.st_ino))
+		list = list->next;
+	return list;
+}
+
+struct elf_file *elf_file_add(struct elf_file **list, struct elf_file *file)
+{
+	struct elf_file *known = elf_file_find(*list, file);
+
+	if (known) {
+		elf_file_close(file);
+		return known;
+	}
+	while (*list)
+		list = &(*list)->next;
+	*list = file;
+	return file;
+}
+
+bool elf_file_is_native(const struct elf_file *file)
+{
+	return file->header.e_machine == NATIVE_MACHINE &&
+	       file->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name)
+{
+	for (size_t i = 0; i < file->symbol_count; i++) {
+		if (equal(file->symbols[i].name, name))
+			return &file->symbols[i];
+	}
+	return NULL;
+}
+
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; lib.gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	}
+	return false;
+}

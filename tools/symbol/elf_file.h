@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SYMBOL_ELF_FILE_H
+#define TOOLS_SYMBOL_ELF_FILE_H
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+struct symbol {
+	const char *name;
+	char *readable; /* such as "ns::solve(int)"; NULL until demangle_file() */
+	uint64_t address;
+	bool is_function; /* and defined in this file */
+	bool is_indirect; /* an IFUNC: the address is that of its resolver */
+	bool is_imported;
+	bool is_local;
+};
+
+/* An open program or shared library. */
+struct elf_file {
+	struct elf_file *next;
+	char *name; /* its path, as people know it */
+	pid_t process; /* under whose root directory that path is; 0 for our own */
+	int fd;
+	struct stat status;
+	Elf *elf;
+	GElf_Ehdr header;
+	char *interpreter; /* NULL if it is linked statically, as for most libraries */
+	bool is_library;
+	bool is_go;
+	bool has_exception_table;
+	bool has_symbol_table; /* the full one, which stripping removes */
+	struct symbol *symbols; /* of both tables, so some appear twice */
+	size_t symbol_count;
+	struct debug_info *debug; /* NULL until elf_file_load_debug() */
+};
+
+/* The first instruction of a function. */
+struct entry_point {
+	const struct elf_file *file;
+	const char *symbol;
+	const char *given; /* its name in --function; one pointer for all entries of a function */
+	uint64_t address;
+	uint64_t offset;
+};
+
+/* Returns NULL, and the reason in *why, unless it is a sound program or library. */
+struct elf_file *elf_file_open(const char *path, const char *name, const char **why);
+
+/* Closes a whole list. */
+void elf_file_close(struct elf_file *list);
+
+/* The member of a list that is the same file, if any. */
+struct elf_file *elf_file_find(struct elf_file *list, const struct elf_file *file);
+
+/* Appends a file to a list, or closes it if it is there already. Returns the member. */
+struct elf_file *elf_file_add(struct elf_file **list, struct elf_file *file);
+
+/* Whether it is built for the same kind of machine as perfgate. */
+bool elf_file_is_native(const struct elf_file *file);
+
+/* Adds the functions that only its debug file names. The first call moves file->symbols. */
+void elf_file_load_debug(struct elf_file *file);
+
+const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name);
+
+/* Finds where in the file an address is. Returns false if no code is there. */
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+#endif

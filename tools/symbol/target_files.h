@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SYMBOL_TARGET_FILES_H
+#define TOOLS_SYMBOL_TARGET_FILES_H
+
+#include "perf/target.h"
+#include "symbol/elf_file.h"
+
+/* The code that a target is known to run. */
+struct target_files {
+	struct elf_file *programs;
+	struct elf_file *libraries;
+};
+
+/* The ELF file that runs when a command is given: for a script, its interpreter. */
+struct elf_file *target_open_program(const char *command, const char **why);
+
+/* False too if its program cannot be read any more. */
+bool target_is_go(const struct target *target);
+
+struct target_files target_open_files(const struct target *target);
+
+/*
+ * Opens a file that the user named by its path, or by a bare name such as libz.so.1, libz or
+ * python3. One that is none of the target's own is added to *others.
+ */
+struct elf_file *target_find_file(const struct target_files *files, const char *name,
+				  struct elf_file **others);
+
+#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#ifndef TOOLS_TRAP_COST_H
-#define TOOLS_TRAP_COST_H
-
-/* What it takes on this machine to hit a breakpoint and go on: two visits to the kernel. */
-unsigned long long trap_cost_ns(void);
-
-#endif

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Decides where --function puts its probes, and whether it may. A return probe replaces the return
+ * address on the stack, so it harms code that has none there, reads it, or moves the stack.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/demangle.h"
+#include "symbol/inlined.h"
+#include "symbol/symbols.h"
+#include "trigger/functions.h"
+#include "util/util.h"
+
+#define NOT_CALLED "it is entered without a call, so it has no return to wait for"
+#define RETURNS_ODDLY "it returns twice or on another stack, which a return probe breaks"
+#define READS_CALLER "it acts on its return address, which a return probe changes"
+
+/* Names are compared without their leading underscores. */
+static const struct {
+	const char *name;
+	const char *why;
+} unfit[] = {
+	{ "setjmp", RETURNS_ODDLY },	 { "sigsetjmp", RETURNS_ODDLY },
+	{ "vfork", RETURNS_ODDLY },	 { "getcontext", RETURNS_ODDLY },
+	{ "setcontext", RETURNS_ODDLY }, { "swapcontext", RETURNS_ODDLY },
+	{ "dlopen", READS_CALLER },	 { "dlmopen", READS_CALLER },
+	{ "dlsym", READS_CALLER },	 { "dlvsym", READS_CALLER },
+	{ "mcount", READS_CALLER },	 { "restore_rt", NOT_CALLED },
+	{ "start_context", NOT_CALLED },
+};
+
+static const char *why_name_is_unfit(const char *name)
+{
+	if (symbol_is_cold(name) || starts_with(name, "_dl_runtime_"))
+		return NOT_CALLED;
+	name += strspn(name, "_");
+	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
+		if (equal(name, unfit[i].name))
+			return unfit[i].why;
+	}
+	return NULL;
+}
+
+static const char *why_unfit(const struct elf_file *file, const struct symbol *symbol)
+{
+	const char *why = NULL;
+
+	if (symbol->is_indirect)
+		return "it is an IFUNC, which only chooses among several implementations as the program loads";
+	/* Old linkers point a library's entry at its first function. */
+	if (symbol->address == file->header.e_entry &&
+	    (!file->is_library || equal(symbol->name, "_start")))
+		return NOT_CALLED;
+	for (size_t i = 0; i < file->symbol_count && !why; i++) {
+		if (file->symbols[i].is_function && file->symbols[i].address == symbol->address)
+			why = why_name_is_unfit(file->symbols[i].name);
+	}
+	return why;
+}
+
+static void refuse_go(const struct elf_file *file)
+{
+	if (file->is_go)
+		die("--function cannot be used on '%s': Go moves its stacks, and a return probe would then kill it. Make the prctl calls in the program, and use --scope=process",
+		    file->name);
+}
+
+static bool imports(const struct elf_file *file, const char *name)
+{
+	const struct symbol *symbol = elf_file_symbol(file, name);
+
+	return symbol && symbol->is_imported;
+}
+
+/* libc, and so every static program, has an exception table for the sake of cancellation. */
+static bool may_throw(const struct elf_file *file)
+{
+	return elf_file_symbol(file, "__gxx_personality_v0") ||
+	       elf_file_symbol(file, "__cxa_throw") ||
+	       elf_file_symbol(file, "rust_eh_personality") ||
+	       imports(file, "_Unwind_RaiseException") ||
+	       (file->has_exception_table && file->interpreter && !file->is_library);
+}
+
+static bool may_switch_stacks(const struct elf_file *file)
+{
+	return file->is_library ? imports(file, "swapcontext") :
+				  elf_file_symbol(file, "swapcontext") != NULL;
+}
+
+static void judge_file(struct functions *functions, const struct elf_file *file)
+{
+	if (functions->hazard)
+		return;
+	if (may_throw(file))
+		functions->hazard = formatted(
+			"'%s' has C++ or Rust code. An exception or panic that leaves a function named in --function will abort the program. If one can, name a function that catches it, or use <perfgate/region.h>",
+			file->name);
+	else if (may_switch_stacks(file))
+		functions->hazard = formatted(
+			"'%s' uses swapcontext. A switch of stacks inside a function named in --function can crash the program. If there is one, use <perfgate/region.h>",
+			file->name);
+}
+
+/* Whoever calls a library can throw through it, from a callback. */
+static void judge(struct functions *functions, struct elf_file *file)
+{
+	const struct target_files *files = &functions->files;
+	bool is_targets =
+		elf_file_find(files->programs, file) || elf_file_find(files->libraries, file);
+
+	judge_file(functions, file);
+	if (file->is_library || is_targets) {
+		for (const struct elf_file *each = files->programs; each; each = each->next) {
+			refuse_go(each);
+			judge_file(functions, each);
+		}
+		for (const struct elf_file *each = files->libraries; each; each = each->next)
+			judge_file(functions, each);
+	}
+	if (!functions->hazard && file->is_library &&
+	    (!is_targets || functions->target->kind == TARGET_MACHINE))
+		functions->hazard = formatted(
+			"there is no telling which programs will use '%s'. One that throws an exception or switches stacks from a callback, inside a function named in --function, will crash",
+			file->name);
+}
+
+static void add_entry(struct functions *functions, const struct match *match, const char *name)
+{
+	const char *why = why_unfit(match->file, match->symbol);
+	struct entry_point entry = {
+		.file = match->file,
+		.symbol = match->symbol->name,
+		.address = match->symbol->address,
+		.given = name,
+	};
+
+	if (!elf_file_is_native(match->file) && match->file->header.e_machine != EM_386)
+		why = "its file is for another kind of machine";
+	else if (!elf_file_code_offset(match->file, match->symbol->address, &entry.offset))
+		why = "its file holds no code at its address";
+	if (why)
+		die("cannot probe '%s' in '%s': %s. Give --function another, such as its caller",
+		    name, match->file->name, why);
+	judge(functions, match->file);
+	functions->entries =
+		grown(functions->entries, functions->count, sizeof(*functions->entries));
+	functions->entries[functions->count++] = entry;
+}
+
+/* The last colon that is no part of a C++ name, since a path can hold any. */
+static const char *find_separator(const char *spec)
+{
+	for (size_t i = strlen(spec); i--;) {
+		if (spec[i] != ':')
+			continue;
+		if (!i || spec[i - 1] != ':')
+			return spec + i;
+		i--;
+	}
+	return NULL;
+}
+
+static void refuse_if_only_inlined(const struct elf_file *file, const char *name)
+{
+	size_t places = inlined_count_by_name(file, name);
+
+	if (places)
+		die("'%s' is no function in '%s', since it was inlined in %zu place%s. " FIX_INLINED,
+		    name, file->name, places, plural(places));
+}
+
+static struct matches find_in_file(struct functions *functions, const char *path, const char *name)
+{
+	struct elf_file *file = target_find_file(&functions->files, path, &functions->other_files);
+	struct matches matches = { 0 };
+
+	refuse_go(file);
+	elf_file_load_debug(file);
+	symbols_find(&matches, file, name, FIT_STANDARD_TAIL);
+	if (!matches.count) {
+		refuse_if_only_inlined(file, name);
+		symbols_die_of_unknown(name, file, false, NULL);
+	}
+	return matches;
+}
+
+static bool has(struct elf_file *file, const char *name, enum fit worst)
+{
+	struct matches matches = { 0 };
+
+	symbols_find(&matches, file, name, worst);
+	free(matches.list);
+	return matches.count;
+}
+
+/* Debug files may have to be downloaded, so at first only those of libraries that have the name. */
+static void find_in_libraries(struct matches *matches, struct elf_file *list, const char *name)
+{
+	static const struct {
+		enum fit worst;
+		bool in_debug_files;
+	} rounds[] = {
+		{ FIT_SYMBOL, false },
+		{ FIT_ABBREVIATED, false },
+		{ FIT_ABBREVIATED, true },
+		{ FIT_STANDARD_TAIL, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rounds) && !matches->count; i++) {
+		for (struct elf_file *file = list; file; file = file->next) {
+			if (!rounds[i].in_debug_files && !has(file, name, rounds[i].worst))
+				continue;
+			elf_file_load_debug(file);
+			symbols_find(matches, file, name, rounds[i].worst);
+		}
+	}
+}
+
+static struct matches find_in_target(const struct target_files *files, const char *name)
+{
+	struct matches matches = { 0 };
+	struct elf_file *file;
+
+	if (!files->programs)
+		die("there is no program in which to look for '%s'. Use --function FILE:%s", name,
+		    name);
+	for (file = files->programs; file; file = file->next) {
+		refuse_go(file);
+		elf_file_load_debug(file);
+		/* To a program that calls read(), "read" does not mean Parser::read(). */
+		symbols_find(&matches, file, name,
+			     imports(file, name) ? FIT_SYMBOL : FIT_STANDARD_TAIL);
+	}
+	/* Before the libraries, where an unrelated function may have the same name. */
+	for (file = files->programs; file && !matches.count; file = file->next) {
+		if (!imports(file, name))
+			refuse_if_only_inlined(file, name);
+	}
+	find_in_libraries(&matches, files->libraries, name);
+	if (!matches.count)
+		symbols_die_of_unknown(name, files->programs, true, files->libraries);
+	return matches;
+}
+
+void functions_add(struct functions *functions, const char *spec)
+{
+	const char *separator = find_separator(spec);
+	const char *name = separator ? separator + 1 : spec;
+	char *path = separator ? allocated(strndup(spec, separator - spec)) : NULL;
+	struct matches matches;
+
+	if (!name[0] || separator == spec)
+		die("--function cannot be '%s'. Use --function SYMBOL or --function FILE:SYMBOL",
+		    spec);
+	matches = path ? find_in_file(functions, path, name) :
+			 find_in_target(&functions->files, name);
+	symbols_require_one(&matches, name);
+	for (size_t i = 0; i < matches.count; i++) {
+		refuse_go(matches.list[i].file);
+		add_entry(functions, &matches.list[i], name);
+	}
+	free(matches.list);
+	free(path);
+}
+
+static const char *const jumps[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" };
+
+static bool any_imports(const struct elf_file *list, const char *name)
+{
+	while (list && !imports(list, name))
+		list = list->next;
+	return list;
+}
+
+static void add_jump(struct functions *functions, const struct elf_file *list, const char *name)
+{
+	for (const struct elf_file *file = list; file; file = file->next) {
+		const struct symbol *symbol = elf_file_symbol(file, name);
+		struct entry_point entry = { .file = file, .symbol = name };
+
+		if (!symbol || !symbol->is_function || symbol->is_indirect ||
+		    !elf_file_code_offset(file, symbol->address, &entry.offset))
+			continue;
+		functions->jumps =
+			grown(functions->jumps, functions->jump_count, sizeof(*functions->jumps));
+		functions->jumps[functions->jump_count++] = entry;
+	}
+}
+
+/* A probe there tells a function that longjmp has left from one that was running at the end. */
+static void find_jumps(struct functions *functions)
+{
+	const struct target_files *files = &functions->files;
+
+	for (size_t i = 0; i < ARRAY_SIZE(jumps); i++) {
+		add_jump(functions, files->programs, jumps[i]);
+		if (any_imports(files->programs, jumps[i]) ||
+		    any_imports(files->libraries, jumps[i]))
+			add_jump(functions, files->libraries, jumps[i]);
+	}
+}
+
+struct functions *functions_new(const struct target *target)
+{
+	struct functions *functions = allocated(calloc(1, sizeof(*functions)));
+
+	functions->target = target;
+	functions->files = target_open_files(target);
+	find_jumps(functions);
+	return functions;
+}
+
+void functions_free(struct functions *functions)
+{
+	if (!functions)
+		return;
+	elf_file_close(functions->files.programs);
+	elf_file_close(functions->files.libraries);
+	elf_file_close(functions->other_files);
+	free(functions->entries);
+	free(functions->jumps);
+	free(functions->hazard);
+	free(functions);
+}

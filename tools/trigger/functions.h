@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_TRIGGER_FUNCTIONS_H
+#define TOOLS_TRIGGER_FUNCTIONS_H
+
+#include "symbol/target_files.h"
+
+/* The functions that --function names. */
+struct functions {
+	const struct target *target;
+	struct target_files files;
+	struct elf_file *other_files;
+	struct entry_point *entries;
+	size_t count;
+	struct entry_point *jumps; /* longjmp and its kin, if the target uses them */
+	size_t jump_count;
+	char *hazard; /* how their return probes could kill a program; NULL if no way is known */
+};
+
+struct functions *functions_new(const struct target *target);
+
+/* Keeps "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
+void functions_add(struct functions *functions, const char *spec);
+
+/* Accepts NULL. */
+void functions_free(struct functions *functions);
+
+#endif

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: MIT
+/* Opens the events that move the gate, wherever the profiler's target can hit them. */
+#include <dirent.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "symbol/inlined.h"
+#include "trigger/keeper.h"
+#include "trigger/tracefs.h"
+#include "trigger/triggers.h"
+#include "util/shortage.h"
+#include "util/util.h"
+
+/* A process that never stops making threads would otherwise be scanned for ever. */
+#define MOST_SCANS 8
+
+/* The kernel's own, which has no name in user space. */
+#define ENOTSUPP 524
+
+struct trigger {
+	struct tracepoint event;
+	uint32_t role;
+};
+
+static struct functions *functions;
+static struct trigger *triggers;
+static size_t trigger_count;
+static struct trigger_notes notes;
+static int *fds;
+static size_t fd_count;
+static struct rlimit given_limit;
+static bool limit_is_raised;
+
+static void add_trigger(char *name, uint64_t id, uint32_t role)
+{
+	triggers = grown(triggers, trigger_count, sizeof(*triggers));
+	triggers[trigger_count++] = (struct trigger){ { name, id }, role };
+}
+
+static void add_events(const char *list, uint32_t role)
+{
+	char *copy = formatted("%s", list);
+
+	for (char *rest = copy; rest;) {
+		struct tracepoint *found;
+		size_t count = tracefs_find(strsep(&rest, ","), &found);
+
+		for (size_t i = 0; i < count; i++)
+			add_trigger(found[i].name, found[i].id, role);
+		free(found);
+	}
+	free(copy);
+}
+
+/* For "syscalls:sys_exit_read" and the edge "exit", "_read". For raw_syscalls, "". */
+static const char *system_call_of(const struct trigger *trigger, const char *edge)
+{
+	const char *name = trigger->event.name;
+
+	if (starts_with(name, "raw_"))
+		name += strlen("raw_");
+	if (!starts_with(name, "syscalls:sys_"))
+		return NULL;
+	name += strlen("syscalls:sys_");
+	return starts_with(name, edge) ? name + strlen(edge) : NULL;
+}
+
+static void check_pair(const struct trigger *opener, const struct trigger *closer, bool counts)
+{
+	const char *entered = system_call_of(opener, "enter");
+	const char *left = system_call_of(closer, "exit");
+
+	if (opener->event.id == closer->event.id)
+		die("%s cannot both open and close the gate. Give --open-on and --close-on different events",
+		    opener->event.name);
+	if (counts && entered && left && (!left[0] || equal(entered, left)))
+		die("counters are switched only when a task leaves the kernel, so they would miss everything between %s and %s. Use perfgate record, which is exact there; with -c 1 it counts events",
+		    opener->event.name, closer->event.name);
+}
+
+static void check_events(bool for_counters)
+{
+	for (size_t i = 0; i < trigger_count; i++) {
+		const struct trigger *trigger = &triggers[i];
+
+		if (!notes.late_trigger && !system_call_of(trigger, "exit") &&
+		    !tracefs_is_uprobe(trigger->event.name))
+			notes.late_trigger = trigger->event.name;
+		for (size_t j = 0; trigger->role == PERFGATE_ROLE_OPEN && j < trigger_count; j++) {
+			if (triggers[j].role == PERFGATE_ROLE_CLOSE)
+				check_pair(trigger, &triggers[j], for_counters);
+		}
+	}
+}
+
+/* Each library of the target takes one, and each trigger one for every thread. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &given_limit))
+		return;
+	limit = (struct rlimit){ given_limit.rlim_max, given_limit.rlim_max };
+	limit_is_raised = !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void triggers_restore_limit(void)
+{
+	if (limit_is_raised)
+		setrlimit(RLIMIT_NOFILE, &given_limit);
+}
+
+static void note_inlining(void)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		const char *name = functions->entries[i].given;
+		size_t places;
+
+		if (i && name == functions->entries[i - 1].given)
+			continue;
+		places = inlined_count(functions->entries, functions->count, name);
+		if (!places)
+			continue;
+		notes.inlined = grown(notes.inlined, notes.inlined_count, sizeof(*notes.inlined));
+		notes.inlined[notes.inlined_count++] = (struct inlined_function){ name, places };
+	}
+}
+
+struct trigger_notes triggers_prepare(const struct trigger_options *options,
+				      const struct target *target, bool for_counters)
+{
+	if (!(options->functions.count + options->open_on.count + options->close_on.count))
+		return notes;
+	if (target->kind == TARGET_USER)
+		die("triggers cannot follow all the tasks of a user. Use -p or -a in place of -u");
+	allow_many_descriptors();
+
+	/* In this order, so that a running target cannot open a gate that nothing closes yet. */
+	for (size_t i = 0; i < options->close_on.count; i++)
+		add_events(options->close_on.list[i], PERFGATE_ROLE_CLOSE);
+	for (size_t i = 0; i < options->open_on.count; i++)
+		add_events(options->open_on.list[i], PERFGATE_ROLE_OPEN);
+	check_events(for_counters);
+	if (!options->functions.count)
+		return notes;
+	tracefs_require_uprobes("--function");
+	functions = functions_new(target);
+	for (size_t i = 0; i < options->functions.count; i++)
+		functions_add(functions, options->functions.list[i]);
+	notes.hazard = functions->hazard;
+	note_inlining();
+	return notes;
+}
+
+static const char *advice_for(int error)
+{
+	switch (error) {
+	case EACCES:
+	case EPERM:
+		return "Triggers need root: use sudo";
+	case EMFILE:
+		return "Each trigger takes a descriptor for each thread: raise the limit with ulimit -n";
+	case ENOTSUPP:
+	case EOPNOTSUPP:
+		return "The kernel cannot probe that instruction or file system: choose another";
+	default:
+		return shortage_advice(error) ?: "Check that perf record can use it";
+	}
+}
+
+/* Returns -1 if the task has exited, or the CPU is offline. */
+static int open_event(struct perf_event_attr *attr, pid_t task, int cpu, const char *name)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	fd = syscall(SYS_perf_event_open, attr, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0 && errno == (cpu < 0 ? ESRCH : ENODEV))
+		return -1;
+	if (fd < 0)
+		die("cannot open %s: %s. %s", name,
+		    strerror(errno == ENOTSUPP ? EOPNOTSUPP : errno), advice_for(errno));
+	fds = grown(fds, fd_count, sizeof(*fds));
+	fds[fd_count++] = fd;
+	return fd;
+}
+
+/*
+ * The kernel trades the events of a task for those of its child if all are inherited, and a uprobe
+ * stays tied to its first task, whose exit then disarms it. One that is not inherited prevents it.
+ * The module does the same, but only once the trigger has been added.
+ */
+static void keep_events_in_place(pid_t task)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+
+	open_event(&attr, task, -1, "a dummy event");
+}
+
+static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
+{
+	if (cpu < 0)
+		keep_events_in_place(task);
+	for (size_t i = 0; i < trigger_count; i++) {
+		struct perf_event_attr attr = {
+			.type = PERF_TYPE_TRACEPOINT,
+			.config = triggers[i].event.id,
+			.sample_period = 1,
+			/* Otherwise a hit that carries a count is repeated that often. */
+			.sample_type = PERF_SAMPLE_PERIOD,
+			.inherit = cpu < 0,
+		};
+		int fd = open_event(&attr, task, cpu, triggers[i].event.name);
+
+		if (fd >= 0 && perfgate_session_add_trigger(session, fd, triggers[i].role))
+			die("%s: %s", triggers[i].event.name, perfgate_last_error());
+	}
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return ((intptr_t)a > (intptr_t)b) - ((intptr_t)a < (intptr_t)b);
+}
+
+/* Returns whether there was a thread that is not in the tree yet. */
+static bool arm_new_threads(struct perfgate_session *session, pid_t process, void **armed)
+{
+	char *path = formatted("/proc/%d/task", process);
+	DIR *threads = opendir(path);
+	bool found = false;
+
+	if (!threads && errno != ENOENT)
+		die("cannot read %s: %s. %s", path, strerror(errno), advice_for(errno));
+	free(path);
+	if (!threads)
+		return false;
+	for (struct dirent *entry; (entry = readdir(threads));) {
+		intptr_t thread = atoi(entry->d_name);
+
+		if (!thread || tfind((void *)thread, armed, compare_ids))
+			continue;
+		allocated(tsearch((void *)thread, armed, compare_ids));
+		arm_one(session, thread, -1);
+		found = true;
+	}
+	closedir(threads);
+	return found;
+}
+
+static void keep_id(void *id)
+{
+	(void)id;
+}
+
+/* A thread that appears meanwhile may have inherited the triggers. A second set does no harm. */
+static void arm_process(struct perfgate_session *session, pid_t process)
+{
+	void *armed = NULL;
+
+	for (int scan = 0; scan < MOST_SCANS; scan++) {
+		if (!arm_new_threads(session, process, &armed))
+			break;
+	}
+	tdestroy(armed, keep_id);
+}
+
+static void add_function_probes(void)
+{
+	uint64_t enter = tracefs_add_probes(PROBE_ENTER, functions->entries, functions->count);
+	uint64_t leave = tracefs_add_probes(PROBE_LEAVE, functions->entries, functions->count);
+
+	if (functions->jump_count)
+		add_trigger(formatted("the probe on longjmp"),
+			    tracefs_add_probes(PROBE_JUMP, functions->jumps, functions->jump_count),
+			    PERFGATE_ROLE_JUMP);
+	add_trigger(formatted("the return probe of --function"), leave, PERFGATE_ROLE_LEAVE);
+	add_trigger(formatted("the entry probe of --function"), enter, PERFGATE_ROLE_ENTER);
+}
+
+void triggers_arm(struct perfgate_session *session, const struct target *target, pid_t profiler)
+{
+	const char *ids = target->ids;
+
+	if (!functions && !trigger_count)
+		return;
+	atexit(triggers_remove);
+	keeper_start(profiler);
+	if (functions)
+		add_function_probes();
+
+	if (target->kind == TARGET_LAUNCHED)
+		arm_one(session, profiler, -1);
+	for (int cpu = 0; target->kind == TARGET_MACHINE && cpu < sysconf(_SC_NPROCESSORS_CONF);
+	     cpu++)
+		arm_one(session, -1, cpu);
+	for (pid_t id; ids && (id = target_next_id(&ids));) {
+		if (target->kind == TARGET_PROCESSES)
+			arm_process(session, id);
+		else
+			arm_one(session, id, -1);
+	}
+}
+
+void triggers_remove(void)
+{
+	keeper_stop();
+	while (fd_count)
+		close(fds[--fd_count]);
+	tracefs_remove_probes();
+	while (trigger_count)
+		free(triggers[--trigger_count].event.name);
+	functions_free(functions);
+	functions = NULL;
+	free(notes.inlined);
+	notes = (struct trigger_notes){ 0 };
+}

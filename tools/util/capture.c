@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Reads the whole of a file, or all that a program prints. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/capture.h"
+#include "util/shortage.h"
+#include "util/util.h"
+
+/* Pipes, and files in /proc and /sys, do not know their size. */
+static char *read_and_close(int fd, const char *name, size_t *size)
+{
+	char chunk[BUFSIZ], *data;
+	size_t total;
+	FILE *copy = allocated(open_memstream(&data, &total));
+	ssize_t got;
+
+	while ((got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
+		if (fwrite(chunk, 1, got, copy) != (size_t)got)
+			die("out of memory");
+	}
+	if (got < 0)
+		shortage_check(errno, "read", name);
+	close(fd);
+	fclose(copy);
+	if (size)
+		*size = total;
+	return allocated(data);
+}
+
+char *capture_file(const char *path, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		return read_and_close(fd, path, size);
+	shortage_check(errno, "read", path);
+	return NULL;
+}
+
+/* Without a descriptor for its input, the program gets ours. */
+static char *run(char *const *argv, int input, bool with_stderr, int *error)
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2], status;
+	pid_t child;
+	char *text;
+
+	if (pipe2(ends, O_CLOEXEC)) {
+		shortage_check(errno, "run", argv[0]);
+		die("cannot make a pipe: %s", strerror(errno));
+	}
+	posix_spawn_file_actions_init(&actions);
+	if (input >= 0)
+		posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	if (with_stderr)
+		posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+	else
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	*error = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	shortage_check(*error, "run", argv[0]);
+	if (*error == EAGAIN)
+		die("cannot run '%s': %s. Check ulimit -u", argv[0], strerror(*error));
+
+	text = read_and_close(ends[0], argv[0], NULL);
+	if (!*error && (waitpid(child, &status, 0) < 0 || status))
+		*error = -1;
+	return text;
+}
+
+/* If SIGCHLD were ignored, the exit status would be thrown away. */
+static char *run_and_wait(char *const *argv, int input, bool with_stderr, int *error)
+{
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+	char *text = run(argv, input, with_stderr, error);
+
+	signal(SIGCHLD, inherited);
+	return text;
+}
+
+char *capture_output(char *const *argv, bool with_stderr, int *error)
+{
+	return run_and_wait(argv, -1, with_stderr, error);
+}
+
+char *capture_filter(char *const *argv, const char *input, int *error)
+{
+	/* Unlike a pipe, it cannot fill up while the program waits for us to read. */
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	char *text;
+
+	if (fd < 0 || dprintf(fd, "%s", input) < 0 || lseek(fd, 0, SEEK_SET)) {
+		shortage_check(errno, "run", argv[0]);
+		die("cannot run '%s': %s", argv[0], strerror(errno));
+	}
+	text = run_and_wait(argv, fd, false, error);
+	close(fd);
+	return text;
+}

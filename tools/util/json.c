@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/* What Jansson leaves to its caller: text that is not UTF-8, and failures. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/json.h"
+#include "util/util.h"
+
+#define LONGEST_CHARACTER 4
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* The length of the character that begins the text, or 0 if Jansson would refuse it. */
+static size_t character_length(const char *text, size_t size)
+{
+	for (size_t length = 1; length <= size && length <= LONGEST_CHARACTER; length++) {
+		json_t *string = json_stringn(text, length);
+
+		if (string) {
+			json_decref(string);
+			return length;
+		}
+	}
+	return 0;
+}
+
+json_t *text_field_json(const char *text, size_t size)
+{
+	const char *end = text + strnlen(text, size);
+	char *valid;
+	FILE *out = allocated(open_memstream(&valid, &size));
+	json_t *string;
+
+	while (text < end) {
+		size_t length = character_length(text, end - text);
+
+		if (length)
+			fwrite(text, 1, length, out);
+		else
+			fputs(REPLACEMENT_CHARACTER, out);
+		text += length ?: 1;
+	}
+	if (fclose(out))
+		die("out of memory");
+	string = allocated(json_string(valid));
+	free(valid);
+	return string;
+}
+
+json_t *text_json(const char *text)
+{
+	return text ? text_field_json(text, strlen(text)) : json_null();
+}
+
+json_t *count_json(unsigned long long count)
+{
+	return json_integer((json_int_t)count);
+}
+
+json_t *put_member(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value))
+		die("out of memory");
+	return value;
+}
+
+json_t *put_element(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value))
+		die("out of memory");
+	return value;
+}
+
+void print_and_free_json(FILE *file, json_t *value)
+{
+	if (json_dumpf(value, file, JSON_INDENT(2)) && !ferror(file))
+		die("out of memory");
+	fputc('\n', file);
+	json_decref(value);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_UTIL_JSON_H
+#define TOOLS_UTIL_JSON_H
+
+#include <stdio.h>
+
+#include <jansson.h>
+
+/* A byte that is not valid UTF-8 becomes U+FFFD, and NULL becomes null. */
+json_t *text_json(const char *text);
+
+/* For a field of the given size, which need not hold a NUL. */
+json_t *text_field_json(const char *text, size_t size);
+
+json_t *count_json(unsigned long long count);
+
+/* The container takes the value over. Both return it, so that it can be filled. */
+json_t *put_member(json_t *object, const char *key, json_t *value);
+json_t *put_element(json_t *array, json_t *value);
+
+/* A failure to write is left in ferror(). */
+void print_and_free_json(FILE *file, json_t *value);
+
+#endif
