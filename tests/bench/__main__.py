@@ -95,19 +95,17 @@ def memory(guest):
     return ["", *heading, *lines]
 
 
-def table(rows, unit, costs, wall=None):
-    def ratio(measured, row):
-        known = row.beside in measured and row.name in measured
-        return f"{measured[row.name] / measured[row.beside]:.2f}" if known else ""
-
-    yield f"| | {unit} | ratio |{' wall-clock ratio |' * bool(wall)} beside |"
-    yield f"|---|--:|--:|{'--:|' * bool(wall)}---|"
+def table(rows, unit, costs):
+    yield f"| | {unit} | ratio | beside |"
+    yield "|---|--:|--:|---|"
     for row in rows:
-        if row.name in costs:
-            beside = row.beside.split(" (")[-1].rstrip(")") if row.beside in costs else ""
-            cells = [row.name, f"{costs[row.name]:,.0f}", ratio(costs, row),
-                     *([ratio(wall, row)] if wall else []), beside]
-            yield f"| {' | '.join(cells)} |"
+        if row.name not in costs:
+            continue
+        ratio = beside = ""
+        if row.beside in costs:
+            ratio = f"{costs[row.name] / costs[row.beside]:.2f}"
+            beside = row.beside.split(" (")[-1].rstrip(")")
+        yield f"| {row.name} | {costs[row.name]:,.0f} | {ratio} | {beside} |"
 
 
 def main():
@@ -122,17 +120,16 @@ def main():
         return
 
     kernel = kernels.find(args.kernel)
-    wall, footer = None, []
+    footer = []
     progress(f"Counting instructions on Linux {kernel.release}")
     with booted(kernel, cpus=1, icount=True) as guest:
         instructions = in_guest(guest, rows)
     if not args.only:
         with booted(kernel, cpus=2) as guest:
-            progress("Measuring wall-clock time")
-            wall = in_guest(guest, rows)
+            guest.load()
             progress("Measuring memory, which takes a few minutes")
             footer = memory(guest)
-    print(*table(rows, "guest instructions", instructions, wall), *footer, sep="\n")
+    print(*table(rows, "guest instructions", instructions), *footer, sep="\n")
 
 
 main()
