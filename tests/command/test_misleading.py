@@ -83,6 +83,7 @@ def test_system_wide_profile_judges_the_programs_that_call(guest):
 
 
 @one_kernel
+@pytest.mark.icount
 def test_worker_that_has_been_in_the_function_misses_the_next_callers_region(guest):
     assert outcome(guest, *nest("first( thread( second( m1 ) m20000 ) )"),
                    gate=["--function=first", "--function=second"]) == (1, ["detached-threads"])

@@ -104,7 +104,7 @@ def test_itt_markers_act_on_the_whole_process(guest, conda_tool, tmp_path):
     guest.write("itt", (tmp_path / "itt").read_bytes(), mode=0o755)
     assert sampled(guest, "./itt", gate=["--markers", REPORT]) == 100 and reported(guest) == {}
     assert counted(guest, "./itt", gate=["--markers", "--start=open"]) == 101
-    assert counted(guest, "./itt", gate=["--markers", "--scope=thread"]) == 0
+    assert counted(guest, "./itt", gate=["--markers", "--scope=thread"]) == 10
     assert warnings(guest, "stat", "--markers", *STAT, "./itt", "slow").only("idle-first-call",
                                                                              "--start=open")
 

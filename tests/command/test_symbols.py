@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """--function finds what the user meant: in C++, in Rust and in debug files, inlined or not."""
 
-import re
 import subprocess
 
 import pytest
@@ -85,12 +84,12 @@ def test_rust_names_work_in_both_manglings(guest, tmp_path, mangling):
 @pytest.mark.parametrize("way", ["debuglink", "build-id", "debuginfod"])
 def test_symbols_and_inlining_come_from_a_separate_debug_file(guest, tmp_path, way):
     # A build id of its own keeps this file from being found by another case.
-    host(tmp_path, "gcc", "-O2", "-g", f"-Wl,--build-id=0x{way.encode().hex()}", "-o", "app",
+    build_id = way.ljust(20).encode().hex()
+    host(tmp_path, "gcc", "-O2", "-g", f"-Wl,--build-id=0x{build_id}", "-o", "app",
          PROGRAMS / "inlining.c")
     host(tmp_path, "objcopy", "--only-keep-debug", "app", "app.dbg")
     host(tmp_path, "objcopy", "--strip-all",
          *["--add-gnu-debuglink=app.dbg"] * (way == "debuglink"), "app")
-    build_id = re.findall(r"Build ID: (\w+)", host(tmp_path, "readelf", "-n", "app"))[0]
     path = {"debuglink": "bin/.debug/app.dbg",
             "build-id": f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug",
             "debuginfod": f"server/buildid/{build_id}/debuginfo"}[way]

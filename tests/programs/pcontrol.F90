@@ -6,6 +6,8 @@ program pcontrol
 #else
   include 'mpif.h'
 #endif
+  integer :: error
+  call MPI_Init(error)
   call mark(3)
   call MPI_Pcontrol(1)
   call mark(60)
@@ -13,6 +15,7 @@ program pcontrol
   call mark(40)
   call MPI_Pcontrol(0)
   call mark(7)
+  call MPI_Finalize(error)
 contains
   subroutine mark(count)
     interface

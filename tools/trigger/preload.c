@@ -120,6 +120,7 @@ void preload_export(void)
 	if (markers_library) {
 		put_first(markers_library);
 		set_variable("INTEL_LIBITTNOTIFY64", formatted("%s", markers_library));
+		set_variable("INTEL_ITTNOTIFY_GROUPS", formatted("control"));
 	}
 	if (from_main_library) {
 		put_first(from_main_library);

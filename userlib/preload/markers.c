@@ -3,7 +3,7 @@
  * Turns other profilers' markers into calls. It is both a collector for Intel's ITT library, named
  * in INTEL_LIBITTNOTIFY64, and a preloaded library that stands before MPI_Pcontrol in C and Fortran.
  *
- * A collector that exports no __itt_api_version has its functions bound by name, one by one.
+ * ITT binds by name the functions of the groups in INTEL_ITTNOTIFY_GROUPS.
  */
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -23,6 +23,12 @@ static atomic_bool detached;
 
 /* Some Fortran bindings call the C one, which must not move the gate a second time. */
 static __thread int pcontrol_depth;
+
+/* Without this, ITT would bind only its oldest functions, and not the scoped ones. */
+const char *__itt_api_version(void)
+{
+	return "perfgate " PERFGATE_VERSION;
+}
 
 void __itt_pause(void)
 {
