@@ -39,6 +39,7 @@ def test_a_gate_that_never_opens_is_reported_on_stderr_unless_quiet(guest):
     assert last.startswith("perfgate: warning: the gate never opened")
     assert "watchdog" in last and "--start=open" in last
     assert "perfgate" not in guest.run("perfgate", "stat", "--gate-quiet", *STAT, "true").stderr
+    assert warnings(guest, "stat", *STAT, "true").only("never-opened", "--start=open")
     assert warnings(guest, "stat", "--start=open", *STAT, "true") == {}
 
 

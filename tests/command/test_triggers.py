@@ -109,6 +109,8 @@ def test_cxx_names_work_mangled_or_not_after_a_warning(guest):
 
     assert run("_ZN6solver4stepEi", "solver::reduce") == 101
     assert run("lifetime:solver::step(double,int)") == 10
+    assert warnings(guest, "stat", "--function=solver::reduce", *STAT, "lifetime").only(
+        "return-probe", "exception")
 
 
 def test_unknown_and_ambiguous_names_list_candidates(guest):
