@@ -17,15 +17,13 @@ static void report_creator(struct pg_session *session, struct perfgate_stats *ou
 
 static void report_counters(struct pg_session *session, struct perfgate_stats *out)
 {
-	struct pg_counters of_events = {};
 	struct pg_event *weak;
 	int cpu;
 
 	list_for_each_entry(weak, &session->events, in_session) {
-		pg_totals_add(&of_events, weak);
+		pg_totals_add(out, weak);
 		cond_resched();
 	}
-	pg_counters_report(&of_events, out);
 	for_each_possible_cpu(cpu)
 		pg_counters_report(per_cpu_ptr(session->counters, cpu), out);
 	out->events = session->nr_events;

@@ -22,7 +22,7 @@ static bool has_sideband(struct perf_event *root)
 	       pg_attr(root)->task;
 }
 
-void pg_totals_add(struct pg_counters *totals, struct pg_event *weak)
+void pg_totals_add(struct perfgate_stats *totals, struct pg_event *weak)
 {
 	struct pg_session *session = weak->session;
 	enum pg_mode mode = weak->mode;

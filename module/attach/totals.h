@@ -4,7 +4,7 @@
 
 #include "core/event.h"
 
-void pg_totals_add(struct pg_counters *totals, struct pg_event *weak);
+void pg_totals_add(struct perfgate_stats *totals, struct pg_event *weak);
 void pg_totals_keep(struct pg_event *weak);
 
 #endif

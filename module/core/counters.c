@@ -25,17 +25,13 @@ u64 pg_missed_by_module(void)
 	return atomic64_read(&lost_tasks) + pg_probes_missed();
 }
 
-static void add(u64 *sums, const u64 *counts, size_t size)
+/* Adds word by word, so a new statistic needs nothing here. */
+void pg_counters_report(const struct perfgate_stats *counters, struct perfgate_stats *out)
 {
+	const u64 *counts = (const u64 *)counters;
+	u64 *sums = (u64 *)out;
 	size_t i;
 
-	for (i = 0; i < size / sizeof(u64); i++)
+	for (i = 0; i < sizeof(*out) / sizeof(u64); i++)
 		sums[i] += READ_ONCE(counts[i]);
-}
-
-void pg_counters_report(const struct pg_counters *counters, struct perfgate_stats *out)
-{
-#define ADD(name) add((u64 *)&out->name, (const u64 *)&counters->name, sizeof(out->name));
-	PG_COUNTERS(ADD)
-#undef ADD
 }

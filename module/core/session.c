@@ -74,7 +74,7 @@ struct pg_session *pg_session_create(void)
 		return ERR_CAST(quota);
 	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
 	if (session)
-		session->counters = alloc_percpu_gfp(struct pg_counters, GFP_KERNEL_ACCOUNT);
+		session->counters = alloc_percpu_gfp(struct perfgate_stats, GFP_KERNEL_ACCOUNT);
 	if (!session || !session->counters) {
 		kfree(session);
 		pg_quota_remove_session(quota);

@@ -93,7 +93,7 @@ struct pg_session {
 
 	/* Atomic bits, PG_UNUSUAL_*, and sums for each CPU. Any file may change these. */
 	unsigned long unusual;
-	struct pg_counters __percpu *counters;
+	struct perfgate_stats __percpu *counters;
 
 	/* By gate/override.c, under the mutex. */
 	bool has_triggers; /* or has had, or takes some calls for hits */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Numbers that are never given out twice. Safe in any context. */
 #include <linux/atomic.h>
-#include <linux/timekeeping.h>
+#include <linux/init.h>
+#include <linux/ktime.h>
 
 #include "core/stamp.h"
 

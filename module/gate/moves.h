@@ -11,7 +11,7 @@ void pg_moves_report_openers(struct pg_session *session, struct perfgate_openers
 /* Counts a call or a trigger's hit by the current task. */
 static __always_inline void pg_moves_count(struct pg_watch *watch, bool began_region)
 {
-	struct pg_counters __percpu *counters = watch->session->counters;
+	struct perfgate_stats __percpu *counters = watch->session->counters;
 
 	this_cpu_inc(counters->calls);
 	if (!began_region)

@@ -14,7 +14,6 @@
 #include <linux/module.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
-#include <linux/version.h>
 
 #include "nmi_timer.h"
 #include "standin.h"
@@ -365,7 +364,7 @@ static bool suits_large_pebs(struct perf_event_attr *attr)
 		      PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR |
 		      PERF_SAMPLE_PERIOD;
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 12, 0)
+#ifdef PERF_SAMPLE_WEIGHT_TYPE
 	allowed |= PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_WEIGHT_TYPE;
 #endif
 	if (!attr->use_clockid)
@@ -418,7 +417,7 @@ static int core_event_init(struct perf_event *event)
 	return 0;
 }
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#ifndef PERF_PMU_CAP_HETEROGENEOUS_CPUS
 static bool is_foreign_cpu(struct pmu *pmu, int cpu)
 {
 	return !cpumask_test_cpu(cpu, &core_pmu_of(pmu)->cpus);
@@ -474,7 +473,7 @@ static int register_pmu(struct core_pmu *core_pmu, const char *name, int type, i
 		.stop = core_stop,
 		.read = core_read,
 	};
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#ifndef PERF_PMU_CAP_HETEROGENEOUS_CPUS
 	core_pmu->pmu.filter = is_foreign_cpu;
 #else
 	core_pmu->pmu.filter_match = is_own_cpu;

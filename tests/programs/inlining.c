@@ -2,14 +2,12 @@
 /* One function is inlined in two places of three, and one wherever it is used. */
 #include "work.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE void partly(long marks)
+static __always_inline void partly(long marks)
 {
 	make_marks(marks);
 }
 
-INLINE void wholly(long marks)
+static __always_inline void wholly(long marks)
 {
 	make_marks(marks);
 }

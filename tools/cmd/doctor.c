@@ -71,7 +71,7 @@ static bool run_checks(struct doctor *doctor, json_t *json)
 	return healthy;
 }
 
-static int run(char **args)
+static int run_doctor(char **args)
 {
 	struct doctor doctor = {
 		.loaded = doctor_sees("/sys/module/perfgate") ||
@@ -114,5 +114,5 @@ static int run(char **args)
 const struct command command_doctor = {
 	.name = "doctor",
 	.usage = "[--hardware] [--json]",
-	.run = run,
+	.run = run_doctor,
 };

@@ -36,18 +36,22 @@
 #endif
 
 /* Each loop has a section to itself, whose bounds the linker provides. */
-#define LOOP(name, rounds)                                                              \
-	static __attribute__((noinline, section("loop_" #name))) void step_##name(void) \
-	{                                                                               \
-		unsigned long left = (rounds);                                          \
-                                                                                        \
-		__asm__ volatile(SPIN : "+r"(left) : : "cc");                           \
-	}                                                                               \
-	extern const char name##_start[] __asm__("__start_loop_" #name);                \
-	extern const char name##_end[] __asm__("__stop_loop_" #name)
+#define IN_SECTION(name) __attribute__((noinline, section(name)))
 
-LOOP(inside, ROUNDS);
-LOOP(outside, ROUNDS_OUTSIDE);
+static __always_inline void spin(unsigned long rounds)
+{
+	__asm__ volatile(SPIN : "+r"(rounds) : : "cc");
+}
+
+static IN_SECTION("loop_inside") void step_inside(void)
+{
+	spin(ROUNDS);
+}
+
+static IN_SECTION("loop_outside") void step_outside(void)
+{
+	spin(ROUNDS_OUTSIDE);
+}
 
 struct reading {
 	uint64_t count;

@@ -33,6 +33,12 @@ struct measurement {
 	unsigned long long samples_outside;
 };
 
+/* The bounds of the loops' sections. */
+extern const char inside_start[] __asm__("__start_loop_inside");
+extern const char inside_end[] __asm__("__stop_loop_inside");
+extern const char outside_start[] __asm__("__start_loop_outside");
+extern const char outside_end[] __asm__("__stop_loop_outside");
+
 void measure_loop(struct doctor *doctor, struct measurement *measurement);
 
 #endif

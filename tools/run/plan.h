@@ -28,7 +28,7 @@ struct plan {
  * Completes a plan that has its options and, for perf, its command up to the subcommand. args are
  * the words after the gate options. Exits on what cannot work.
  */
-typedef void planner(struct plan *plan, char **args);
+typedef void planner_t(struct plan *plan, char **args);
 
 void plan_other_profiler(struct plan *plan, char **args);
 

@@ -91,7 +91,7 @@ static int exit_status(const struct plan *plan, const struct result *result, boo
 	return reported ? 0 : EXIT_TROUBLE;
 }
 
-int run_profiler(planner *make_plan, struct words command, char **args, uint32_t start)
+int run_profiler(planner_t *make_plan, struct words command, char **args, uint32_t start)
 {
 	const struct backend *backend = &module_backend;
 	struct plan plan = { .options.start = start, .command = command };

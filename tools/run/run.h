@@ -9,6 +9,6 @@
  * begin with the gate options, and start holds unless they say otherwise.
  * Returns an exit status or STATUS_WANTS_HELP, or dies of the signal that killed the profiler.
  */
-int run_profiler(planner *make_plan, struct words command, char **args, uint32_t start);
+int run_profiler(planner_t *make_plan, struct words command, char **args, uint32_t start);
 
 #endif

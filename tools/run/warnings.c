@@ -52,7 +52,7 @@ static void PRINTF(2, 3) warn(struct inquiry *run, const char *format, ...)
 	run->end = &warning->next;
 }
 
-static void inlined(struct inquiry *run)
+static void inlined_copies(struct inquiry *run)
 {
 	const struct trigger_notes *notes = &run->result->triggers;
 
@@ -272,7 +272,7 @@ static const struct rule {
 	bool (*test)(const struct inquiry *run);
 	void (*judge)(struct inquiry *run);
 } rules[] = {
-	{ "inlined", .judge = inlined },
+	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
 	{ "never-opened", .judge = never_opened },
 	{ "idle-first-call", .judge = idle_first_call },

@@ -24,20 +24,27 @@ struct debug_info {
 
 struct libdw dw;
 
-#define FIND(name) found = found && (dw.name = dlsym(handle, #name));
+#define FIND(handle, name) (dw.name = dlsym(handle, #name))
 
 static void load_libdw(void)
 {
 	const char *why = "it is too old";
 	static void *handle;
-	bool found;
 
 	if (handle)
 		return;
 	handle = shortage_dlopen("libdw.so.1", &why);
-	found = handle;
-	LIBDW_CALLS(FIND)
-	if (!found)
+	if (!handle || !FIND(handle, dwarf_attr) || !FIND(handle, dwarf_attr_integrate) ||
+	    !FIND(handle, dwarf_child) || !FIND(handle, dwarf_cu_die) ||
+	    !FIND(handle, dwarf_diename) || !FIND(handle, dwarf_filesrc) ||
+	    !FIND(handle, dwarf_formref_die) || !FIND(handle, dwarf_formstring) ||
+	    !FIND(handle, dwarf_formudata) || !FIND(handle, dwarf_get_units) ||
+	    !FIND(handle, dwarf_getsrcfiles) || !FIND(handle, dwarf_haspc) ||
+	    !FIND(handle, dwarf_ranges) || !FIND(handle, dwarf_siblingof) ||
+	    !FIND(handle, dwarf_tag) || !FIND(handle, dwfl_begin) || !FIND(handle, dwfl_end) ||
+	    !FIND(handle, dwfl_module_getdwarf) || !FIND(handle, dwfl_module_getsym_info) ||
+	    !FIND(handle, dwfl_module_getsymtab) || !FIND(handle, dwfl_report_elf) ||
+	    !FIND(handle, dwfl_report_end) || !FIND(handle, dwfl_standard_find_debuginfo))
 		die("cannot read debug information: %s. Install libdw (Debian: sudo apt install libdw1)",
 		    why);
 }

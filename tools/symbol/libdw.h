@@ -5,20 +5,30 @@
 
 #include <elfutils/libdwfl.h>
 
-/* clang-format off */
-#define LIBDW_CALLS(each) \
-	each(dwarf_attr) each(dwarf_attr_integrate) each(dwarf_child) each(dwarf_cu_die) \
-	each(dwarf_diename) each(dwarf_filesrc) each(dwarf_formref_die) each(dwarf_formstring) \
-	each(dwarf_formudata) each(dwarf_get_units) each(dwarf_getsrcfiles) each(dwarf_haspc) \
-	each(dwarf_ranges) each(dwarf_siblingof) each(dwarf_tag) each(dwfl_begin) each(dwfl_end) \
-	each(dwfl_module_getdwarf) each(dwfl_module_getsym_info) each(dwfl_module_getsymtab) \
-	each(dwfl_report_elf) each(dwfl_report_end) each(dwfl_standard_find_debuginfo)
-/* clang-format on */
-
-#define LIBDW_POINTER(name) typeof(name) *name;
-
 struct libdw {
-	LIBDW_CALLS(LIBDW_POINTER)
+	typeof(dwarf_attr) *dwarf_attr;
+	typeof(dwarf_attr_integrate) *dwarf_attr_integrate;
+	typeof(dwarf_child) *dwarf_child;
+	typeof(dwarf_cu_die) *dwarf_cu_die;
+	typeof(dwarf_diename) *dwarf_diename;
+	typeof(dwarf_filesrc) *dwarf_filesrc;
+	typeof(dwarf_formref_die) *dwarf_formref_die;
+	typeof(dwarf_formstring) *dwarf_formstring;
+	typeof(dwarf_formudata) *dwarf_formudata;
+	typeof(dwarf_get_units) *dwarf_get_units;
+	typeof(dwarf_getsrcfiles) *dwarf_getsrcfiles;
+	typeof(dwarf_haspc) *dwarf_haspc;
+	typeof(dwarf_ranges) *dwarf_ranges;
+	typeof(dwarf_siblingof) *dwarf_siblingof;
+	typeof(dwarf_tag) *dwarf_tag;
+	typeof(dwfl_begin) *dwfl_begin;
+	typeof(dwfl_end) *dwfl_end;
+	typeof(dwfl_module_getdwarf) *dwfl_module_getdwarf;
+	typeof(dwfl_module_getsym_info) *dwfl_module_getsym_info;
+	typeof(dwfl_module_getsymtab) *dwfl_module_getsymtab;
+	typeof(dwfl_report_elf) *dwfl_report_elf;
+	typeof(dwfl_report_end) *dwfl_report_end;
+	typeof(dwfl_standard_find_debuginfo) *dwfl_standard_find_debuginfo;
 };
 
 /* Filled in by the first debug_info_open(). */

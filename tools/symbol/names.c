@@ -37,12 +37,13 @@ static const char *find_outside(const char *name, const char *word)
 	int depth = 0;
 
 	for (const char *at = name; *at && depth >= 0; at++) {
-		if (starts_with(at, "->"))
+		if (starts_with(at, "->")) {
 			at++;
-		else if (!depth && starts_with(at, word))
+			continue;
+		}
+		if (!depth && starts_with(at, word))
 			return at;
-		else
-			depth += (*at == '<') - (*at == '>');
+		depth += (*at == '<') - (*at == '>');
 	}
 	return NULL;
 }

@@ -45,7 +45,7 @@ char *capture_file(const char *path, size_t *size)
 }
 
 /* Without a descriptor for its input, the program gets ours. */
-static char *run(char *const *argv, int input, bool with_stderr, int *error)
+static char *read_child(char *const *argv, int input, bool with_stderr, int *error)
 {
 	posix_spawn_file_actions_t actions;
 	int ends[2], status;
@@ -81,7 +81,7 @@ static char *run(char *const *argv, int input, bool with_stderr, int *error)
 static char *run_and_wait(char *const *argv, int input, bool with_stderr, int *error)
 {
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-	char *text = run(argv, input, with_stderr, error);
+	char *text = read_child(argv, input, with_stderr, error);
 
 	signal(SIGCHLD, inherited);
 	return text;

@@ -18,6 +18,7 @@
 
 typedef int pcontrol_function(int level, ...);
 typedef void fortran_function(const int *level, int *error);
+typedef void *_Atomic next_function;
 
 static atomic_bool detached;
 
@@ -61,7 +62,7 @@ void __itt_detach(void)
 }
 
 /* An MPI library that was loaded privately cannot be found, but its own function does nothing. */
-static void *find_next(void *_Atomic *next, const char *name)
+static void *find_next(next_function *next, const char *name)
 {
 	if (!*next)
 		*next = dlsym(RTLD_NEXT, name);
@@ -83,7 +84,7 @@ static void end_pcontrol(int level)
 /* Levels above 1 belong to other tools, some of which take a label or two after the level. */
 int MPI_Pcontrol(int level, ...)
 {
-	static void *_Atomic found;
+	static next_function found;
 	void *first, *second, *third;
 	pcontrol_function *next;
 	va_list args;
@@ -102,7 +103,7 @@ int MPI_Pcontrol(int level, ...)
 }
 
 /* Only some bindings have the second argument, so it is passed on and never used. */
-static void fortran_pcontrol(void *_Atomic *found, const char *name, const int *level, int *error)
+static void fortran_pcontrol(next_function *found, const char *name, const int *level, int *error)
 {
 	fortran_function *next;
 
@@ -116,7 +117,7 @@ static void fortran_pcontrol(void *_Atomic *found, const char *name, const int *
 #define FORTRAN_PCONTROL(name)                                 \
 	void name(const int *level, int *error)                \
 	{                                                      \
-		static void *_Atomic found;                    \
+		static next_function found;                    \
 		fortran_pcontrol(&found, #name, level, error); \
 	}
 
