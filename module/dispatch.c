@@ -29,13 +29,15 @@ static void run(struct callback_head *work)
 		pg_pools_refill();
 	if (match && match_first)
 		pg_own_copies_match(t, todo);
+	if ((todo & PG_TODO_KICKS) && match_first)
+		pg_kick(t, todo);
 	if ((todo & PG_TODO_SESSIONS) && match_first)
 		pg_switch_sessions(t);
 	if (todo & PG_TODO_FAMILY)
 		pg_watch_family(t);
 	if (todo & PG_TODO_CENSUS)
 		pg_census_take_wanted(t);
-	if (todo & PG_TODO_KICKS)
+	if ((todo & PG_TODO_KICKS) && !match_first)
 		pg_kick(t, todo);
 	if ((todo & PG_TODO_SESSIONS) && !match_first)
 		pg_switch_sessions(t);

@@ -79,7 +79,7 @@ void pg_lifecycle_exit(void)
 	pg_task_mark_exited(t);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
 		pg_pairing_exit(watch);
-		pg_census_exit(watch);
+		todo |= pg_census_exit(watch);
 		todo |= pg_trigger_exit(watch);
 		todo |= pg_override_exit(watch);
 		pg_open_time_update(watch);

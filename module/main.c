@@ -4,7 +4,6 @@
  *
  * The lock order of the whole module, outermost first:
  *
- *   a task's perf_event_mutex       held by the task itself, outside all that follows
  *   session->mutex                  never two at once
  *     quotas_mutex, close_mutex, locks_mutex, table_lock
  *     perf's ctx->mutex

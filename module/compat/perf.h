@@ -64,8 +64,9 @@ static inline int pg_ctx_nr_events(struct perf_event_context *ctx)
 	return READ_ONCE(ctx->nr_events);
 }
 
-/* Calls @visit, which may sleep, for each event that the current task has opened. */
-static inline void pg_visit_own_events(void (*visit)(struct perf_event *root, bool data), bool data)
+/* Calls @visit for each event that the current task has opened. */
+static inline void pg_visit_own_events(void (*visit)(struct perf_event *root, void *data),
+				       void *data)
 {
 	struct perf_event *root;
 

@@ -65,6 +65,7 @@ struct pg_event {
 	/* By switch/switch.c, under session->mutex. */
 	int cpu; /* where the root was last seen */
 	struct task_struct *driver; /* the task whose ioctl on it is the module's own */
+	struct llist_node in_own; /* with no lock: only the task that opened it uses this */
 
 	/* By core/review_queue.c. */
 	unsigned long queued; /* bit 0: it is in some task's queue */

@@ -95,6 +95,14 @@ int pg_pools_refill(void)
 	return err;
 }
 
+/* Makes sure of @count objects beyond what forks need. */
+void pg_pool_reserve(struct pg_pool *pool, unsigned int count)
+{
+	might_sleep();
+	stock(pool, count + 2 * low_mark() - atomic_read(&pool->reserved),
+	      GFP_KERNEL | __GFP_NOWARN);
+}
+
 /* After a take has failed: makes room in the empty reserves for @count more. */
 int pg_pools_recover(unsigned int count)
 {

@@ -25,6 +25,7 @@ void pg_pool_free(struct pg_pool *pool, void *object);
 u64 pg_pool_in_use(struct pg_pool *pool);
 u64 pg_pools_bytes(void);
 int pg_pools_refill(void);
+void pg_pool_reserve(struct pg_pool *pool, unsigned int count);
 int pg_pools_recover(unsigned int count);
 bool pg_pools_check(void);
 void pg_pools_widen(int sessions);

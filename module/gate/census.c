@@ -10,6 +10,7 @@
 
 #include "compat/arch.h"
 #include "gate/census.h"
+#include "gate/cpu_wide.h"
 #include "gate/state.h"
 
 #define BUDGET 2048
@@ -279,6 +280,13 @@ void pg_census_enlist(struct pg_watch *watch, struct pg_watch *maker)
 	}
 }
 
+/* A task that could never be listed would ask at each hit, and spend no budget. */
+static bool may_enlist(struct pg_session *session)
+{
+	return has_budget(session) && !list_empty(&session->in_cpu_wide) &&
+	       pg_cpu_wide_covers_current(session);
+}
+
 static unsigned long ask(struct pg_watch *watch, enum pg_state state, bool held, bool was_open)
 {
 	struct pg_session *session = watch->session;
@@ -287,9 +295,7 @@ static unsigned long ask(struct pg_watch *watch, enum pg_state state, bool held,
 	unsigned long todo = PG_TODO_CENSUS | (state == PG_OPEN ? PG_TODO_OPENING : 0);
 
 	if (!READ_ONCE(entry->listed))
-		return has_budget(session) && !list_empty(&session->in_cpu_wide) ?
-			       todo | PG_TODO_FAMILY :
-			       0;
+		return may_enlist(session) ? todo | PG_TODO_FAMILY : 0;
 	if (state == PG_CLOSED && held && !was_open)
 		WRITE_ONCE(entry->was_cut_off, true);
 	if (!stray && !has_budget(session))
@@ -312,12 +318,11 @@ void pg_census_want(struct pg_watch *watch)
 	WRITE_ONCE(watch->census.wanted, true);
 }
 
-void pg_census_take_wanted(struct pg_task *t)
+/* Returns whether the task has further watches. */
+static bool take_first_wanted(struct pg_task *t)
 {
 	struct pg_watch *watch;
 
-	rcu_read_lock();
-	raw_spin_lock_irq(&pg_tasks_lock);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
 		struct pg_census *census = &watch->session->census;
 		bool stray = watch->census.stray;
@@ -332,9 +337,23 @@ void pg_census_take_wanted(struct pg_task *t)
 			WRITE_ONCE(census->strays, census->strays - 1);
 			take(watch->session, watch);
 		}
+		return watch->in_task.next;
 	}
-	raw_spin_unlock_irq(&pg_tasks_lock);
-	rcu_read_unlock();
+	return false;
+}
+
+/* One session at a time, so that many on one task cannot keep interrupts off for long. */
+void pg_census_take_wanted(struct pg_task *t)
+{
+	bool more;
+
+	do {
+		rcu_read_lock();
+		raw_spin_lock_irq(&pg_tasks_lock);
+		more = take_first_wanted(t);
+		raw_spin_unlock_irq(&pg_tasks_lock);
+		rcu_read_unlock();
+	} while (more);
 }
 
 /*
@@ -374,20 +393,21 @@ static void judge(struct pg_census_sums *sums, struct pg_watch *watch)
 	}
 }
 
-/* Call once the task counts as exited, and before its functions are given up. */
-void pg_census_exit(struct pg_watch *watch)
+/* Call once the task counts as exited, and before its functions are given up. Returns its work. */
+unsigned long pg_census_exit(struct pg_watch *watch)
 {
 	struct pg_session *session = watch->session;
 
 	lockdep_assert_held(&pg_tasks_lock);
 	if (!watch->census.listed)
-		return;
+		return 0;
 	charge(watch, local_clock(), has_budget(session));
 	judge(&session->census.of_exited, watch);
 	watch->census.listed = false;
 	pg_watch_put_last(watch);
-	if ((watch->census.where & HOLDS) && has_budget(session))
-		take_and_pay(session, NULL);
+	watch->census.stray = false;
+	watch->census.wanted = (watch->census.where & HOLDS) && has_budget(session);
+	return watch->census.wanted ? PG_TODO_CENSUS : 0;
 }
 
 void pg_census_report(struct pg_session *session, struct perfgate_stats *out)

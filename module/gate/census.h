@@ -14,7 +14,7 @@ unsigned long pg_census_move(struct pg_watch *watch, enum pg_source source, enum
 			     bool held, bool was_open);
 void pg_census_want(struct pg_watch *watch);
 void pg_census_take_wanted(struct pg_task *t);
-void pg_census_exit(struct pg_watch *watch);
+unsigned long pg_census_exit(struct pg_watch *watch);
 void pg_census_report(struct pg_session *session, struct perfgate_stats *out);
 
 #endif

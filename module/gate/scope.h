@@ -110,7 +110,7 @@ static inline unsigned long pg_scope_kicks_for_override(struct pg_task *t,
 {
 	switch (settings->scope) {
 	case PERFGATE_SCOPE_TEAM:
-		if (settings->ignores_calls && !list_empty(&t->made))
+		if (settings->ignores_calls)
 			return PG_TODO_KICK_DESCENDANTS;
 		return READ_ONCE(t->has_followers) ? PG_TODO_KICK_TEAM : 0;
 	case PERFGATE_SCOPE_PROCESS:

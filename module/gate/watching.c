@@ -159,7 +159,8 @@ void pg_watch_family(struct pg_task *t)
 {
 	struct pg_session *session;
 
-	pg_pools_refill();
+	pg_pool_reserve(&pg_watch_pool, PG_CENSUS_TASKS);
+	pg_pool_reserve(&pg_shared_pool, PG_CENSUS_TASKS);
 	rcu_read_lock();
 	raw_spin_lock_irq(&pg_tasks_lock);
 	list_for_each_entry(session, &pg_cpu_wide_sessions, in_cpu_wide) {

@@ -132,28 +132,35 @@ void pg_switch_follow_modify(struct pg_event *weak)
 	impose(weak, !pg_attr(weak->root)->disabled);
 }
 
-static void impose_on_root(struct perf_event *root, bool enable)
+static void collect(struct perf_event *root, void *list)
 {
-	struct pg_session *session = pg_event_get_session(root);
 	struct pg_event *weak;
 
-	if (!session)
-		return;
-	mutex_lock(&session->mutex);
-	weak = pg_event_find_in(session, pg_id_of(root));
-	if (weak && weak->switched)
-		impose(weak, enable);
-	mutex_unlock(&session->mutex);
-	pg_session_put(session);
+	rcu_read_lock();
+	weak = pg_event_find(root);
+	if (weak && READ_ONCE(weak->switched) && refcount_inc_not_zero(&weak->refs))
+		llist_add(&weak->in_own, list);
+	rcu_read_unlock();
 }
 
 /*
  * A call has enabled or disabled all the events that the current task opened. The compiler may have
- * inlined that past the probes, so this is the only sure word of it.
+ * inlined that past the probes, so this is the only sure word of it. They are switched after the
+ * visit: a target in exec can hold a lock that the ioctl needs, and want the one that the visit holds.
  */
 void pg_switch_own_events(bool enable)
 {
-	pg_visit_own_events(impose_on_root, enable);
+	struct pg_event *weak, *next;
+	LLIST_HEAD(own);
+
+	pg_visit_own_events(collect, &own);
+	llist_for_each_entry_safe(weak, next, llist_del_all(&own), in_own) {
+		mutex_lock(&weak->session->mutex);
+		if (weak->file && weak->switched)
+			impose(weak, enable);
+		mutex_unlock(&weak->session->mutex);
+		pg_event_put(weak);
+	}
 }
 
 /* When hotplug migrates an uncore event to another CPU, the kernel enables it there, past the veto. */
