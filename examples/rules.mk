@@ -2,10 +2,10 @@
 
 .PHONY: examples
 
-examples: $(BUILD)/examples/phases $(BUILD)/examples/profiler
+examples: $(BUILD)/examples/phases $(BUILD)/examples/server $(BUILD)/examples/profiler
 
 # A profiled program links nothing.
-$(BUILD)/examples/phases: $(BUILD)/obj/examples/phases.o
+$(BUILD)/examples/phases $(BUILD)/examples/server: $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 

@@ -12,6 +12,7 @@
 
 #include "compat/pmu.h"
 #include "gate/moves.h"
+#include "region/table.h"
 #include "attach/adopt.h"
 #include "attach/group.h"
 #include "attach/lifetime.h"
@@ -27,6 +28,7 @@ union argument {
 	struct perfgate_event event;
 	struct perfgate_adopt adopt;
 	struct perfgate_sampling sampling;
+	struct perfgate_name name;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;
 };
@@ -38,6 +40,7 @@ static int get_info(struct file *file, union argument *arg)
 		.features = PERFGATE_FEATURE_FILTER | PERFGATE_FEATURE_SWITCH |
 			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
+			    PERFGATE_FEATURE_NAMES |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),
@@ -69,21 +72,49 @@ static struct file *get_perf_file(int fd)
 	return ERR_PTR(-EBADFD);
 }
 
-static int add_event(struct file *file, union argument *arg)
+/* @name is that of a trigger's function, or NULL. */
+static int join(struct pg_session *session, int fd, u32 role, const char *name)
 {
-	struct file *perf_file;
-	int err;
+	struct file *perf_file = get_perf_file(fd);
+	int function, err;
 
-	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_JUMP)
-		return -EINVAL;
-	perf_file = get_perf_file(arg->event.fd);
 	if (IS_ERR(perf_file))
 		return PTR_ERR(perf_file);
-	err = pg_group_join(file->private_data, perf_file, arg->event.fd, arg->event.role, false);
+	function = name ? pg_table_add_function(session, name) : 0;
+	err = function < 0 ? function : pg_group_join(session, perf_file, fd, role, false);
+	if (!err && function)
+		pg_table_name_trigger(pg_event_find_in(session, pg_id_of(perf_file->private_data)),
+				      function);
 	if (!err)
-		pg_sweep_start(file->private_data);
+		pg_sweep_start(session);
 	fput(perf_file);
 	return err;
+}
+
+static int add_event(struct file *file, union argument *arg)
+{
+	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_JUMP)
+		return -EINVAL;
+	return join(file->private_data, arg->event.fd, arg->event.role, NULL);
+}
+
+static bool is_terminated(const struct perfgate_name *name)
+{
+	return memchr(name->name, 0, sizeof(name->name));
+}
+
+static int add_function(struct file *file, union argument *arg)
+{
+	if (!is_terminated(&arg->name))
+		return -EINVAL;
+	return join(file->private_data, arg->name.fd, PERFGATE_ROLE_ENTER, arg->name.name);
+}
+
+static int select_region(struct file *file, union argument *arg)
+{
+	if (!is_terminated(&arg->name) || arg->name.fd)
+		return -EINVAL;
+	return pg_settings_select(file->private_data, arg->name.name);
 }
 
 static int remove_event(struct file *file, union argument *arg)
@@ -183,6 +214,8 @@ static const struct command commands[] = {
 	COMMAND(NEXT_SESSION, next_session, stats, lost_regions, FILLS),
 	COMMAND(GET_OPENERS, get_openers, openers, opener, FILLS),
 	COMMAND(SET_SAMPLING, set_sampling, sampling, pad, LOCKED),
+	COMMAND(SELECT_REGION, select_region, name, name, LOCKED),
+	COMMAND(ADD_FUNCTION, add_function, name, name, LOCKED),
 };
 
 static int run_locked(const struct command *command, struct file *file, union argument *arg)

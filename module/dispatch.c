@@ -4,6 +4,8 @@
 #include "core/work.h"
 #include "gate/census.h"
 #include "gate/watching.h"
+#include "region/boundary.h"
+#include "region/registry.h"
 #include "switch/kick.h"
 #include "switch/own_copies.h"
 #include "switch/switch.h"
@@ -11,13 +13,27 @@
 #include "attach/group.h"
 #include "dispatch.h"
 
+/* Comes before the rest of a work, and returns what that has to do as well. */
+static unsigned long follow_path(struct pg_task *t, unsigned long todo)
+{
+	if (todo & PG_TODO_INHERIT_PATH)
+		pg_registry_inherit(t);
+	if (todo & PG_TODO_MARKER_CALL)
+		pg_registry_marker_call(t);
+	return pg_boundary(t);
+}
+
 static void run(struct callback_head *work)
 {
 	struct pg_task *t = container_of(work, struct pg_task, work);
 	unsigned long todo = pg_work_begin(t);
-	bool match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
+	bool match, match_first;
+
+	if (todo & PG_TODO_PATHS)
+		todo |= follow_path(t, todo);
+	match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
 	/* Counters should see little of this work: they stop first on a close, and start last. */
-	bool match_first = t->thread != PG_OPEN && !(todo & PG_TODO_OPENING);
+	match_first = t->thread != PG_OPEN && !(todo & PG_TODO_OPENING);
 
 	if (todo & PG_TODO_REVIEW)
 		pg_group_review_queued(t);

@@ -5,12 +5,16 @@
  */
 #define pr_fmt(fmt) "perfgate: " fmt
 
+#include <linux/prctl.h>
+
 #include "compat/arch.h"
 #include "compat/rcu.h"
 #include "compat/tracepoints.h"
 #include "core/probes.h"
 #include "core/review_queue.h"
+#include "core/work.h"
 #include "gate/call.h"
+#include "region/registry.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "hooks.h"
@@ -95,6 +99,39 @@ static void *first_argument(struct pt_regs *regs)
 	return (void *)regs_get_kernel_argument(regs, 0);
 }
 
+static noinline int on_marker_call(void)
+{
+	struct pg_task *t;
+
+	pg_probe_enter();
+	t = pg_task_find(current);
+	if (t)
+		pg_work_defer(t, PG_TODO_MARKER_CALL);
+	else
+		pg_count_lost_task();
+	pg_probe_leave();
+	return 0;
+}
+
+static __always_inline int on_option(int option)
+{
+	if (option == PR_TASK_PERF_EVENTS_ENABLE)
+		return pg_call_enable();
+	if (option == PR_TASK_PERF_EVENTS_DISABLE)
+		return pg_call_disable();
+	return option == PERFGATE_PRCTL ? on_marker_call() : 0;
+}
+
+static int on_prctl(struct kprobe *probe, struct pt_regs *regs)
+{
+	return on_option(pg_first_syscall_argument(regs, false));
+}
+
+static int __maybe_unused on_compat_prctl(struct kprobe *probe, struct pt_regs *regs)
+{
+	return on_option(pg_first_syscall_argument(regs, true));
+}
+
 /* A task that is switching its own copies has already decided. */
 static __always_inline int intercept(struct pt_regs *regs, bool enable)
 {
@@ -122,6 +159,14 @@ static int __maybe_unused on_modify(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
 	pg_user_enable_modifying(first_argument(regs));
+	pg_probe_leave();
+	return 0;
+}
+
+static int before_exec(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_registry_before_exec();
 	pg_probe_leave();
 	return 0;
 }
@@ -154,17 +199,18 @@ static int on_close(struct kprobe *probe, struct pt_regs *regs)
 static struct kprobe close_probe = { .symbol_name = "locks_remove_posix", .pre_handler = on_close };
 
 static struct kprobe probes[] = {
-	{ .symbol_name = "perf_event_task_enable", .pre_handler = pg_call_on_enable },
-	{ .symbol_name = "perf_event_task_disable", .pre_handler = pg_call_on_disable },
+	{ .symbol_name = PG_SYSCALL("prctl"), .pre_handler = on_prctl },
 	{ .symbol_name = "_perf_event_enable", .pre_handler = on_enable },
 	{ .symbol_name = "_perf_event_disable", .pre_handler = on_disable },
 #ifdef CONFIG_HAVE_HW_BREAKPOINT
 	{ .symbol_name = "modify_user_hw_breakpoint_check", .pre_handler = on_modify },
 #endif
+	{ .symbol_name = "begin_new_exec", .pre_handler = before_exec },
 	{ .symbol_name = "perf_event_exec", .pre_handler = on_exec },
-	{ .symbol_name = PG_SYS_OPEN, .pre_handler = on_event_open },
-#ifdef PG_SYS_OPEN_COMPAT
-	{ .symbol_name = PG_SYS_OPEN_COMPAT, .pre_handler = on_event_open },
+	{ .symbol_name = PG_SYSCALL("perf_event_open"), .pre_handler = on_event_open },
+#ifdef PG_COMPAT_SYSCALL
+	{ .symbol_name = PG_COMPAT_SYSCALL("prctl"), .pre_handler = on_compat_prctl },
+	{ .symbol_name = PG_COMPAT_SYSCALL("perf_event_open"), .pre_handler = on_event_open },
 #endif
 };
 

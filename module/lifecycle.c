@@ -7,6 +7,8 @@
 #include "gate/open_time.h"
 #include "gate/trigger.h"
 #include "gate/watching.h"
+#include "region/frames.h"
+#include "region/registry.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "lifecycle.h"
@@ -40,8 +42,11 @@ void pg_lifecycle_fork(struct task_struct *child, u64 clone_flags)
 	}
 	if (!thread)
 		pg_adopt_inherit(t->process, maker->process);
+	pg_registry_fork(t, maker, clone_flags);
 	if (!hlist_empty(&maker->watches))
 		pg_watch_inherit(t, maker, clone_flags);
+	if (!hlist_empty(&maker->watches) && !thread)
+		pg_frames_fork(t, maker);
 unlock:
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 
@@ -58,8 +63,10 @@ void pg_lifecycle_exec(void)
 	if (!t)
 		return;
 	pg_task_exec(t);
+	todo |= pg_registry_exec(t);
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		pg_watch_start(watch);
+		pg_frames_exec(watch);
 		todo |= pg_trigger_exec(watch);
 	}
 	pg_work_defer(t, todo | pg_user_enable_exec(t));
@@ -77,6 +84,7 @@ void pg_lifecycle_exit(void)
 		return;
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	pg_task_mark_exited(t);
+	todo |= pg_registry_exit(t);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
 		pg_pairing_exit(watch);
 		todo |= pg_census_exit(watch);
@@ -110,6 +118,7 @@ void pg_lifecycle_free(struct task_struct *task)
 			request = pg_adopt_end(t->process);
 		hlist_for_each_entry(watch, &t->watches, in_task)
 			pg_override_hand_down(watch);
+		pg_registry_free(t);
 		pg_task_destroy(t);
 		pg_watch_free_all(t);
 	}
@@ -155,6 +164,7 @@ static bool forget(struct pg_task *t)
 {
 	/* A request holds its session's file, and so the module: there is none left. */
 	pg_adopt_end(t->process);
+	pg_registry_free(t);
 	pg_task_destroy(t);
 	return false;
 }

@@ -18,6 +18,7 @@
 #include "core/stamp.h"
 #include "core/watch.h"
 #include "core/work.h"
+#include "region/path.h"
 #include "switch/user_enable.h"
 #include "sample/filter.h"
 #include "sample/pmu.h"
@@ -26,8 +27,20 @@
 #include "hooks.h"
 #include "lifecycle.h"
 
-static struct pg_pool *const pools[] = { &pg_task_pool, &pg_process_pool, &pg_watch_pool,
-					 &pg_shared_pool, NULL };
+static struct pg_pool *const pools[] = { &pg_task_pool,	  &pg_process_pool, &pg_watch_pool,
+					 &pg_shared_pool, &pg_frames_pool,  NULL };
+
+static int __init get_memory(void)
+{
+	int err = pg_paths_init() ?: pg_markers_init();
+
+	err = err ?: pg_pools_init(pools);
+	if (err) {
+		pg_markers_exit();
+		pg_paths_exit();
+	}
+	return err;
+}
 
 static void forget_tasks(void)
 {
@@ -36,6 +49,8 @@ static void forget_tasks(void)
 	pg_lifecycle_forget_tasks();
 	rcu_barrier();
 	pg_pools_exit();
+	pg_markers_exit();
+	pg_paths_exit();
 }
 
 static void stop_tracing(void)
@@ -55,7 +70,7 @@ static int __init perfgate_init(void)
 	err = pg_filter_init();
 	if (err)
 		return err;
-	err = pg_pools_init(pools);
+	err = get_memory();
 	if (err)
 		return err;
 	err = pg_hooks_trace_tasks();

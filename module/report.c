@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gathers a session's statistics from each part, for the ABI. Task context, under session->mutex. */
 #include "gate/census.h"
+#include "gate/names.h"
 #include "gate/open_time.h"
 #include "sample/lock_acquire.h"
 #include "attach/settings.h"
@@ -36,6 +37,7 @@ static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
 	rcu_read_lock();
 	raw_spin_lock_irq(&pg_tasks_lock);
 	pg_census_report(session, out);
+	pg_names_report(session, out);
 	out->open_regions += pg_pairing_open_regions(session);
 	raw_spin_unlock_irq(&pg_tasks_lock);
 	rcu_read_unlock();
@@ -44,8 +46,15 @@ static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
 /* Such a session starts with open gates that no watch accounts for. */
 static bool starts_open_everywhere(struct pg_session *session)
 {
-	return session->settings.start_open &&
+	return session->settings.start_open && !session->settings.nr_selected &&
 	       (session->settings.one_gate || !list_empty(&session->in_cpu_wide));
+}
+
+/* While sampling, markers do not notify, so their regions show only if a sample lands in one. */
+static bool has_had_names(struct pg_session *session, const struct perfgate_stats *out)
+{
+	return (out->state & PERFGATE_STATE_MET_NAMES) && !session->settings.ignores_names &&
+	       !session->settings.nr_selected && !pg_session_has_heard(session);
 }
 
 /* @out must be zeroed. */
@@ -56,10 +65,11 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 	pg_settings_report(session, out);
 	report_counters(session, out);
 	report_tasks(session, out);
+	out->selected_seen = READ_ONCE(session->selected_seen);
 	out->before_first_call_ns = READ_ONCE(session->moves.before_first_call_ns);
 
 	if (pg_open_time_report(session, out) || out->regions || out->samples_kept ||
-	    starts_open_everywhere(session))
+	    starts_open_everywhere(session) || has_had_names(session, out))
 		out->state |= PERFGATE_STATE_OPENED;
 	if (READ_ONCE(session->moves.idle_first_call))
 		out->state |= PERFGATE_STATE_IDLE_FIRST_CALL;

@@ -7,14 +7,15 @@
 #include "util/util.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_stat,	  &command_run,
+	&command_record, &command_stat,	  &command_report, &command_run,
 	&command_perf,	 &command_status, &command_doctor,
 };
 
 static int print_help(void)
 {
-	puts("Profile only what a program brackets with prctl(PR_TASK_PERF_EVENTS_ENABLE) and\n"
-	     "prctl(PR_TASK_PERF_EVENTS_DISABLE).\n\nUsage:");
+	puts("Profile only parts of a program: the regions that it names with <perfgate/region.h>, or\n"
+	     "brackets with prctl(PR_TASK_PERF_EVENTS_ENABLE) and prctl(PR_TASK_PERF_EVENTS_DISABLE).\n"
+	     "\nUsage:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  perfgate %-6s %s\n", commands[i]->name, commands[i]->usage);
 	puts("  perfgate --help | --version\n\nGate options, which come first:");

@@ -30,7 +30,8 @@
 #define PERFGATE_FEATURE_TRIGGERS (1ULL << 3)
 #define PERFGATE_FEATURE_SAMPLING (1ULL << 4) /* PERFGATE_IOC_SET_SAMPLING and its helper events */
 #define PERFGATE_FEATURE_LOCK_ACQUIRE (1ULL << 5) /* absent if the kernel inlines its spinlocks */
-#define PERFGATE_FEATURE_SOURCES (1ULL << 6) /* the last three config flags, PERFGATE_ROLE_JUMP */
+#define PERFGATE_FEATURE_SOURCES (1ULL << 6) /* config flags 1 to 3, PERFGATE_ROLE_JUMP */
+#define PERFGATE_FEATURE_NAMES (1ULL << 7) /* markers, labels, and the last two ioctls */
 
 struct perfgate_info {
 	__u32 size;
@@ -68,6 +69,8 @@ struct perfgate_info {
  */
 #define PERFGATE_CONFIG_PROXY_CALLS (1U << 3)
 #define PERFGATE_PROXY_CALL 0x70726f78
+/* Otherwise an unset gate with a closed start is open while there is a path. */
+#define PERFGATE_CONFIG_IGNORE_NAMES (1U << 4)
 
 /*
  * Optional: without it a session has the values that are zero.
@@ -164,6 +167,8 @@ struct perfgate_adopt {
 #define PERFGATE_SAMPLING_SPLIT (1U << 0)
 /* Weigh PERF_SAMPLE_PERIOD by time enabled over time running. Needs a scale event. */
 #define PERFGATE_SAMPLING_EXTRAPOLATE (1U << 1)
+/* End the PERF_SAMPLE_RAW data of each sample with its path: see struct perfgate_label. */
+#define PERFGATE_SAMPLING_LABEL (1U << 2)
 
 /*
  * What becomes of the samples that the gate lets through. It applies to filtered events only.
@@ -177,6 +182,49 @@ struct perfgate_sampling {
 	__u32 pad;
 };
 
+/* A path has at most so many names, and a name so many bytes before its NUL. */
+#define PERFGATE_MAX_LEVELS 32
+#define PERFGATE_MAX_NAME 127
+
+#define PERFGATE_MAX_SELECTED 32
+#define PERFGATE_MAX_FUNCTIONS 255
+
+/*
+ * PERFGATE_IOC_SELECT_REGION, for which fd is zero. From then on an event runs only while its
+ * task's path has one of the selected names; a CPU-wide counter, while any task's path has.
+ *
+ *   EBUSY   the session was configured, has had an event, or adopts
+ *   ENOSPC  past PERFGATE_MAX_SELECTED
+ *
+ * PERFGATE_IOC_ADD_FUNCTION adds a trigger with PERFGATE_ROLE_ENTER, with the errors of
+ * PERFGATE_IOC_ADD_EVENT. In the paths of samples, its function is a region with this name.
+ *
+ *   ENOSPC  past PERFGATE_MAX_FUNCTIONS different names
+ */
+struct perfgate_name {
+	__u32 size;
+	__s32 fd;
+	char name[PERFGATE_MAX_NAME + 1]; /* has a NUL */
+};
+
+#define PERFGATE_LABEL_MAGIC 0x4c424750
+#define PERFGATE_LABEL_VERSION 1
+
+#define PERFGATE_LABEL_DEEP (1U << 0) /* levels past the last were left out */
+#define PERFGATE_LABEL_CUT (1U << 1) /* a name was longer */
+#define PERFGATE_LABEL_UNREADABLE (1U << 2) /* "(unreadable)" stands for a name */
+
+/*
+ * The last bytes of a labelled sample's raw data. Right before it are the path's names, outermost
+ * first, each with its NUL. A tracepoint's own data still comes first.
+ */
+struct perfgate_label {
+	__u16 names_size;
+	__u8 flags;
+	__u8 version;
+	__u32 magic;
+};
+
 /* The gate has been open for something that the session watches. */
 #define PERFGATE_STATE_OPENED (1U << 0)
 /* The module's probes were found disarmed during the session, so calls may have gone unseen. */
@@ -187,6 +235,12 @@ struct perfgate_sampling {
 #define PERFGATE_STATE_ADOPTING (1U << 3)
 /* Both calls and triggers have opened a gate, or both have closed one. */
 #define PERFGATE_STATE_TWO_SOURCES (1U << 4)
+/* A thread that was watched or sampled has made markers. */
+#define PERFGATE_STATE_MET_NAMES (1U << 5)
+/* Something was measured because names had opened an unset gate. */
+#define PERFGATE_STATE_OPENED_BY_NAMES (1U << 6)
+/* Such a thread has popped with nothing pushed, at any time in its life. */
+#define PERFGATE_STATE_STRAY_POP (1U << 7)
 
 /*
  * A session's settings and statistics. Totals cover its whole life, and leave out dummy events and
@@ -285,6 +339,15 @@ struct perfgate_stats {
 	__aligned_u64 awake_open_ns;
 	/* Times that a cgroup's event was enabled while the kernel was keeping no time for it. */
 	__aligned_u64 untimed_cgroup_events;
+
+	/* Paths that were read with each of the PERFGATE_LABEL_* flags. */
+	__aligned_u64 deep_paths;
+	__aligned_u64 cut_names;
+	__aligned_u64 unreadable_names;
+	__aligned_u64 unlabelled_events; /* lacked PERF_SAMPLE_RAW */
+	/* How many names are selected, and a bit for each, in their order, that a path has had. */
+	__u32 selected;
+	__u32 selected_seen;
 };
 
 #define PERFGATE_MAX_OPENERS 64
@@ -315,5 +378,44 @@ struct perfgate_openers {
 #define PERFGATE_IOC_NEXT_SESSION _IO(PERFGATE_IOC_TYPE, 6) /* struct perfgate_stats */
 #define PERFGATE_IOC_GET_OPENERS _IO(PERFGATE_IOC_TYPE, 7) /* struct perfgate_openers */
 #define PERFGATE_IOC_SET_SAMPLING _IO(PERFGATE_IOC_TYPE, 8) /* struct perfgate_sampling */
+#define PERFGATE_IOC_SELECT_REGION _IO(PERFGATE_IOC_TYPE, 9) /* struct perfgate_name */
+#define PERFGATE_IOC_ADD_FUNCTION _IO(PERFGATE_IOC_TYPE, 10) /* struct perfgate_name */
+
+/*
+ * What follows is for the profiled program, and needs no session. docs/marker-abi.md has the steps.
+ *
+ * prctl(PERFGATE_PRCTL, operation, ...) always fails with EINVAL, with or without the module.
+ */
+#define PERFGATE_PRCTL 0x50474154
+
+/*
+ * Takes the address of a __u64 that is zero, and that of memory for a block, or 0. The module stores
+ * the address of the calling thread's block there, or PERFGATE_MARKER_NEEDS_MEMORY.
+ */
+#define PERFGATE_MARKER_REGISTER 1
+#define PERFGATE_MARKER_NEEDS_MEMORY 1
+/* The thread has just done that to a slot below notify. */
+#define PERFGATE_MARKER_PUSHED 2
+#define PERFGATE_MARKER_POPPED 3
+
+#define PERFGATE_MARKER_ALIGNMENT 1024
+#define PERFGATE_MARKER_SLOTS 72
+#define PERFGATE_MARKER_PLAIN_SLOTS 32 /* the first; they have no repeats */
+#define PERFGATE_MARKER_DEPTH 0xff /* in state */
+#define PERFGATE_MARKER_CHANGE 0x100
+
+/* One thread's stack of names. */
+struct perfgate_marker {
+	__u32 state; /* the slots in use, plus PERFGATE_MARKER_CHANGE for each change */
+	__u32 fast; /* by the module: slots below this need no attention to notify or hook */
+	__u32 notify; /* by the module: tell it of changes to slots below this */
+	__u32 stray_pops;
+	__aligned_u64 self; /* by the module: the block's address */
+	__aligned_u64
+		hook; /* if not 0, a function (block, operation) to call in place of the prctl */
+	__aligned_u64 reserved[4];
+	__aligned_u64 name[PERFGATE_MARKER_SLOTS]; /* addresses; 0 in a slot that is changing */
+	__u32 repeats[PERFGATE_MARKER_SLOTS]; /* further pushes that a slot stands for */
+};
 
 #endif /* _UAPI_LINUX_PERFGATE_H */

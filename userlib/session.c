@@ -151,26 +151,28 @@ PERFGATE_EXPORT int perfgate_session_set_sampling(struct perfgate_session *sessi
 	return request(session, PERFGATE_IOC_SET_SAMPLING, &sampling, "set up sampling", causes);
 }
 
+static const struct perfgate__cause event_causes[] = {
+	{ EBADF, "the descriptor is not open. Pass one from perf_event_open" },
+	{ EBADFD, "the descriptor is no perf event. Pass one from perf_event_open" },
+	{ EEXIST, "its group is in this session already. Add each group once" },
+	{ EBUSY, "its group is in another session. Remove it there first" },
+	{ ELOOP, "it watches the process that opened it, so it obeys the prctl as it is" },
+	{ ENXIO, "a member of its group has no descriptor in this process. Keep all open" },
+	{ EOPNOTSUPP,
+	  "it cannot be gated, or is unfit for its role. A CPU-wide counter needs scope all, and a tracepoint must have no BPF program" },
+	{ EDQUOT,
+	  "this user has too many events, or sessions on one task. Close some, or raise the module's max_events" },
+	{ ENOENT, "its group is not in this session" },
+	{ ENOSPC, "the session has too many names of functions. Use at most 255" },
+	{ 0 },
+};
+
 static int request_event(struct perfgate_session *session, unsigned long command, int perf_fd,
 			 uint32_t role, const char *action)
 {
-	static const struct perfgate__cause causes[] = {
-		{ EBADF, "the descriptor is not open. Pass one from perf_event_open" },
-		{ EBADFD, "the descriptor is no perf event. Pass one from perf_event_open" },
-		{ EEXIST, "its group is in this session already. Add each group once" },
-		{ EBUSY, "its group is in another session. Remove it there first" },
-		{ ELOOP, "it watches the process that opened it, so it obeys the prctl as it is" },
-		{ ENXIO, "a member of its group has no descriptor in this process. Keep all open" },
-		{ EOPNOTSUPP,
-		  "it cannot be gated, or is unfit for its role. A CPU-wide counter needs scope all, and a tracepoint must have no BPF program" },
-		{ EDQUOT,
-		  "this user has too many events, or sessions on one task. Close some, or raise the module's max_events" },
-		{ ENOENT, "its group is not in this session" },
-		{ 0 },
-	};
 	struct perfgate_event event = { .size = sizeof(event), .fd = perf_fd, .role = role };
 
-	return request(session, command, &event, action, causes);
+	return request(session, command, &event, action, event_causes);
 }
 
 PERFGATE_EXPORT int perfgate_session_add_event(struct perfgate_session *session, int perf_fd)
@@ -183,6 +185,37 @@ PERFGATE_EXPORT int perfgate_session_add_trigger(struct perfgate_session *sessio
 						 uint32_t role)
 {
 	return request_event(session, PERFGATE_IOC_ADD_EVENT, perf_fd, role, "add the trigger");
+}
+
+static int request_name(struct perfgate_session *session, unsigned long command, int perf_fd,
+			const char *text, const char *action, const struct perfgate__cause *causes)
+{
+	struct perfgate_name name = { .size = sizeof(name), .fd = perf_fd };
+
+	if (!text)
+		return perfgate__fail(EINVAL, "cannot %s: pass a name", action);
+	memcpy(name.name, text, strnlen(text, PERFGATE_MAX_NAME));
+	return request(session, command, &name, action, causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_add_function(struct perfgate_session *session, int perf_fd,
+						  const char *name)
+{
+	return request_name(session, PERFGATE_IOC_ADD_FUNCTION, perf_fd, name, "add the function",
+			    event_causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_select_region(struct perfgate_session *session,
+						   const char *name)
+{
+	static const struct perfgate__cause causes[] = {
+		{ EBUSY, "the session is configured or in use already. Select regions first" },
+		{ ENOSPC, "too many are selected. Select at most 32" },
+		{ 0 },
+	};
+
+	return request_name(session, PERFGATE_IOC_SELECT_REGION, 0, name, "select the region",
+			    causes);
 }
 
 PERFGATE_EXPORT int perfgate_session_remove_event(struct perfgate_session *session, int perf_fd)

@@ -6,11 +6,15 @@
 #include "gate/scope.h"
 #include "gate/scope_all.h"
 #include "gate/watching.h"
+#include "region/table.h"
 #include "attach/settings.h"
 
-#define CONFIG_FLAGS                                                  \
-	(PERFGATE_CONFIG_ANY_PROCESS | PERFGATE_CONFIG_IGNORE_CALLS | \
-	 PERFGATE_CONFIG_IGNORE_TRIGGERS | PERFGATE_CONFIG_PROXY_CALLS)
+#define CONFIG_FLAGS                                                     \
+	(PERFGATE_CONFIG_ANY_PROCESS | PERFGATE_CONFIG_IGNORE_CALLS |    \
+	 PERFGATE_CONFIG_IGNORE_TRIGGERS | PERFGATE_CONFIG_PROXY_CALLS | \
+	 PERFGATE_CONFIG_IGNORE_NAMES)
+#define SAMPLING_FLAGS \
+	(PERFGATE_SAMPLING_SPLIT | PERFGATE_SAMPLING_EXTRAPOLATE | PERFGATE_SAMPLING_LABEL)
 
 static int check(const struct perfgate_config *config)
 {
@@ -43,6 +47,7 @@ static void apply(struct pg_session *session, const struct perfgate_config *conf
 	settings->any_process = config->flags & PERFGATE_CONFIG_ANY_PROCESS;
 	settings->ignores_calls = config->flags & PERFGATE_CONFIG_IGNORE_CALLS;
 	settings->ignores_triggers = config->flags & PERFGATE_CONFIG_IGNORE_TRIGGERS;
+	settings->ignores_names = config->flags & PERFGATE_CONFIG_IGNORE_NAMES;
 	settings->has_proxies = config->flags & PERFGATE_CONFIG_PROXY_CALLS;
 	pg_override_allow(session, settings->has_proxies && settings->ignores_calls);
 	pg_all_reset(session);
@@ -78,15 +83,33 @@ int pg_settings_configure(struct pg_session *session, const struct perfgate_conf
 	return err;
 }
 
+static void update_refines(struct pg_settings *settings)
+{
+	WRITE_ONCE(settings->refines,
+		   settings->sampling || settings->contexts || settings->nr_selected);
+}
+
+int pg_settings_select(struct pg_session *session, const char *name)
+{
+	int err = session->settings.frozen ? -EBUSY : pg_table_add_selected(session, name);
+
+	if (!err) {
+		session->settings.nr_selected++;
+		update_refines(&session->settings);
+	}
+	return err;
+}
+
 int pg_settings_set_sampling(struct pg_session *session, const struct perfgate_sampling *sampling)
 {
-	if ((sampling->flags & ~(PERFGATE_SAMPLING_SPLIT | PERFGATE_SAMPLING_EXTRAPOLATE)) ||
+	if ((sampling->flags & ~SAMPLING_FLAGS) ||
 	    sampling->contexts >= BIT(PERFGATE_NR_CONTEXTS) || sampling->pad)
 		return -EINVAL;
 	if (session->nr_events)
 		return -EBUSY;
 	WRITE_ONCE(session->settings.sampling, sampling->flags);
 	WRITE_ONCE(session->settings.contexts, sampling->contexts);
+	update_refines(&session->settings);
 	return 0;
 }
 
@@ -96,9 +119,11 @@ void pg_settings_report(struct pg_session *session, struct perfgate_stats *out)
 		(session->settings.any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
 		(session->settings.ignores_calls ? PERFGATE_CONFIG_IGNORE_CALLS : 0) |
 		(session->settings.ignores_triggers ? PERFGATE_CONFIG_IGNORE_TRIGGERS : 0) |
+		(session->settings.ignores_names ? PERFGATE_CONFIG_IGNORE_NAMES : 0) |
 		(session->settings.has_proxies ? PERFGATE_CONFIG_PROXY_CALLS : 0);
 	out->sampling_flags = session->settings.sampling;
 	out->sampling_contexts = session->settings.contexts;
+	out->selected = session->settings.nr_selected;
 	out->scope = session->settings.scope;
 	out->start = session->settings.start_open ? PERFGATE_START_OPEN : PERFGATE_START_CLOSED;
 }

@@ -7,6 +7,7 @@
 void pg_settings_reset(struct pg_session *session);
 void pg_settings_freeze(struct pg_session *session);
 int pg_settings_configure(struct pg_session *session, const struct perfgate_config *config);
+int pg_settings_select(struct pg_session *session, const char *name);
 int pg_settings_set_sampling(struct pg_session *session, const struct perfgate_sampling *sampling);
 void pg_settings_report(struct pg_session *session, struct perfgate_stats *out);
 

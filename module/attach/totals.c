@@ -35,6 +35,9 @@ void pg_totals_add(struct perfgate_stats *totals, struct pg_event *weak)
 	totals->sideband_events += mode == PG_MODE_SWITCH && has_sideband(weak->root);
 	totals->ungated_cpu_wide += mode == PG_MODE_UNGATED_CPU_WIDE;
 	totals->ungated_bpf += mode == PG_MODE_UNGATED_BPF;
+	totals->unlabelled_events += mode == PG_MODE_FILTER &&
+				     (session->settings.sampling & PERFGATE_SAMPLING_LABEL) &&
+				     !(pg_attr(weak->root)->sample_type & PERF_SAMPLE_RAW);
 	if (mode == PG_MODE_FILTER)
 		totals->unsplit_events +=
 			(session->settings.sampling & PERFGATE_SAMPLING_SPLIT) && !weak->was_split;

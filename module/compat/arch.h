@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/ptrace.h>
+#include <linux/uprobes.h>
 
 #ifndef CONFIG_PERF_EVENTS
 #error "perfgate needs a kernel with CONFIG_PERF_EVENTS"
@@ -21,10 +22,18 @@
 
 #if defined(CONFIG_X86_64)
 
-#define PG_SYS_OPEN "__x64_sys_perf_event_open"
+#define PG_SYSCALL(name) "__x64_sys_" name
 #ifdef CONFIG_IA32_EMULATION
-#define PG_SYS_OPEN_COMPAT "__ia32_sys_perf_event_open"
+#define PG_COMPAT_SYSCALL(name) "__ia32_sys_" name
 #endif
+
+/* In a probe on one of those functions, whose own argument is the program's registers. */
+static inline int pg_first_syscall_argument(struct pt_regs *regs, bool compat)
+{
+	const struct pt_regs *user = (void *)regs->di;
+
+	return compat ? user->bx : user->di;
+}
 
 static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
 {
@@ -71,7 +80,12 @@ static inline bool pg_arch_needs_switch(struct perf_event *event)
 
 #elif defined(CONFIG_ARM64)
 
-#define PG_SYS_OPEN "__arm64_sys_perf_event_open"
+#define PG_SYSCALL(name) "__arm64_sys_" name
+
+static inline int pg_first_syscall_argument(struct pt_regs *regs, bool compat)
+{
+	return ((const struct pt_regs *)regs->regs[0])->regs[0];
+}
 
 static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
 {
@@ -92,6 +106,16 @@ static inline bool pg_arch_needs_switch(struct perf_event *event)
 #else
 #error "perfgate supports x86-64 and arm64"
 #endif
+
+/* Whether the kernel has begun to skip the current task's return probes, for being nested too deep. */
+static inline bool pg_skips_return_probes(void)
+{
+#ifdef CONFIG_UPROBES
+	return current->utask && READ_ONCE(current->utask->depth) >= MAX_URETPROBE_DEPTH;
+#else
+	return false;
+#endif
+}
 
 /* The CPU that is running a task at this moment, or -1. */
 static inline int pg_running_cpu(struct task_struct *task)

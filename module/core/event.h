@@ -36,6 +36,9 @@ struct pg_event {
 	/* By attach/mode.c, under session->mutex. */
 	u8 mode;
 
+	/* By region/table.c. */
+	u8 function; /* the number of its name in the session's table, or 0 */
+
 	/* By sample/filter.c. */
 	u8 entry; /* enum pg_entry */
 

@@ -48,10 +48,22 @@ u64 pg_session_calls(struct pg_session *session)
 	return calls;
 }
 
+static void free_names(struct pg_name_table *names)
+{
+	int i;
+
+	for (i = 0; names && i < ARRAY_SIZE(names->selected); i++)
+		kfree(names->selected[i]);
+	for (i = 0; names && i <= names->nr_functions; i++)
+		kfree(names->functions[i]);
+	kfree(names);
+}
+
 static void free_session(struct rcu_head *head)
 {
 	struct pg_session *session = container_of(head, struct pg_session, rcu);
 
+	free_names(session->names);
 	free_percpu(session->counters);
 	put_pid(session->creator);
 	put_cred(session->cred);
@@ -91,6 +103,8 @@ struct pg_session *pg_session_create(void)
 	get_task_comm(session->comm, current);
 	session->cred = get_current_cred();
 	session->may_kill = ns_capable_noaudit(current_user_ns(), CAP_KILL);
+	session->may_profile_all = ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+				   ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 	mutex_init(&session->mutex);
 	raw_spin_lock_init(&session->lock);
 	refcount_set(&session->refs, 1);

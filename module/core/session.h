@@ -26,17 +26,33 @@ struct pg_settings {
 	bool any_process;
 	bool ignores_calls;
 	bool ignores_triggers;
+	bool ignores_names;
 	bool has_proxies;
+	u8 nr_selected; /* regions */
+	bool refines; /* a sample needs more than a look at the gate */
 	u8 sampling; /* PERFGATE_SAMPLING_* */
 	u8 contexts; /* a mask */
 	bool frozen; /* it is too late to configure */
 };
 
-/* By gate/scope_all.c. The first three are under the session's lock, the others under its mutex. */
+struct pg_name {
+	u8 length;
+	char text[];
+};
+
+/* By region/table.c, under the mutex. An entry lasts as long as the session. */
+struct pg_name_table {
+	struct pg_name *selected[PERFGATE_MAX_SELECTED];
+	struct pg_name *functions[PERFGATE_MAX_FUNCTIONS + 1]; /* from 1 */
+	unsigned int nr_functions;
+};
+
+/* By gate/scope_all.c. The first four are under the session's lock, the others under its mutex. */
 struct pg_scope_all {
 	bool open;
 	bool voted;
 	unsigned int open_votes;
+	unsigned int inside; /* threads whose watches say so */
 	bool switch_open; /* the state that switched events obey, which follows open */
 	u8 applied; /* the state that all of them are in, or unset while they are being switched */
 };
@@ -119,6 +135,17 @@ struct pg_session {
 	/* By gate/pairing.c. */
 	unsigned long sources; /* a bit for each source of moves and each state that it has set */
 
+	/* By gate/names.c, as atomic bits. */
+	unsigned long names_state; /* PERFGATE_STATE_* */
+
+	/* By region/table.c. */
+	struct pg_name_table *names; /* NULL until it has one */
+	unsigned long selected_seen; /* atomic bits */
+
+	/* By region/boundary.c, under pg_tasks_lock: whether the path of that pass is selected. */
+	u64 pass;
+	bool pass_is_selected;
+
 	/* By sample/sink.c, under the mutex. */
 	struct xarray latest_sources; /* by target: the event that a new sink would serve */
 
@@ -145,6 +172,7 @@ struct pg_session {
 	char comm[TASK_COMM_LEN];
 	const struct cred *cred;
 	bool may_kill; /* the creator had CAP_KILL in its user namespace */
+	bool may_profile_all; /* it had CAP_PERFMON */
 	struct pg_quota *quota;
 
 	struct mutex mutex; /* guards the weak events and their modes */

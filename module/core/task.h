@@ -6,6 +6,7 @@
 #include <linux/llist.h>
 #include <linux/sched/signal.h>
 
+#include "core/marker.h"
 #include "core/pool.h"
 
 enum pg_state {
@@ -27,6 +28,10 @@ struct pg_process {
 	atomic_t gate; /* a state, with a count of its changes above PG_STATE_MASK */
 	u32 settled; /* a value of gate that every thread has been told of */
 	bool switched; /* some thread may have switched copies in scope process */
+
+	/* By region/registry.c, under pg_tasks_lock. */
+	struct hlist_head markers; /* those that live threads own; read under RCU */
+	struct hlist_head spares; /* of threads that have exited, each with a reference */
 
 	/* By attach/adopt.c, under pg_tasks_lock. Each holds a reference until the process exits. */
 	struct pg_session *adopter; /* takes this process's events */
@@ -79,6 +84,12 @@ struct pg_task {
 	/* By core/watch.c, under pg_tasks_lock. */
 	struct hlist_head watches;
 
+	/* By region/registry.c, under pg_tasks_lock. Both hold a reference. */
+	struct pg_marker __rcu *marker; /* its own, or that of the thread whose path it follows */
+	struct pg_marker *parents_marker; /* in a new process, until its first work */
+	union pg_extent parents_extent;
+	bool shares_memory; /* with that parent */
+
 	/* By core/work.c. */
 	struct callback_head work; /* at the end, its RCU head */
 	atomic_long_t todo;
@@ -114,6 +125,16 @@ static inline struct pg_task *pg_gate_owner(const struct pg_task *t)
 static inline struct pg_task *pg_task_maker(const struct pg_task *t)
 {
 	return rcu_dereference_check(t->maker, lockdep_is_held(&pg_tasks_lock));
+}
+
+static inline struct pg_marker *pg_task_marker(const struct pg_task *t)
+{
+	return rcu_dereference_check(t->marker, lockdep_is_held(&pg_tasks_lock));
+}
+
+static inline bool pg_owns_marker(const struct pg_task *t, const struct pg_marker *marker)
+{
+	return marker && READ_ONCE(marker->owner) == t;
 }
 
 static inline bool pg_owns_gate(const struct pg_task *t)

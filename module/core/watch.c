@@ -8,6 +8,7 @@
 
 struct pg_pool pg_watch_pool = PG_POOL(watch);
 struct pg_pool pg_shared_pool = PG_POOL(shared);
+struct pg_pool pg_frames_pool = PG_POOL(frames);
 
 static struct pg_shared *shared_of_siblings(struct pg_session *session, struct pg_task *t)
 {
@@ -47,6 +48,8 @@ static void free_watch(struct rcu_head *head)
 
 	if (watch->shared && refcount_dec_and_test(&watch->shared->refs))
 		pg_pool_free(&pg_shared_pool, watch->shared);
+	if (watch->frames)
+		pg_pool_free(&pg_frames_pool, watch->frames);
 	pg_pool_free(&pg_watch_pool, watch);
 }
 

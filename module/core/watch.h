@@ -58,6 +58,14 @@ struct pg_census_entry {
 	bool wanted, stray, was_cut_off; /* the requests */
 };
 
+/* By region/frames.c, in the task itself: the functions with names that it is inside. */
+struct pg_frames {
+	unsigned long sp[PERFGATE_MAX_LEVELS]; /* at the entry */
+	u8 function[PERFGATE_MAX_LEVELS];
+	u8 position[PERFGATE_MAX_LEVELS]; /* how many of its marker's levels and slots come first */
+	u8 count;
+};
+
 /* Ties a session to a task whose calls it hears. */
 struct pg_watch {
 	/* By core/watch.c. */
@@ -77,6 +85,9 @@ struct pg_watch {
 	/* By gate/override.c, under session->lock. */
 	u8 override;
 
+	/* By gate/names.c, under pg_tasks_lock. */
+	bool inside; /* at its last boundary the task had a path, with a selected name if there are any */
+
 	/* By gate/moves.c, in the task itself. */
 	bool named; /* its process is among the session's openers */
 
@@ -92,11 +103,12 @@ struct pg_watch {
 	/* By gate/trigger.c, in the task itself. */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
 
+	struct pg_frames *frames; /* NULL until it has entered one */
 	struct pg_pairing pairing;
 	struct pg_census_entry census;
 };
 
-extern struct pg_pool pg_watch_pool, pg_shared_pool;
+extern struct pg_pool pg_watch_pool, pg_shared_pool, pg_frames_pool;
 
 static inline struct pg_watch *pg_watch_find(struct pg_task *t, struct pg_session *session)
 {

@@ -8,8 +8,8 @@
 #include "compat/task_work.h"
 #include "core/work.h"
 
-#define QUEUED BIT(16)
-#define ADDING BIT(17) /* another CPU has set QUEUED, and is adding the work to the list */
+#define QUEUED BIT(28)
+#define ADDING BIT(29) /* another CPU has set QUEUED, and is adding the work to the list */
 
 static void (*dispatch)(struct callback_head *work) __ro_after_init;
 static void (*on_cancel)(struct pg_task *t) __ro_after_init;

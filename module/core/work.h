@@ -18,9 +18,15 @@
 #define PG_TODO_FAMILY BIT(11) /* have CPU-wide sessions watch its threads and descendants */
 #define PG_TODO_CENSUS BIT(12)
 #define PG_TODO_OPENING BIT(13) /* the move was an open */
-#define PG_TODO_KICKS (PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS)
+#define PG_TODO_KICK_MARKER BIT(14) /* the threads that have its path */
+#define PG_TODO_MARKER_CALL BIT(15) /* the system call was a marker's */
+#define PG_TODO_INHERIT_PATH BIT(16)
+#define PG_TODO_BOUNDARY BIT(17) /* its path may have changed */
+#define PG_TODO_PATHS (PG_TODO_MARKER_CALL | PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY)
+#define PG_TODO_KICKS \
+	(PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS | PG_TODO_KICK_MARKER)
 
-#define PG_WORK_RUNNING BIT(18)
+#define PG_WORK_RUNNING BIT(30)
 
 /* Returns what there is to do. */
 static inline unsigned long pg_work_begin(struct pg_task *t)

@@ -67,6 +67,13 @@ static noinline unsigned long tell(struct pg_watch *watch, enum pg_state state, 
 	return todo | pair(watch, proxy ? PG_BY_TRIGGER : PG_BY_CALL, state, was, old);
 }
 
+/* Whether a close of a closed gate has nothing to tell the pairing or the census. */
+static __always_inline bool is_plain_repeat(struct pg_watch *watch, unsigned int was)
+{
+	return pg_was_in(was, PERFGATE_SCOPE_THREAD) == PG_CLOSED && !watch->pairing.depth &&
+	       READ_ONCE(watch->session->census.strays) <= 0;
+}
+
 /* The usual case of tell(): a later call that moves a gate which only calls move. */
 static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum pg_state state,
 						  unsigned int was)
@@ -74,10 +81,15 @@ static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum p
 	struct pg_session *session = watch->session;
 	bool switches;
 
-	/* Open and closed have a bit each. */
-	if (unlikely(READ_ONCE(session->unusual) ||
-		     (pg_was_in(was, session->settings.scope) & state)))
+	if (unlikely(READ_ONCE(session->unusual)))
 		return tell(watch, state, was);
+	/* Open and closed have a bit each. */
+	if (unlikely(pg_was_in(was, session->settings.scope) & state)) {
+		if (state == PG_OPEN || !is_plain_repeat(watch, was))
+			return tell(watch, state, was);
+		pg_moves_count(watch, false);
+		return 0;
+	}
 	switches = pg_watch_is_switched(watch);
 	pg_moves_count(watch, state == PG_OPEN);
 	return switches ? PG_TODO_MATCH : 0;
@@ -163,7 +175,8 @@ static __always_inline void call(enum pg_state state)
 		later_call(t, state);
 }
 
-int pg_call_on_enable(struct kprobe *probe, struct pt_regs *regs)
+/* These two return 0, so that a probe's handler can end with a jump to them. */
+int pg_call_enable(void)
 {
 	pg_probe_enter();
 	call(PG_OPEN);
@@ -171,7 +184,7 @@ int pg_call_on_enable(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-int pg_call_on_disable(struct kprobe *probe, struct pt_regs *regs)
+int pg_call_disable(void)
 {
 	pg_probe_enter();
 	call(PG_CLOSED);

@@ -155,6 +155,13 @@ static __always_inline u32 pg_scope_kick(struct pg_task *top, unsigned long todo
 		for (t = top; t; t = pg_task_next_descendant(t, top))
 			kick(t, PERFGATE_SCOPE_TEAM, cpus);
 	}
+	if (todo & PG_TODO_KICK_MARKER) {
+		pg_for_each_thread(current, thread) {
+			t = pg_task_find(thread);
+			if (t && pg_task_marker(t) == pg_task_marker(top))
+				kick(t, PERFGATE_SCOPE_TEAM, cpus);
+		}
+	}
 	if (todo & PG_TODO_KICK_PROCESS) {
 		switched = false;
 		pg_for_each_thread(current, thread) {

@@ -7,21 +7,41 @@
 #include "core/work.h"
 #include "gate/scope_all.h"
 
+/* Until the first vote, the start decides, or else names do. */
+static void decide(struct pg_session *session)
+{
+	const struct pg_settings *settings = &session->settings;
+	struct pg_scope_all *all = &session->all;
+	bool open = all->voted ? all->open_votes :
+				 settings->start_open || (all->inside && !settings->ignores_names);
+
+	WRITE_ONCE(all->open, open && (all->inside || !settings->nr_selected));
+}
+
 /* Call while the session has no watch. */
 void pg_all_reset(struct pg_session *session)
 {
-	session->all.open = session->settings.start_open;
 	session->all.voted = false;
 	session->all.open_votes = 0;
+	session->all.inside = 0;
+	decide(session);
 }
 
 void pg_all_vote(struct pg_session *session, enum pg_state old, enum pg_state state)
 {
+	struct pg_scope_all *all = &session->all;
+
 	lockdep_assert_held(&session->lock);
-	session->all.open_votes += (state == PG_OPEN) - (old == PG_OPEN);
-	session->all.voted |= state != PG_UNSET;
-	if (session->all.voted)
-		WRITE_ONCE(session->all.open, session->all.open_votes > 0);
+	WRITE_ONCE(all->open_votes, all->open_votes + (state == PG_OPEN) - (old == PG_OPEN));
+	WRITE_ONCE(all->voted, all->voted || state != PG_UNSET);
+	decide(session);
+}
+
+void pg_all_count_inside(struct pg_session *session, int threads)
+{
+	lockdep_assert_held(&session->lock);
+	session->all.inside += threads;
+	decide(session);
 }
 
 /* After a vote, in a session with switched events. Returns what the task has to do for it. */

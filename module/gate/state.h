@@ -3,21 +3,34 @@
 #ifndef PG_GATE_STATE_H
 #define PG_GATE_STATE_H
 
-#include "gate/override.h"
-#include "gate/scope.h"
+#include "gate/names.h"
+#include "gate/setting.h"
 
-/* A task without a record has an unset gate. Needs RCU, and is safe in NMI. */
-static __always_inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
+/* All of these need RCU, and are safe in NMI. @setting is from pg_gate_setting(). */
+static __always_inline bool pg_gate_opens(struct pg_session *session, struct pg_task *t,
+					  enum pg_state setting)
 {
-	enum pg_state state = PG_UNSET;
-
 	if (session->settings.one_gate)
 		return READ_ONCE(session->all.open);
-	if (t && unlikely(READ_ONCE(session->has_triggers)))
-		state = pg_override_state(session, t);
-	if (t && state == PG_UNSET && likely(!session->settings.ignores_calls))
-		state = pg_scope_state(t, session->settings.scope);
-	return state == PG_UNSET ? session->settings.start_open : state == PG_OPEN;
+	if (setting != PG_UNSET)
+		return setting == PG_OPEN;
+	return t && !hlist_empty(&t->process->markers) && pg_names_open_gate(session, t);
+}
+
+static __always_inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
+{
+	return pg_gate_opens(session, t, pg_gate_setting(session, t));
+}
+
+/* For switched events. The filter reads a sample's path instead. */
+static __always_inline bool pg_gate_is_selected(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_watch *watch;
+
+	if (likely(!session->settings.nr_selected))
+		return true;
+	watch = t ? pg_watch_find(t, session) : NULL;
+	return watch && READ_ONCE(watch->inside);
 }
 
 /* What calls and triggers have made of the task's gate; in scope all, of its process's vote. */

@@ -80,16 +80,6 @@ static void leave(struct pg_watch *watch, enum pg_state state)
 		pg_override_set(watch, state);
 }
 
-/*
- * Depth is told by the stack pointer and not by counting, since the kernel drops return probes
- * past 64 levels and longjmp skips them. A signal handler's own stack can lie anywhere.
- */
-static bool is_nested(struct pg_watch *watch, unsigned long sp)
-{
-	return watch->frame &&
-	       (sp < watch->frame || (__on_sig_stack(sp) && !__on_sig_stack(watch->frame)));
-}
-
 /* Whether the task's switched events have been opened yet. */
 static bool obeyed_open(struct pg_watch *watch)
 {
@@ -118,7 +108,7 @@ static bool is_outermost(struct pg_watch *watch, u32 role, unsigned long sp)
 		pg_pairing_jump(watch);
 		return false;
 	}
-	if (is_nested(watch, sp))
+	if (watch->frame && pg_is_inside_frame(watch->frame, sp))
 		return false;
 	if (role == PERFGATE_ROLE_ENTER) {
 		pg_pairing_enter(watch, sp);

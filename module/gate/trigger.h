@@ -5,6 +5,15 @@
 #include "core/event.h"
 #include "core/watch.h"
 
+/*
+ * Depth is told by the stack pointer and not by counting, since the kernel drops return probes
+ * past 64 levels and longjmp skips them. A signal handler's own stack can lie anywhere.
+ */
+static inline bool pg_is_inside_frame(unsigned long frame, unsigned long sp)
+{
+	return sp < frame || (__on_sig_stack(sp) && !__on_sig_stack(frame));
+}
+
 void pg_trigger_count(int change);
 void pg_trigger_keep_in_place(struct task_struct *child);
 bool pg_trigger_fits(struct perf_event *root, u32 role);

@@ -7,6 +7,7 @@
 #include "core/stamp.h"
 #include "gate/census.h"
 #include "gate/cpu_wide.h"
+#include "gate/names.h"
 #include "gate/open_time.h"
 #include "gate/scope.h"
 #include "gate/scope_all.h"
@@ -57,6 +58,7 @@ static int watch_carrier(struct pg_session *session, struct perf_event *copy, bo
 		why |= PG_THREADS_INHERIT |
 		       (pg_may_inherit_to_processes(copy) ? PG_PROCESSES_INHERIT : 0);
 	add_reasons(watch, why);
+	pg_names_attach(watch);
 	pg_census_enlist(watch, NULL);
 	return 0;
 }
@@ -102,6 +104,7 @@ static int watch_anyone(struct task_struct *task, void *data)
 	watch = pg_watch_find_or_create(session, t);
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
+	pg_names_attach(watch);
 	add_reasons(watch, PG_BROAD);
 	return 0;
 }
@@ -249,6 +252,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		}
 		watch->before_exec = READ_ONCE(from->before_exec);
 		pg_trigger_fork(watch, from, clone_flags);
+		pg_names_inherit(watch, from, thread);
 		add_reasons(watch, why);
 		if (from->census.listed)
 			pg_census_enlist(watch, from);

@@ -7,9 +7,13 @@
 
 #include "compat/bpf.h"
 #include "compat/pmu.h"
+#include "compat/raw.h"
 #include "compat/rcu.h"
 #include "gate/state.h"
 #include "gate/trigger.h"
+#include "region/frames.h"
+#include "region/path.h"
+#include "region/table.h"
 #include "sample/context.h"
 #include "sample/filter.h"
 #include "sample/scale.h"
@@ -23,66 +27,128 @@ static void output(struct perf_event *copy, struct perf_sample_data *data, struc
 	originals[pg_attr(copy)->write_backward](copy, data, regs);
 }
 
+/* What is known of a sample on its way through refine(). */
+struct sample {
+	struct pg_event *weak;
+	struct perf_event *copy;
+	struct perf_sample_data *data;
+	struct pt_regs *regs;
+	unsigned int context;
+	struct pg_path *label; /* NULL if it is to have none */
+};
+
+static void output_labelled(struct perf_event *event, struct perf_sample_data *data,
+			    const struct sample *sample)
+{
+	struct pg_path *path = sample->label;
+	struct perfgate_label label;
+	struct pg_longer_raw longer;
+
+	if (!path || !(pg_attr(event)->sample_type & PERF_SAMPLE_RAW)) {
+		output(event, data, sample->regs);
+		return;
+	}
+	label = (struct perfgate_label){ path->size, path->flags, PERFGATE_LABEL_VERSION,
+					 PERFGATE_LABEL_MAGIC };
+	memcpy(path->names + path->size, &label, sizeof(label));
+	pg_sample_lengthen_raw(data, &longer, path->names, path->size + sizeof(label));
+	output(event, data, sample->regs);
+	pg_sample_restore_raw(data, &longer);
+}
+
 /* A driver prepares a sample for its own event's layout, so another layout needs a fresh one. */
-static noinline void output_afresh(struct perf_event *sink, struct perf_sample_data *data,
-				   struct pt_regs *regs)
+static noinline void output_afresh(struct perf_event *sink, const struct sample *sample)
 {
 	struct perf_sample_data fresh;
 
-	perf_sample_data_init(&fresh, pg_sample_address(data), pg_sample_period(data));
-	output(sink, &fresh, regs);
+	perf_sample_data_init(&fresh, pg_sample_address(sample->data),
+			      pg_sample_period(sample->data));
+	output_labelled(sink, &fresh, sample);
 }
 
-static void emit(struct pg_event *weak, unsigned int context, struct perf_event *copy,
-		 struct perf_sample_data *data, struct pt_regs *regs)
+static void emit(const struct sample *sample)
 {
-	struct perf_event *sink =
-		READ_ONCE(weak->sinks) & BIT(context) ? pg_sink_find(weak, context) : NULL;
+	struct perf_event *sink = READ_ONCE(sample->weak->sinks) & BIT(sample->context) ?
+					  pg_sink_find(sample->weak, sample->context) :
+					  NULL;
 
 	/* The sink's own exclusions are what the kernel checked its owner's rights against. */
 	if (!sink ||
-	    (user_mode(regs) ? pg_attr(sink)->exclude_user : pg_attr(sink)->exclude_kernel))
-		output(copy, data, regs);
-	else if (pg_attr(sink)->sample_type == pg_attr(copy)->sample_type)
-		output(sink, data, regs);
+	    (user_mode(sample->regs) ? pg_attr(sink)->exclude_user : pg_attr(sink)->exclude_kernel))
+		output_labelled(sample->copy, sample->data, sample);
+	else if (pg_attr(sink)->sample_type == pg_attr(sample->copy)->sample_type)
+		output_labelled(sink, sample->data, sample);
 	else
-		output_afresh(sink, data, regs);
+		output_afresh(sink, sample);
 }
 
-static void weigh(struct pg_event *weak, bool keep, struct perf_event *copy,
-		  struct perf_sample_data *data)
+static void weigh(const struct sample *sample, bool keep)
 {
-	u64 scaled = pg_scale_period(weak, copy, pg_sample_period(data));
+	u64 scaled = pg_scale_period(sample->weak, sample->copy, pg_sample_period(sample->data));
 
-	if (scaled && (pg_attr(copy)->sample_type & PERF_SAMPLE_PERIOD))
-		pg_sample_set_period(data, scaled);
+	if (scaled && (pg_attr(sample->copy)->sample_type & PERF_SAMPLE_PERIOD))
+		pg_sample_set_period(sample->data, scaled);
 	else if (keep)
-		pg_count(weak->session, unscaled_samples);
+		pg_count(sample->weak->session, unscaled_samples);
+}
+
+/* Whether a sample behind an open gate is wanted, now that its path is known. */
+static bool has_wanted_path(struct pg_session *session, struct pg_task *t, struct pg_path *path,
+			    bool by_names)
+{
+	if (!path) {
+		pg_count(session, missed);
+		return false;
+	}
+	pg_path_read(path, session, t);
+	if (unlikely(path->flags))
+		pg_path_count_flags(path, session);
+	if (session->settings.nr_selected)
+		return pg_table_selects(session, path->names, path->size);
+	/* The region may have ended, on another CPU, since the look at the gate. */
+	return path->size || !by_names || session->settings.per_process;
 }
 
 /* With settings for sampling: classifies the sample, decides on it, and emits it if it is kept. */
-static noinline bool refine(struct pg_event *weak, bool open, struct perf_event *copy,
-			    struct perf_sample_data *data, struct pt_regs *regs)
+static noinline bool refine(struct sample *sample, struct pg_task *t, bool open, bool by_names)
 {
-	struct pg_session *session = weak->session;
-	u64 period = pg_sample_period(data);
-	unsigned int context = pg_context_now(weak->entry);
-	bool keep = open &&
-		    (!session->settings.contexts || (session->settings.contexts & BIT(context)));
+	struct pg_session *session = sample->weak->session;
+	const struct pg_settings *settings = &session->settings;
+	bool labels = settings->sampling & PERFGATE_SAMPLING_LABEL;
+	u64 period = pg_sample_period(sample->data);
+	struct pg_path *path;
 	unsigned long flags;
+	bool keep;
 
+	sample->context = pg_context_now(sample->weak->entry);
 	/* An interrupt could take a helper off this CPU, and then nothing would keep it alive. */
 	local_irq_save(flags);
-	if ((session->settings.sampling & PERFGATE_SAMPLING_EXTRAPOLATE) && pg_needs_counter(copy))
-		weigh(weak, keep, copy, data);
+	path = pg_path_get();
+	if (open && (labels || settings->nr_selected))
+		open = has_wanted_path(session, t, path, by_names);
+	sample->label = labels ? path : NULL;
+
+	keep = open && (!settings->contexts || (settings->contexts & BIT(sample->context)));
+	if ((settings->sampling & PERFGATE_SAMPLING_EXTRAPOLATE) && pg_needs_counter(sample->copy))
+		weigh(sample, keep);
 	if (open)
-		pg_count(session, context_samples[context]);
+		pg_count(session, context_samples[sample->context]);
+
 	if (keep)
-		emit(weak, context, copy, data, regs);
+		emit(sample);
 	/* The same sample may go on to other events. */
-	pg_sample_set_period(data, period);
+	pg_sample_set_period(sample->data, period);
+	pg_path_put();
 	local_irq_restore(flags);
 	return keep;
+}
+
+static void meet(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+
+	if (marker)
+		pg_names_meet(session, marker);
 }
 
 static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sample_data *data,
@@ -90,10 +156,13 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 {
 	struct pg_session *session = weak->session;
 	/* A wakeup reaches the event of the woken task while the waker is running. */
-	bool keep = pg_gate_is_open(session, pg_task_find(pg_copy_task(copy) ?: current));
+	struct pg_task *t = pg_task_find(pg_copy_task(copy) ?: current);
+	enum pg_state setting = pg_gate_setting(session, t);
+	bool keep = pg_gate_opens(session, t, setting);
 
-	if (unlikely(READ_ONCE(session->settings.sampling) | READ_ONCE(session->settings.contexts)))
-		keep = refine(weak, keep, copy, data, regs);
+	if (unlikely(READ_ONCE(session->settings.refines)))
+		keep = refine(&(struct sample){ weak, copy, data, regs }, t, keep,
+			      setting == PG_UNSET);
 	else if (keep)
 		output(copy, data, regs);
 
@@ -104,7 +173,17 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	pg_count(session, samples_kept);
 	if (pg_needs_counter(copy) && pg_is_multiplexed(copy))
 		pg_count(session, multiplexed_samples);
+	if (setting == PG_UNSET)
+		pg_names_note(session, PERFGATE_STATE_OPENED_BY_NAMES);
+	if (t && rcu_access_pointer(t->marker))
+		meet(session, t);
 	return true;
+}
+
+static void hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
+{
+	pg_frames_hit(trigger, regs);
+	pg_trigger_hit(trigger, copy, regs);
 }
 
 static void filter(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
@@ -119,7 +198,7 @@ static void filter(struct perf_event *copy, struct perf_sample_data *data, struc
 	else if (likely(weak->role == PERFGATE_ROLE_WEAK))
 		kept = gate(weak, copy, data, regs);
 	else
-		pg_trigger_hit(weak, copy, regs);
+		hit(weak, copy, regs);
 	pg_rcu_leave();
 
 	/* No SIGIO for a sample that is not there. */

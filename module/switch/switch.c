@@ -90,15 +90,14 @@ void pg_switch_attach(struct pg_event *weak)
 {
 	struct pg_session *session = weak->session;
 
-	if (pg_open_time_add_switched(session, 1) == 1) {
-		if (session->settings.one_gate)
-			switch_session(session);
-		else
-			pg_open_time_update_all(session);
-	}
+	if (pg_open_time_add_switched(session, 1) == 1 && !session->settings.one_gate)
+		pg_open_time_update_all(session);
 	/* Again, now that the watches count as switched: from here on a call queues a work. */
 	if (pg_watch_copies(session, weak->root, weak->adopted))
 		pg_count(session, missed);
+	/* The event may be the first, or have brought along a task that is in a named region. */
+	if (session->settings.one_gate)
+		switch_session(session);
 	pg_user_enable_start(weak);
 	tell_owner(weak);
 	if (weak->user_enabled || weak->on_exec)

@@ -23,8 +23,9 @@ static __always_inline bool pg_gate_allows(struct pg_event *weak, struct pg_task
 	if (READ_ONCE(weak->leaving))
 		return true;
 	if (weak->session->settings.one_gate)
-		return READ_ONCE(weak->session->all.switch_open);
-	return pg_gate_is_open(weak->session, t);
+		return READ_ONCE(weak->session->all.switch_open) &&
+		       (!t || pg_gate_is_selected(weak->session, t));
+	return pg_gate_is_open(weak->session, t) && pg_gate_is_selected(weak->session, t);
 }
 
 /* Whether the copy of task @t should be enabled. Needs RCU. */

@@ -19,8 +19,9 @@ static const struct check {
 	{ "perf", check_perf, false },	       { "paranoid", check_paranoid, false },
 	{ "probes", check_probes, false },     { "call", check_call, false },
 	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
-	{ "wish", check_wish, false },	       { "veto", check_veto, false },
-	{ "close", check_close, false },       { "gate", check_gate, false },
+	{ "names", check_names, false },       { "wish", check_wish, false },
+	{ "veto", check_veto, false },	       { "close", check_close, false },
+	{ "gate", check_gate, false },
 };
 
 static void print_text(const struct doctor *doctor, const char *id, enum verdict verdict)

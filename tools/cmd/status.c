@@ -18,6 +18,7 @@ static const struct {
 	{ PERFGATE_FEATURE_SAMPLING, "sampling" },
 	{ PERFGATE_FEATURE_LOCK_ACQUIRE, "lock-acquire" },
 	{ PERFGATE_FEATURE_SOURCES, "sources" },
+	{ PERFGATE_FEATURE_NAMES, "names" },
 };
 
 /* Steps from the session in stats to the next. */

@@ -23,6 +23,7 @@ enum verdict check_gate(struct doctor *doctor);
 enum verdict check_call(struct doctor *doctor);
 enum verdict check_adoption(struct doctor *doctor);
 enum verdict check_exec(struct doctor *doctor);
+enum verdict check_names(struct doctor *doctor);
 enum verdict check_wish(struct doctor *doctor);
 enum verdict check_veto(struct doctor *doctor);
 enum verdict check_close(struct doctor *doctor);

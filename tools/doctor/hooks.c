@@ -7,12 +7,15 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <perfgate/region.h>
 
 #include "doctor/checks.h"
 #include "doctor/trial.h"
@@ -107,6 +110,34 @@ static void try_exec(struct trial *trial)
 			   "an exec started a counter behind a closed gate: %llu counted for 0",
 			   count);
 	doctor_finds(trial->doctor, VERDICT_OK, "an exec starts no counter behind a closed gate");
+}
+
+static void step_push(void)
+{
+	unsetenv("PERFGATE_MARKERS");
+	perfgate_region_push("doctor");
+}
+
+static void try_names(struct trial *trial)
+{
+	int counter = trial_add(trial, trial_open(trial, page_faults(0)));
+	unsigned long long before;
+
+	trial_ask(trial, step_push);
+	if (!trial_stats(trial).regions)
+		trial_ends(trial, VERDICT_FAILED, DEAD "a program's markers go unseen");
+	before = trial_count(trial, counter);
+	trial_ask(trial, step_exec);
+	waitid(P_PID, trial->child, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	if (trial_stats(trial).missed || trial_count(trial, counter) == before)
+		trial_ends(trial, VERDICT_FAILED, DEAD "a named region is lost at an exec");
+	doctor_finds(trial->doctor, VERDICT_OK,
+		     "a named region opens the gate, and outlasts an exec");
+}
+
+enum verdict check_names(struct doctor *doctor)
+{
+	return try_gated_hook(doctor, try_names);
 }
 
 enum verdict check_exec(struct doctor *doctor)

@@ -7,6 +7,8 @@
 
 #include "util/words.h"
 
+#define FIX_NO_PERF "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path"
+
 /* $PERF, or the name to look for on PATH. */
 const char *perf_path(void);
 

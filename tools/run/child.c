@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "perf/ask.h"
 #include "run/child.h"
 #include "trigger/preload.h"
 #include "util/shortage.h"
@@ -24,11 +25,9 @@ void exec_profiler(char **argv, bool is_perf)
 	execvp(argv[0], argv);
 	error = errno;
 	say("cannot run '%s': %s. %s", argv[0], strerror(error),
-	    shortage_advice(error) ?
-		    shortage_advice(error) :
-	    is_perf ?
-		    "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path" :
-		    "Check the profiler's name and PATH");
+	    shortage_advice(error) ? shortage_advice(error) :
+	    is_perf		   ? FIX_NO_PERF :
+				     "Check the profiler's name and PATH");
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

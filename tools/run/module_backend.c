@@ -13,6 +13,7 @@ static void open_session(const struct plan *plan)
 {
 	const struct gate_options *options = &plan->options;
 	uint32_t flags = options_config_flags(options);
+	uint32_t sampling = options->sampling | (options->by_region ? PERFGATE_SAMPLING_LABEL : 0);
 	struct perfgate_stats stats;
 
 	if (options->any_process && options->scope != PERFGATE_SCOPE_ALL)
@@ -20,12 +21,17 @@ static void open_session(const struct plan *plan)
 		    scope_name(options->scope));
 
 	session = perfgate_session_open();
-	if (!session ||
-	    perfgate_session_configure(session, options->scope, options->start, flags) ||
+	if (!session)
+		die_of_library_error();
+	for (size_t i = 0; i < options->regions.count; i++) {
+		if (perfgate_session_select_region(session, options->regions.list[i]))
+			die_of_library_error();
+	}
+	if (perfgate_session_configure(session, options->scope, options->start, flags) ||
 	    perfgate_session_get_stats(session, &stats, sizeof(stats)))
 		die_of_library_error();
-	if ((options->sampling || options->contexts) &&
-	    perfgate_session_set_sampling(session, options->sampling, options->contexts))
+	if ((sampling || options->contexts) &&
+	    perfgate_session_set_sampling(session, sampling, options->contexts))
 		die_of_library_error();
 	if (stats.state & PERFGATE_STATE_DISARMED)
 		die("the kernel's probes are disarmed, so no call would be seen. " FIX_DISARMED);

@@ -33,6 +33,7 @@ static const char *const context_names[] = {
 static const char *const source_names[] = {
 	[SOURCE_CALLS] = "calls",
 	[SOURCE_TRIGGERS] = "triggers",
+	[SOURCE_NAMES] = "names",
 };
 
 enum option_id {
@@ -41,6 +42,8 @@ enum option_id {
 	SCOPE,
 	DESCENDANTS,
 	ANY_PROCESS,
+	BY_REGION,
+	REGION,
 	FROM_MAIN,
 	FUNCTION,
 	OPEN_ON,
@@ -67,12 +70,14 @@ static const struct gate_option {
 	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
 	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
 	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
+	[BY_REGION] = { "--by-region", NULL, "label each sample with its named regions" },
+	[REGION] = { "--region", "NAME", "measure only inside that named region" },
 	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
 	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
 	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
-	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers" },
+	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers,names" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
 	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
@@ -174,6 +179,16 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case ANY_PROCESS:
 		options->any_process = true;
 		break;
+	case BY_REGION:
+		options->by_region = true;
+		options->triggers.by_region = true;
+		break;
+	case REGION:
+		if (options->regions.count == PERFGATE_MAX_SELECTED)
+			die("more than %d --region options. Name a region that holds several of them",
+			    PERFGATE_MAX_SELECTED);
+		words_add(&options->regions, value);
+		break;
 	case FROM_MAIN:
 		options->from_main = true;
 		break;
@@ -191,7 +206,7 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		break;
 	case GATE_BY:
 		options->gate_by |= choose_several(option, value, source_names, SOURCE_COUNT,
-						   "calls or triggers");
+						   "calls, triggers or names");
 		break;
 	case CONTEXT:
 		options->contexts |=
@@ -257,16 +272,24 @@ uint32_t options_config_flags(const struct gate_options *options)
 	return (options->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
 	       (gates_by(options, SOURCE_CALLS) ? 0 : PERFGATE_CONFIG_IGNORE_CALLS) |
 	       (gates_by(options, SOURCE_TRIGGERS) ? 0 : PERFGATE_CONFIG_IGNORE_TRIGGERS) |
+	       (gates_by(options, SOURCE_NAMES) ? 0 : PERFGATE_CONFIG_IGNORE_NAMES) |
 	       (options->from_main || options->markers ? PERFGATE_CONFIG_PROXY_CALLS : 0);
+}
+
+static void free_triggers(struct gate_options *options)
+{
+	words_free(&options->triggers.functions);
+	words_free(&options->triggers.open_on);
+	words_free(&options->triggers.close_on);
 }
 
 static void drop_ignored_triggers(struct gate_options *options)
 {
-	if (!gates_by(options, SOURCE_CALLS) && !has_triggers(options))
+	if (options->gate_by == 1U << SOURCE_TRIGGERS && !has_triggers(options))
 		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
 	if (gates_by(options, SOURCE_TRIGGERS))
 		return;
-	options_free(options);
+	free_triggers(options);
 	options->from_main = false;
 	options->markers = false;
 }
@@ -274,7 +297,8 @@ static void drop_ignored_triggers(struct gate_options *options)
 static void choose_defaults(struct gate_options *options)
 {
 	bool opens = options->from_main || options->markers || options->triggers.functions.count ||
-		     options->triggers.open_on.count;
+		     options->triggers.open_on.count || options->by_region ||
+		     options->regions.count;
 
 	/* These are of use on a program that never opens the gate. */
 	if ((options_shape_samples(options) || options->triggers.close_on.count) && !opens &&
@@ -299,9 +323,8 @@ char **options_parse(struct gate_options *options, char **args)
 
 void options_free(struct gate_options *options)
 {
-	words_free(&options->triggers.functions);
-	words_free(&options->triggers.open_on);
-	words_free(&options->triggers.close_on);
+	free_triggers(options);
+	words_free(&options->regions);
 }
 
 void options_print_help(void)

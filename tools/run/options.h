@@ -11,6 +11,7 @@
 enum source {
 	SOURCE_CALLS,
 	SOURCE_TRIGGERS,
+	SOURCE_NAMES,
 	SOURCE_COUNT,
 };
 
@@ -22,10 +23,12 @@ struct gate_options {
 	bool from_main;
 	bool markers;
 	struct trigger_options triggers;
+	struct words regions;
 	uint32_t gate_by; /* a mask of sources; 0 if not given */
 	uint32_t contexts; /* a mask; 0 for all */
-	uint32_t sampling; /* PERFGATE_SAMPLING_* */
+	uint32_t sampling; /* the PERFGATE_SAMPLING_* flags that need helper events */
 	bool timings;
+	bool by_region;
 	bool descendants;
 	bool any_process;
 	bool require_region;

@@ -140,6 +140,16 @@ static void prepare_user_filter(struct plan *plan, struct perf_args *scan)
 	plan_scope_for_counters(plan);
 }
 
+/* A label is part of a sample's raw data, and only the filter can add it. */
+static void prepare_labels(struct plan *plan, const struct perf_args *scan)
+{
+	if (!plan->options.by_region)
+		return;
+	if (scan->traits & TRAIT_SWITCHED)
+		die("--by-region cannot label events that are gated by disabling them: --timings, :S, hardware traces, -n, and -u with this perf. Leave those out, or pick one region with --region NAME");
+	words_add(&plan->command, "--raw-samples");
+}
+
 void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
@@ -148,6 +158,7 @@ void plan_record(struct plan *plan, char **args)
 
 	prepare_user_filter(plan, &scan);
 	prepare_sampling(plan, &scan);
+	prepare_labels(plan, &scan);
 	if (plan->options.timings)
 		plan_scope_for_counters(plan);
 	else

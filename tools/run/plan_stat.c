@@ -55,6 +55,8 @@ void plan_stat(struct plan *plan, char **args)
 		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
 	if (options_shape_samples(&plan->options))
 		die("--context, --split-contexts, --extrapolate and --timings act on samples. Use them with perfgate record");
+	if (plan->options.by_region)
+		die("--by-region labels samples. Use it with perfgate record, or count one region with --region NAME");
 	learn_stat_events(plan, &scan);
 	plan_scope_for_counters(plan);
 	words_add_until(&plan->command, args, NULL);

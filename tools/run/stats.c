@@ -52,6 +52,10 @@ static const struct {
 	TOTAL(multiplexed_samples),
 	TOTAL(unscaled_samples),
 	TOTAL(missed_locks),
+	TOTAL(deep_paths),
+	TOTAL(cut_names),
+	TOTAL(unreadable_names),
+	TOTAL(unlabelled_events),
 };
 /* clang-format on */
 
@@ -64,6 +68,9 @@ static const struct {
 	{ "opened", PERFGATE_STATE_OPENED },
 	{ "disarmed", PERFGATE_STATE_DISARMED },
 	{ "idle_first_call", PERFGATE_STATE_IDLE_FIRST_CALL },
+	{ "met_names", PERFGATE_STATE_MET_NAMES },
+	{ "opened_by_names", PERFGATE_STATE_OPENED_BY_NAMES },
+	{ "stray_pop", PERFGATE_STATE_STRAY_POP },
 };
 
 unsigned long long stats_total_at(const struct perfgate_stats *stats, size_t offset)
@@ -95,6 +102,10 @@ static void add_settings(json_t *object, const struct perfgate_stats *stats)
 		put_element(sources, text_json(source_name(SOURCE_CALLS)));
 	if (!(stats->config_flags & PERFGATE_CONFIG_IGNORE_TRIGGERS))
 		put_element(sources, text_json(source_name(SOURCE_TRIGGERS)));
+	if (!(stats->config_flags & PERFGATE_CONFIG_IGNORE_NAMES))
+		put_element(sources, text_json(source_name(SOURCE_NAMES)));
+	put_member(object, "labelled",
+		   json_boolean(stats->sampling_flags & PERFGATE_SAMPLING_LABEL));
 	put_member(object, "split_contexts",
 		   json_boolean(stats->sampling_flags & PERFGATE_SAMPLING_SPLIT));
 	put_member(object, "extrapolate",

@@ -35,10 +35,15 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 {
 	const struct perfgate_stats *stats = &result->stats;
 	unsigned long long regions = stats->regions, kept = stats->samples_kept;
+	bool met_names = stats->state & PERFGATE_STATE_MET_NAMES;
 
 	if (!stats_gated(stats))
 		return;
-	fprintf(stderr, "perfgate: %llu region%s", regions, plural(regions));
+	/* While sampling, markers make no system call, so nobody counts their regions. */
+	if (met_names && !regions && (stats->state & PERFGATE_STATE_OPENED))
+		fputs("perfgate: named regions", stderr);
+	else
+		fprintf(stderr, "perfgate: %llu region%s", regions, plural(regions));
 	if (stats->filtered_events)
 		fprintf(stderr, "; %llu sample%s kept, %llu dropped", kept, plural(kept),
 			(unsigned long long)stats->samples_dropped);
@@ -52,6 +57,11 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	/* A profiler that `run` was given may be CPU-wide too. */
 	if (plan->cpu_wide || !plan->is_perf)
 		print_openers(&result->openers);
+	if (plan->options.by_region)
+		fputs("; see them with: perfgate report", stderr);
+	else if (met_names)
+		fputs("; the program has names: tell them apart with perfgate record --by-region",
+		      stderr);
 	fputc('\n', stderr);
 }
 
@@ -85,12 +95,8 @@ static void add_warnings(json_t *report, const struct warning *warnings)
 {
 	json_t *list = put_member(report, "warnings", json_array());
 
-	for (; warnings; warnings = warnings->next) {
-		json_t *entry = put_element(list, json_object());
-
-		put_member(entry, "id", text_json(warnings->id));
-		put_member(entry, "message", text_json(warnings->message));
-	}
+	for (; warnings; warnings = warnings->next)
+		put_element(list, warning_json(warnings->id, warnings->message));
 }
 
 void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
@@ -98,6 +104,7 @@ void summary_print_json(FILE *file, const struct plan *plan, const struct result
 {
 	json_t *report = json_object();
 
+	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
 	add_command(report, plan, result->wait_status);
 	stats_add_json(report, &result->stats);

@@ -11,6 +11,7 @@
 #include "symbol/inlined.h"
 #include "symbol/target_files.h"
 #include "trigger/trap_cost.h"
+#include "util/escape.h"
 #include "util/util.h"
 
 #define MILLISECOND 1000000ULL
@@ -23,6 +24,7 @@
 /* One part in so many of the measured time. A task that never marks may just be keeping house. */
 #define BYSTANDERS_SHARE 4
 #define WORKERS_SHARE 10
+#define UNREADABLE_SHARE 100
 
 /* Even an empty region is open for up to three times as long as its switching takes. */
 #define SHORT_REGION_RATIO 4
@@ -93,6 +95,8 @@ static const char *how_to_open(const struct gate_options *options)
 		return "For a static or setuid program use --function main";
 	if (options->markers)
 		return "Call __itt_resume() or MPI_Pcontrol(1) where the region begins";
+	if (options->by_region)
+		return "Name a region with PERFGATE_REGION() from <perfgate/region.h>, or with --function";
 	return "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
 }
 
@@ -100,7 +104,9 @@ static void never_opened(struct inquiry *run)
 {
 	const struct perfgate_stats *stats = run->stats;
 
-	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED))
+	/* With a region that was never seen, unknown-region says more. */
+	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED) ||
+	    (stats->selected && !stats->selected_seen))
 		return;
 	warn(run, "the gate never opened, so nothing was measured%s. %s%s%s",
 	     stats->switched_events ?
@@ -225,6 +231,36 @@ static void old_tasks(struct inquiry *run)
 		     start_name(run->stats->start));
 }
 
+static void unknown_region(struct inquiry *run)
+{
+	for (size_t i = 0; i < run->options->regions.count && stats_gated(run->stats); i++) {
+		char *name = escaped(run->options->regions.list[i], "");
+
+		if (!(run->stats->selected_seen & 1U << i))
+			warn(run,
+			     "nothing was measured in a region named '%s'. Check its spelling; perfgate record --by-region and perfgate report list the names that have samples",
+			     name);
+		free(name);
+	}
+}
+
+static bool names_mix(const struct inquiry *run)
+{
+	return (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES) && run->stats->calls &&
+	       !run->options->gate_by && !run->options->by_region && !run->options->regions.count;
+}
+
+static bool has_stray_pop(const struct inquiry *run)
+{
+	return run->stats->state & PERFGATE_STATE_STRAY_POP;
+}
+
+/* A sample in the middle of a context switch cannot read memory, so a few are no fault. */
+static bool is_often_unreadable(const struct inquiry *run)
+{
+	return run->stats->unreadable_names * UNREADABLE_SHARE >= run->stats->samples_kept;
+}
+
 /* Otherwise another warning has the cause. */
 static bool nests_by_itself(const struct inquiry *run)
 {
@@ -288,6 +324,25 @@ static const struct rule {
 	{ "nested-regions",
 	  "{n} region{s} began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
 	  ANY(nested_regions), .test = nests_by_itself },
+	{ "unknown-region", .judge = unknown_region },
+	{ "names-and-calls",
+	  "named regions opened the gate where no call or trigger had set it yet, so the result holds more than those bracket. Choose with --gate-by=calls,triggers or --gate-by=names; if that is intended, --gate-by=calls,triggers,names",
+	  .test = names_mix },
+	{ "stray-pop",
+	  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
+	  .test = has_stray_pop },
+	{ "deep-path",
+	  "regions were nested more than 32 deep, and the deeper work counts for the 32nd level. Mark fewer levels",
+	  ANY(deep_paths) },
+	{ "long-name",
+	  "a region's name was cut to 127 bytes, so names that begin alike are one region. Use shorter names",
+	  ANY(cut_names) },
+	{ "unreadable-name",
+	  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. Wakeups from another process, and programs that only root may profile, have this too",
+	  ANY(unreadable_names), .test = is_often_unreadable },
+	{ "unlabelled",
+	  "the samples of {n} event{s} have no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW",
+	  ANY(unlabelled_events) },
 	{ "abandoned-function",
 	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
 	  ANY(abandoned_functions) },
@@ -323,7 +378,7 @@ static const struct rule {
 	  "{n} sample{s} could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
 	  ANY(unscaled_samples) },
 	{ "unfiltered",
-	  "--context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
+	  "--by-region, --context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
 	  ANY(unfiltered_events) },
 	{ "unsplit",
 	  "some events were not split, and keep the samples of all contexts. Name each event with -e",

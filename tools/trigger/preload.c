@@ -10,23 +10,12 @@
 #include "../../userlib/preload/preload.h"
 #include "symbol/target_files.h"
 #include "trigger/preload.h"
+#include "util/installed.h"
 #include "util/shortage.h"
 #include "util/util.h"
 
 static char *from_main_library;
 static char *markers_library;
-
-static char *resolve(const char *path)
-{
-	char *resolved = realpath(path, NULL);
-
-	if (!resolved)
-		shortage_check(errno, "find", path);
-	if (!resolved)
-		die("cannot find '%s': %s. Check that /proc is mounted and that perfgate is installed whole",
-		    path, strerror(errno));
-	return resolved;
-}
 
 /* LD_PRELOAD has no quoting, so an awkward path is reached through a descriptor of ours. */
 static char *without_separators(char *path)
@@ -42,23 +31,11 @@ static char *without_separators(char *path)
 	if (directory < 0)
 		die("cannot open '%s': %s. %s", path, strerror(errno),
 		    shortage_advice(errno) ?: "Check that perfgate is installed whole");
-	self = resolve("/proc/self");
+	self = installed_resolve("/proc/self");
 	alias = formatted("%s/fd/%d/%s", self, directory, name);
 	free(self);
 	free(path);
 	return alias;
-}
-
-static char *find_library(const char *name)
-{
-	char *command = resolve("/proc/self/exe");
-	int directory = basename(command) - command;
-	char *path = formatted("%.*s" PRELOAD_DIRECTORY "/%s", directory, command, name);
-	char *library = resolve(path);
-
-	free(path);
-	free(command);
-	return without_separators(library);
 }
 
 static const char *why_not_preloadable(const struct elf_file *program)
@@ -91,14 +68,14 @@ static void check_workload(const char *workload)
 
 void preload_markers(void)
 {
-	markers_library = find_library(PRELOAD_MARKERS);
+	markers_library = without_separators(installed_library(PRELOAD_MARKERS));
 }
 
 void preload_from_main(const char *workload)
 {
 	if (workload)
 		check_workload(workload);
-	from_main_library = find_library(PRELOAD_FROM_MAIN);
+	from_main_library = without_separators(installed_library(PRELOAD_FROM_MAIN));
 }
 
 static void set_variable(const char *name, char *value)

@@ -3,9 +3,9 @@
  * Tracepoints and uprobes, through tracefs. The uprobe PMU would clean up after itself, but a task
  * that has inherited one of its events cannot fork.
  *
- * A run's probes are perfgate:enter_N, leave_N and jump_N, and it owns N for as long as it holds a
- * lock on byte N of uprobe_events. Unlike a process id, that means the same in every container,
- * and ends with its owner.
+ * A run's probes are perfgate:enter_N, leave_N and jump_N, and enter_N_I for functions that must be
+ * told apart. It owns N for as long as it holds a lock on byte N of uprobe_events. Unlike a process
+ * id, that means the same in every container, and ends with its owner.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -148,11 +148,17 @@ static bool set_lock(int number, short type)
 /* Returns false if one is still in use. */
 static bool remove_set(int number)
 {
+	char *text = capture_file(UPROBE_EVENTS, NULL);
 	bool busy = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(probe_names); i++)
-		busy |= dprintf(control, "-:" GROUP "/%s_%d\n", probe_names[i], number) < 0 &&
-			errno == EBUSY;
+	for (char *at = text; at && (at = strstr(at, ":" GROUP "/")); at++) {
+		int found;
+
+		if (sscanf(at, ":" GROUP "/%*[a-z]_%d", &found) == 1 && found == number)
+			busy |= dprintf(control, "-%.*s\n", (int)strcspn(at, " "), at) < 0 &&
+				errno == EBUSY;
+	}
+	free(text);
 	return !busy;
 }
 
@@ -187,23 +193,25 @@ static void take_number(void)
 }
 
 /* The file goes by its descriptor, so that no part of a path is ever read as a command. */
-uint64_t tracefs_add_probes(enum probe_kind kind, const struct entry_point *entries, size_t count)
+uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
+			    const struct entry_point *entries, size_t count)
 {
-	const char *name = probe_names[kind];
 	char type = kind == PROBE_LEAVE ? 'r' : 'p';
-	char path[sizeof(TRACEFS) + 64];
+	char name[64], path[sizeof(TRACEFS) + 2 * sizeof(name)];
 
 	take_number();
+	snprintf(name, sizeof(name), "%s_%d%s%.0u", probe_names[kind], owned, index ? "_" : "",
+		 index);
 	for (const struct entry_point *entry = entries; entry < entries + count; entry++) {
 		/* It exists if two names, or two paths, have led to one function. */
-		if (dprintf(control, "%c:" GROUP "/%s_%d /proc/self/fd/%d:0x%" PRIx64 "\n", type,
-			    name, owned, entry->file->fd, entry->offset) < 0 &&
+		if (dprintf(control, "%c:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "\n", type, name,
+			    entry->file->fd, entry->offset) < 0 &&
 		    errno != EEXIST)
 			die("cannot place a probe on '%s' in '%s': %s. %s", entry->symbol,
 			    entry->file->name, strerror(errno),
 			    shortage_advice(errno) ?: "See " TRACEFS "/error_log");
 	}
-	snprintf(path, sizeof(path), TRACEFS "/events/" GROUP "/%s_%d/id", name, owned);
+	snprintf(path, sizeof(path), TRACEFS "/events/" GROUP "/%s/id", name);
 	return read_id(path);
 }
 

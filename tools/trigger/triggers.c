@@ -26,12 +26,14 @@
 struct trigger {
 	struct tracepoint event;
 	uint32_t role;
+	const char *region; /* the name of its function, if that is a region too */
 };
 
 static struct functions *functions;
 static struct trigger *triggers;
 static size_t trigger_count;
 static struct trigger_notes notes;
+static bool by_region;
 static int *fds;
 static size_t fd_count;
 static struct rlimit given_limit;
@@ -40,7 +42,7 @@ static bool limit_is_raised;
 static void add_trigger(char *name, uint64_t id, uint32_t role)
 {
 	triggers = grown(triggers, trigger_count, sizeof(*triggers));
-	triggers[trigger_count++] = (struct trigger){ { name, id }, role };
+	triggers[trigger_count++] = (struct trigger){ { name, id }, role, NULL };
 }
 
 static void add_events(const char *list, uint32_t role)
@@ -149,6 +151,10 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	check_events(for_counters);
 	if (!options->functions.count)
 		return notes;
+	by_region = options->by_region;
+	if (by_region && options->functions.count > PERFGATE_MAX_FUNCTIONS)
+		die("more than %d --function options with --by-region. Name fewer",
+		    PERFGATE_MAX_FUNCTIONS);
 	tracefs_require_uprobes("--function");
 	functions = functions_new(target);
 	for (size_t i = 0; i < options->functions.count; i++)
@@ -222,7 +228,10 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 		};
 		int fd = open_event(&attr, task, cpu, triggers[i].event.name);
 
-		if (fd >= 0 && perfgate_session_add_trigger(session, fd, triggers[i].role))
+		if (fd >= 0 &&
+		    (triggers[i].region ?
+			     perfgate_session_add_function(session, fd, triggers[i].region) :
+			     perfgate_session_add_trigger(session, fd, triggers[i].role)))
 			die("%s: %s", triggers[i].event.name, perfgate_last_error());
 	}
 }
@@ -274,17 +283,38 @@ static void arm_process(struct perfgate_session *session, pid_t process)
 	tdestroy(armed, keep_id);
 }
 
+static void add_probes(const char *what, enum probe_kind kind, unsigned int index,
+		       const struct entry_point *entries, size_t count)
+{
+	static const uint32_t roles[] = {
+		[PROBE_ENTER] = PERFGATE_ROLE_ENTER,
+		[PROBE_LEAVE] = PERFGATE_ROLE_LEAVE,
+		[PROBE_JUMP] = PERFGATE_ROLE_JUMP,
+	};
+
+	add_trigger(formatted("%s", what), tracefs_add_probes(kind, index, entries, count),
+		    roles[kind]);
+	if (kind == PROBE_ENTER && by_region)
+		triggers[trigger_count - 1].region = entries->given;
+}
+
+/* Returns come first, so that a running target cannot open a gate that nothing closes yet. */
 static void add_function_probes(void)
 {
-	uint64_t enter = tracefs_add_probes(PROBE_ENTER, functions->entries, functions->count);
-	uint64_t leave = tracefs_add_probes(PROBE_LEAVE, functions->entries, functions->count);
+	const struct entry_point *end = functions->entries + functions->count, *next;
+	unsigned int index = 0;
 
 	if (functions->jump_count)
-		add_trigger(formatted("the probe on longjmp"),
-			    tracefs_add_probes(PROBE_JUMP, functions->jumps, functions->jump_count),
-			    PERFGATE_ROLE_JUMP);
-	add_trigger(formatted("the return probe of --function"), leave, PERFGATE_ROLE_LEAVE);
-	add_trigger(formatted("the entry probe of --function"), enter, PERFGATE_ROLE_ENTER);
+		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
+			   functions->jump_count);
+	add_probes("the return probe of --function", PROBE_LEAVE, 0, functions->entries,
+		   functions->count);
+	for (const struct entry_point *first = functions->entries; first < end; first = next) {
+		for (next = first; next < end && (!by_region || next->given == first->given);)
+			next++;
+		add_probes("the entry probe of --function", PROBE_ENTER, index++, first,
+			   next - first);
+	}
 }
 
 void triggers_arm(struct perfgate_session *session, const struct target *target, pid_t profiler)

@@ -12,6 +12,7 @@ struct trigger_options {
 	struct words functions;
 	struct words open_on;
 	struct words close_on;
+	bool by_region; /* each function is a named region too */
 };
 
 struct inlined_function {

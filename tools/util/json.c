@@ -70,6 +70,15 @@ json_t *put_element(json_t *array, json_t *value)
 	return value;
 }
 
+json_t *warning_json(const char *id, const char *message)
+{
+	json_t *warning = json_object();
+
+	put_member(warning, "id", text_json(id));
+	put_member(warning, "message", text_json(message));
+	return warning;
+}
+
 void print_and_free_json(FILE *file, json_t *value)
 {
 	if (json_dumpf(value, file, JSON_INDENT(2)) && !ferror(file))

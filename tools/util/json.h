@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* The key "format" of a report. It moves only if a reader of the older form would go wrong. */
+#define JSON_FORMAT 1
+
 /* A byte that is not valid UTF-8 becomes U+FFFD, and NULL becomes null. */
 json_t *text_json(const char *text);
 
@@ -13,6 +16,8 @@ json_t *text_json(const char *text);
 json_t *text_field_json(const char *text, size_t size);
 
 json_t *count_json(unsigned long long count);
+
+json_t *warning_json(const char *id, const char *message);
 
 /* The container takes the value over. Both return it, so that it can be filled. */
 json_t *put_member(json_t *object, const char *key, json_t *value);

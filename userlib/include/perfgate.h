@@ -44,6 +44,12 @@ void perfgate_session_close(struct perfgate_session *session);
 int perfgate_session_get_fd(const struct perfgate_session *session);
 
 /*
+ * Measure only while this name, or another selected one, is in a task's path. Call it before
+ * perfgate_session_configure(). A name is cut to PERFGATE_MAX_NAME bytes, as a marker's is.
+ */
+int perfgate_session_select_region(struct perfgate_session *session, const char *name);
+
+/*
  * Takes a PERFGATE_SCOPE_*, a PERFGATE_START_* and PERFGATE_CONFIG_* flags. Call it at most once,
  * before any event joins. Without it the scope is team and the start is open.
  */
@@ -52,7 +58,7 @@ int perfgate_session_configure(struct perfgate_session *session, uint32_t scope,
 
 /*
  * Takes PERFGATE_SAMPLING_* flags, and a mask of 1 << PERFGATE_CONTEXT_* for the samples to keep, or
- * 0 for all. Call it before any event joins. The flags need helper events: see PERFGATE_PMU_*.
+ * 0 for all. Call it before any event joins. Two flags need helper events: see PERFGATE_PMU_*.
  */
 int perfgate_session_set_sampling(struct perfgate_session *session, uint32_t flags,
 				  uint32_t contexts);
@@ -62,6 +68,9 @@ int perfgate_session_add_event(struct perfgate_session *session, int perf_fd);
 
 /* Makes each hit of a tracepoint or probe move the gate, as the PERFGATE_ROLE_* says. */
 int perfgate_session_add_trigger(struct perfgate_session *session, int perf_fd, uint32_t role);
+
+/* Adds a trigger with PERFGATE_ROLE_ENTER, whose function is a region of that name in samples. */
+int perfgate_session_add_function(struct perfgate_session *session, int perf_fd, const char *name);
 
 /* Takes back a group or a trigger. */
 int perfgate_session_remove_event(struct perfgate_session *session, int perf_fd);
@@ -87,6 +96,12 @@ int perfgate_session_get_openers(struct perfgate_session *session, struct perfga
  */
 int perfgate_session_get_next(struct perfgate_session *session, uint64_t after_id,
 			      struct perfgate_stats *stats, size_t size);
+
+/*
+ * Finds the label in a sample's PERF_SAMPLE_RAW data. Returns the first of label->names_size bytes
+ * of names, each with its NUL. Fails with ENODATA if there is none, and EPROTO if it is too new.
+ */
+const char *perfgate_label_find(const void *raw, size_t raw_size, struct perfgate_label *label);
 
 #ifdef __cplusplus
 }

@@ -1,24 +1,289 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Marks the part of a program that is to be profiled. There is nothing to link, and the calls are
- * harmless without a profiler or without the module.
+ * Marks the parts of a program that are to be profiled. There is nothing to link, and all of it is
+ * harmless without a profiler or without the module. Defining PERFGATE_DISABLE compiles it away.
  *
- * Regions do not nest: the first close ends the region, however many opens came before.
+ *   perfgate_region_push(name)   begins a named region, inside the thread's present one
+ *   perfgate_region_pop()        ends it. The name must stay readable and unchanged until then.
+ *   PERFGATE_REGION(name);       does both, for the rest of the block
+ *
+ * They leave errno alone. After a thread's first in each program or library, they are
+ * async-signal-safe. With PERFGATE_MARKERS=off in the environment they make no system call.
+ *
+ *   perfgate_region_open(), perfgate_region_close()   the two prctl calls, which do not nest
+ *
+ * Names that end in an underscore are private.
  */
 #ifndef PERFGATE_REGION_H
 #define PERFGATE_REGION_H
 
+#define PERFGATE_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__))
+
+#ifdef PERFGATE_DISABLE
+
+PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+{
+	(void)name;
+}
+
+PERFGATE_INLINE_ void perfgate_region_pop(void)
+{
+}
+
+PERFGATE_INLINE_ void perfgate_region_open(void)
+{
+}
+
+PERFGATE_INLINE_ void perfgate_region_close(void)
+{
+}
+
+#else
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
-static inline void perfgate_region_open(void)
+#ifdef __cplusplus
+#define PERFGATE_CAST_(type, value) reinterpret_cast<type>(value)
+#define PERFGATE_NULL_ nullptr
+extern "C" {
+#else
+#define PERFGATE_CAST_(type, value) ((type)(value))
+#define PERFGATE_NULL_ NULL
+#endif
+
+/* The marker ABI of <linux/perfgate.h>, again, so that this file can be copied by itself. */
+enum {
+	PERFGATE_PRCTL_ = 0x50474154,
+	PERFGATE_MARKER_REGISTER_ = 1,
+	PERFGATE_MARKER_NEEDS_MEMORY_ = 1,
+	PERFGATE_MARKER_PUSHED_ = 2,
+	PERFGATE_MARKER_POPPED_ = 3,
+	PERFGATE_MARKER_SLOTS_ = 72,
+	PERFGATE_MARKER_PLAIN_SLOTS_ = 32,
+	PERFGATE_MARKER_DEPTH_ = 0xff,
+	PERFGATE_MARKER_CHANGE_ = 0x100,
+	PERFGATE_MAX_NAME_ = 127
+};
+
+struct perfgate_marker_ {
+	uint32_t state, fast, notify, stray_pops;
+	uint64_t self, hook, reserved[4];
+	uint64_t name[PERFGATE_MARKER_SLOTS_];
+	uint32_t repeats[PERFGATE_MARKER_SLOTS_];
+};
+
+/* One of each for a program or library. A thread starts on a block that sends it the slow way. */
+#define PERFGATE_ONE_ __attribute__((__weak__, __visibility__("hidden")))
+extern struct perfgate_marker_ perfgate_unregistered_;
+extern __thread struct perfgate_marker_ *perfgate_block_;
+extern __thread struct perfgate_marker_ perfgate_unheard_;
+PERFGATE_ONE_ struct perfgate_marker_ perfgate_unregistered_;
+PERFGATE_ONE_ __thread struct perfgate_marker_ *perfgate_block_ = &perfgate_unregistered_;
+PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
+
+#define PERFGATE_SLOW_ static __attribute__((__noinline__, __cold__, __unused__))
+#define PERFGATE_BARRIER_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
+{
+	const unsigned long operation = PERFGATE_MARKER_REGISTER_;
+	uint64_t answer = 0;
+
+	prctl(PERFGATE_PRCTL_, operation, &answer, memory, 0UL);
+	return answer & UINTPTR_MAX;
+}
+
+/* The block outlives this library, and then this thread: the module gives it to a later one. */
+PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
+{
+	const char *setting = getenv("PERFGATE_MARKERS");
+	const size_t size = sizeof(struct perfgate_marker_);
+	const int anonymous = 0x20; /* strict C has no MAP_ANONYMOUS */
+	const int error = errno;
+	uintptr_t answer = setting && !strcmp(setting, "off") ? 0 : perfgate_ask_(PERFGATE_NULL_);
+
+	if (answer == PERFGATE_MARKER_NEEDS_MEMORY_) {
+		void *page = mmap(PERFGATE_NULL_, size, PROT_READ | PROT_WRITE,
+				  MAP_PRIVATE | anonymous, -1, 0);
+
+		answer = perfgate_ask_(page);
+		if (page != MAP_FAILED && answer != PERFGATE_CAST_(uintptr_t, page))
+			munmap(page, size);
+	}
+	errno = error;
+	perfgate_unheard_.fast = PERFGATE_MARKER_PLAIN_SLOTS_;
+	perfgate_block_ =
+		answer ? PERFGATE_CAST_(struct perfgate_marker_ *, answer) : &perfgate_unheard_;
+	return perfgate_block_;
+}
+
+PERFGATE_INLINE_ struct perfgate_marker_ *perfgate_registered_(void)
+{
+	return perfgate_block_ == &perfgate_unregistered_ ? perfgate_register_() : perfgate_block_;
+}
+
+/* In this order, a signal handler's markers can come between any two steps. */
+PERFGATE_INLINE_ void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state, uintptr_t name)
+{
+	PERFGATE_BARRIER_();
+	__atomic_store_n(&block->state, state + PERFGATE_MARKER_CHANGE_ + 1, __ATOMIC_RELEASE);
+	PERFGATE_BARRIER_();
+	block->name[state & PERFGATE_MARKER_DEPTH_] = name;
+	PERFGATE_BARRIER_();
+}
+
+/* The state is the new one. */
+PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *block, uint32_t state)
+{
+	PERFGATE_BARRIER_();
+	block->name[state & PERFGATE_MARKER_DEPTH_] = 0;
+	__atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
+	PERFGATE_BARRIER_();
+}
+
+PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
+				       unsigned long operation)
+{
+	typedef void hook_function(struct perfgate_marker_ *, unsigned long);
+	const uintptr_t hook = block->hook & UINTPTR_MAX;
+	int error;
+
+	if (slot >= block->notify)
+		return;
+	error = errno;
+	if (hook)
+		PERFGATE_CAST_(hook_function *, hook)(block, operation);
+	else
+		prctl(PERFGATE_PRCTL_, operation, 0UL, 0UL, 0UL);
+	errno = error;
+}
+
+/* A sample cannot bring a page in, so the marker does. */
+PERFGATE_INLINE_ char perfgate_touch_(const volatile char *byte)
+{
+	return *byte;
+}
+
+PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marker_ *block, uint32_t depth,
+				       const char *name)
+{
+	uintptr_t top;
+
+	if (depth <= PERFGATE_MARKER_PLAIN_SLOTS_)
+		return 0;
+	top = block->name[depth - 1] & UINTPTR_MAX;
+	return depth >= PERFGATE_MARKER_SLOTS_ ||
+	       (name && top > 1 &&
+		!strncmp(PERFGATE_CAST_(const char *, top), name, PERFGATE_MAX_NAME_));
+}
+
+PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
+	int length = 0;
+
+	while (name && length <= PERFGATE_MAX_NAME_ && perfgate_touch_(name + length))
+		length++;
+	if (perfgate_repeats_(block, depth, name)) {
+		block->repeats[depth - 1]++;
+		return;
+	}
+	/* No name at all becomes one that cannot be read. */
+	perfgate_fill_(block, state, name ? PERFGATE_CAST_(uintptr_t, name) : 1);
+	perfgate_notify_(block, depth, PERFGATE_MARKER_PUSHED_);
+}
+
+PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	const uint32_t slot = state & PERFGATE_MARKER_DEPTH_;
+
+	if (slot >= PERFGATE_MARKER_SLOTS_) {
+		block->stray_pops += block->stray_pops < UINT32_MAX;
+	} else if (block->repeats[slot]) {
+		block->repeats[slot]--;
+	} else {
+		perfgate_empty_(block, state);
+		perfgate_notify_(block, slot, PERFGATE_MARKER_POPPED_);
+	}
+}
+
+/* Returns 0 for a name that may be null or reach into the next page, and touches any other. */
+PERFGATE_INLINE_ int perfgate_touch_quickly_(const char *name)
+{
+	if (__builtin_constant_p(__builtin_strlen(name)))
+		perfgate_touch_(name + __builtin_strlen(name));
+	else if (!((PERFGATE_CAST_(uintptr_t, name) + PERFGATE_MAX_NAME_ + 1) & 0xf00))
+		return 0;
+	perfgate_touch_(name);
+	return 1;
+}
+
+PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+{
+	struct perfgate_marker_ *block = perfgate_block_;
+	const uint32_t state = block->state;
+
+	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast && perfgate_touch_quickly_(name))
+		perfgate_fill_(block, state, PERFGATE_CAST_(uintptr_t, name));
+	else
+		perfgate_push_slowly_(name);
+}
+
+PERFGATE_INLINE_ void perfgate_region_pop(void)
+{
+	struct perfgate_marker_ *block;
+	uint32_t state;
+
+	PERFGATE_BARRIER_();
+	block = perfgate_block_;
+	state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast)
+		perfgate_empty_(block, state);
+	else
+		perfgate_pop_slowly_();
+}
+
+PERFGATE_INLINE_ void perfgate_region_open(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
 }
 
-static inline void perfgate_region_close(void)
+PERFGATE_INLINE_ void perfgate_region_close(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
 }
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PERFGATE_DISABLE */
+
+PERFGATE_INLINE_ int perfgate_begin_block_(const char *name)
+{
+	perfgate_region_push(name);
+	return 0;
+}
+
+PERFGATE_INLINE_ void perfgate_end_block_(const int *guard)
+{
+	(void)guard;
+	perfgate_region_pop();
+}
+
+#define PERFGATE_JOIN_(left, right) left##right
+#define PERFGATE_GUARD_(number) PERFGATE_JOIN_(perfgate_guard_, number)
+#define PERFGATE_REGION(name)                                                                    \
+	__attribute__((__cleanup__(perfgate_end_block_), __unused__)) const int PERFGATE_GUARD_( \
+		__COUNTER__) = perfgate_begin_block_(name)
 
 #ifdef __cplusplus
 /* Keeps the gate open from its declaration to the end of the block. */

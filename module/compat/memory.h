@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A program's memory. */
+#ifndef PG_COMPAT_MEMORY_H
+#define PG_COMPAT_MEMORY_H
+
+#include <linux/mm.h>
+#include <linux/sched/coredump.h>
+#include <linux/uaccess.h>
+
+#include "module/compat/features.h"
+
+#ifdef PG_HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#endif
+
+/* Reads the current task's memory in any context, as perf reads a user stack. It brings no page in. */
+static inline bool pg_peek_user(void *to, const void __user *from, unsigned long size)
+{
+#ifdef CONFIG_X86_64
+	return !copy_from_user_nmi(to, from, size);
+#else
+	unsigned long left;
+
+	if (!access_ok(from, size))
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, from, size);
+	pagefault_enable();
+	return !left;
+#endif
+}
+
+/* Whether the current task's own user may read its memory. Needs RCU. */
+static inline bool pg_current_is_dumpable(void)
+{
+#ifdef PG_HAVE_EXEC_STATE
+	return READ_ONCE(rcu_dereference(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+#else
+	return current->mm && get_dumpable(current->mm) == 1;
+#endif
+}
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What paths do to a gate. A sample looks at the markers' blocks, and costs the program nothing.
+ * Switched events and scope all must hear of each change, so for those the markers are told to notify.
+ * Read in any context under RCU. Changed under pg_tasks_lock.
+ */
+#include "gate/names.h"
+#include "gate/scope_all.h"
+#include "gate/setting.h"
+
+/* In scope process, a sample outside any region looks at each thread that has marked. */
+#define MAX_MARKERS_SEARCHED 16384
+
+bool pg_names_has_path(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_marker *marker = pg_names_marker(session, t);
+
+	return marker && pg_marker_has_path(marker, session->settings.has_followers);
+}
+
+/* For an unset gate, in a scope other than all. */
+bool pg_names_open_gate(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_marker *marker;
+	int searched = 0;
+
+	if (pg_names_has_path(session, t))
+		return true;
+	if (!session->settings.per_process)
+		return false;
+	hlist_for_each_entry_rcu(marker, &t->process->markers, in_process) {
+		if (pg_marker_has_path(marker, false))
+			return true;
+		if (++searched > MAX_MARKERS_SEARCHED) {
+			pg_count(session, missed);
+			break;
+		}
+	}
+	return false;
+}
+
+/* How many of a block's first slots the watch must hear of. Needs RCU. */
+u32 pg_names_wanted_slots(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+
+	if (!session->settings.one_gate && !pg_watch_is_switched(watch))
+		return 0;
+	if (session->settings.nr_selected)
+		return PERFGATE_MARKER_SLOTS;
+	return pg_gate_setting(session, watch->task) == PG_UNSET;
+}
+
+/* Returns what the watch's task has to do for a change. */
+unsigned long pg_names_set_inside(struct pg_watch *watch, bool inside)
+{
+	struct pg_session *session = watch->session;
+	unsigned long flags;
+
+	lockdep_assert_held(&pg_tasks_lock);
+	if (inside == watch->inside)
+		return 0;
+	WRITE_ONCE(watch->inside, inside);
+	if (session->settings.one_gate) {
+		flags = pg_session_lock(session);
+		pg_all_count_inside(session, inside ? 1 : -1);
+		pg_session_unlock(session, flags);
+	}
+	return (pg_watch_is_switched(watch) ? PG_TODO_MATCH : 0) | (inside ? PG_TODO_OPENING : 0);
+}
+
+/* A session has begun to watch a task, or to switch its events. The task may be in a region. */
+void pg_names_attach(struct pg_watch *watch)
+{
+	struct pg_session *session = watch->session;
+	u32 slots = pg_names_wanted_slots(watch);
+	struct pg_task *t = watch->task;
+	struct pg_marker *marker = pg_names_marker(session, t), *other;
+
+	if (!slots)
+		return;
+	if (marker)
+		pg_marker_raise_notify(marker, slots);
+	if (session->settings.per_process && !session->settings.one_gate) {
+		hlist_for_each_entry(other, &t->process->markers, in_process)
+			pg_marker_raise_notify(other, 1);
+	}
+	if (!marker)
+		return;
+	/* A marker that begins after this notifies, and one that has ended is seen. */
+	smp_mb();
+	if (!session->settings.nr_selected) {
+		pg_names_set_inside(watch, pg_names_has_path(session, t));
+		return;
+	}
+	/* Only the task's own process can read the names. If it is asleep, they are read when it wakes. */
+	pg_work_defer_to(t, PG_TODO_BOUNDARY);
+	if (session->settings.any_process && !watch->why && pg_names_has_path(session, t))
+		pg_count(session, unreadable_names);
+}
+
+/* A child process is inside its parent's regions from its fork, and not only once it runs. */
+void pg_names_inherit(struct pg_watch *watch, struct pg_watch *from, bool thread)
+{
+	if (from->inside && (!thread || watch->session->settings.has_followers))
+		pg_names_set_inside(watch, true);
+}
+
+void pg_names_meet(struct pg_session *session, struct pg_marker *marker)
+{
+	pg_names_note(session, PERFGATE_STATE_MET_NAMES);
+	if (pg_marker_has_stray_pop(marker))
+		pg_names_note(session, PERFGATE_STATE_STRAY_POP);
+}
+
+void pg_names_report(struct pg_session *session, struct perfgate_stats *out)
+{
+	struct pg_watch *watch;
+
+	lockdep_assert_held(&pg_tasks_lock);
+	list_for_each_entry(watch, &session->watches, in_session) {
+		struct pg_marker *marker = pg_names_marker(session, watch->task);
+
+		if (marker)
+			pg_names_meet(session, marker);
+	}
+	out->state |= READ_ONCE(session->names_state);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_GATE_NAMES_H
+#define PG_GATE_NAMES_H
+
+#include "core/watch.h"
+
+/* The marker that gives a task its path, in a session's scope, or NULL. Needs RCU. */
+static inline struct pg_marker *pg_names_marker(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+
+	return session->settings.has_followers || pg_owns_marker(t, marker) ? marker : NULL;
+}
+
+/* Takes PERFGATE_STATE_* bits. Safe in NMI. */
+static inline void pg_names_note(struct pg_session *session, unsigned long state)
+{
+	if (!(READ_ONCE(session->names_state) & state))
+		set_bit(__ffs(state), &session->names_state);
+}
+
+bool pg_names_has_path(struct pg_session *session, struct pg_task *t);
+bool pg_names_open_gate(struct pg_session *session, struct pg_task *t);
+u32 pg_names_wanted_slots(struct pg_watch *watch);
+unsigned long pg_names_set_inside(struct pg_watch *watch, bool inside);
+void pg_names_attach(struct pg_watch *watch);
+void pg_names_inherit(struct pg_watch *watch, struct pg_watch *from, bool thread);
+void pg_names_meet(struct pg_session *session, struct pg_marker *marker);
+void pg_names_report(struct pg_session *session, struct perfgate_stats *out);
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_REGION_BOUNDARY_H
+#define PG_REGION_BOUNDARY_H
+
+#include "core/task.h"
+
+unsigned long pg_boundary(struct pg_task *t);
+
+#endif

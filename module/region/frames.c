@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Functions as regions: the stack of those that a thread is inside, which belongs to one session.
+ * The thread writes it in its uprobes, at fork and at exec. Samples read it under RCU, on any CPU.
+ */
+#include <linux/sched/task_stack.h>
+
+#include "compat/arch.h"
+#include "gate/trigger.h"
+#include "region/frames.h"
+
+#define MAX_MAKERS 64
+
+/* For a function that the task was born or exec'd inside, and cannot return from. */
+#define NEVER_LEFT ULONG_MAX
+
+static struct pg_frames *frames_of(struct pg_watch *watch)
+{
+	return READ_ONCE(watch->frames);
+}
+
+static void give_frames(struct pg_watch *watch, const struct pg_frames *from)
+{
+	struct pg_frames *frames = pg_pool_take(&pg_frames_pool);
+
+	if (!frames) {
+		pg_count(watch->session, missed);
+		return;
+	}
+	/* Another thread may be changing them, which can mix two of its states and nothing worse. */
+	if (from)
+		data_race(*frames = *from);
+	/* Pairs with frames_of(). */
+	smp_store_release(&watch->frames, frames);
+}
+
+/* How many of the current task's frames a stack pointer lies inside. */
+static unsigned int count_around(const struct pg_frames *frames, unsigned long sp)
+{
+	unsigned int count = READ_ONCE(frames->count);
+
+	while (count && !pg_is_inside_frame(frames->sp[count - 1], sp))
+		count--;
+	return count;
+}
+
+static u8 position_now(struct pg_task *t)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+	union pg_extent extent;
+
+	if (!pg_owns_marker(t, marker))
+		return 0;
+	extent = pg_marker_extent(marker);
+	return extent.levels + (extent.live ? pg_slots_in_use(READ_ONCE(marker->block->state)) : 0);
+}
+
+static void enter(struct pg_frames *frames, u8 function, u8 position, unsigned long sp)
+{
+	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
+	unsigned int count = count_around(frames, sp - !pg_skips_return_probes());
+
+	WRITE_ONCE(frames->count, count);
+	if (count == PERFGATE_MAX_LEVELS || (count && frames->function[count - 1] == function &&
+					     frames->position[count - 1] == position))
+		return;
+	frames->sp[count] = sp;
+	WRITE_ONCE(frames->function[count], function);
+	WRITE_ONCE(frames->position[count], position);
+	/* Pairs with pg_frames_count(). */
+	smp_store_release(&frames->count, count + 1);
+}
+
+/* For the hit of any trigger. Those on functions are uprobes, which run under no lock. */
+void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
+{
+	u8 function = READ_ONCE(trigger->function);
+	struct pg_watch *watch;
+	unsigned long flags;
+	struct pg_task *t;
+
+	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
+		return;
+	t = pg_task_find(current);
+	watch = t ? pg_watch_find(t, trigger->session) : NULL;
+	if (watch && function && !watch->frames) {
+		raw_spin_lock_irqsave(&pg_tasks_lock, flags);
+		give_frames(watch, NULL);
+		raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
+		pg_pools_check();
+	}
+	if (!watch || !watch->frames)
+		return;
+	if (!function) {
+		WRITE_ONCE(watch->frames->count,
+			   count_around(watch->frames, pg_returning_frame(regs)));
+		return;
+	}
+	if (watch->frames->count == PERFGATE_MAX_LEVELS)
+		pg_count(watch->session, deep_paths);
+	enter(watch->frames, function, position_now(t), user_stack_pointer(regs));
+}
+
+/* The watch whose frames a task has: its own or, as with markers, that of a maker in its process. */
+struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t)
+{
+	struct pg_name_table *names = READ_ONCE(session->names);
+	struct pg_marker *marker = pg_task_marker(t);
+	struct pg_process *process = t->process;
+	int left = MAX_MAKERS;
+
+	if (!names || !READ_ONCE(names->nr_functions))
+		return NULL;
+	for (; t && t->process == process && pg_task_marker(t) == marker; t = pg_task_maker(t)) {
+		struct pg_watch *watch = pg_watch_find(t, session);
+
+		if (watch && frames_of(watch))
+			return READ_ONCE(t->exited) ? NULL : watch;
+		if (!session->settings.has_followers)
+			break;
+		if (!left--) {
+			pg_count(session, missed);
+			break;
+		}
+	}
+	return NULL;
+}
+
+unsigned int pg_frames_count(struct pg_watch *holder)
+{
+	struct pg_frames *frames = frames_of(holder);
+
+	if (holder->task->task == current && pg_skips_return_probes())
+		return count_around(frames, pg_returning_frame(task_pt_regs(current)));
+	/* Pairs with enter(). */
+	return smp_load_acquire(&frames->count);
+}
+
+static void put_after_marker(struct pg_frames *frames)
+{
+	memset(frames->position, PG_ALL_LEVELS, sizeof(frames->position));
+}
+
+static void make_permanent(struct pg_frames *frames)
+{
+	int i;
+
+	for (i = 0; i < PERFGATE_MAX_LEVELS; i++)
+		frames->sp[i] = NEVER_LEFT;
+}
+
+/* For a new process, once it has its watches. */
+void pg_frames_fork(struct pg_task *t, struct pg_task *maker)
+{
+	struct pg_marker *marker = pg_task_marker(maker);
+	struct pg_watch *watch, *holder;
+
+	hlist_for_each_entry(watch, &t->watches, in_task) {
+		holder = pg_frames_holder(watch->session, maker);
+		if (holder)
+			give_frames(watch, frames_of(holder));
+		if (!holder || !watch->frames)
+			continue;
+		if (holder->task != maker)
+			make_permanent(watch->frames);
+		if (marker && !pg_owns_marker(holder->task, marker))
+			put_after_marker(watch->frames);
+	}
+}
+
+/*
+ * The slots of the current task's marker have become levels of its base, which had @old_levels.
+ * @levels_before is as in struct pg_path.
+ */
+void pg_frames_settle(struct pg_task *t, bool own_marker, u8 old_levels, const u8 *levels_before)
+{
+	struct pg_watch *watch;
+	int i;
+
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_frames *frames = frames_of(watch);
+
+		if (frames && !own_marker)
+			put_after_marker(frames);
+		for (i = 0; frames && i < frames->count; i++) {
+			int slot = min(frames->position[i] - old_levels, PERFGATE_MARKER_SLOTS);
+
+			if (slot >= 0)
+				WRITE_ONCE(frames->position[i], levels_before[slot]);
+		}
+	}
+}
+
+void pg_frames_exec(struct pg_watch *watch)
+{
+	if (watch->frames)
+		make_permanent(watch->frames);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_REGION_FRAMES_H
+#define PG_REGION_FRAMES_H
+
+#include "core/event.h"
+#include "core/watch.h"
+
+void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs);
+struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t);
+unsigned int pg_frames_count(struct pg_watch *holder);
+void pg_frames_fork(struct pg_task *t, struct pg_task *maker);
+void pg_frames_settle(struct pg_task *t, bool own_marker, u8 old_levels, const u8 *levels_before);
+void pg_frames_exec(struct pg_watch *watch);
+
+#endif

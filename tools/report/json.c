@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* A report for programs. Each row has every event, with zeros where it had no sample. */
+#include <stdlib.h>
+
+#include <perfgate.h>
+
+#include "report/formats.h"
+#include "report/warnings.h"
+#include "util/json.h"
+#include "util/util.h"
+
+static json_t *functions_json(const struct tally *self, size_t top)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; self && i < self->count && i < top; i++) {
+		const struct tally *function = self->parts[i];
+		json_t *entry = put_element(list, json_object());
+		char *file = profile_function_file(function);
+
+		put_member(entry, "name", text_json(profile_function_name(function)));
+		put_member(entry, "file", text_json(file));
+		put_member(entry, "samples", count_json(function->total.samples));
+		put_member(entry, "period", count_json(function->total.period));
+		free(file);
+	}
+	return list;
+}
+
+/* An event's name can be any bytes too. */
+static json_t *put_for_event(json_t *object, const struct tally *event, json_t *value)
+{
+	json_t *key = text_json(event->name);
+
+	put_member(object, json_string_value(key), value);
+	json_decref(key);
+	return value;
+}
+
+static void put_pair(json_t *object, const struct tally *event, uint64_t total, uint64_t self)
+{
+	json_t *pair = put_for_event(object, event, json_object());
+
+	put_member(pair, "total", count_json(total));
+	put_member(pair, "self", count_json(self));
+}
+
+/* Where a walk of all the events' trees at once has got to. A tree that lacks the path has NULL. */
+struct walk {
+	const struct tally *events;
+	json_t *rows;
+	size_t top;
+	const char *path[PERFGATE_MAX_LEVELS];
+};
+
+static void add_row(const struct walk *walk, size_t levels, const struct tally **regions)
+{
+	json_t *row = put_element(walk->rows, json_object());
+	json_t *path = put_member(row, "path", json_array());
+	json_t *samples = put_member(row, "samples", json_object());
+	json_t *periods = put_member(row, "period", json_object());
+	json_t *functions = put_member(row, "functions", json_object());
+
+	for (size_t level = 0; level < levels; level++)
+		put_element(path, text_json(walk->path[level]));
+	for (size_t i = 0; i < walk->events->count; i++) {
+		const struct tally *event = walk->events->parts[i];
+		const struct tally *region = regions[i] ?: &(struct tally){ 0 };
+		struct amount self = profile_self(region);
+
+		put_pair(samples, event, region->total.samples, self.samples);
+		put_pair(periods, event, region->total.period, self.period);
+		put_for_event(functions, event, functions_json(region->details, walk->top));
+	}
+}
+
+/* Returns the first event that has a region of that name inside its outer one. */
+static size_t step_into(const struct walk *walk, const struct tally **outer, const char *name,
+			const struct tally **inner)
+{
+	size_t first = 0;
+
+	for (size_t i = walk->events->count; i--;) {
+		inner[i] = outer[i] ? tally_find(outer[i], name) : NULL;
+		first = inner[i] ? i : first;
+	}
+	return first;
+}
+
+static void add_rows(struct walk *walk, size_t level, const struct tally **outer)
+{
+	const struct tally **inner = allocated(calloc(walk->events->count, sizeof(struct tally *)));
+
+	for (size_t i = 0; i < walk->events->count; i++) {
+		for (size_t j = 0; outer[i] && j < outer[i]->count; j++) {
+			walk->path[level] = outer[i]->parts[j]->name;
+			if (step_into(walk, outer, walk->path[level], inner) != i)
+				continue;
+			add_row(walk, level + 1, inner);
+			add_rows(walk, level + 1, inner);
+		}
+	}
+	free((void *)inner);
+}
+
+static void add_events(json_t *report, const struct profile *profile, size_t top)
+{
+	json_t *events = put_member(report, "events", json_object());
+
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct tally *event = profile->events.parts[i];
+		json_t *entry = put_for_event(events, event, json_object());
+
+		put_member(entry, "samples", count_json(event->total.samples));
+		put_member(entry, "period", count_json(event->total.period));
+		put_member(entry, "functions", functions_json(event->details, top));
+	}
+}
+
+static void add_warnings(json_t *report, const struct profile *profile)
+{
+	json_t *list = put_member(report, "warnings", json_array());
+	struct profile_warning found[MAX_PROFILE_WARNINGS];
+	size_t count = profile_warnings(profile, found);
+
+	for (size_t i = 0; i < count; i++) {
+		put_element(list, warning_json(found[i].id, found[i].message));
+		free(found[i].message);
+	}
+}
+
+void print_json_report(const struct profile *profile, size_t top)
+{
+	json_t *report = json_object();
+	struct walk walk = { .events = &profile->events, .top = top };
+
+	put_member(report, "format", count_json(JSON_FORMAT));
+	put_member(report, "version", text_json(perfgate_version()));
+	put_member(report, "labelled", json_boolean(profile->labelled));
+	add_events(report, profile, top);
+	walk.rows = put_member(report, "by_region", json_array());
+	if (profile->events.count)
+		add_rows(&walk, 0, (const struct tally **)profile->events.parts);
+	add_warnings(report, profile);
+	print_and_free_json(stdout, report);
+}

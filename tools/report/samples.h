@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_REPORT_SAMPLES_H
+#define TOOLS_REPORT_SAMPLES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/words.h"
+
+/* One sample of a perf.data. It lasts until the next is read. */
+struct sample {
+	const char *event;
+	uint64_t period;
+	bool labelled;
+	unsigned int flags; /* PERFGATE_LABEL_* */
+	struct words path;
+	struct words functions; /* the innermost first; there is at least one */
+	struct words files; /* of each function */
+};
+
+struct sample_source {
+	const char *path;
+	bool force; /* read a file that belongs to someone else */
+	bool call_chains;
+};
+
+/* Starts perf on the file. A process reads one at a time. All of these exit on failure. */
+void samples_open(const struct sample_source *source);
+
+/* Returns NULL after the last, once perf has ended well. */
+const struct sample *samples_next(void);
+
+#endif

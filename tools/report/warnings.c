@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+/* What a report says about the labels that it was made from. */
+#include "report/warnings.h"
+#include "util/util.h"
+
+static uint64_t count_unlabelled(const struct profile *profile)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; profile->labelled && i < profile->events.count; i++) {
+		const struct tally *event = profile->events.parts[i];
+
+		count += event->total.samples;
+		for (size_t j = 0; j < event->count; j++)
+			count -= event->parts[j]->total.samples;
+	}
+	return count;
+}
+
+size_t profile_warnings(const struct profile *profile, struct profile_warning *found)
+{
+	const struct {
+		const char *id;
+		uint64_t samples;
+		const char *message;
+	} rules[MAX_PROFILE_WARNINGS] = {
+		{ "deep-path", profile->flagged[0],
+		  "lay more than 32 regions deep, and count for the 32nd. Mark fewer levels" },
+		{ "long-name", profile->flagged[1],
+		  "had a name that was cut to 127 bytes. Use shorter names" },
+		{ "unreadable-name", profile->flagged[2],
+		  "had a name that could not be read, shown as (unreadable). Keep each name readable until its pop" },
+		{ "many-paths", profile->past_limit,
+		  "had paths past the first 65,536, which share the row (other). Leave ids and numbers out of names, or pick a part with --region" },
+		{ "unlabelled", count_unlabelled(profile),
+		  "had no label, and are in no region's row. Record again, and see the warnings of that run" },
+	};
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		if (rules[i].samples)
+			found[count++] = (struct profile_warning){
+				rules[i].id,
+				formatted("%llu sample%s %s", (unsigned long long)rules[i].samples,
+					  plural(rules[i].samples), rules[i].message)
+			};
+	}
+	return count;
+}
