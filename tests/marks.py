@@ -59,3 +59,23 @@ def sampled(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
     """The marks that `perfgate record` keeps."""
     guest.run(tool, "record", *gate, *QUICK, "-c", "1", "-e", *event, *argv, **options)
     return samples(guest)[event[0]]
+
+
+def report(guest, *argv, **options):
+    """What perfgate report makes of perf.data."""
+    return json.loads(guest.run("perfgate", "report", "--format=json", *argv, **options).stdout)
+
+
+def by_path(guest, *argv, event=MARK, **options):
+    """The samples that each path has to itself, with paths spelt a>b."""
+    return {">".join(row["path"]): row["samples"][event]["self"]
+            for row in report(guest, *argv, **options)["by_region"]
+            if row["samples"][event]["self"]}
+
+
+def labelled(guest, *argv, gate=(), warned=(), **options):
+    """The marks of each path under `perfgate record --by-region`, which gives just those warnings."""
+    found = report_of(guest, "record", "--by-region", *gate, *QUICK, "-c", "1", "-e", MARK, *argv,
+                      **options)
+    assert found["warned"] == list(warned), found["warnings"]
+    return by_path(guest)

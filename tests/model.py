@@ -8,6 +8,8 @@ import random
 SCOPES = ("team", "thread", "process", "all")
 STARTS = ("open", "closed")
 MOST_ALIVE = 8
+NAMES = ("a", "b", "c")
+SELECTED = "b"
 
 
 class Process:
@@ -23,13 +25,38 @@ class Task:
         self.maker = maker
         self.call = None
         self.state = maker and maker.state  # scope thread: starts as a copy
+        self.has_marked = False  # or started inside regions
+        self.borrowed = []  # names from a thread that was only followed; scope team alone has them
+        self.fixed = []  # names from before an exec
+        self.pushed = []
 
     def team_state(self):
         return self.call or (self.maker and self.maker.team_state())
 
+    def team_names(self):
+        if self.has_marked:
+            return self.borrowed + self.fixed + self.pushed
+        follows = self.maker and self.maker.process is self.process
+        return self.maker.team_names() if follows else []
+
+    def path(self, scope):
+        names = self.team_names() if scope == "team" else self.fixed + self.pushed
+        return tuple(name for name, _ in itertools.groupby(names))
+
+    def start_inside(self, other):
+        """Takes the regions that the other is in, as a child process does."""
+        if other.has_marked:
+            self.borrowed, self.fixed, self.pushed = other.borrowed, other.fixed, [*other.pushed]
+        else:
+            self.borrowed = other.team_names()
+        self.has_marked = True
+
+    def die(self):
+        self.borrowed, self.fixed, self.pushed = [], [], []
+
 
 class Program:
-    def __init__(self, seed, length=120):
+    def __init__(self, seed, length=120, names=False):
         self.seed = seed
         self.random = random.Random(seed)
         self.first_process = Process()
@@ -38,9 +65,13 @@ class Program:
         self.numbers = itertools.count(1)
         self.anyone_called = False
         self.steps = []
-        self.expected = collections.Counter()
+        self.expected = collections.Counter()  # marks, by scope and start
+        # By scope, start and whether calls count: the marks of each path.
+        self.by_path = collections.defaultdict(collections.Counter)
         actions = {self.mark: 10, self.pass_turn: 10, self.call: 5, self.thread: 2, self.fork: 2,
                    self.exit: 1.5, self.quit: 0.5, self.exec: 0.4, self.spin: 0.4}
+        if names:
+            actions.update({self.push: 6, self.pop: 6, self.call: 0.7, self.exec: 0.8})
         for action in self.random.choices(list(actions), list(actions.values()), k=length):
             action()
 
@@ -54,12 +85,28 @@ class Program:
         return {"team": self.task.team_state(), "thread": self.task.state,
                 "process": self.task.process.state}[scope]
 
+    def names_open(self, scope):
+        tasks = {"process": self.siblings(), "all": self.alive}.get(scope, [self.task])
+        return any(task.path(scope) for task in tasks)
+
     def mark(self):
         count = self.random.randint(1, 40)
         self.steps.append(f"m{count}")
-        for scope, start in itertools.product(SCOPES, STARTS):
-            if (self.state(scope) or start) == "open":
-                self.expected[scope, start] += count
+        for scope, start, calls in itertools.product(SCOPES, STARTS, (True, False)):
+            state = calls and self.state(scope)
+            if state == "open" or (not state and (start == "open" or self.names_open(scope))):
+                self.by_path[scope, start, calls][self.task.path(scope)] += count
+                self.expected[scope, start] += count * calls
+
+    def push(self):
+        self.task.has_marked = True
+        self.task.pushed.append(self.random.choice(NAMES))
+        self.steps.append(f"push:{self.task.pushed[-1]}")
+
+    def pop(self):
+        if self.task.pushed:
+            self.task.pushed.pop()
+            self.steps.append("pop")
 
     def pass_turn(self):
         self.task = self.random.choice(self.alive)
@@ -76,6 +123,8 @@ class Program:
         if len(self.alive) < MOST_ALIVE:
             self.alive.append(Task(next(self.numbers), process, self.task))
             self.steps.append(f"{word}:{self.alive[-1].number}")
+            if process is not self.task.process:
+                self.alive[-1].start_inside(self.task)
 
     def thread(self):
         self.make("thread", self.task.process)
@@ -91,6 +140,8 @@ class Program:
         left = [task for task in self.alive if task not in tasks]
         if any(task.process is self.first_process for task in left):
             self.alive = left
+            for task in tasks:
+                task.die()
             self.steps.append(word)
             self.pass_turn()
 
@@ -102,6 +153,8 @@ class Program:
 
     def exec(self):
         self.alive = [task for task in self.alive if task not in self.siblings()] + [self.task]
+        self.task.start_inside(self.task)
+        self.task.fixed, self.task.pushed = self.task.fixed + self.task.pushed, []
         self.steps.append("exec")
 
     def spin(self):

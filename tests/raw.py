@@ -4,6 +4,7 @@
 The numbers and layouts are written out here on purpose, apart from the header.
 """
 
+import collections
 import contextlib
 import errno
 import os
@@ -14,14 +15,15 @@ import types
 from tests.marks import MARK, steps
 
 (GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS,
- SET_SAMPLING) = range(0xE900, 0xE909)
-SPLIT, EXTRAPOLATE = 1, 2
+ SET_SAMPLING, SELECT_REGION, ADD_FUNCTION) = range(0xE900, 0xE90B)
+SPLIT, EXTRAPOLATE, LABEL = 1, 2, 4
+LABEL_END = struct.Struct("<HBB4s")
 LOCK_ACQUIRE, SCALE, SINK = 1, 2, 3
 TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
 ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_JUMP = range(6)
-ANY_PROCESS, IGNORE_CALLS, IGNORE_TRIGGERS, PROXY_CALLS = 1, 2, 4, 8
+ANY_PROCESS, IGNORE_CALLS, IGNORE_TRIGGERS, PROXY_CALLS, IGNORE_NAMES = 1, 2, 4, 8, 16
 OPENED, DISARMED, IDLE_FIRST_CALL, ADOPTING = 1, 2, 4, 8
 
 INFO = struct.Struct("<IIQII32sQQ")
@@ -39,6 +41,7 @@ PERF_MODIFY = 0x4008240B
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 FORMAT_TIMES, FORMAT_GROUP = 3, 8
+SAMPLE_RAW, RECORD_SAMPLE = 1024, 9
 ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
              "inherit_thread": 35, "remove_on_exec": 36}
 
@@ -46,6 +49,11 @@ ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec":
 def words(*values):
     """A struct of 32-bit fields, led by its size."""
     return struct.pack(f"<I{len(values)}i", 4 + 4 * len(values), *values)
+
+
+def named(name, fd=0):
+    """A struct perfgate_name."""
+    return struct.pack("<Ii128s", 136, fd, name.encode())
 
 
 def unpack(layout, fields, data):
@@ -140,8 +148,11 @@ class Profiler:
     def ioctl(self, fd, command, argument=0):
         return self.call("ioctl", fd, command, argument)[-1]
 
-    def session(self, scope=TEAM, start=CLOSED, flags=0):
-        return Session(self).configure(scope, start, flags)
+    def session(self, scope=TEAM, start=CLOSED, flags=0, regions=()):
+        session = Session(self)
+        for name in regions:
+            session.ioctl(SELECT_REGION, named(name))
+        return session.configure(scope, start, flags)
 
     def tracepoint(self, name):
         return int(self.guest.read(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id"))
@@ -150,11 +161,11 @@ class Profiler:
         return int(self.guest.read("/sys/bus/event_source/devices/perfgate/type"))
 
     def attr(self, kind=TRACEPOINT, config=MARK, period=0, read_format=0, bp_type=0, config1=0,
-             config2=0, **bits):
+             config2=0, sample_type=0, **bits):
         config = self.tracepoint(config) if isinstance(config, str) else config
         flags = sum(value << ATTR_BITS[name] for name, value in {"inherit": 1, **bits}.items())
-        attr = struct.pack("<IIQQQQQIIQQ", kind, 128, config, period, 0, read_format, flags, 0,
-                           bp_type, config1, config2)
+        attr = struct.pack("<IIQQQQQIIQQ", kind, 128, config, period, sample_type, read_format,
+                           flags, 0, bp_type, config1, config2)
         return attr.ljust(128, b"\0")
 
     def event(self, pid, cpu=-1, group=-1, **attributes):
@@ -167,6 +178,21 @@ class Profiler:
 
     def samples_in(self, ring):
         return self.call("peek", ring + 1024)[0] // 8
+
+    def paths_in(self, ring):
+        """The label of each sample, for an event that records only raw data."""
+        fd = self.call("openat", -100, b"ring\0", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)[0]
+        self.call("write", fd, ring + 4096, self.call("peek", ring + 1024)[0])
+        self.close(fd)
+        data, at = self.guest.read_bytes("ring"), 0
+        while at < len(data):
+            kind, _, size, raw_size = struct.unpack_from("<IHHI", data, at)
+            assert (kind, size) == (RECORD_SAMPLE, 12 + raw_size)
+            at += size
+            end = at - LABEL_END.size
+            names_size, _, version, magic = LABEL_END.unpack_from(data, end)
+            assert (version, magic) == (1, b"PGBL")
+            yield tuple(data[end - names_size:end].decode().split("\0")[:-1])
 
     def count(self, fd):
         return struct.unpack("<Q", self.call("read", fd, bytes(8), 8)[1])[0]
@@ -201,6 +227,21 @@ class Sampler:
 
     def total(self):
         return sum(map(self.profiler.samples_in, self.rings))
+
+
+class Labeller:
+    """The same, for each path."""
+
+    def __init__(self, session, pid, **options):
+        self.profiler = session.profiler
+        session.ioctl(SET_SAMPLING, words(LABEL, 0, 0))
+        events = [session.watch(pid, cpu=cpu, period=1, sample_type=SAMPLE_RAW, **options)
+                  for cpu in range(self.profiler.guest.cpus)]
+        self.rings = list(map(self.profiler.map_ring, events))
+
+    def paths(self):
+        return collections.Counter(path for ring in self.rings
+                                   for path in self.profiler.paths_in(ring))
 
 
 class Session:

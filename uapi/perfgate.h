@@ -411,8 +411,8 @@ struct perfgate_marker {
 	__u32 notify; /* by the module: tell it of changes to slots below this */
 	__u32 stray_pops;
 	__aligned_u64 self; /* by the module: the block's address */
-	__aligned_u64
-		hook; /* if not 0, a function (block, operation) to call in place of the prctl */
+	/* If not 0, a function (block, operation) to call in place of the prctl. */
+	__aligned_u64 hook;
 	__aligned_u64 reserved[4];
 	__aligned_u64 name[PERFGATE_MARKER_SLOTS]; /* addresses; 0 in a slot that is changing */
 	__u32 repeats[PERFGATE_MARKER_SLOTS]; /* further pushes that a slot stands for */

@@ -84,7 +84,7 @@ def test_malformed_ioctls_are_refused_and_change_nothing(guest):
     for command in (0, 0xE8FF, 0xE9FF, 0x4010E901):
         with fails_with(errno.ENOTTY):
             session.ioctl(command, words(0, 0, 0))
-    for command in range(raw.GET_INFO, raw.SET_SAMPLING + 1):
+    for command in range(raw.GET_INFO, raw.ADD_FUNCTION + 1):
         for argument, code in [(0, errno.EFAULT), (-4096, errno.EFAULT), (words(), errno.EINVAL),
                                (struct.pack("<I", 4097), errno.E2BIG)]:
             with fails_with(code):
@@ -96,7 +96,7 @@ def test_malformed_ioctls_are_refused_and_change_nothing(guest):
                                (words(*values[:-1], 99), errno.EINVAL)]:
             with fails_with(code):
                 session.ioctl(command, argument)
-    for config in [(0, 4, 0), (1, raw.TEAM, 0), (16, 0, 0),
+    for config in [(0, 4, 0), (1, raw.TEAM, 0), (32, 0, 0),
                    (raw.PROXY_CALLS | raw.IGNORE_TRIGGERS, 0, 0)]:
         with fails_with(errno.EINVAL):
             session.ioctl(raw.CONFIGURE, words(*config))

@@ -7,8 +7,9 @@ import os
 import pytest
 
 from tests import marks, raw
-from tests.model import SCOPES, STARTS, Program
-from tests.raw import Counter, Profiler, Sampler, Target
+from tests.model import SCOPES, SELECTED, STARTS, Program
+from tests.raw import Counter, Labeller, Profiler, Sampler, Target
+from tests.standin import NMI_MARKS
 
 FIRST, LAST = map(int, os.environ.get("SEEDS", "1-2").split("-"))
 SETTINGS = list(itertools.product(SCOPES, STARTS, (Counter, Sampler)))
@@ -45,3 +46,54 @@ def test_random_program_is_exact_under_the_command(guest, seed):
         total = measure(guest, "steps", *program.steps,
                         gate=[f"--scope={scope}", f"--start={start}"])
         assert total == program.expected[scope, start], f"{scope}, {start}; {program}"
+
+
+# A scope, a start, whether calls count, a meter, and the regions that are selected.
+NAMED_SETTINGS = [
+    (scope, start, calls, kind, regions)
+    for scope in SCOPES for start, calls in [("closed", True), ("closed", False), ("open", True)]
+    for kind in (Labeller, Counter) for regions in ((), (SELECTED,))]
+
+
+def wanted_paths(program, scope, start, calls, regions=()):
+    return {path: count for path, count in program.by_path[scope, start, calls].items()
+            if not regions or SELECTED in path}
+
+
+def check_names(profiler, program, settings):
+    target = Target(profiler.guest, " ".join(program.steps))
+    sessions = [profiler.session(raw.SCOPES[scope], raw.OPEN if start == "open" else raw.CLOSED,
+                                 0 if calls else raw.IGNORE_CALLS, regions)
+                for scope, start, calls, _, regions in settings]
+    meters = [setting[3](session, target.pid) for session, setting in zip(sessions, settings)]
+    target.finish()
+    for session, meter, setting in zip(sessions, meters, settings):
+        wanted = wanted_paths(program, *setting[:3], setting[4])
+        if isinstance(meter, Labeller):
+            assert meter.paths() == wanted, f"{setting}; {program}"
+        else:
+            assert meter.total() == sum(wanted.values()), f"{setting}; {program}"
+        assert session.stats().missed == 0
+        session.close()
+
+
+@pytest.mark.cpus(1, 2, 4)
+def test_random_program_with_names_is_exact_path_by_path(guest, seed):
+    """A session that needs markers to notify could hide another's fault, so some run alone."""
+    program = Program(seed * 10 + guest.cpus, length=160, names=True)
+    for setting in program.random.sample(NAMED_SETTINGS, 10):
+        check_names(Profiler(guest), program, [setting])
+    check_names(Profiler(guest), program, NAMED_SETTINGS)
+
+
+@pytest.mark.x86
+def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
+    standin.core()
+    program = Program(seed * 10, length=160, names=True)
+    for scope in SCOPES[seed % 2::2]:
+        guest.run("perfgate", "record", "--by-region", f"--scope={scope}", *marks.QUICK,
+                  "-e", NMI_MARKS, "steps", *program.steps)
+        assert marks.by_path(guest, event="nmi_marks") == {
+            ">".join(path) or "(unnamed)": count
+            for path, count in wanted_paths(program, scope, "closed", True).items()}, str(program)
+    assert standin.handled() > 0

@@ -17,7 +17,7 @@ SECURITY = "/sys/kernel/security"
 LOCKDOWN = f"{SECURITY}/lockdown"
 KEY = "/var/lib/dkms/mok.pub"
 CONTAINER = {"container": "podman"}
-TRIALS = ["call", "adoption", "exec", "wish", "veto", "close", "gate"]
+TRIALS = ["call", "adoption", "exec", "names", "wish", "veto", "close", "gate"]
 
 HEALTHY = {HEADERS: "", INSTALLED: "updates/dkms/perfgate.ko:\n", KEY: b"\x30\0a certificate",
            LOCKDOWN: "[none] integrity confidentiality\n", SECURE_BOOT: b"\6\0\0\0\0"}
@@ -216,8 +216,8 @@ def test_probes_that_ftrace_silenced_get_their_own_fix(guest):
 
 @pytest.mark.kernels("6.12")
 @pytest.mark.parametrize("function, hook, words", [
-    ("perf_event_task_enable", "call", "EVENTS_ENABLE) goes unseen"),
-    ("perf_event_task_disable", "call", "EVENTS_DISABLE) goes unseen"),
+    ("__x64_sys_prctl", "call", "EVENTS_ENABLE) goes unseen"),
+    ("begin_new_exec", "names", "lost at an exec"),
     ("__x64_sys_perf_event_open", "adoption", "perf_event_open goes unseen"),
     ("perf_event_exec", "exec", "an exec started a counter"),
     ("_perf_event_disable", "wish", "ioctl: 100 counted for 0"),
@@ -232,7 +232,7 @@ def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, w
     finally:
         guest.run("rmmod", "deafen")
     assert report.failed == [hook], report
-    assert report.skipped == (["exec", "wish", "veto", "gate"] if hook == "call" else [])
+    assert report.skipped == (["exec", "names", "wish", "veto", "gate"] if hook == "call" else [])
     assert "the hook is dead" in report.says(hook) and words in report.says(hook)
     assert doctor(guest).failed == []
 

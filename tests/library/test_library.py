@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.marks import samples
+from tests.marks import labelled, samples
 from tests.vm.host import BUILD, SOURCE
 
 FAKE_REPLY = BUILD / "tests/libfake_reply.so"
@@ -102,22 +102,73 @@ def test_the_example_profiler_counts_what_a_scope_guard_encloses(guest):
     assert (counts["regions"], counts["page-faults"]) == (1, 1000)
 
 
-@pytest.mark.parametrize("compiler", ["gcc -xc -std=c99", "g++ -xc++ -std=c++11"])
+COMPILERS = ["gcc -xc -std=c99", "g++ -xc++ -std=c++11", "clang -xc -std=c99",
+             "clang++ -xc++ -std=c++11"]
+STRICT = ("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror", "-I",
+          BUILD / "include")
+MARKED = """#include <perfgate/region.h>
+int main(int argc, char **argv)
+{
+    PERFGATE_REGION("outer"); PERFGATE_REGION(argv[argc - 1]);
+    perfgate_region_push("inner");
+    perfgate_region_pop();
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_each_header_compiles_alone_and_with_the_others(compiler):
     includes = [f"#include <{name}>\n"
                 for name in ("perfgate.h", "perfgate/region.h", "linux/perfgate.h")]
     for source in (*includes, "".join(includes * 2)):
-        host(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only",
-             "-I", BUILD / "include", "-", input=source)
+        host(*compiler.split(), *STRICT, "-fsyntax-only", "-", input=source)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_markers_need_no_library_and_can_be_compiled_away(compiler, tmp_path):
+    def symbols(*flags):
+        host(*compiler.split(), *STRICT, *flags, "-o", tmp_path / "marked", "-", input=MARKED)
+        host(tmp_path / "marked")
+        return host("nm", tmp_path / "marked")
+
+    for level in ("-O0", "-O2"):
+        assert "prctl" in symbols(level)
+        assert not re.search("prctl|perfgate", symbols(level, "-DPERFGATE_DISABLE"))
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"])
+def test_the_markers_header_has_the_block_of_the_abi(compiler):
+    header = (BUILD / "include/perfgate/region.h").read_text()
+    same = [f"{name}_ == {name}" for name in re.findall(r"^\t(PERFGATE_\w+)_ = ", header, re.M)]
+    same += [f"offsetof(struct perfgate_marker_, {name}) == offsetof(struct perfgate_marker, {name})"
+             for name in ("state", "fast", "notify", "stray_pops", "hook", "name", "repeats")]
+    same += ["sizeof(struct perfgate_marker_) == sizeof(struct perfgate_marker)"]
+    assert len(same) > 10
+    host(compiler, "-fsyntax-only", "-I", BUILD / "include", "-xc", "-", input="".join([
+        "#include <stddef.h>\n#include <linux/perfgate.h>\n#include <perfgate/region.h>\n",
+        *(f'_Static_assert({fact}, "");' for fact in same)]))
+
+
+@pytest.mark.x86
+def test_python_pushes_and_pops_through_the_library(guest):
+    program = f"""
+import ctypes, os
+gate, name = ctypes.CDLL("{BUILD}/lib/libperfgate.so.0"), b"from python"
+gate.perfgate_region_push(name)
+os.getppid()
+gate.perfgate_region_pop()
+os.getppid()"""
+    assert labelled(guest, "/usr/bin/python3", "-c", program) == {"from python": 1}
 
 
 def test_the_library_exports_what_its_headers_declare_and_no_more():
     declared = {name for header in ("perfgate.h", "perfgate/region.h") for name in re.findall(
-        r"^\w.*\b(perfgate_\w+)\(", (BUILD / "include" / header).read_text(), re.M)}
-    exported = re.findall(r" [^A] (\S+)", host("nm", "-D", "--defined-only",
-                                               BUILD / "lib/libperfgate.so"))
+        r"^\w.*\b(perfgate_\w+[^_])\(", (BUILD / "include" / header).read_text(), re.M)}
+    exported = re.findall(r" [^A] ([^@\s]+)", host("nm", "-D", "--defined-only",
+                                                   BUILD / "lib/libperfgate.so"))
     assert "perfgate_region_open" in declared
-    assert set(exported) == {f"{name}@@PERFGATE_0.1" for name in declared}
+    assert set(exported) == declared
 
 
 def test_an_installation_works_after_it_is_moved(tmp_path):

@@ -65,8 +65,8 @@ def test_commands_and_gate_options_keep_their_names_and_choices():
 
 
 def warning_ids():
-    table = (SOURCE / "tools/run/warnings.c").read_text().partition("rules[] = {")[2]
-    return re.findall(r'^\t{ "([a-z-]+)",', table, re.M)
+    tables = [path.read_text().partition("} rules[")[2] for path in SOURCE.glob("tools/*/warnings.c")]
+    return set(re.findall(r'^\t+{ "([a-z-]+)",', "".join(tables), re.M))
 
 
 def test_warnings_keep_their_ids():
@@ -97,7 +97,9 @@ def test_json_keeps_its_keys_and_their_types(guest):
     stat = ("stat", "--gate-report=/dev/stdout", "-e", MARK)
     reports = [output(*stat, *steps("on m1 off")), output(*stat, "true")]
     guest.spawn("perfgate", "run", "print_signals").readline()
+    profile = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/labels-1.data")
     doctor = output("doctor", "--json", env={"PERF": "false"})
     assert_kept("check", [check["id"] for check in doctor["checks"]])
     assert_kept("json", keys(reports[0], "report") | keys(reports[1], "report")
-                | keys(output("status", "--json"), "status") | keys(doctor, "doctor"))
+                | keys(output("status", "--json"), "status") | keys(doctor, "doctor")
+                | keys(profile, "profile"))

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tasks that call, make marks, start threads, fork, exec and exit at random, until they are killed.
+ * Tasks that call, push, pop, make marks, start threads, fork, exec and exit at random, until they
+ * are killed. Some processes abuse their marker's block instead of pushing and popping.
  * Each writes its id into the table in the file "tids", for profilers to attach to.
  */
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <perfgate/region.h>
+
+#include "abuse.h"
 #include "tids.h"
 #include "work.h"
 
@@ -15,6 +20,7 @@
 
 static pid_t *tids;
 static char *program;
+static bool abusive;
 
 static void *live(void *depth);
 
@@ -42,6 +48,7 @@ static void start_process(long depth, unsigned int *seed)
 	pthread_t thread;
 
 	if (!child) {
+		abusive |= choice / 8 % 3 == 0;
 		live((void *)depth);
 		if (choice % 8 == 0 && !pthread_create(&thread, NULL, exec_leaf, NULL))
 			pthread_join(thread, NULL);
@@ -54,6 +61,22 @@ static void start_process(long depth, unsigned int *seed)
 		waitpid(child, NULL, 0);
 }
 
+static void use_marker(unsigned int *seed)
+{
+	static const char *const names[] = { "a", "b", "c", "" };
+	struct perfgate_marker *block;
+
+	if (abusive) {
+		block = register_block(NULL) ?: register_block(fresh_page(NULL, MAP_PRIVATE));
+		if (block)
+			abuse(block, seed);
+	} else if (rand_r(seed) % 2) {
+		perfgate_region_push(names[rand_r(seed) % 4]);
+	} else {
+		perfgate_region_pop();
+	}
+}
+
 static void *live(void *argument)
 {
 	long depth = (long)argument;
@@ -63,9 +86,11 @@ static void *live(void *argument)
 	for (int step = rand_r(&seed) % 40; step; step--) {
 		int choice = rand_r(&seed) % 32;
 
-		if (choice < 16)
+		if (choice < 10)
 			prctl(choice % 2 ? PR_TASK_PERF_EVENTS_ENABLE :
 					   PR_TASK_PERF_EVENTS_DISABLE);
+		else if (choice < 19)
+			use_marker(&seed);
 		else if (choice < 26)
 			make_marks(3);
 		else if (choice < 29)

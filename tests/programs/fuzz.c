@@ -132,6 +132,7 @@ static int open_event(void)
 					 .mmap = !below(8),
 					 .sample_type = below(2) * (PERF_SAMPLE_CALLCHAIN |
 								    PERF_SAMPLE_PERIOD) };
+	attr.sample_type |= below(2) * PERF_SAMPLE_RAW;
 	choose_kind(&attr);
 	install(syscall(SYS_perf_event_open, &attr, pid, cpu, group, 0), slot);
 	if (group < 0)
@@ -142,7 +143,7 @@ static int open_event(void)
 static void check(int result, int command)
 {
 	static const int allowed[] = { ENOTTY, EFAULT, EINVAL, E2BIG,	   EBADF,  EBADFD, EEXIST,
-				       EBUSY,  ELOOP,  ENXIO,  EOPNOTSUPP, EDQUOT, ENOENT };
+				       EBUSY,  ELOOP,  ENXIO,  EOPNOTSUPP, EDQUOT, ENOENT, ENOSPC };
 
 	if (command == PERFGATE_IOC_ADD_EVENT)
 		*(result ? &refused : &added) += 1;
@@ -158,6 +159,11 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 
 	if (command == PERFGATE_IOC_GET_INFO || command >= (int)PERFGATE_IOC_GET_STATS)
 		words[0] = command == PERFGATE_IOC_SET_SAMPLING ? 16 : sizeof(words);
+	if (command == PERFGATE_IOC_SELECT_REGION || command == PERFGATE_IOC_ADD_FUNCTION) {
+		words[0] = sizeof(struct perfgate_name);
+		if (!below(8))
+			memset(words + 2, 'a' + below(26), PERFGATE_MAX_NAME + below(2));
+	}
 	if (!below(16))
 		words[below(6)] = below(2) ? below(5000) : 1U << below(32);
 	check(ioctl(session, command, below(64) ? (void *)words : (void *)-(long)below(9)),
@@ -169,14 +175,19 @@ static void renew_session(void)
 	int session = any_session();
 
 	install(open(PERFGATE_DEVICE, O_RDWR), session);
-	request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(8), below(4),
+	for (int left = below(3) ? 0 : below(8) ? 2 : 40; left; left--)
+		request(session, PERFGATE_IOC_SELECT_REGION, 0, 'a' + below(4), 0);
+	request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(16), below(4),
 		below(2));
-	request(session, PERFGATE_IOC_SET_SAMPLING, below(4), below(2) * below(16), 0);
+	request(session, PERFGATE_IOC_SET_SAMPLING, below(8), below(2) * below(16), 0);
 }
 
 static void add(int event)
 {
-	request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(6));
+	if (below(10))
+		request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(6));
+	else
+		request(any_session(), PERFGATE_IOC_ADD_FUNCTION, event, 'a' + below(400), 0);
 }
 
 static void map_for_a_moment(void)
@@ -213,7 +224,7 @@ static void operate(void)
 	else if (choice < 135)
 		prctl(below(2) ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE);
 	else
-		request(any_session(), PERFGATE_IOC_GET_INFO + (below(11) + 5) % 12, 0, below(4),
+		request(any_session(), PERFGATE_IOC_GET_INFO + (below(13) + 5) % 14, 0, below(4),
 			0);
 }
 

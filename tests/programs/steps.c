@@ -6,6 +6,8 @@
  *   @N            the following steps are actor N's
  *   on, off       the two calls
  *   rawon, rawoff the same without libc's wrapper, and with garbage in the other arguments
+ *   push:NAME     begin a named region
+ *   pop           end it
  *   mN            N marks; a mark is one getppid call
  *   thread:N      make actor N, a thread
  *   fork:N        make actor N, a process
@@ -32,6 +34,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include <perfgate/region.h>
 
 #define STAGE_FD 100
 #define FINISHED (-1)
@@ -167,6 +171,10 @@ static void take(const char *word, int me)
 		syscall(SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE, -1L, 0xdeadL, word, 42L);
 	} else if (!strcmp(word, "rawoff")) {
 		syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, word, -1L, 7L, 0xbeefL);
+	} else if (!strncmp(word, "push:", strlen("push:"))) {
+		perfgate_region_push(word + strlen("push:"));
+	} else if (!strcmp(word, "pop")) {
+		perfgate_region_pop();
 	} else if (!strcmp(word, "exec")) {
 		exec_again(me);
 	} else if (!strcmp(word, "exit")) {

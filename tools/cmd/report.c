@@ -143,7 +143,7 @@ static void comment(const struct profile *profile)
 	}
 }
 
-static int run(char **args)
+static int run_report(char **args)
 {
 	struct request request = { .source.path = "perf.data",
 				   .format = formats,
@@ -167,5 +167,5 @@ const struct command command_report = {
 	.name = "report",
 	.usage =
 		"[-i FILE] [--region NAME] [--format=text|json|folded] [--event NAME] [--top N] [--force]",
-	.run = run,
+	.run = run_report,
 };

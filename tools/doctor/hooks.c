@@ -120,9 +120,14 @@ static void step_push(void)
 
 static void try_names(struct trial *trial)
 {
-	int counter = trial_add(trial, trial_open(trial, page_faults(0)));
 	unsigned long long before;
+	int counter;
 
+	/* The child has called already, and then names would only label. */
+	if (perfgate_session_configure(trial->session, PERFGATE_SCOPE_TEAM, PERFGATE_START_CLOSED,
+				       PERFGATE_CONFIG_IGNORE_CALLS))
+		trial_ends(trial, VERDICT_FAILED, "%s", perfgate_last_error());
+	counter = trial_add(trial, trial_open(trial, page_faults(0)));
 	trial_ask(trial, step_push);
 	if (!trial_stats(trial).regions)
 		trial_ends(trial, VERDICT_FAILED, DEAD "a program's markers go unseen");

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: MIT
+"""perfgate report. Most tests read a stored file on the host, which has no module."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.marks import MARK, QUICK, labelled, report, steps
+from tests.vm.host import BUILD, SOURCE
+
+# perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
+STORED = SOURCE / "tests/data/labels-1.data"
+STORED_PATHS = {("request",): 20, ("request", "parse"): 300, ("reply",): 4}
+
+AWKWARD = [b"a;b", b'"quoted\' \\', b"two\nlines\t", b"\x1b[31mred", b"\xff\xfe", "gr\u00fc\u00df".encode(),
+           b"\x1e1\t1\t0"]
+SHOWN = ["a;b", "\"quoted' \\x5c", "two\\x0alines\\x09", "\\x1b[31mred", "\\xff\\xfe", "gr\u00fc\u00df",
+         "\\x1e1\\x091\\x090"]
+
+
+def on_host(*argv, file=STORED):
+    return subprocess.run([BUILD / "bin/perfgate", "report", "--force", "-i", file, *argv],
+                          capture_output=True, text=True, check=False)
+
+
+def test_stored_file_opens_whole():
+    found = json.loads(on_host("--format=json").stdout)
+    assert (found["format"], found["labelled"], found["warnings"]) == (1, True, [])
+    rows = {tuple(row["path"]): row["samples"][MARK] for row in found["by_region"]}
+    assert {path: row["self"] for path, row in rows.items()} == STORED_PATHS
+    assert rows["request",]["total"] == 320
+
+
+def test_text_is_a_tree_with_total_and_self_shares():
+    result = on_host("--top=0")
+    assert (result.stderr, result.stdout) == ("", f"""\
+{MARK}: 324 samples
+
+  total    self   samples  region
+  98.8%    6.2%       320  request
+  92.6%   92.6%       300    parse
+   1.2%    1.2%         4  reply
+""")
+
+
+def test_folded_stacks_begin_with_the_regions():
+    stacks = [line.rsplit(" ", 1) for line in on_host("--format=folded").stdout.splitlines()]
+    assert {stack.rpartition(";")[0]: int(count) for stack, count in stacks} == {
+        ";".join(f"region:{name}" for name in path): count for path, count in STORED_PATHS.items()}
+
+
+def test_region_keeps_the_paths_that_have_its_name():
+    found = json.loads(on_host("--format=json", "--region=parse", "--region=reply").stdout)
+    assert found["events"][MARK]["samples"] == 304
+
+
+@pytest.mark.parametrize("argv, words", [
+    (["--region=prase"], "  parse\n"), (["--event=cycles"], f"  {MARK}\n"),
+    (["--format=xml"], "text, json or folded"), (["--top=-1"], "from 0"),
+    (["--region"], "missing"), (["extra"], "-i"), (["-i", "absent"], "record --by-region")])
+def test_bad_arguments_name_the_fix(argv, words):
+    result = on_host(*argv)
+    assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
+
+
+@pytest.mark.parametrize("damage, words", [
+    (lambda data: b"", "is empty"),
+    (lambda data: b"some notes\n" * 100, "no perf.data"),
+    (lambda data: data[:len(data) // 2], "cut short"),
+    (lambda data: data.replace(b"\1PGBL", b"\2PGBL"), "Upgrade"),
+], ids=["empty", "text", "cut short", "newer"])
+def test_file_that_cannot_be_read_whole_gives_no_report(tmp_path, damage, words):
+    (tmp_path / "perf.data").write_bytes(damage(STORED.read_bytes()))
+    result = on_host(file=tmp_path / "perf.data")
+    assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
+
+
+def test_names_stay_text_in_every_format(guest):
+    words = " ".join(f'"push:$(printf "{"".join(f"{chr(92)}{byte:03o}" for byte in name)}.")" m1 pop'
+                     for name in AWKWARD)
+    assert set(labelled(guest, "sh", "-c", f"exec steps {words}")) == {
+        name.decode(errors="replace") + "." for name in AWKWARD}
+    text = guest.run("perfgate", "report", "--top=0").stdout.splitlines()[3:]
+    assert sorted(line.split(None, 3)[3] for line in text) == sorted(f"{name}." for name in SHOWN)
+    folded = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
+    assert sorted(line.split(";")[0] for line in folded) == sorted(
+        "region:" + name.replace(";", "\\x3b") + "." for name in SHOWN)
+
+
+def test_folded_stacks_have_the_call_chain_from_its_root(guest):
+    guest.run("perfgate", "record", "--by-region", *QUICK, "--call-graph=dwarf,1024", "-c", 1,
+              "-e", MARK, *steps("push:a m3 pop"))
+    [line] = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
+    assert line.startswith("region:a;") and line.endswith(";act;syscall 3")
+
+
+def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(guest):
+    guest.run("perf", "record", *QUICK, "-c", 1, "-e", MARK, *steps("push:a m7 pop"))
+    guest.unload()
+    result = guest.run("perfgate", "report")
+    assert result.stdout.splitlines()[-1].split()[:3] == ["100.0%", "7", "syscall"]
+    assert "perfgate record --by-region" in result.stderr
+    assert "no labels" in guest.run("perfgate", "report", "--region=a", check=False).stderr
+
+
+@pytest.mark.kernels("6.12")
+def test_paths_past_the_limit_share_one_row(guest):
+    guest.run("perfgate", "record", "--by-region", *QUICK, "-m", 4096, "-c", 1, "-e", MARK,
+              "names", "many", 65_540)
+    found = report(guest, "--top=0", timeout=600)
+    rows = {row["path"][0]: row["samples"][MARK]["total"] for row in found["by_region"]}
+    assert rows.pop("(other)") == 4 and set(rows.values()) == {1} and len(rows) == 65_536
+    assert [item["id"] for item in found["warnings"]] == ["many-paths"]
