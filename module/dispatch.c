@@ -16,11 +16,13 @@
 /* Comes before the rest of a work, and returns what that has to do as well. */
 static unsigned long follow_path(struct pg_task *t, unsigned long todo)
 {
+	bool changed = todo & (PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY);
+
 	if (todo & PG_TODO_INHERIT_PATH)
 		pg_registry_inherit(t);
 	if (todo & PG_TODO_MARKER_CALL)
-		pg_registry_marker_call(t);
-	return pg_boundary(t);
+		changed |= pg_registry_marker_call(t);
+	return changed ? pg_boundary(t) : 0;
 }
 
 static void run(struct callback_head *work)

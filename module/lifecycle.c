@@ -62,7 +62,7 @@ void pg_lifecycle_exec(void)
 
 	if (!t)
 		return;
-	pg_task_exec(t);
+	pg_task_exec(t, false);
 	todo |= pg_registry_exec(t);
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		pg_watch_start(watch);
@@ -143,7 +143,7 @@ static int add_old_task(struct task_struct *task, void *data)
 		return -ENOMEM;
 	pg_task_mark_old(t, true);
 	if (thread_group_leader(task))
-		pg_task_exec(t);
+		pg_task_exec(t, true);
 	if (READ_ONCE(task->flags) & PF_EXITING)
 		pg_task_mark_exited(t);
 	return 0;

@@ -35,17 +35,28 @@ _perfgate_hand_over() {
 	_command_offset 0
 }
 
+_perfgate_report() {
+	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
+	case $prev in
+	-i | --input) _filedir ;;
+	--format) _perfgate_value 'text|json|folded' ;;
+	--region | --event | -e | --top) ;;
+	*) COMPREPLY=($(compgen -W '--input --region --format --event --top --force' -- "$cur")) ;;
+	esac
+}
+
 _perfgate() {
 	local cur prev words cword options value first=2
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat run perf status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat report run perf status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
 	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
+	report) _perfgate_report ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;
 	*) return ;;

@@ -181,10 +181,12 @@ class Profiler:
 
     def paths_in(self, ring):
         """The label of each sample, for an event that records only raw data."""
-        fd = self.call("openat", -100, b"ring\0", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)[0]
+        name = f"ring{self.pid}"
+        fd = self.call("openat", -100, name.encode() + b"\0", os.O_WRONLY | os.O_CREAT | os.O_TRUNC,
+                       0o644)[0]
         self.call("write", fd, ring + 4096, self.call("peek", ring + 1024)[0])
         self.close(fd)
-        data, at = self.guest.read_bytes("ring"), 0
+        data, at = self.guest.read_bytes(name), 0
         while at < len(data):
             kind, _, size, raw_size = struct.unpack_from("<IHHI", data, at)
             assert (kind, size) == (RECORD_SAMPLE, 12 + raw_size)

@@ -197,7 +197,7 @@ struct perfgate_sampling {
  *   ENOSPC  past PERFGATE_MAX_SELECTED
  *
  * PERFGATE_IOC_ADD_FUNCTION adds a trigger with PERFGATE_ROLE_ENTER, with the errors of
- * PERFGATE_IOC_ADD_EVENT. In the paths of samples, its function is a region with this name.
+ * PERFGATE_IOC_ADD_EVENT. In the paths of samples, and only there, its function is a region.
  *
  *   ENOSPC  past PERFGATE_MAX_FUNCTIONS different names
  */
@@ -288,7 +288,7 @@ struct perfgate_stats {
 
 	/* Probe hits, tasks and moved counters that were missed. Not zero: results may be wrong. */
 	__aligned_u64 missed;
-	/* Watched tasks older than the module with an unset gate: earlier calls are unknown. */
+	/* Watched tasks whose calls or markers from before the module was loaded are unknown. */
 	__aligned_u64 old_tasks;
 	/* The user time of the calling process at the session's first call. */
 	__aligned_u64 before_first_call_ns;

@@ -73,6 +73,7 @@ struct pg_event *pg_event_create(struct pg_session *session, struct file *file, 
 	weak->id = pg_id_of(weak->root);
 	weak->role = role;
 	weak->adopted = adopted;
+	weak->foreign = adopted && !uid_eq(file->f_cred->euid, session->cred->euid);
 	weak->clock = pg_is_clock(weak->root);
 	weak->cpu = pg_cpu_of(weak->root);
 	weak->file = file;

@@ -27,6 +27,7 @@ struct pg_event {
 	struct list_head in_session;
 	u8 role;
 	bool adopted;
+	bool foreign; /* opened by another user than the session's */
 	bool clock;
 	bool used; /* this and the next two tell a profiler's trial from a real event */
 	unsigned long birth;

@@ -11,6 +11,17 @@
 
 static struct kmem_cache *cache;
 
+/* A pin keeps the whole of a huge page, even once it is unmapped. These are the pages beside blocks. */
+static atomic_long_t bystanders;
+
+#define SHARE_OF_MEMORY 64
+
+static void unpin(struct pg_marker *marker)
+{
+	atomic_long_sub(marker->bystanders, &bystanders);
+	unpin_user_page(marker->page);
+}
+
 /* A long pin would keep a file system from writing its page back. */
 static int pin(struct pg_marker *marker, unsigned long address)
 {
@@ -24,8 +35,11 @@ static int pin(struct pg_marker *marker, unsigned long address)
 				     &marker->page);
 	if (pinned != 1)
 		return pinned == -ENOMEM ? -ENOMEM : -EFAULT;
-	if (!PageAnon(marker->page)) {
-		unpin_user_page(marker->page);
+	marker->bystanders = compound_nr(compound_head(marker->page)) - 1;
+	if ((marker->bystanders && atomic_long_add_return(marker->bystanders, &bystanders) >
+					   totalram_pages() / SHARE_OF_MEMORY) ||
+	    !PageAnon(marker->page)) {
+		unpin(marker);
 		return -EFAULT;
 	}
 	marker->block = page_address(marker->page) + offset_in_page(address);
@@ -57,7 +71,7 @@ struct pg_marker *pg_marker_create(unsigned long address)
 void pg_marker_discard(struct pg_marker *marker)
 {
 	if (marker->block)
-		unpin_user_page(marker->page);
+		unpin(marker);
 	put_cred(marker->cred);
 	kmem_cache_free(cache, marker);
 }
@@ -89,6 +103,7 @@ bool pg_marker_is_intact(const struct pg_marker *marker)
 /* Under pg_tasks_lock. */
 void pg_marker_set_notify(struct pg_marker *marker, u32 slots)
 {
+	WRITE_ONCE(marker->notify, slots);
 	if (!marker->extent.live)
 		return;
 	WRITE_ONCE(marker->block->notify, slots);
@@ -98,7 +113,7 @@ void pg_marker_set_notify(struct pg_marker *marker, u32 slots)
 
 void pg_marker_raise_notify(struct pg_marker *marker, u32 slots)
 {
-	if (marker->extent.live && slots > READ_ONCE(marker->block->notify))
+	if (slots > marker->notify)
 		pg_marker_set_notify(marker, slots);
 }
 

@@ -37,15 +37,20 @@ struct pg_marker {
 	/* By core/marker.c. */
 	struct perfgate_marker *block; /* in a pinned page; NULL if it never had one */
 	struct page *page;
+	unsigned long bystanders; /* how many other pages that pin keeps */
 	unsigned long address;
 	u64 exec_id; /* of the program in which that address means something */
 	const struct cred *cred;
 	refcount_t refs; /* changed under pg_tasks_lock */
+	u32 notify; /* as in the block, where the program could change it; under pg_tasks_lock */
 	struct rcu_head rcu;
+
+	/* By gate/names.c, under pg_tasks_lock. */
+	bool inside; /* it counts in its process's */
 
 	/* By region/registry.c, under pg_tasks_lock. */
 	union pg_extent extent;
-	struct pg_task *owner; /* only ever compared; NULL once that has exited */
+	struct pg_task *owner; /* without the lock, only compared; NULL once that has exited */
 	struct hlist_node in_process;
 	struct hlist_node in_spares;
 

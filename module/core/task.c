@@ -94,8 +94,9 @@ void pg_task_mark_old(struct pg_task *t, bool old)
 	WRITE_ONCE(t->old, old);
 }
 
-void pg_task_exec(struct pg_task *t)
+void pg_task_exec(struct pg_task *t, bool old)
 {
+	WRITE_ONCE(t->process->old_program, old);
 	WRITE_ONCE(t->process->program, atomic_inc_return(&programs));
 }
 
@@ -127,6 +128,7 @@ static struct pg_process *get_process(struct task_struct *task, struct pg_task *
 		if (maker) {
 			atomic_set(&process->gate, atomic_read(&maker->process->gate));
 			process->program = READ_ONCE(maker->process->program);
+			process->old_program = READ_ONCE(maker->process->old_program);
 		}
 	}
 	process->records++;

@@ -23,6 +23,7 @@ struct pg_process {
 	/* By core/task.c, under pg_tasks_lock. */
 	unsigned int records; /* of its threads */
 	u32 program; /* the same in processes that were forked from each other, until an exec */
+	bool old_program; /* that exec was before the module was loaded */
 
 	/* By gate/scope.h. */
 	atomic_t gate; /* a state, with a count of its changes above PG_STATE_MASK */
@@ -32,6 +33,10 @@ struct pg_process {
 	/* By region/registry.c, under pg_tasks_lock. */
 	struct hlist_head markers; /* those that live threads own; read under RCU */
 	struct hlist_head spares; /* of threads that have exited, each with a reference */
+	unsigned int nr_markers;
+
+	/* By gate/names.c, under pg_tasks_lock. */
+	unsigned int inside; /* markers with a path; kept up only while they notify */
 
 	/* By attach/adopt.c, under pg_tasks_lock. Each holds a reference until the process exits. */
 	struct pg_session *adopter; /* takes this process's events */
@@ -147,7 +152,7 @@ struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top);
 void pg_task_own_gate(struct pg_task *t, enum pg_state state);
 void pg_task_mark_exited(struct pg_task *t);
 void pg_task_mark_old(struct pg_task *t, bool old);
-void pg_task_exec(struct pg_task *t);
+void pg_task_exec(struct pg_task *t, bool old);
 struct pg_task *pg_task_create(struct task_struct *task, struct pg_task *maker);
 void pg_task_destroy(struct pg_task *t);
 int pg_tasks_visit(int (*visit)(struct task_struct *task, void *data), void *data);

@@ -8,9 +8,6 @@
 #include "gate/scope_all.h"
 #include "gate/setting.h"
 
-/* In scope process, a sample outside any region looks at each thread that has marked. */
-#define MAX_MARKERS_SEARCHED 16384
-
 bool pg_names_has_path(struct pg_session *session, struct pg_task *t)
 {
 	struct pg_marker *marker = pg_names_marker(session, t);
@@ -18,25 +15,55 @@ bool pg_names_has_path(struct pg_session *session, struct pg_task *t)
 	return marker && pg_marker_has_path(marker, session->settings.has_followers);
 }
 
-/* For an unset gate, in a scope other than all. */
-bool pg_names_open_gate(struct pg_session *session, struct pg_task *t)
+/*
+ * Whether an unset gate lets a sample through, in a scope other than all. In scope process it looks
+ * at each thread's block, unless there are so many that they have been told to notify.
+ */
+bool pg_names_admit_sample(struct pg_session *session, struct pg_task *t)
 {
 	struct pg_marker *marker;
-	int searched = 0;
+	int left = PG_MARKERS_SEARCHED;
 
 	if (pg_names_has_path(session, t))
 		return true;
 	if (!session->settings.per_process)
 		return false;
+	if (pg_is_crowded(t->process) && pg_watch_find(t, session))
+		return READ_ONCE(t->process->inside);
 	hlist_for_each_entry_rcu(marker, &t->process->markers, in_process) {
-		if (pg_marker_has_path(marker, false))
-			return true;
-		if (++searched > MAX_MARKERS_SEARCHED) {
+		if (!left--) {
 			pg_count(session, missed);
 			break;
 		}
+		if (pg_marker_has_path(marker, false))
+			return true;
 	}
 	return false;
+}
+
+/* Call when a marker of the process may have gained or lost its path, or its owner. */
+void pg_names_recount(struct pg_process *process, struct pg_marker *marker)
+{
+	bool inside = marker->owner && pg_marker_has_path(marker, false);
+
+	lockdep_assert_held(&pg_tasks_lock);
+	WRITE_ONCE(process->inside, process->inside + inside - marker->inside);
+	marker->inside = inside;
+}
+
+/* Has each marker of a process notify of its outermost region, until it finds that nobody listens. */
+void pg_names_listen_to(struct pg_process *process)
+{
+	struct pg_marker *marker;
+
+	hlist_for_each_entry(marker, &process->markers, in_process) {
+		if (marker->notify)
+			continue;
+		pg_marker_set_notify(marker, 1);
+		/* A marker that begins after this notifies, and one that has ended is seen. */
+		smp_mb();
+		pg_names_recount(process, marker);
+	}
 }
 
 /* How many of a block's first slots the watch must hear of. Needs RCU. */
@@ -44,10 +71,12 @@ u32 pg_names_wanted_slots(struct pg_watch *watch)
 {
 	struct pg_session *session = watch->session;
 
-	if (!session->settings.one_gate && !pg_watch_is_switched(watch))
+	if (session->settings.one_gate || pg_watch_is_switched(watch)) {
+		if (session->settings.nr_selected)
+			return PERFGATE_MARKER_SLOTS;
+	} else if (!session->settings.per_process || !pg_is_crowded(watch->task->process)) {
 		return 0;
-	if (session->settings.nr_selected)
-		return PERFGATE_MARKER_SLOTS;
+	}
 	return pg_gate_setting(session, watch->task) == PG_UNSET;
 }
 
@@ -75,22 +104,22 @@ void pg_names_attach(struct pg_watch *watch)
 	struct pg_session *session = watch->session;
 	u32 slots = pg_names_wanted_slots(watch);
 	struct pg_task *t = watch->task;
-	struct pg_marker *marker = pg_names_marker(session, t), *other;
+	struct pg_marker *marker = pg_names_marker(session, t);
 
 	if (!slots)
 		return;
-	if (marker)
-		pg_marker_raise_notify(marker, slots);
-	if (session->settings.per_process && !session->settings.one_gate) {
-		hlist_for_each_entry(other, &t->process->markers, in_process)
-			pg_marker_raise_notify(other, 1);
-	}
+	if (session->settings.per_process && !session->settings.one_gate)
+		pg_names_listen_to(t->process);
 	if (!marker)
 		return;
-	/* A marker that begins after this notifies, and one that has ended is seen. */
+	pg_marker_raise_notify(marker, slots);
+	/* As in pg_names_listen_to(). */
 	smp_mb();
+	pg_names_recount(t->process, marker);
 	if (!session->settings.nr_selected) {
-		pg_names_set_inside(watch, pg_names_has_path(session, t));
+		/* The marker's own boundary may be yet to come, and would then find no change. */
+		if (pg_names_set_inside(watch, pg_names_has_path(session, t)) & PG_TODO_MATCH)
+			pg_work_defer_to(t, PG_TODO_MATCH);
 		return;
 	}
 	/* Only the task's own process can read the names. If it is asleep, they are read when it wakes. */

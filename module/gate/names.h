@@ -4,6 +4,14 @@
 
 #include "core/watch.h"
 
+#define PG_MARKERS_SEARCHED 256
+
+/* Whether it has too many markers for a sample to look at each. */
+static inline bool pg_is_crowded(const struct pg_process *process)
+{
+	return READ_ONCE(process->nr_markers) > PG_MARKERS_SEARCHED;
+}
+
 /* The marker that gives a task its path, in a session's scope, or NULL. Needs RCU. */
 static inline struct pg_marker *pg_names_marker(struct pg_session *session, struct pg_task *t)
 {
@@ -20,7 +28,9 @@ static inline void pg_names_note(struct pg_session *session, unsigned long state
 }
 
 bool pg_names_has_path(struct pg_session *session, struct pg_task *t);
-bool pg_names_open_gate(struct pg_session *session, struct pg_task *t);
+bool pg_names_admit_sample(struct pg_session *session, struct pg_task *t);
+void pg_names_recount(struct pg_process *process, struct pg_marker *marker);
+void pg_names_listen_to(struct pg_process *process);
 u32 pg_names_wanted_slots(struct pg_watch *watch);
 unsigned long pg_names_set_inside(struct pg_watch *watch, bool inside);
 void pg_names_attach(struct pg_watch *watch);

@@ -6,20 +6,32 @@
 #include "gate/names.h"
 #include "gate/setting.h"
 
-/* All of these need RCU, and are safe in NMI. @setting is from pg_gate_setting(). */
-static __always_inline bool pg_gate_opens(struct pg_session *session, struct pg_task *t,
-					  enum pg_state setting)
+/*
+ * All of these need RCU, and are safe in NMI. This one takes @setting from pg_gate_setting(), and
+ * leaves selected regions to the filter, which reads the sample's path.
+ */
+static __always_inline bool pg_gate_admits_sample(struct pg_session *session, struct pg_task *t,
+						  enum pg_state setting)
 {
-	if (session->settings.one_gate)
-		return READ_ONCE(session->all.open);
 	if (setting != PG_UNSET)
 		return setting == PG_OPEN;
-	return t && !hlist_empty(&t->process->markers) && pg_names_open_gate(session, t);
+	if (session->settings.one_gate)
+		return READ_ONCE(session->all.open);
+	return t && !hlist_empty(&t->process->markers) && pg_names_admit_sample(session, t);
 }
 
+/* It takes one step however many threads there are, but sees others' names only if they notify. */
 static __always_inline bool pg_gate_is_open(struct pg_session *session, struct pg_task *t)
 {
-	return pg_gate_opens(session, t, pg_gate_setting(session, t));
+	enum pg_state setting;
+
+	if (session->settings.one_gate)
+		return READ_ONCE(session->all.open);
+	setting = pg_gate_setting(session, t);
+	if (setting != PG_UNSET || !t)
+		return setting == PG_OPEN;
+	return pg_names_has_path(session, t) ||
+	       (session->settings.per_process && READ_ONCE(t->process->inside));
 }
 
 /* For switched events. The filter reads a sample's path instead. */

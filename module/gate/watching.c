@@ -32,6 +32,18 @@ void pg_watch_start(struct pg_watch *watch)
 	WRITE_ONCE(watch->before_exec, false);
 }
 
+/* A thread that marked before the module was loaded never registers, and nor do its forks. */
+static bool has_unknown_past(struct pg_session *session, struct pg_task *t, struct perf_event *copy)
+{
+	const struct pg_settings *settings = &session->settings;
+
+	if (t->old && pg_scope_state(t, settings->scope) == PG_UNSET)
+		return true;
+	return (settings->nr_selected || (settings->sampling & PERFGATE_SAMPLING_LABEL)) &&
+	       READ_ONCE(t->process->old_program) && !pg_attr(copy)->enable_on_exec &&
+	       !pg_owns_marker(t, pg_task_marker(t));
+}
+
 static int watch_carrier(struct pg_session *session, struct perf_event *copy, bool adopted)
 {
 	struct task_struct *task = pg_copy_task(copy);
@@ -49,7 +61,7 @@ static int watch_carrier(struct pg_session *session, struct perf_event *copy, bo
 		return PTR_ERR(watch);
 
 	if (!(watch->why & PG_CARRIES)) {
-		if (t->old && pg_scope_state(t, session->settings.scope) == PG_UNSET)
+		if (has_unknown_past(session, t, copy))
 			pg_count(session, old_tasks);
 		if (adopted && pg_attr(copy)->enable_on_exec && pg_is_disabled(copy))
 			WRITE_ONCE(watch->before_exec, true);

@@ -4,6 +4,7 @@
  * decides how much the marker has to notify from now on.
  * Runs in the work of a task that has that path, under pg_tasks_lock.
  */
+#include "compat/memory.h"
 #include "compat/rcu.h"
 #include "core/stamp.h"
 #include "gate/moves.h"
@@ -23,7 +24,8 @@ struct pass {
 /* A watch can outlast the right to profile, as when a setuid program is started. */
 static bool may_see(struct pg_session *session)
 {
-	return session->may_profile_all || pg_cred_is_within(current_cred(), session->cred);
+	return session->may_profile_all ||
+	       (pg_cred_is_within(current_cred(), session->cred) && pg_current_is_dumpable());
 }
 
 static bool is_inside(struct pass *pass, struct pg_session *session)
@@ -32,13 +34,15 @@ static bool is_inside(struct pass *pass, struct pg_session *session)
 
 	if (!session->settings.nr_selected)
 		return pg_names_has_path(session, pass->self);
+	if (pass->self->exited)
+		return false;
 	if (session->pass == pass->stamp)
 		return session->pass_is_selected;
 	session->pass = pass->stamp;
 	session->pass_is_selected = false;
 	path = pg_path_get();
 	if (path && may_see(session)) {
-		pg_path_read(path, session, pass->self);
+		pg_path_read(path, session, pass->self, NULL);
 		pg_path_count_flags(path, session);
 		session->pass_is_selected = pg_table_selects(session, path->names, path->size);
 	} else {
@@ -102,11 +106,22 @@ static bool may_be_outermost(struct pg_marker *marker)
 	return !marker->extent.live || pg_slots_in_use(READ_ONCE(marker->block->state)) <= 1;
 }
 
+static void tell_process(struct pass *pass)
+{
+	struct task_struct *thread;
+	struct pg_task *t;
+
+	pg_for_each_thread(current, thread) {
+		t = pg_task_find(thread);
+		if (t)
+			tell(pass, t);
+	}
+}
+
 /* Returns what else the current task has to do. */
 unsigned long pg_boundary(struct pg_task *t)
 {
 	struct pass pass = { .self = t, .stamp = pg_stamp() };
-	struct task_struct *thread;
 	bool whole_process;
 
 	rcu_read_lock();
@@ -116,16 +131,16 @@ unsigned long pg_boundary(struct pg_task *t)
 	if (t->exited && pass.marker && pass.marker->owner)
 		goto unlock;
 
+	if (pass.marker)
+		pg_names_recount(t->process, pass.marker);
 	whole_process = pass.marker && READ_ONCE(t->process->switched);
 	if (whole_process || (pass.marker && refcount_read(&pass.marker->refs) > 1)) {
-		pg_for_each_thread(current, thread) {
-			struct pg_task *other = pg_task_find(thread);
-
-			if (other)
-				tell(&pass, other);
-		}
+		tell_process(&pass);
 	} else {
 		tell(&pass, t);
+		/* A session may watch only some other thread. */
+		if (!pass.wanted_slots && pg_is_crowded(t->process))
+			tell_process(&pass);
 	}
 	if (pass.marker)
 		pg_marker_set_notify(pass.marker, pass.wanted_slots);

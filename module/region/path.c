@@ -101,6 +101,7 @@ static void add_from_user(struct pg_path *path, u64 address, bool readable)
 struct reader {
 	struct pg_path *path;
 	struct pg_session *session; /* NULL for a path that is being frozen */
+	const struct pg_event *weak;
 	struct pg_marker *marker;
 	union pg_extent extent;
 	bool readable; /* the block's names are in the current task's memory */
@@ -142,9 +143,10 @@ static void add_base(struct reader *reader)
 	static const char hidden[] = "(hidden)";
 	struct pg_session *session = reader->session;
 	unsigned int first = session->settings.has_followers ? 0 : reader->extent.borrowed;
-	bool shown = session->may_profile_all ||
-		     (!(reader->extent.flags & PG_BASE_PRIVATE) &&
-		      pg_cred_is_within(reader->marker->cred, session->cred));
+	bool shown = !(reader->weak && reader->weak->foreign) &&
+		     (session->may_profile_all ||
+		      (!(reader->extent.flags & PG_BASE_PRIVATE) &&
+		       pg_cred_is_within(reader->marker->cred, session->cred)));
 	const char *name = reader->marker->base;
 	unsigned int level;
 
@@ -219,12 +221,12 @@ static void keep_common(struct pg_path *path, u32 *hashes, unsigned int levels, 
 	}
 	path->levels = level;
 	path->size = size;
-	path->flags = 0;
+	path->last = U16_MAX;
 }
 
 /*
  * A name that was popped while it was being read may be anything. If the block changes faster than it
- * can be read, the path is the outer levels on which all tries agree.
+ * can be read, the path is the outer levels on which all tries agree, and then an unreadable name.
  */
 static noinline void read_changing(struct reader *reader)
 {
@@ -244,6 +246,8 @@ static noinline void read_changing(struct reader *reader)
 		keep_common(reader->path, hashes, common, !try);
 		common = reader->path->levels;
 	}
+	reader->path->flags = 0;
+	add_from_user(reader->path, 0, false);
 }
 
 static void read(struct reader *reader, bool is_current)
@@ -259,10 +263,14 @@ static void read(struct reader *reader, bool is_current)
 		read_changing(reader);
 }
 
-/* The path that a session sees. A task that is exiting has none: its memory may be gone. */
-void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t)
+/*
+ * The path that a session sees, in a sample of @weak or, for NULL, at a boundary. Functions make no
+ * boundaries, so only samples have them. A task that is exiting has no path: its memory may be gone.
+ */
+void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
+		  const struct pg_event *weak)
 {
-	struct reader reader = { .path = path, .session = session };
+	struct reader reader = { .path = path, .session = session, .weak = weak };
 	bool is_current = t && t->task == current;
 	struct pg_watch *holder;
 
@@ -277,7 +285,7 @@ void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_ta
 	    READ_ONCE(reader.marker->in_exec) == t)
 		reader.extent = reader.marker->after_exec;
 	reader.readable = same_thread_group(t->task, current);
-	holder = unlikely(READ_ONCE(session->names)) ? pg_frames_holder(session, t) : NULL;
+	holder = unlikely(READ_ONCE(session->names)) && weak ? pg_frames_holder(session, t) : NULL;
 	if (holder) {
 		reader.frames = holder->frames;
 		reader.nr_frames = pg_frames_count(holder);

@@ -2,7 +2,7 @@
 #ifndef PG_REGION_PATH_H
 #define PG_REGION_PATH_H
 
-#include "core/session.h"
+#include "core/event.h"
 #include "core/task.h"
 
 struct pg_path {
@@ -17,7 +17,8 @@ struct pg_path {
 
 struct pg_path *pg_path_get(void);
 void pg_path_put(void);
-void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t);
+void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
+		  const struct pg_event *weak);
 void pg_path_count_flags(const struct pg_path *path, struct pg_session *session);
 void pg_path_freeze(struct pg_path *path, struct pg_marker *marker, union pg_extent extent);
 void pg_path_bring_in(struct pg_marker *marker);

@@ -3,6 +3,7 @@
  * Which marker each task has: from its thread's first marker, through fork and exec, to its exit.
  * Markers are made in the task's own work. The rest runs in probes and tracepoints, under pg_tasks_lock.
  */
+#include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
 
@@ -30,15 +31,24 @@ static void set_marker(struct pg_task *t, struct pg_marker *marker)
 
 static void own(struct pg_task *t, struct pg_marker *marker)
 {
+	struct pg_process *process = t->process;
+
 	WRITE_ONCE(marker->owner, t);
-	hlist_add_head_rcu(&marker->in_process, &t->process->markers);
+	hlist_add_head_rcu(&marker->in_process, &process->markers);
+	if (process->nr_markers == PG_MARKERS_SEARCHED)
+		pg_names_listen_to(process);
+	WRITE_ONCE(process->nr_markers, process->nr_markers + 1);
 }
 
 static void disown(struct pg_marker *marker)
 {
+	struct pg_process *process = marker->owner->process;
+
 	pg_marker_set_notify(marker, 0);
 	hlist_del_rcu(&marker->in_process);
+	WRITE_ONCE(process->nr_markers, process->nr_markers - 1);
 	WRITE_ONCE(marker->owner, NULL);
+	pg_names_recount(process, marker);
 }
 
 /* Takes over the caller's reference. The threads that had the task's path get its new one. */
@@ -105,23 +115,30 @@ static struct pg_marker *take_spare(struct pg_process *process)
 	return spare;
 }
 
-/* A new marker on the block of a thread that has exited, if that is still where it was. */
-static struct pg_marker *reuse_block(struct pg_task *t)
+/*
+ * A new marker on the memory that is offered, or else on the block of a thread that has exited, if that
+ * is still where it was. Either uses up a spare, so there are never more than there were threads.
+ */
+static struct pg_marker *find_block(struct pg_task *t, unsigned long offered)
 {
-	struct pg_marker *spare, *marker;
+	struct pg_marker *spare, *marker = NULL;
 
 	raw_spin_lock_irq(&pg_tasks_lock);
 	spare = take_spare(t->process);
 	raw_spin_unlock_irq(&pg_tasks_lock);
-	if (!spare)
-		return NULL;
-	marker = pg_marker_create(spare->address);
-	if (!IS_ERR(marker) && (marker->page != spare->page || !pg_marker_is_intact(marker))) {
-		pg_marker_discard(marker);
-		marker = NULL;
+	if (offered) {
+		marker = pg_marker_create(offered);
+	} else if (spare) {
+		marker = pg_marker_create(spare->address);
+		if (IS_ERR(marker)) {
+			marker = NULL;
+		} else if (marker->page != spare->page || !pg_marker_is_intact(marker)) {
+			pg_marker_discard(marker);
+			marker = NULL;
+		}
 	}
 	put_marker(spare);
-	return IS_ERR(marker) ? NULL : marker;
+	return marker;
 }
 
 static struct pg_marker *get_own_marker(struct pg_task *t)
@@ -137,7 +154,7 @@ static struct pg_marker *get_own_marker(struct pg_task *t)
 
 static u64 make_block(struct pg_task *t, struct pg_marker *old, unsigned long offered)
 {
-	struct pg_marker *marker = offered ? pg_marker_create(offered) : reuse_block(t);
+	struct pg_marker *marker = find_block(t, offered);
 	u64 address;
 
 	if (!marker)
@@ -156,25 +173,48 @@ static u64 make_block(struct pg_task *t, struct pg_marker *old, unsigned long of
 	return address;
 }
 
-/* Answers PERFGATE_MARKER_REGISTER. The other operations need only the boundary that follows. */
-void pg_registry_marker_call(struct pg_task *t)
+/* Returns whether the thread has a new block. */
+static bool register_thread(struct pg_task *t, u64 __user *answer_to, unsigned long offered)
+{
+	struct pg_marker *old = get_own_marker(t);
+	bool known = old && pg_marker_extent(old).live && old->exec_id == current->self_exec_id;
+	u64 answer = known ? old->address : make_block(t, old, offered);
+
+	put_marker(old);
+	if (copy_to_user(answer_to, &answer, sizeof(answer)))
+		count_miss(t);
+	return !known && answer > PERFGATE_MARKER_NEEDS_MEMORY;
+}
+
+static bool notifies(struct pg_task *t)
+{
+	struct pg_marker *marker;
+	bool wanted;
+
+	rcu_read_lock();
+	marker = pg_task_marker(t);
+	wanted = pg_owns_marker(t, marker) && READ_ONCE(marker->notify);
+	rcu_read_unlock();
+	return wanted;
+}
+
+/*
+ * Returns whether the system call makes a boundary. Anyone can make the call, so one that nobody has
+ * asked for makes none. A page fault can last for ever: rmmod is to fail then, and not to wait.
+ */
+bool pg_registry_marker_call(struct pg_task *t)
 {
 	unsigned long arguments[6];
-	struct pg_marker *old;
-	u64 answer;
+	bool registered;
 
 	syscall_get_arguments(current, task_pt_regs(current), arguments);
-	if ((int)arguments[0] != PERFGATE_PRCTL || arguments[1] != PERFGATE_MARKER_REGISTER ||
-	    (current->flags & PF_EXITING))
-		return;
-	old = get_own_marker(t);
-	if (old && pg_marker_extent(old).live && old->exec_id == current->self_exec_id)
-		answer = old->address;
-	else
-		answer = make_block(t, old, arguments[3]);
-	put_marker(old);
-	if (copy_to_user((void __user *)arguments[2], &answer, sizeof(answer)))
-		count_miss(t);
+	if ((int)arguments[0] != PERFGATE_PRCTL || arguments[1] != PERFGATE_MARKER_REGISTER)
+		return notifies(t);
+	if ((current->flags & PF_EXITING) || !try_module_get(THIS_MODULE))
+		return false;
+	registered = register_thread(t, (u64 __user *)arguments[2], arguments[3]);
+	module_put(THIS_MODULE);
+	return registered;
 }
 
 void pg_registry_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
@@ -262,8 +302,9 @@ void pg_registry_inherit(struct pg_task *t)
 {
 	struct pg_marker *from = t->parents_marker, *marker;
 
-	if (!(current->flags & PF_EXITING)) {
+	if (!(current->flags & PF_EXITING) && try_module_get(THIS_MODULE)) {
 		marker = inherit(t, from);
+		module_put(THIS_MODULE);
 		if (marker)
 			install(t, marker);
 		else if (!fatal_signal_pending(current))
@@ -350,14 +391,16 @@ unsigned long pg_registry_exit(struct pg_task *t)
 		if (watch->session->settings.one_gate)
 			todo |= pg_override_follow_up(watch);
 	}
-	if (!owns)
-		return todo;
-	if (refcount_read(&marker->refs) > 1 || READ_ONCE(t->process->switched))
-		todo |= PG_TODO_BOUNDARY;
-	disown(marker);
-	if (marker->extent.live)
-		hlist_add_head(&pg_marker_get(marker)->in_spares, &t->process->spares);
-	set_extent(marker, (union pg_extent){});
+	if (owns) {
+		if (refcount_read(&marker->refs) > 1 || READ_ONCE(t->process->switched))
+			todo |= PG_TODO_BOUNDARY;
+		disown(marker);
+		if (marker->extent.live)
+			hlist_add_head(&pg_marker_get(marker)->in_spares, &t->process->spares);
+		set_extent(marker, (union pg_extent){});
+	}
+	if (!atomic_read(&current->signal->live))
+		drop_spares(t->process);
 	return todo;
 }
 

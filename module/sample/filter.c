@@ -93,14 +93,16 @@ static void weigh(const struct sample *sample, bool keep)
 }
 
 /* Whether a sample behind an open gate is wanted, now that its path is known. */
-static bool has_wanted_path(struct pg_session *session, struct pg_task *t, struct pg_path *path,
+static bool has_wanted_path(struct pg_event *weak, struct pg_task *t, struct pg_path *path,
 			    bool by_names)
 {
+	struct pg_session *session = weak->session;
+
 	if (!path) {
 		pg_count(session, missed);
 		return false;
 	}
-	pg_path_read(path, session, t);
+	pg_path_read(path, session, t, weak);
 	if (unlikely(path->flags))
 		pg_path_count_flags(path, session);
 	if (session->settings.nr_selected)
@@ -125,7 +127,7 @@ static noinline bool refine(struct sample *sample, struct pg_task *t, bool open,
 	local_irq_save(flags);
 	path = pg_path_get();
 	if (open && (labels || settings->nr_selected))
-		open = has_wanted_path(session, t, path, by_names);
+		open = has_wanted_path(sample->weak, t, path, by_names);
 	sample->label = labels ? path : NULL;
 
 	keep = open && (!settings->contexts || (settings->contexts & BIT(sample->context)));
@@ -158,7 +160,7 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	/* A wakeup reaches the event of the woken task while the waker is running. */
 	struct pg_task *t = pg_task_find(pg_copy_task(copy) ?: current);
 	enum pg_state setting = pg_gate_setting(session, t);
-	bool keep = pg_gate_opens(session, t, setting);
+	bool keep = pg_gate_admits_sample(session, t, setting);
 
 	if (unlikely(READ_ONCE(session->settings.refines)))
 		keep = refine(&(struct sample){ weak, copy, data, regs }, t, keep,

@@ -8,7 +8,7 @@ import pytest
 
 from tests import raw
 from tests.marks import steps
-from tests.raw import Counter, Labeller, Profiler, Session, Target, fails_with, named
+from tests.raw import Counter, Labeller, Profiler, Sampler, Session, Target, fails_with, named
 
 USER = 1000
 
@@ -44,19 +44,6 @@ def test_marker_in_a_signal_handler_nests_in_whatever_it_interrupts(guest):
     assert set(paths) <= {"main>handler", "main>loop>handler"} and sum(paths.values()) == 300
 
 
-@pytest.mark.parametrize("program", ["steps", pytest.param("steps32", marks=pytest.mark.x86)])
-def test_names_reach_samples_and_counters_in_each_width(guest, program):
-    process = guest.spawn(program, *"say wait m1 push:a m20 push:b m300 pop pop m4".split())
-    process.readline()
-    profiler = Profiler(guest)
-    labels = Labeller(profiler.session(), process.pid)
-    counters = [Counter(profiler.session(regions=regions), process.pid) for regions in ("", "b")]
-    process.close_stdin()
-    process.wait(check=True)
-    assert spelt(labels) == {"a": 20, "a>b": 300}
-    assert [counter.total() for counter in counters] == [320, 300]
-
-
 def test_program_library_and_plug_in_share_one_path(guest):
     assert paths_of(guest, "named_host") == {
         "first>program": 1, "first>program>library": 20, "first>program>library>plug-in": 300,
@@ -83,6 +70,19 @@ def test_profiler_that_attaches_later_sees_the_paths_as_they_are(guest, scope):
     target.finish()
     assert spelt(labels) == {"serving>b": 1, "serving": 20}
     assert [counter.total() for counter in counters] == [21, 1]
+
+
+@pytest.mark.parametrize("meter", [Counter, Sampler])
+def test_scope_process_is_exact_with_hundreds_of_threads_that_mark(guest, meter):
+    program, session = raw.held(guest, "names", "crowd"), Profiler(guest).session(raw.PROCESS)
+    meter = meter(session, program.pid)
+    program.write("\n")
+    program.wait(check=True)
+    assert (meter.total(), session.stats().missed) == (20, 0)
+
+
+def test_threads_that_come_and_go_share_one_block(guest):
+    assert guest.run("names", "churn").stdout == "1\n"
 
 
 def test_names_only_label_where_a_call_has_set_the_gate_or_they_are_ignored(guest):
@@ -141,8 +141,8 @@ def test_markers_leave_errno_alone(guest, loaded):
     assert guest.run("names", "errno").stderr == ""
 
 
-def test_program_outlives_the_module_that_had_its_block(guest):
-    target = Target(guest, "push:a stop push:b pop pop stop push:c m20 pop")
+def test_fork_of_a_program_that_marked_under_an_earlier_module_is_reported(guest):
+    target = Target(guest, "push:a stop push:b pop pop fork:1 @1 stop push:c m20 pop")
     session = Profiler(guest).session(regions="a")
     Counter(session, target.pid)
     target.advance()
@@ -150,8 +150,8 @@ def test_program_outlives_the_module_that_had_its_block(guest):
     session.profiler.process.wait(check=True)
     guest.load()
     target.advance()
-    session = Profiler(guest).session()
-    Counter(session, target.pid)
+    session = Profiler(guest).session(regions="c")
+    Counter(session, target.tid)
     target.finish()
     assert session.stats().old_tasks == 1
 

@@ -43,7 +43,8 @@ def stat(tool, *options, events=4, group=False):
 
 
 def sampling():
-    yield Row(FLOOR, loop("floor"))
+    yield Row(FLOOR, loop("floor"), module=False)
+    yield Row("the same, module loaded", loop("floor"), FLOOR)
     yield Row("a call, no module", loop("call"), FLOOR, module=False)
     yield Row("a call, no profiler", loop("call"), FLOOR)
     for events in (1, 4, 16):
@@ -80,6 +81,34 @@ def samples():
     for fate, start in [("kept", "open"), ("dropped", "closed")]:
         yield Row(f"getppid with a {fate} sample",
                   ("perfgate", "record", f"--start={start}", *marks, *loop("mark")), plain)
+    yield Row("getppid with a labelled sample, two levels deep",
+              ("perfgate", "record", "--by-region", *marks, *loop("named")), plain)
+
+
+def markers():
+    def marker(where, rounds=1000):
+        return ("bench_markers", where, rounds)
+
+    def by_region(*options):
+        return ("perfgate", "record", "--by-region", *record("perfgate", *options)[2:])
+
+    yield Row("a marker, no module", marker("program"), module=False)
+    yield Row("a marker, no profiler", marker("program"))
+    yield Row("a marker, sampling", by_region(*marker("program")))
+    yield Row("a marker in a shared library, sampling", by_region(*marker("library")))
+    yield Row("an outermost marker, counting 4 events", stat("perfgate", *marker("program", 20)),
+              "a call, counting 4 events")
+    bare = "a region of 1,000 instructions, with no marker or profiler (the bare region)"
+    usual = ("-q", "--no-bpf-event", "-o", "perf.data", "-e", "cpu-clock")
+    yield Row(bare, marker("bare", 200_000), module=False)
+    yield Row("the same under plain `perf record`",
+              ("perf", "record", *usual, *marker("bare", 200_000)), bare, module=False)
+    yield Row("with a name, under `perfgate record --by-region`",
+              ("perfgate", "record", "--by-region", *usual, *marker("names", 200_000)), bare)
+    yield Row("with calls, under `perfgate record`",
+              ("perfgate", "record", *usual, *marker("calls", 200_000)), bare)
+    yield Row("with orders to `perf record --control`",
+              ("perf", "record", *usual, *CONTROL, *marker("control", 2000)), bare, module=False)
 
 
 def locks():
@@ -140,5 +169,5 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(), *start_up(),
-        *crowds()]
+ROWS = [*markers(), *sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(),
+        *start_up(), *crowds()]

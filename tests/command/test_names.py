@@ -46,6 +46,14 @@ def test_labels_combine_with_perfs_options(guest, options):
     assert labelled(guest, "-m", 1024, *options, *JOB) == PATHS
 
 
+@pytest.mark.x86
+def test_static_32_bit_program_has_names(guest):
+    event, job = ["raw_syscalls:sys_enter", "--filter", "id == 64"], ["steps32", *SCRIPT.split()]
+    guest.run("perfgate", "record", "--by-region", *QUICK, "-e", *event, *job)
+    assert by_path(guest, event=event[0]) == PATHS
+    assert counted(guest, *job, gate=["--region=reply"], event=event) == 40
+
+
 def test_tracepoint_keeps_its_own_fields(guest):
     guest.run("perfgate", "record", "--by-region", *QUICK, "-e", "syscalls:sys_enter_read",
               *steps("push:waiting wait pop"))
@@ -109,6 +117,12 @@ def test_each_function_is_a_region_among_the_names(guest):
            for rest, count in [("", 1), (">in function", 20)]}}
 
 
+@pytest.mark.parametrize("scope", ["team", "all"])
+def test_function_can_be_the_selected_region(guest, scope):
+    gate = [f"--scope={scope}", "--function=inner_function", "--region=inner_function"]
+    assert sum(labelled(guest, "names", "functions", gate=gate).values()) == 63
+
+
 def test_what_calls_open_outside_any_name_is_one_row(guest):
     assert labelled(guest, *steps("m1 on m20 push:a m300 pop off push:a m4 pop")) == {
         "(unnamed)": 20, "a": 300}
@@ -140,8 +154,9 @@ def test_server_that_is_in_a_region_already_is_measured_there(guest, tool, gate)
     server.readline()
     release = ("sh", "-c", 'echo >/proc/"$1"/fd/0; while [ -e /proc/"$1"/fd/0 ]; do sleep 0.1; done',
                "sh", server.pid)
+    # perf record ends the command when the server exits, and then dies of the same signal.
     if tool == "record":
-        assert labelled(guest, "-p", server.pid, *release) == {"serving": 21}
+        assert labelled(guest, "-p", server.pid, *release, check=False) == {"serving": 21}
     else:
         assert counted(guest, "-p", server.pid, *release, gate=[gate]) == 21
 

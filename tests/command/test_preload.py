@@ -143,3 +143,20 @@ def test_libomp_loads_the_collector_and_runs_correctly(guest):
                        "env", "LD_DEBUG=files", "openmp_llvm")
     assert counts(result.stderr)[MARK] == 1000
     assert "opening file=" + str(BUILD / "lib/perfgate/markers.so") in result.stderr
+
+
+@pytest.mark.x86
+def test_programs_call_with_one_argument_is_not_taken_for_a_markers(guest, tmp_path):
+    subprocess.run(["gcc", "-O2", "-xc", "-", "-I", SOURCE / "tests/programs", "-o",
+                    tmp_path / "mixed", "-Wl,-z,now"], check=True, text=True, input="""
+        #include <dlfcn.h>
+        #include <sys/prctl.h>
+        #include "work.h"
+        int main(void)
+        {
+            ((void (*)(void))dlsym(0, "__itt_resume"))();
+            prctl(PR_TASK_PERF_EVENTS_DISABLE);
+            make_marks(20);
+        }""")
+    guest.write("mixed", (tmp_path / "mixed").read_bytes(), mode=0o755)
+    assert counted(guest, "./mixed", gate=["--markers", "--gate-by=triggers"]) == 20

@@ -17,6 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <perfgate/region.h>
+
 #include "timing.h"
 
 #define BATCHES 31
@@ -69,6 +71,17 @@ static void mark(int i)
 	syscall(SYS_getppid);
 }
 
+static void mark_in_regions(int i)
+{
+	static int pushed;
+
+	if (!pushed++) {
+		perfgate_region_push("request");
+		perfgate_region_push("parse");
+	}
+	mark(i);
+}
+
 static void dup_and_close(int i)
 {
 	(void)i;
@@ -106,17 +119,12 @@ static const struct operation {
 	const char *name;
 	void (*run)(int i);
 } operations[] = {
-	{ "floor", floor_call },
-	{ "call", call },
-	{ "idle", idle_call },
-	{ "ioctl", ioctls },
-	{ "control", control_fifo },
-	{ "mark", mark },
-	{ "close", dup_and_close },
-	{ "fork", fork_and_exit },
-	{ "lock", take_locks },
-	{ "function", probed_function },
-	{ NULL, NULL },
+	{ "floor", floor_call },	 { "call", call },
+	{ "idle", idle_call },		 { "ioctl", ioctls },
+	{ "control", control_fifo },	 { "mark", mark },
+	{ "named", mark_in_regions },	 { "close", dup_and_close },
+	{ "fork", fork_and_exit },	 { "lock", take_locks },
+	{ "function", probed_function }, { NULL, NULL },
 };
 
 static void open_events(void)

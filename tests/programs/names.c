@@ -2,6 +2,7 @@
 /* names CASE: uses the markers in one of the ways that steps cannot. */
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -151,6 +152,68 @@ static void drop_rights(int user)
 	err(1, "steps");
 }
 
+static pthread_barrier_t all_marked;
+
+static void *mark_once(void *unused)
+{
+	region("once", 0);
+	pthread_barrier_wait(&all_marked);
+	pause();
+	return unused;
+}
+
+static void *mark_outside(void *marks)
+{
+	region("", 0);
+	make_marks((long)marks);
+	return NULL;
+}
+
+static void in_thread(void *(*run)(void *), long marks)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, run, (void *)marks))
+		errx(1, "cannot make a thread");
+	if (marks)
+		pthread_join(thread, NULL);
+}
+
+/* More threads have marked than a sample looks at, and the one in a region was the first. */
+static void crowd(void)
+{
+	region("first", 0);
+	pthread_barrier_init(&all_marked, NULL, 301);
+	for (int i = 0; i < 300; i++)
+		in_thread(mark_once, 0);
+	pthread_barrier_wait(&all_marked);
+	in_thread(mark_outside, 1);
+	perfgate_region_push("first");
+	in_thread(mark_outside, 20);
+	perfgate_region_pop();
+	in_thread(mark_outside, 300);
+}
+
+/* Prints how many blocks a hundred threads, one after another, have had. */
+static void *note_block(void *unused)
+{
+	static void *last;
+	static int blocks, threads;
+
+	region("short", 0);
+	blocks += last != perfgate_block_;
+	last = perfgate_block_;
+	if (++threads == 100)
+		printf("%d\n", blocks);
+	return unused;
+}
+
+static void churn(void)
+{
+	for (int i = 0; i < 100; i++)
+		in_thread(note_block, 1);
+}
+
 static void keeps_errno(void)
 {
 	errno = EDOM;
@@ -208,11 +271,18 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "buffer", reused_buffer }, { "untouched", untouched_page },
-		{ "signal", signal_handler }, { "recursion", recursion },
-		{ "deep", too_deep }, { "unreadable", unreadable },
-		{ "spawn", spawn }, { "errno", keeps_errno },
-		{ "hook", hook }, { "functions", functions },
+		{ "buffer", reused_buffer },
+		{ "untouched", untouched_page },
+		{ "signal", signal_handler },
+		{ "recursion", recursion },
+		{ "deep", too_deep },
+		{ "unreadable", unreadable },
+		{ "spawn", spawn },
+		{ "errno", keeps_errno },
+		{ "crowd", crowd },
+		{ "churn", churn },
+		{ "hook", hook },
+		{ "functions", functions },
 	};
 
 	if (argc == 3 && !strcmp(argv[1], "drop"))

@@ -4,3 +4,5 @@ $(BUILD)/tests/named_host: private LDLIBS += -L$(BUILD)/tests -Wl,--no-as-needed
 
 $(BUILD)/tests/libnamed_plugin.so: $(BUILD)/tests/libnamed.so
 	cp $< $@
+
+$(BUILD)/tests/bench_markers: private LDFLAGS += -Wl,-rpath,'$$ORIGIN'

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""`make demo`: one program's profile under plain perf and under perfgate, in a throwaway guest."""
+"""`make demo`: profiles under plain perf and under perfgate, in a throwaway guest."""
 
 import os
 import shlex
@@ -14,34 +14,52 @@ REPORT_LINES = 10
 
 
 def parse_command(text):
-    """Split the user's command line as a shell would, but expand nothing."""
+    """Split the user's command line as a shell would, but expand nothing. It may be empty."""
     try:
-        command = shlex.split(text) or [str(BUILD / "examples/phases")]
+        command = shlex.split(text)
     except ValueError as error:
         raise SetupError(f"cannot split CMD into words: {error}") from None
-    if not shutil.which(command[0]):
+    if command and not shutil.which(command[0]):
         raise SetupError(f"{command[0]} is not a program that can be run from {os.getcwd()}")
     return command
 
 
-def _profile(guest, profiler, command):
-    data = guest.cwd / f"{profiler}.data"
-    print(f"\n$ {shlex.join([profiler, 'record', *EVENT, '--', *command])}", flush=True)
+def _record(guest, tool, command):
+    print(f"\n$ {shlex.join([*tool, *EVENT, '--', *command])}", flush=True)
     env = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
-    process = guest.spawn(profiler, "record", *EVENT, "-o", data, "--", *command,
+    process = guest.spawn(*tool, *EVENT, "-o", guest.cwd / "perf.data", "--", *command,
                           cwd=os.getcwd(), env=env, tty=True, timeout=None)
     process.close_stdin()
-    status = process.stream(sys.stdout.buffer, sys.stdout.buffer)
+    return process.stream(sys.stdout.buffer, sys.stdout.buffer)
 
+
+def _profile(guest, profiler, command):
+    status = _record(guest, [profiler, "record"], command)
     print("$ perf report", flush=True)
-    report = guest.run("perf", "report", "-i", data, "--stdio", "--quiet", "--show-nr-samples",
-                       "--sort", "dso,sym", check=False, timeout=None)
+    report = guest.run("perf", "report", "-i", "perf.data", "--stdio", "--quiet",
+                       "--show-nr-samples", "--sort", "dso,sym", check=False, timeout=None)
     lines = [line.rstrip() for line in report.stdout.splitlines() if line.strip()]
     print("\n".join(lines[:REPORT_LINES]) or report.stderr.strip() or "(no samples)", flush=True)
     return status
 
 
+def _profile_by_region(guest, command, top):
+    status = _record(guest, ["perfgate", "record", "--by-region"], command)
+    print(f"$ perfgate report --top={top}", flush=True)
+    report = guest.run("perfgate", "report", f"--top={top}", check=False, timeout=None)
+    print(report.stdout + report.stderr, end="", flush=True)
+    return status
+
+
 def show(guest, command):
     """Returns the program's exit status, from the first run in which it failed."""
-    statuses = [_profile(guest, profiler, command) for profiler in ("perf", "perfgate")]
+    if command:
+        statuses = [_profile(guest, "perf", command),
+                    _profile_by_region(guest, command, REPORT_LINES)]
+    else:
+        print("\nA server with named regions (examples/server.c):")
+        statuses = [_profile_by_region(guest, [str(BUILD / "examples/server")], 2)]
+        print("\nA program that brackets its second phase with prctl (examples/phases.c):")
+        statuses += [_profile(guest, profiler, [str(BUILD / "examples/phases")])
+                     for profiler in ("perf", "perfgate")]
     return next(filter(None, statuses), 0)

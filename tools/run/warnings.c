@@ -227,7 +227,7 @@ static void old_tasks(struct inquiry *run)
 {
 	if (run->stats->old_tasks)
 		warn(run,
-		     "the target is older than the module, so its earlier calls are unknown and its gate started %s. Restart it, or load the module at boot",
+		     "the target is older than the module, so its earlier calls are unknown, its gate started %s, and a thread that marked earlier has no names. Restart it, or load the module at boot",
 		     start_name(run->stats->start));
 }
 
@@ -338,7 +338,7 @@ static const struct rule {
 	  "a region's name was cut to 127 bytes, so names that begin alike are one region. Use shorter names",
 	  ANY(cut_names) },
 	{ "unreadable-name",
-	  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. Wakeups from another process, and programs that only root may profile, have this too",
+	  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. So it is for wakeups from another process, for programs that only root may profile, and for a thread that follows one whose path changes too fast: use --scope=thread",
 	  ANY(unreadable_names), .test = is_often_unreadable },
 	{ "unlabelled",
 	  "the samples of {n} event{s} have no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW",

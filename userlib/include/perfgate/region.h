@@ -103,7 +103,8 @@ PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
 {
 	const char *setting = getenv("PERFGATE_MARKERS");
 	const size_t size = sizeof(struct perfgate_marker_);
-	const int anonymous = 0x20; /* strict C has no MAP_ANONYMOUS */
+	/* Strict C has neither MAP_ANONYMOUS nor MAP_STACK, which keeps huge pages away. */
+	const int anonymous = 0x20 | 0x20000;
 	const int error = errno;
 	uintptr_t answer = setting && !strcmp(setting, "off") ? 0 : perfgate_ask_(PERFGATE_NULL_);
 
