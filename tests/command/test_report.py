@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.marks import MARK, QUICK, labelled, report, steps
+from tests.marks import MARK, QUICK, labelled, steps
 from tests.vm.host import BUILD, SOURCE
 
 # perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
@@ -105,10 +105,11 @@ def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(gues
 
 
 @pytest.mark.kernels("6.12")
-def test_paths_past_the_limit_share_one_row(guest):
+def test_paths_past_the_limit_share_one_row(guest, tmp_path):
     guest.run("perfgate", "record", "--by-region", *QUICK, "-m", 4096, "-c", 1, "-e", MARK,
               "names", "many", 65_540)
-    found = report(guest, "--top=0", timeout=600)
+    (tmp_path / "perf.data").write_bytes(guest.read_bytes("perf.data"))
+    found = json.loads(on_host("--format=json", "--top=0", file=tmp_path / "perf.data").stdout)
     rows = {row["path"][0]: row["samples"][MARK]["total"] for row in found["by_region"]}
     assert rows.pop("(other)") == 4 and set(rows.values()) == {1} and len(rows) == 65_536
     assert [item["id"] for item in found["warnings"]] == ["many-paths"]

@@ -194,6 +194,8 @@ static void crowd(void)
 	in_thread(mark_outside, 300);
 }
 
+static pid_t last_thread;
+
 /* Prints how many blocks a hundred threads, one after another, have had. */
 static void *note_block(void *unused)
 {
@@ -203,6 +205,7 @@ static void *note_block(void *unused)
 	region("short", 0);
 	blocks += last != perfgate_block_;
 	last = perfgate_block_;
+	last_thread = gettid();
 	if (++threads == 100)
 		printf("%d\n", blocks);
 	return unused;
@@ -210,8 +213,12 @@ static void *note_block(void *unused)
 
 static void churn(void)
 {
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 100; i++) {
 		in_thread(note_block, 1);
+		/* A join returns before the thread has finished its exit. */
+		while (!tgkill(getpid(), last_thread, 0))
+			usleep(100);
+	}
 }
 
 static void keeps_errno(void)
