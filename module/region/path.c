@@ -13,8 +13,8 @@
 
 /* With interrupts off, there can still be an exception and an NMI. */
 #define NESTING 3
-/* Names are read in aligned pieces, so that no read crosses into a page past a name's end. */
-#define PIECE 32
+/* Names are read in pieces, of which none crosses into a page that may lie past the name's end. */
+#define PIECE 16
 #define TRIES 3
 
 struct buffers {
@@ -70,8 +70,8 @@ static int peek_name(char *name, unsigned long address)
 	int length = 0;
 
 	while (length <= PERFGATE_MAX_NAME) {
-		int size = min_t(int, PIECE - (address + length) % PIECE,
-				 PERFGATE_MAX_NAME + 1 - length);
+		int size = min3(PIECE, (int)(PAGE_SIZE - offset_in_page(address + length)),
+				PERFGATE_MAX_NAME + 1 - length);
 
 		if (!pg_peek_user(name + length, (const void __user *)(address + length), size))
 			return -1;

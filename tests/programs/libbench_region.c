@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* An empty region in a function, and the function without it. bench_markers includes this too. */
+/* A function with a region around a call, and the same without. bench_markers includes this too. */
 #include <perfgate/region.h>
 
 #ifndef NAMED
 #define NAMED(name) library_##name
 #endif
 
+static __attribute__((noipa)) void work(void)
+{
+}
+
 __attribute__((noipa)) void NAMED(with_region)(void)
 {
 	PERFGATE_REGION("region");
 
-	__asm__ volatile("" : : : "memory");
+	work();
 }
 
 __attribute__((noipa)) void NAMED(without)(void)
 {
-	__asm__ volatile("" : : : "memory");
+	work();
+	/* No tail call. */
+	__asm__ volatile("");
 }
