@@ -24,7 +24,7 @@
 #define MESSAGE_SIZE 65536
 
 /* So that a profile shows these functions, and not only their caller. */
-#define STEP static __attribute__((noinline))
+#define STEP __attribute__((noinline))
 
 struct hit {
 	const char *document;
@@ -38,7 +38,7 @@ static char random_letter(void)
 	return "etaoinsh<& "[random() % 11];
 }
 
-STEP void load_documents(void)
+STEP static void load_documents(void)
 {
 	for (int i = 0; i < DOCUMENTS; i++) {
 		for (int j = 0; j < DOCUMENT_SIZE - 1; j++)
@@ -46,7 +46,7 @@ STEP void load_documents(void)
 	}
 }
 
-STEP const char *parse_request(char *request)
+STEP static const char *parse_request(char *request)
 {
 	PERFGATE_REGION("parse");
 	const char *query = strchrnul(request, '=');
@@ -56,7 +56,7 @@ STEP const char *parse_request(char *request)
 	return *query ? query + 1 : query;
 }
 
-STEP int count_matches(const char *document, const char *query)
+STEP static int count_matches(const char *document, const char *query)
 {
 	int matches = 0;
 
@@ -70,7 +70,7 @@ static int compare_hits(const void *a, const void *b)
 	return ((const struct hit *)b)->score - ((const struct hit *)a)->score;
 }
 
-STEP void search(struct hit *hits, const char *query)
+STEP static void search(struct hit *hits, const char *query)
 {
 	PERFGATE_REGION("search");
 
@@ -81,7 +81,7 @@ STEP void search(struct hit *hits, const char *query)
 	perfgate_region_pop();
 }
 
-STEP char *escape_html(char *out, const char *text)
+STEP static char *escape_html(char *out, const char *text)
 {
 	for (; *text; text++) {
 		if (*text == '<' || *text == '&')
@@ -92,7 +92,7 @@ STEP char *escape_html(char *out, const char *text)
 	return out;
 }
 
-STEP size_t render(char *page, const struct hit *hits)
+STEP static size_t render(char *page, const struct hit *hits)
 {
 	PERFGATE_REGION("render");
 	char *out = stpcpy(page, "HTTP/1.1 200 OK\r\n\r\n");
@@ -110,7 +110,7 @@ static void answer(int connection, char *request)
 
 	search(hits, parse_request(request));
 	if (write(connection, page, render(page, hits)) < 0)
-		err(1, "cannot answer");
+		err(1, "cannot send the page");
 }
 
 static void be_client(int connection)

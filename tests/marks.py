@@ -74,7 +74,7 @@ def by_path(guest, *argv, event=MARK, **options):
 
 
 def labelled(guest, *argv, gate=(), warned=(), **options):
-    """The marks of each path under `perfgate record --by-region`, which gives just those warnings."""
+    """The marks of each path under `record --by-region`, which must give just those warnings."""
     found = report_of(guest, "record", "--by-region", *gate, *QUICK, "-c", "1", "-e", MARK, *argv,
                       **options)
     assert found["warned"] == list(warned), found["warnings"]

@@ -27,9 +27,10 @@ static void give_frames(struct pg_watch *watch, const struct pg_frames *from)
 		pg_count(watch->session, missed);
 		return;
 	}
-	/* Another thread may be changing them, which can mix two of its states and nothing worse. */
-	if (from)
+	if (from) {
+		/* Another thread may be changing them, which can only mix two of its states. */
 		data_race(*frames = *from);
+	}
 	/* Pairs with frames_of(). */
 	smp_store_release(&watch->frames, frames);
 }

@@ -10,10 +10,10 @@
 static struct pg_name_table *table_of(struct pg_session *session)
 {
 	lockdep_assert_held(&session->mutex);
-	/* Pairs with the READ_ONCE() of each reader. */
-	if (!session->names)
-		smp_store_release(&session->names,
-				  kzalloc(sizeof(*session->names), GFP_KERNEL_ACCOUNT));
+	if (session->names)
+		return session->names;
+	/* Pairs with pg_table_function(). */
+	smp_store_release(&session->names, kzalloc(sizeof(*session->names), GFP_KERNEL_ACCOUNT));
 	return session->names;
 }
 

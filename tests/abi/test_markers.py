@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Markers through the raw ABI: the paths of awkward programs, blocks that are abused, and privacy."""
+"""Markers through the raw ABI: awkward programs, blocks that are abused, and privacy."""
 
 import errno
 import signal

@@ -152,8 +152,8 @@ def test_region_works_for_another_profiler(guest):
 def test_server_that_is_in_a_region_already_is_measured_there(guest, tool, gate):
     server = guest.spawn(*steps("push:serving thread:1 say wait m1 @1 m20 @0 pop m300"))
     server.readline()
-    release = ("sh", "-c", 'echo >/proc/"$1"/fd/0; while [ -e /proc/"$1"/fd/0 ]; do sleep 0.1; done',
-               "sh", server.pid)
+    release = ("sh", "-c", 'echo >"$1"; while [ -e "$1" ]; do sleep 0.1; done', "sh",
+               f"/proc/{server.pid}/fd/0")
     # perf record ends the command when the server exits, and then dies of the same signal.
     if tool == "record":
         assert labelled(guest, "-p", server.pid, *release, check=False) == {"serving": 21}

@@ -13,10 +13,16 @@ from tests.vm.host import BUILD, SOURCE
 STORED = SOURCE / "tests/data/labels-1.data"
 STORED_PATHS = {("request",): 20, ("request", "parse"): 300, ("reply",): 4}
 
-AWKWARD = [b"a;b", b'"quoted\' \\', b"two\nlines\t", b"\x1b[31mred", b"\xff\xfe", "gr\u00fc\u00df".encode(),
-           b"\x1e1\t1\t0"]
-SHOWN = ["a;b", "\"quoted' \\x5c", "two\\x0alines\\x09", "\\x1b[31mred", "\\xff\\xfe", "gr\u00fc\u00df",
-         "\\x1e1\\x091\\x090"]
+# Each name, and how it is shown.
+AWKWARD = {
+    b"a;b": "a;b",
+    b"\"quoted' \\": "\"quoted' \\x5c",
+    b"two\nlines\t": r"two\x0alines\x09",
+    b"\x1b[31mred": r"\x1b[31mred",
+    b"\xff\xfe": r"\xff\xfe",
+    b"gr\xc3\xbcn": "gr\u00fcn",
+    b"\x1e1\t1\t0": r"\x1e1\x091\x090",
+}
 
 
 def on_host(*argv, file=STORED):
@@ -77,15 +83,14 @@ def test_file_that_cannot_be_read_whole_gives_no_report(tmp_path, damage, words)
 
 
 def test_names_stay_text_in_every_format(guest):
-    words = " ".join(f'"push:$(printf "{"".join(f"{chr(92)}{byte:03o}" for byte in name)}.")" m1 pop'
-                     for name in AWKWARD)
-    assert set(labelled(guest, "sh", "-c", f"exec steps {words}")) == {
-        name.decode(errors="replace") + "." for name in AWKWARD}
+    guest.write("words", b"".join(b"push:%s\0m1\0pop\0" % name for name in AWKWARD))
+    assert labelled(guest, "xargs", "-0", "-a", "words", "steps") == {
+        name.decode(errors="replace"): 1 for name in AWKWARD}
     text = guest.run("perfgate", "report", "--top=0").stdout.splitlines()[3:]
-    assert sorted(line.split(None, 3)[3] for line in text) == sorted(f"{name}." for name in SHOWN)
+    assert {line.split(None, 3)[3] for line in text} == set(AWKWARD.values())
     folded = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
-    assert sorted(line.split(";")[0] for line in folded) == sorted(
-        "region:" + name.replace(";", "\\x3b") + "." for name in SHOWN)
+    assert {line.split(";")[0] for line in folded} == {
+        "region:" + name.replace(";", r"\x3b") for name in AWKWARD.values()}
 
 
 def test_folded_stacks_have_the_call_chain_from_its_root(guest):

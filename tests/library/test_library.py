@@ -141,7 +141,7 @@ def test_markers_need_no_library_and_can_be_compiled_away(compiler, tmp_path):
 def test_the_markers_header_has_the_block_of_the_abi(compiler):
     header = (BUILD / "include/perfgate/region.h").read_text()
     same = [f"{name}_ == {name}" for name in re.findall(r"^\t(PERFGATE_\w+)_ = ", header, re.M)]
-    same += [f"offsetof(struct perfgate_marker_, {name}) == offsetof(struct perfgate_marker, {name})"
+    same += [f"offsetof(struct perfgate_marker_, {name})==offsetof(struct perfgate_marker, {name})"
              for name in ("state", "fast", "notify", "stray_pops", "hook", "name", "repeats")]
     same += ["sizeof(struct perfgate_marker_) == sizeof(struct perfgate_marker)"]
     assert len(same) > 10
@@ -164,7 +164,7 @@ os.getppid()"""
 
 def test_the_library_exports_what_its_headers_declare_and_no_more():
     declared = {name for header in ("perfgate.h", "perfgate/region.h") for name in re.findall(
-        r"^\w.*\b(perfgate_\w+[^_])\(", (BUILD / "include" / header).read_text(), re.M)}
+        r"^\w.*\b(perfgate_\w*[a-z])\(", (BUILD / "include" / header).read_text(), re.M)}
     exported = re.findall(r" [^A] ([^@\s]+)", host("nm", "-D", "--defined-only",
                                                    BUILD / "lib/libperfgate.so"))
     assert "perfgate_region_open" in declared

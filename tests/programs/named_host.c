@@ -97,7 +97,8 @@ int main(void)
 	run_thread(NULL, 50);
 	in_library("last", 600, NULL);
 	for (struct area *area = areas; area < areas + 3; area++) {
-		if (area->start[0] != PATTERN || memcmp(area->start, area->start + 1, area->size - 1))
+		if (area->start[0] != PATTERN ||
+		    memcmp(area->start, area->start + 1, area->size - 1))
 			errx(1, "area %td was written to", area - areas);
 	}
 	return 0;

@@ -131,13 +131,13 @@ static void many_paths(int count)
 /* The child shares this process's memory until its exec, and must not disturb its block. */
 static void spawn(void)
 {
-	char *argv[] = { "steps", "m1", "push:child", "m20", "pop", NULL };
+	static char *const argv[] = { "steps", "m1", "push:child", "m20", "pop", NULL };
 	pid_t child;
 
 	PERFGATE_REGION("parent");
 
 	if (posix_spawnp(&child, argv[0], NULL, NULL, argv, environ))
-		errx(1, "cannot spawn");
+		errx(1, "cannot start steps");
 	waitpid(child, NULL, 0);
 	make_marks(300);
 }

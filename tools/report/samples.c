@@ -52,15 +52,15 @@ static void start_perf(const struct sample_source *source)
 {
 	char *library = installed_library(SAMPLES_LIBRARY);
 	char *input = formatted("--input=%s", source->path);
-	char *argv[] = { (char *)perf_path(),
-			 "script",
-			 input,
-			 "--dlfilter",
-			 library,
-			 "--fields=ip,sym,dso",
-			 "--force",
-			 source->call_chains ? "--no-inline" : "--hide-call-graph",
-			 NULL };
+	char *const argv[] = { (char *)perf_path(),
+			       "script",
+			       input,
+			       "--dlfilter",
+			       library,
+			       "--fields=ip,sym,dso",
+			       "--force",
+			       source->call_chains ? "--no-inline" : "--hide-call-graph",
+			       NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2], error;
 

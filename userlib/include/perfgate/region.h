@@ -17,24 +17,24 @@
 #ifndef PERFGATE_REGION_H
 #define PERFGATE_REGION_H
 
-#define PERFGATE_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__))
+#define PERFGATE_INLINE_ __attribute__((__always_inline__, __unused__))
 
 #ifdef PERFGATE_DISABLE
 
-PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+PERFGATE_INLINE_ static inline void perfgate_region_push(const char *name)
 {
 	(void)name;
 }
 
-PERFGATE_INLINE_ void perfgate_region_pop(void)
+PERFGATE_INLINE_ static inline void perfgate_region_pop(void)
 {
 }
 
-PERFGATE_INLINE_ void perfgate_region_open(void)
+PERFGATE_INLINE_ static inline void perfgate_region_open(void)
 {
 }
 
-PERFGATE_INLINE_ void perfgate_region_close(void)
+PERFGATE_INLINE_ static inline void perfgate_region_close(void)
 {
 }
 
@@ -48,11 +48,11 @@ PERFGATE_INLINE_ void perfgate_region_close(void)
 #include <sys/prctl.h>
 
 #ifdef __cplusplus
-#define PERFGATE_CAST_(type, value) reinterpret_cast<type>(value)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
 #define PERFGATE_NULL_ nullptr
 extern "C" {
 #else
-#define PERFGATE_CAST_(type, value) ((type)(value))
 #define PERFGATE_NULL_ NULL
 #endif
 
@@ -86,10 +86,10 @@ PERFGATE_ONE_ struct perfgate_marker_ perfgate_unregistered_;
 PERFGATE_ONE_ __thread struct perfgate_marker_ *perfgate_block_ = &perfgate_unregistered_;
 PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
 
-#define PERFGATE_SLOW_ static __attribute__((__noinline__, __cold__, __unused__))
+#define PERFGATE_SLOW_ __attribute__((__noinline__, __cold__, __unused__))
 #define PERFGATE_BARRIER_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
+PERFGATE_INLINE_ static inline uintptr_t perfgate_ask_(void *memory)
 {
 	const unsigned long operation = PERFGATE_MARKER_REGISTER_;
 	uint64_t answer = 0;
@@ -99,7 +99,7 @@ PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
 }
 
 /* The block outlives this library, and then this thread: the module gives it to a later one. */
-PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
+PERFGATE_SLOW_ static struct perfgate_marker_ *perfgate_register_(void)
 {
 	const char *setting = getenv("PERFGATE_MARKERS");
 	const size_t size = sizeof(struct perfgate_marker_);
@@ -113,23 +113,23 @@ PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
 				  MAP_PRIVATE | anonymous, -1, 0);
 
 		answer = perfgate_ask_(page);
-		if (page != MAP_FAILED && answer != PERFGATE_CAST_(uintptr_t, page))
+		if (page != MAP_FAILED && answer != (uintptr_t)page)
 			munmap(page, size);
 	}
 	errno = error;
 	perfgate_unheard_.fast = PERFGATE_MARKER_PLAIN_SLOTS_;
-	perfgate_block_ =
-		answer ? PERFGATE_CAST_(struct perfgate_marker_ *, answer) : &perfgate_unheard_;
+	perfgate_block_ = answer ? (struct perfgate_marker_ *)answer : &perfgate_unheard_;
 	return perfgate_block_;
 }
 
-PERFGATE_INLINE_ struct perfgate_marker_ *perfgate_registered_(void)
+PERFGATE_INLINE_ static inline struct perfgate_marker_ *perfgate_registered_(void)
 {
 	return perfgate_block_ == &perfgate_unregistered_ ? perfgate_register_() : perfgate_block_;
 }
 
 /* In this order, a signal handler's markers can come between any two steps. */
-PERFGATE_INLINE_ void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state, uintptr_t name)
+PERFGATE_INLINE_ static inline void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state,
+						   uintptr_t name)
 {
 	PERFGATE_BARRIER_();
 	__atomic_store_n(&block->state, state + PERFGATE_MARKER_CHANGE_ + 1, __ATOMIC_RELEASE);
@@ -139,7 +139,7 @@ PERFGATE_INLINE_ void perfgate_fill_(struct perfgate_marker_ *block, uint32_t st
 }
 
 /* The state is the new one. */
-PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *block, uint32_t state)
+PERFGATE_INLINE_ static inline void perfgate_empty_(struct perfgate_marker_ *block, uint32_t state)
 {
 	PERFGATE_BARRIER_();
 	block->name[state & PERFGATE_MARKER_DEPTH_] = 0;
@@ -147,8 +147,8 @@ PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *block, uint32_t s
 	PERFGATE_BARRIER_();
 }
 
-PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
-				       unsigned long operation)
+PERFGATE_INLINE_ static inline void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
+						     unsigned long operation)
 {
 	typedef void hook_function(struct perfgate_marker_ *, unsigned long);
 	const uintptr_t hook = block->hook & UINTPTR_MAX;
@@ -158,20 +158,20 @@ PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block, uint32_t 
 		return;
 	error = errno;
 	if (hook)
-		PERFGATE_CAST_(hook_function *, hook)(block, operation);
+		((hook_function *)hook)(block, operation);
 	else
 		prctl(PERFGATE_PRCTL_, operation, 0UL, 0UL, 0UL);
 	errno = error;
 }
 
 /* A sample cannot bring a page in, so the marker does. */
-PERFGATE_INLINE_ char perfgate_touch_(const volatile char *byte)
+PERFGATE_INLINE_ static inline char perfgate_touch_(const volatile char *byte)
 {
 	return *byte;
 }
 
-PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marker_ *block, uint32_t depth,
-				       const char *name)
+PERFGATE_INLINE_ static inline int perfgate_repeats_(const struct perfgate_marker_ *block,
+						     uint32_t depth, const char *name)
 {
 	uintptr_t top;
 
@@ -179,11 +179,10 @@ PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marker_ *block, uin
 		return 0;
 	top = block->name[depth - 1] & UINTPTR_MAX;
 	return depth >= PERFGATE_MARKER_SLOTS_ ||
-	       (name && top > 1 &&
-		!strncmp(PERFGATE_CAST_(const char *, top), name, PERFGATE_MAX_NAME_));
+	       (name && top > 1 && !strncmp((const char *)top, name, PERFGATE_MAX_NAME_));
 }
 
-PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
+PERFGATE_SLOW_ static void perfgate_push_slowly_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
@@ -196,11 +195,11 @@ PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
 		return;
 	}
 	/* No name at all becomes one that cannot be read. */
-	perfgate_fill_(block, state, name ? PERFGATE_CAST_(uintptr_t, name) : 1);
+	perfgate_fill_(block, state, name ? (uintptr_t)name : 1);
 	perfgate_notify_(block, depth, PERFGATE_MARKER_PUSHED_);
 }
 
-PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
+PERFGATE_SLOW_ static void perfgate_pop_slowly_(void)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
@@ -217,28 +216,28 @@ PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 }
 
 /* Returns 0 for a name that may be null or reach into the next page, and touches any other. */
-PERFGATE_INLINE_ int perfgate_touch_quickly_(const char *name)
+PERFGATE_INLINE_ static inline int perfgate_touch_quickly_(const char *name)
 {
 	if (__builtin_constant_p(__builtin_strlen(name)))
 		perfgate_touch_(name + __builtin_strlen(name));
-	else if (!((PERFGATE_CAST_(uintptr_t, name) + PERFGATE_MAX_NAME_ + 1) & 0xf00))
+	else if (!(((uintptr_t)name + PERFGATE_MAX_NAME_ + 1) & 0xf00))
 		return 0;
 	perfgate_touch_(name);
 	return 1;
 }
 
-PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+PERFGATE_INLINE_ static inline void perfgate_region_push(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_block_;
 	const uint32_t state = block->state;
 
 	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast && perfgate_touch_quickly_(name))
-		perfgate_fill_(block, state, PERFGATE_CAST_(uintptr_t, name));
+		perfgate_fill_(block, state, (uintptr_t)name);
 	else
 		perfgate_push_slowly_(name);
 }
 
-PERFGATE_INLINE_ void perfgate_region_pop(void)
+PERFGATE_INLINE_ static inline void perfgate_region_pop(void)
 {
 	struct perfgate_marker_ *block;
 	uint32_t state;
@@ -252,29 +251,30 @@ PERFGATE_INLINE_ void perfgate_region_pop(void)
 		perfgate_pop_slowly_();
 }
 
-PERFGATE_INLINE_ void perfgate_region_open(void)
+PERFGATE_INLINE_ static inline void perfgate_region_open(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
 }
 
-PERFGATE_INLINE_ void perfgate_region_close(void)
+PERFGATE_INLINE_ static inline void perfgate_region_close(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
 }
 
 #ifdef __cplusplus
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif /* PERFGATE_DISABLE */
 
-PERFGATE_INLINE_ int perfgate_begin_block_(const char *name)
+PERFGATE_INLINE_ static inline int perfgate_begin_block_(const char *name)
 {
 	perfgate_region_push(name);
 	return 0;
 }
 
-PERFGATE_INLINE_ void perfgate_end_block_(const int *guard)
+PERFGATE_INLINE_ static inline void perfgate_end_block_(const int *guard)
 {
 	(void)guard;
 	perfgate_region_pop();
