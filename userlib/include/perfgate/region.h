@@ -21,20 +21,20 @@
 
 #ifdef PERFGATE_DISABLE
 
-PERFGATE_INLINE_ static inline void perfgate_region_push(const char *name)
+static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
 {
 	(void)name;
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_pop(void)
+static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 {
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_open(void)
+static inline PERFGATE_INLINE_ void perfgate_region_open(void)
 {
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_close(void)
+static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 {
 }
 
@@ -89,7 +89,7 @@ PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
 #define PERFGATE_SLOW_ __attribute__((__noinline__, __cold__, __unused__))
 #define PERFGATE_BARRIER_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-PERFGATE_INLINE_ static inline uintptr_t perfgate_ask_(void *memory)
+static inline PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
 {
 	const unsigned long operation = PERFGATE_MARKER_REGISTER_;
 	uint64_t answer = 0;
@@ -99,7 +99,7 @@ PERFGATE_INLINE_ static inline uintptr_t perfgate_ask_(void *memory)
 }
 
 /* The block outlives this library, and then this thread: the module gives it to a later one. */
-PERFGATE_SLOW_ static struct perfgate_marker_ *perfgate_register_(void)
+static PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
 {
 	const char *setting = getenv("PERFGATE_MARKERS");
 	const size_t size = sizeof(struct perfgate_marker_);
@@ -122,13 +122,13 @@ PERFGATE_SLOW_ static struct perfgate_marker_ *perfgate_register_(void)
 	return perfgate_block_;
 }
 
-PERFGATE_INLINE_ static inline struct perfgate_marker_ *perfgate_registered_(void)
+static inline PERFGATE_INLINE_ struct perfgate_marker_ *perfgate_registered_(void)
 {
 	return perfgate_block_ == &perfgate_unregistered_ ? perfgate_register_() : perfgate_block_;
 }
 
 /* In this order, a signal handler's markers can come between any two steps. */
-PERFGATE_INLINE_ static inline void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state,
+static inline PERFGATE_INLINE_ void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state,
 						   uintptr_t name)
 {
 	PERFGATE_BARRIER_();
@@ -139,7 +139,7 @@ PERFGATE_INLINE_ static inline void perfgate_fill_(struct perfgate_marker_ *bloc
 }
 
 /* The state is the new one. */
-PERFGATE_INLINE_ static inline void perfgate_empty_(struct perfgate_marker_ *block, uint32_t state)
+static inline PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *block, uint32_t state)
 {
 	PERFGATE_BARRIER_();
 	block->name[state & PERFGATE_MARKER_DEPTH_] = 0;
@@ -147,7 +147,7 @@ PERFGATE_INLINE_ static inline void perfgate_empty_(struct perfgate_marker_ *blo
 	PERFGATE_BARRIER_();
 }
 
-PERFGATE_INLINE_ static inline void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
+static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
 						     unsigned long operation)
 {
 	typedef void hook_function(struct perfgate_marker_ *, unsigned long);
@@ -165,12 +165,12 @@ PERFGATE_INLINE_ static inline void perfgate_notify_(struct perfgate_marker_ *bl
 }
 
 /* A sample cannot bring a page in, so the marker does. */
-PERFGATE_INLINE_ static inline char perfgate_touch_(const volatile char *byte)
+static inline PERFGATE_INLINE_ char perfgate_touch_(const volatile char *byte)
 {
 	return *byte;
 }
 
-PERFGATE_INLINE_ static inline int perfgate_repeats_(const struct perfgate_marker_ *block,
+static inline PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marker_ *block,
 						     uint32_t depth, const char *name)
 {
 	uintptr_t top;
@@ -182,7 +182,7 @@ PERFGATE_INLINE_ static inline int perfgate_repeats_(const struct perfgate_marke
 	       (name && top > 1 && !strncmp((const char *)top, name, PERFGATE_MAX_NAME_));
 }
 
-PERFGATE_SLOW_ static void perfgate_push_slowly_(const char *name)
+static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
@@ -199,7 +199,7 @@ PERFGATE_SLOW_ static void perfgate_push_slowly_(const char *name)
 	perfgate_notify_(block, depth, PERFGATE_MARKER_PUSHED_);
 }
 
-PERFGATE_SLOW_ static void perfgate_pop_slowly_(void)
+static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
@@ -216,7 +216,7 @@ PERFGATE_SLOW_ static void perfgate_pop_slowly_(void)
 }
 
 /* Returns 0 for a name that may be null or reach into the next page, and touches any other. */
-PERFGATE_INLINE_ static inline int perfgate_touch_quickly_(const char *name)
+static inline PERFGATE_INLINE_ int perfgate_touch_quickly_(const char *name)
 {
 	if (__builtin_constant_p(__builtin_strlen(name)))
 		perfgate_touch_(name + __builtin_strlen(name));
@@ -226,7 +226,7 @@ PERFGATE_INLINE_ static inline int perfgate_touch_quickly_(const char *name)
 	return 1;
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_push(const char *name)
+static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_block_;
 	const uint32_t state = block->state;
@@ -237,7 +237,7 @@ PERFGATE_INLINE_ static inline void perfgate_region_push(const char *name)
 		perfgate_push_slowly_(name);
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_pop(void)
+static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 {
 	struct perfgate_marker_ *block;
 	uint32_t state;
@@ -251,12 +251,12 @@ PERFGATE_INLINE_ static inline void perfgate_region_pop(void)
 		perfgate_pop_slowly_();
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_open(void)
+static inline PERFGATE_INLINE_ void perfgate_region_open(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
 }
 
-PERFGATE_INLINE_ static inline void perfgate_region_close(void)
+static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
 }
@@ -268,13 +268,13 @@ PERFGATE_INLINE_ static inline void perfgate_region_close(void)
 
 #endif /* PERFGATE_DISABLE */
 
-PERFGATE_INLINE_ static inline int perfgate_begin_block_(const char *name)
+static inline PERFGATE_INLINE_ int perfgate_begin_block_(const char *name)
 {
 	perfgate_region_push(name);
 	return 0;
 }
 
-PERFGATE_INLINE_ static inline void perfgate_end_block_(const int *guard)
+static inline PERFGATE_INLINE_ void perfgate_end_block_(const int *guard)
 {
 	(void)guard;
 	perfgate_region_pop();
