@@ -73,8 +73,9 @@ static void no_events(struct inquiry *run)
 	if (stats_gated(run->stats) || stats_ungated(run->stats) || run->result->wait_status ||
 	    plan->opens_no_events || plan->needs_no_events)
 		return;
-	/* So has a perf that found none of its events on this machine. */
-	if (plan->selection.count && ask_perf_to_count(&plan->selection).unsupported)
+	/* So has a perf that found none of its events on this machine, or for its cgroups. */
+	if (plan->in_cgroups ||
+	    (plan->selection.count && ask_perf_to_count(&plan->selection).unsupported))
 		return;
 	if (run->options->descendants)
 		warn(run,
