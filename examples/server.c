@@ -105,7 +105,7 @@ STEP static size_t render(char *page, const struct hit *hits)
 static void answer(int connection, char *request)
 {
 	PERFGATE_REGION("request");
-	static char page[RESULTS * (DOCUMENT_SIZE + 1) * sizeof("&amp;")];
+	static char page[sizeof("&amp;") * (DOCUMENT_SIZE + 1) * RESULTS];
 	struct hit hits[DOCUMENTS];
 
 	search(hits, parse_request(request));

@@ -68,8 +68,9 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 	out->selected_seen = READ_ONCE(session->selected_seen);
 	out->before_first_call_ns = READ_ONCE(session->moves.before_first_call_ns);
 
-	if (pg_open_time_report(session, out) || out->regions || out->samples_kept ||
-	    starts_open_everywhere(session) || has_had_names(session, out))
+	/* A call opens nothing outside the regions that are selected. */
+	if (pg_open_time_report(session, out) || (out->regions && !out->selected) ||
+	    out->samples_kept || starts_open_everywhere(session) || has_had_names(session, out))
 		out->state |= PERFGATE_STATE_OPENED;
 	if (READ_ONCE(session->moves.idle_first_call))
 		out->state |= PERFGATE_STATE_IDLE_FIRST_CALL;

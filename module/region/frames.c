@@ -8,6 +8,7 @@
 #include "compat/arch.h"
 #include "gate/trigger.h"
 #include "region/frames.h"
+#include "region/table.h"
 
 #define MAX_MAKERS 64
 
@@ -105,12 +106,11 @@ void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
 /* The watch whose frames a task has: its own or, as with markers, that of a maker in its process. */
 struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t)
 {
-	struct pg_name_table *names = READ_ONCE(session->names);
 	struct pg_marker *marker = pg_task_marker(t);
 	struct pg_process *process = t->process;
 	int left = MAX_MAKERS;
 
-	if (!names || !READ_ONCE(names->nr_functions))
+	if (!pg_table_has_functions(session))
 		return NULL;
 	for (; t && t->process == process && pg_task_marker(t) == marker; t = pg_task_maker(t)) {
 		struct pg_watch *watch = pg_watch_find(t, session);

@@ -153,6 +153,16 @@ static void meet(struct pg_session *session, struct pg_task *t)
 		pg_names_meet(session, marker);
 }
 
+/* A function that is a region ends as one: its return leaves the gate to the names around it. */
+static bool is_left_to_names(struct pg_session *session, struct pg_task *t)
+{
+	const struct pg_settings *settings = &session->settings;
+
+	return t && pg_table_has_functions(session) && !settings->ignores_names &&
+	       !settings->one_gate &&
+	       (settings->ignores_calls || pg_scope_state(t, settings->scope) == PG_UNSET);
+}
+
 static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sample_data *data,
 		 struct pt_regs *regs)
 {
@@ -160,8 +170,11 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	/* A wakeup reaches the event of the woken task while the waker is running. */
 	struct pg_task *t = pg_task_find(pg_copy_task(copy) ?: current);
 	enum pg_state setting = pg_gate_setting(session, t);
-	bool keep = pg_gate_admits_sample(session, t, setting);
+	bool keep;
 
+	if (setting == PG_CLOSED && is_left_to_names(session, t))
+		setting = PG_UNSET;
+	keep = pg_gate_admits_sample(session, t, setting);
 	if (unlikely(READ_ONCE(session->settings.refines)))
 		keep = refine(&(struct sample){ weak, copy, data, regs }, t, keep,
 			      setting == PG_UNSET);

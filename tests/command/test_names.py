@@ -111,7 +111,7 @@ def test_what_cannot_be_labelled_is_refused_with_the_reason(guest, command, word
 def test_each_function_is_a_region_among_the_names(guest):
     gate = ["--function=outer_function", "--function=inner_function"]
     assert labelled(guest, "names", "functions", gate=gate) == {
-        "outer_function": 300,
+        "outer_function": 300, "around": 500,
         **{f"{path}>inner_function{rest}": count
            for path in ("outer_function", "outer_function>between", "around")
            for rest, count in [("", 1), (">in function", 20)]}}
@@ -196,7 +196,15 @@ def test_misspelt_region_is_named(guest):
 def test_names_before_a_programs_first_call_are_reported(guest):
     job = ("-e", MARK, *steps("push:library m1 pop on m20 off"))
     assert report_of(guest, "stat", *job)["warned"] == ["names-and-calls"]
+    assert report_of(guest, "stat", "--region=library", *job)["warned"] == ["names-and-calls"]
     assert report_of(guest, "stat", "--gate-by=calls", *job)["warned"] == []
+
+
+def test_region_that_calls_keep_closed_is_reported(guest):
+    job = ("-e", MARK, *steps("on m1 off push:late m20 pop"))
+    found = report_of(guest, "stat", "--region=late", *job)
+    assert found["warned"] == ["never-opened"] and "--gate-by=names" in str(found["warnings"])
+    assert counted(guest, *job[2:], gate=["--region=late", "--gate-by=names"]) == 20
 
 
 def test_profiler_that_asks_for_no_raw_data_is_told(guest):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.marks import MARK, QUICK, labelled, steps
+from tests.marks import MARK, QUICK, labelled, report, steps
 from tests.vm.host import BUILD, SOURCE
 
 # perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
@@ -107,6 +107,22 @@ def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(gues
     assert result.stdout.splitlines()[-1].split()[:3] == ["100.0%", "7", "syscall"]
     assert "perfgate record --by-region" in result.stderr
     assert "no labels" in guest.run("perfgate", "report", "--region=a", check=False).stderr
+
+
+def test_samples_that_found_no_room_are_reported(guest):
+    perf = guest.spawn("perfgate", "record", "--by-region", *QUICK, "-m", 1, "-c", 1, "-e", MARK,
+                       "taskset", 1, *steps("push:a say wait m500 say wait burn:300 m1 pop"))
+    recorder = guest.read(f"/proc/{perf.readline().split()[0]}/stat").split()[3]
+    guest.run("sh", "-c", f"kill -STOP {recorder}")
+    perf.write("\n")
+    perf.readline()
+    guest.run("sh", "-c", f"kill -CONT {recorder}")
+    perf.close_stdin()
+    perf.wait(check=True)
+    found = report(guest)
+    [warning] = found["warnings"]
+    assert warning["id"] == "lost-samples"
+    assert int(warning["message"].split()[0]) + found["events"][MARK]["samples"] == 501
 
 
 @pytest.mark.kernels("6.12")

@@ -269,6 +269,7 @@ static void functions(void)
 	outer_function();
 	perfgate_region_push("around");
 	inner_function();
+	make_marks(500);
 	perfgate_region_pop();
 }
 

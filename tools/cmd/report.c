@@ -13,6 +13,7 @@
 #include "util/util.h"
 
 #define DEFAULT_TOP 5
+#define PLAIN_TOP 20 /* a profile with no regions has only one list */
 #define MOST_TOP 1000000
 #define NAMES_LISTED 20
 
@@ -134,7 +135,7 @@ static void comment(const struct profile *profile)
 	size_t count = profile_warnings(profile, found);
 
 	if (!profile->events.count)
-		say("there are no samples to show. If the regions are short, record more often, with -F or -c");
+		say("there are no samples to show. If any region ran, it was short: sample more often, with -F or -c");
 	else if (!profile->labelled)
 		say("the file has no labels, so this is a plain profile. For regions, record with: perfgate record --by-region");
 	for (size_t i = 0; i < count; i++) {
@@ -145,15 +146,15 @@ static void comment(const struct profile *profile)
 
 static int run_report(char **args)
 {
-	struct request request = { .source.path = "perf.data",
-				   .format = formats,
-				   .top = DEFAULT_TOP };
+	struct request request = { .source.path = "perf.data", .format = formats, .top = SIZE_MAX };
 	struct profile profile = { 0 };
 	int status = STATUS_WANTS_HELP;
 
 	if (parse(&request, args - 1)) {
 		profile_read(&profile, &request.source, &request.selection);
 		check_selection(&profile, &request.selection);
+		if (request.top == SIZE_MAX)
+			request.top = profile.labelled ? DEFAULT_TOP : PLAIN_TOP;
 		request.format->print(&profile, request.top);
 		status = finish_stdout();
 		comment(&profile);

@@ -144,6 +144,7 @@ void profile_read(struct profile *profile, const struct sample_source *source,
 	for (size_t i = 0; i < profile->events.count; i++)
 		sort(profile->events.parts[i]);
 	tally_sort(&profile->names);
+	profile->lost = samples_lost();
 }
 
 void profile_free(struct profile *profile)

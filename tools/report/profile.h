@@ -28,6 +28,7 @@ struct profile {
 	bool labelled;
 	bool periods_differ;
 	uint64_t flagged[3]; /* samples with each bit of PERFGATE_LABEL_* */
+	uint64_t lost;
 	uint64_t past_limit; /* samples whose paths had to share a row */
 };
 

@@ -21,6 +21,7 @@
 #include "util/util.h"
 
 #define UNKNOWN "[unknown]"
+#define LOST "PERF_RECORD_LOST lost "
 
 static char *shown_path;
 static pid_t perf;
@@ -29,6 +30,7 @@ static char *line, *header;
 static size_t line_size;
 static bool has_line;
 static struct sample sample;
+static uint64_t lost;
 
 static void check_file(const struct sample_source *source)
 {
@@ -59,6 +61,7 @@ static void start_perf(const struct sample_source *source)
 			       library,
 			       "--fields=ip,sym,dso",
 			       "--force",
+			       "--show-lost-events",
 			       source->call_chains ? "--no-inline" : "--hide-call-graph",
 			       NULL };
 	posix_spawn_file_actions_t actions;
@@ -85,6 +88,8 @@ static void read_line(void)
 	has_line = getline(&line, &line_size, output) > 0;
 	if (has_line)
 		*strchrnul(line, '\n') = '\0';
+	if (has_line && starts_with(line + strspn(line, " "), LOST))
+		lost += strtoull(strstr(line, LOST) + strlen(LOST), NULL, 10);
 }
 
 void samples_open(const struct sample_source *source)
@@ -185,4 +190,9 @@ const struct sample *samples_next(void)
 		words_add(&sample.files, UNKNOWN);
 	}
 	return &sample;
+}
+
+uint64_t samples_lost(void)
+{
+	return lost;
 }

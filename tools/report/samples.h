@@ -30,4 +30,7 @@ void samples_open(const struct sample_source *source);
 /* Returns NULL after the last, once perf has ended well. */
 const struct sample *samples_next(void);
 
+/* How many records found the ring buffer full, so far. */
+uint64_t samples_lost(void);
+
 #endif

@@ -8,9 +8,6 @@
 #include "util/escape.h"
 #include "util/util.h"
 
-/* A profile with no regions is one list, which can be longer. */
-#define PLAIN_FACTOR 4
-
 static double share(struct amount part, struct amount whole)
 {
 	return whole.period ? 100.0 * (double)part.period / (double)whole.period :
@@ -81,7 +78,7 @@ static void print_event(const struct tally *event, size_t top)
 	if (event->count)
 		print_selves(event, event->total, top, path, 0);
 	else
-		print_functions(event->details, event->total, PLAIN_FACTOR * top);
+		print_functions(event->details, event->total, top);
 }
 
 void print_text_report(const struct profile *profile, size_t top)

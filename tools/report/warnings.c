@@ -24,6 +24,8 @@ size_t profile_warnings(const struct profile *profile, struct profile_warning *f
 		uint64_t samples;
 		const char *message;
 	} rules[MAX_PROFILE_WARNINGS] = {
+		{ "lost-samples", profile->lost,
+		  "found perf's buffer full, so busy regions have too small a share. Record with a larger -m, or sample less often" },
 		{ "deep-path", profile->flagged[0],
 		  "lay more than 32 regions deep, and count for the 32nd. Mark fewer levels" },
 		{ "long-name", profile->flagged[1],

@@ -9,7 +9,7 @@ struct profile_warning {
 	char *message;
 };
 
-#define MAX_PROFILE_WARNINGS 5
+#define MAX_PROFILE_WARNINGS 6
 
 /* Fills in the ways in which a report could mislead, and returns how many. The caller frees the messages. */
 size_t profile_warnings(const struct profile *profile, struct profile_warning *found);

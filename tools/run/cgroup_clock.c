@@ -40,7 +40,7 @@ static void visit_each_cpu(long cpus)
 	size_t size = CPU_ALLOC_SIZE(cpus);
 	cpu_set_t *own = allocated(CPU_ALLOC(cpus)), *one = allocated(CPU_ALLOC(cpus));
 
-	if (!sched_getaffinity(0, size, own)) {
+	if (cpus > 0 && !sched_getaffinity(0, size, own)) {
 		/* One more, since the kernel's own thread runs on a CPU as we leave it. */
 		for (long cpu = 0; cpu <= cpus; cpu++) {
 			CPU_ZERO_S(size, one);

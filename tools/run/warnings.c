@@ -86,8 +86,13 @@ static void no_events(struct inquiry *run)
 		     plan->command.list[0]);
 }
 
-static const char *how_to_open(const struct gate_options *options)
+static const char *how_to_open(const struct inquiry *run)
 {
+	const struct gate_options *options = run->options;
+
+	if (options->regions.count &&
+	    (run->stats->calls || (run->stats->config_flags & PERFGATE_CONFIG_IGNORE_NAMES)))
+		return "The region ran, but calls, triggers or --gate-by kept the gate closed there: use --gate-by=names";
 	if (options->triggers.functions.count)
 		return "Name a function that is called during the run, and is not inlined";
 	if (options->triggers.open_on.count)
@@ -113,8 +118,7 @@ static void never_opened(struct inquiry *run)
 	     stats->switched_events ?
 		     " (any advice from perf about the NMI watchdog does not apply)" :
 		     "",
-	     how_to_open(run->options),
-	     stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
+	     how_to_open(run), stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
 	     stats->scope == PERFGATE_SCOPE_ALL && !run->options->any_process ?
 		     ". If a program that perfgate did not start makes the calls, add --any-process" :
 		     "");
@@ -232,23 +236,45 @@ static void old_tasks(struct inquiry *run)
 		     start_name(run->stats->start));
 }
 
+static const char *how_to_find_region(const struct inquiry *run, const char *name)
+{
+	const struct gate_options *options = run->options;
+
+	if (strstr(name, " > "))
+		return "--region takes one name, and not a path";
+	if (options->triggers.functions.count && !options->by_region)
+		return "A --function is a region only under record --by-region; elsewhere it needs no --region";
+	if (run->stats->calls && !options->gate_by)
+		return "If calls or triggers kept the gate closed there, use --gate-by=names. Otherwise check its spelling";
+	if (run->stats->scope == PERFGATE_SCOPE_ALL && !options->any_process)
+		return "If it is in a program that perfgate did not start, add --any-process. Otherwise check its spelling";
+	return "Check its spelling; perfgate record --by-region and perfgate report list the names that have samples";
+}
+
 static void unknown_region(struct inquiry *run)
 {
 	for (size_t i = 0; i < run->options->regions.count && stats_gated(run->stats); i++) {
 		char *name = escaped(run->options->regions.list[i], "");
 
 		if (!(run->stats->selected_seen & 1U << i))
-			warn(run,
-			     "nothing was measured in a region named '%s'. Check its spelling; perfgate record --by-region and perfgate report list the names that have samples",
-			     name);
+			warn(run, "nothing was measured in a region named '%s'. %s", name,
+			     how_to_find_region(run, name));
 		free(name);
 	}
 }
 
 static bool names_mix(const struct inquiry *run)
 {
+	const struct gate_options *options = run->options;
+	const struct trigger_options *triggers = &options->triggers;
+
+	/* Functions that are regions are among the names. */
+	if (options->by_region && triggers->functions.count &&
+	    run->stats->scope != PERFGATE_SCOPE_ALL && !options->from_main && !options->markers &&
+	    !triggers->open_on.count && !triggers->close_on.count)
+		return false;
 	return (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES) && run->stats->calls &&
-	       !run->options->gate_by && !run->options->by_region && !run->options->regions.count;
+	       !options->gate_by;
 }
 
 static bool has_stray_pop(const struct inquiry *run)
@@ -308,104 +334,105 @@ static const struct rule {
 	size_t total;
 	bool (*test)(const struct inquiry *run);
 	void (*judge)(struct inquiry *run);
-} rules[] = {
-	{ "inlined", .judge = inlined_copies },
-	{ "no-events", .judge = no_events },
-	{ "never-opened", .judge = never_opened },
-	{ "idle-first-call", .judge = idle_first_call },
-	{ "split-region",
-	  "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process",
-	  ANY(split_processes) },
-	{ "unfollowed-threads", .judge = unfollowed_threads },
-	{ "detached-threads", .judge = detached_threads },
-	{ "overlapping-regions", .judge = overlapping_regions },
-	{ "two-sources",
-	  "the program's own calls moved the gate as well as the triggers, so the result is a mix of both. Choose one with --gate-by=triggers or --gate-by=calls; if that is intended, --gate-by=calls,triggers",
-	  .test = sources_fight },
-	{ "nested-regions",
-	  "{n} region{s} began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
-	  ANY(nested_regions), .test = nests_by_itself },
-	{ "unknown-region", .judge = unknown_region },
-	{ "names-and-calls",
-	  "named regions opened the gate where no call or trigger had set it yet, so the result holds more than those bracket. Choose with --gate-by=calls,triggers or --gate-by=names; if that is intended, --gate-by=calls,triggers,names",
-	  .test = names_mix },
-	{ "stray-pop",
-	  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
-	  .test = has_stray_pop },
-	{ "deep-path",
-	  "regions were nested more than 32 deep, and the deeper work counts for the 32nd level. Mark fewer levels",
-	  ANY(deep_paths) },
-	{ "long-name",
-	  "a region's name was cut to 127 bytes, so names that begin alike are one region. Use shorter names",
-	  ANY(cut_names) },
-	{ "unreadable-name",
-	  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. So it is for wakeups from another process, for programs that only root may profile, and for a thread that follows one whose path changes too fast: use --scope=thread",
-	  ANY(unreadable_names), .test = is_often_unreadable },
-	{ "unlabelled",
-	  "the samples of {n} event{s} have no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW",
-	  ANY(unlabelled_events) },
-	{ "abandoned-function",
-	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
-	  ANY(abandoned_functions) },
-	{ "short-regions", .judge = short_regions },
-	{ "ungated-cpu-wide",
-	  "{n} event{s} ignored the gate: CPU-wide counters and traces can be gated only as a whole. Use --scope=all",
-	  ANY(ungated_cpu_wide) },
-	{ "ungated-bpf",
-	  "{n} event{s} ignored the gate: an attached BPF program runs whatever the gate says. Use events without one",
-	  ANY(ungated_bpf) },
-	{ "ungated-foreign",
-	  "{n} event{s} ignored the gate: the profiler changed its user. Put sudo first: sudo perfgate ...",
-	  ANY(ungated_foreign) },
-	{ "ungated-limit",
-	  "{n} event{s} ignored the gate: a limit was reached. Use fewer events, or raise the module's max_events",
-	  ANY(ungated_limit) },
-	{ "ungated-group",
-	  "{n} event{s} ignored the gate: a group can only join whole, and one could not. Open its events ungrouped",
-	  ANY(ungated_group) },
-	{ "ungated-off-cpu",
-	  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To weigh the region's waits by their length, record with -g -e context-switches -c 1 --switch-events, and follow 'Where a region waits' in recipes.md",
-	  .test = has_off_cpu },
-	{ "ungated-time",
-	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
-	  .test = has_ungated_time },
-	{ "lost-sideband",
-	  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
-	  ANY(sideband_events) },
-	{ "multiplexed",
-	  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
-	  ANY(multiplexed_samples), .test = is_not_extrapolated },
-	{ "unscaled",
-	  "{n} sample{s} could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
-	  ANY(unscaled_samples) },
-	{ "unfiltered",
-	  "--by-region, --context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
-	  ANY(unfiltered_events) },
-	{ "unsplit",
-	  "some events were not split, and keep the samples of all contexts. Name each event with -e",
-	  ANY(unsplit_events) },
-	{ "timings-across-threads",
-	  "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate",
-	  .test = mixes_threads },
-	{ "return-probe", .judge = return_probe },
-	{ "lost-regions",
-	  "the counts are too low: counters are switched only when a task leaves the kernel, and {n} region{s} had ended by then. Use perfgate record, which is exact there",
-	  ANY(lost_regions) },
-	{ "late-moves", .judge = late_moves },
-	{ "unheard-hits",
-	  "{n} trigger hit{s} came on an idle CPU or, for counters, in a kernel thread, and moved nothing. Trigger on events that the target's own tasks hit",
-	  ANY(unheard_hits) },
-	{ "old-tasks", .judge = old_tasks },
-	{ "untimed-cgroup",
-	  "the kernel kept no time for a cgroup whose counters the gate enabled, so perf may show them as not counted, or scale them wrongly. Use perfgate stat, or keep another event on a cgroup enabled on each CPU: perf stat -a -e dummy -G /",
-	  ANY(untimed_cgroup_events) },
-	{ "missed",
-	  "the module missed {n} change{s} (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
-	  ANY(missed) },
-	{ "disarmed",
-	  "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED,
-	  .test = was_disarmed },
-};
+} rules
+	[] = {
+		{ "inlined", .judge = inlined_copies },
+		{ "no-events", .judge = no_events },
+		{ "never-opened", .judge = never_opened },
+		{ "idle-first-call", .judge = idle_first_call },
+		{ "split-region",
+		  "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process",
+		  ANY(split_processes) },
+		{ "unfollowed-threads", .judge = unfollowed_threads },
+		{ "detached-threads", .judge = detached_threads },
+		{ "overlapping-regions", .judge = overlapping_regions },
+		{ "two-sources",
+		  "the program's own calls moved the gate as well as the triggers, so the result is a mix of both. Choose one with --gate-by=triggers or --gate-by=calls; if that is intended, --gate-by=calls,triggers",
+		  .test = sources_fight },
+		{ "nested-regions",
+		  "{n} region{s} began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
+		  ANY(nested_regions), .test = nests_by_itself },
+		{ "unknown-region", .judge = unknown_region },
+		{ "names-and-calls",
+		  "named regions opened the gate only until a call or a trigger set it, so the result has the earlier ones whole, and of the later ones just what those bracket. Choose with --gate-by=calls,triggers or --gate-by=names; if that is intended, --gate-by=calls,triggers,names",
+		  .test = names_mix },
+		{ "stray-pop",
+		  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
+		  .test = has_stray_pop },
+		{ "deep-path",
+		  "regions were nested more than 32 deep, and the deeper work counts for the 32nd level. Mark fewer levels",
+		  ANY(deep_paths) },
+		{ "long-name",
+		  "a region's name was cut to 127 bytes, so names that begin alike are one region. Use shorter names",
+		  ANY(cut_names) },
+		{ "unreadable-name",
+		  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. Other causes: wakeups from another process; a program that only root may profile; with --any-process, one that slept in a region at the start; a follower of a thread whose path changes too fast",
+		  ANY(unreadable_names), .test = is_often_unreadable },
+		{ "unlabelled",
+		  "some samples had no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW, as perf's -R does",
+		  ANY(unlabelled_events) },
+		{ "abandoned-function",
+		  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
+		  ANY(abandoned_functions) },
+		{ "short-regions", .judge = short_regions },
+		{ "ungated-cpu-wide",
+		  "{n} event{s} ignored the gate: CPU-wide counters and traces can be gated only as a whole. Use --scope=all",
+		  ANY(ungated_cpu_wide) },
+		{ "ungated-bpf",
+		  "{n} event{s} ignored the gate: an attached BPF program runs whatever the gate says. Use events without one",
+		  ANY(ungated_bpf) },
+		{ "ungated-foreign",
+		  "{n} event{s} ignored the gate: the profiler changed its user. Put sudo first: sudo perfgate ...",
+		  ANY(ungated_foreign) },
+		{ "ungated-limit",
+		  "{n} event{s} ignored the gate: a limit was reached. Use fewer events, or raise the module's max_events",
+		  ANY(ungated_limit) },
+		{ "ungated-group",
+		  "{n} event{s} ignored the gate: a group can only join whole, and one could not. Open its events ungrouped",
+		  ANY(ungated_group) },
+		{ "ungated-off-cpu",
+		  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To weigh the region's waits by their length, record with -g -e context-switches -c 1 --switch-events, and follow 'Where a region waits' in recipes.md",
+		  .test = has_off_cpu },
+		{ "ungated-time",
+		  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
+		  .test = has_ungated_time },
+		{ "lost-sideband",
+		  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
+		  ANY(sideband_events) },
+		{ "multiplexed",
+		  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
+		  ANY(multiplexed_samples), .test = is_not_extrapolated },
+		{ "unscaled",
+		  "{n} sample{s} could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
+		  ANY(unscaled_samples) },
+		{ "unfiltered",
+		  "--by-region, --context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
+		  ANY(unfiltered_events) },
+		{ "unsplit",
+		  "some events were not split, and keep the samples of all contexts. Name each event with -e",
+		  ANY(unsplit_events) },
+		{ "timings-across-threads",
+		  "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate",
+		  .test = mixes_threads },
+		{ "return-probe", .judge = return_probe },
+		{ "lost-regions",
+		  "the counts are too low: counters are switched only when a task leaves the kernel, and {n} region{s} had ended by then. Use perfgate record, which is exact there",
+		  ANY(lost_regions) },
+		{ "late-moves", .judge = late_moves },
+		{ "unheard-hits",
+		  "{n} trigger hit{s} came on an idle CPU or, for counters, in a kernel thread, and moved nothing. Trigger on events that the target's own tasks hit",
+		  ANY(unheard_hits) },
+		{ "old-tasks", .judge = old_tasks },
+		{ "untimed-cgroup",
+		  "the kernel kept no time for a cgroup whose counters the gate enabled, so perf may show them as not counted, or scale them wrongly. Use perfgate stat, or keep another event on a cgroup enabled on each CPU: perf stat -a -e dummy -G /",
+		  ANY(untimed_cgroup_events) },
+		{ "missed",
+		  "the module missed {n} change{s} (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
+		  ANY(missed) },
+		{ "disarmed",
+		  "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED,
+		  .test = was_disarmed },
+	};
 
 static char *filled_in(const char *message, unsigned long long total)
 {
