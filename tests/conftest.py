@@ -62,6 +62,7 @@ def pytest_configure(config):
     for marker in ("cpus(*counts): run once for each number of guest CPUs (default: 2)",
                    "icount: run on one CPU whose clock counts instructions",
                    "kernels(*names): run on these kernels alone",
+                   "one_kernel: kernels do not differ on it, so by default it runs on one",
                    "main_job: an end-to-end test, which CI runs on every kernel of the matrix",
                    "x86: needs the host's own programs, so does not run on arm64",
                    "kernel_symbols: leave /proc/kallsyms whole, as main_job does too",
@@ -92,7 +93,9 @@ def group_of(config, selection, tests):
     """Tests that share a guest go to one worker. Those of the usual guest are too many for one."""
     if config != Config(config.kernel) or config.kernel not in selection.full:
         return config.kernel.name
-    return config.kernel.name + ("-a" if tests.__name__ < "tests.command.test_h" else "-p")
+    if config.kernel.name != kernels.DEFAULT and selection.is_default:
+        return config.kernel.name
+    return config.kernel.name + ("-a" if tests.__name__ < "tests.command.test_m" else "-m")
 
 
 def pytest_generate_tests(metafunc):

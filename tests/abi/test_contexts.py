@@ -146,7 +146,7 @@ def test_search_for_a_sink_is_bounded_and_says_when_it_gave_up(guest, strangers,
 
 def test_bad_settings_for_sampling_are_refused(guest):
     session = Profiler(guest).session()
-    for values in [(4, 0, 0), (0, 16, 0), (0, 0, 1)]:
+    for values in [(8, 0, 0), (0, 16, 0), (0, 0, 1)]:
         with fails_with(errno.EINVAL):
             session.ioctl(raw.SET_SAMPLING, words(*values))
     session.watch(Target(guest, "").pid)

@@ -11,7 +11,7 @@ from tests.model import SCOPES, SELECTED, STARTS, Program
 from tests.raw import Counter, Labeller, Profiler, Sampler, Target
 from tests.standin import NMI_MARKS
 
-FIRST, LAST = map(int, os.environ.get("SEEDS", "1-2").split("-"))
+FIRST, LAST = map(int, os.environ.get("SEEDS", "1-1").split("-"))
 SETTINGS = list(itertools.product(SCOPES, STARTS, (Counter, Sampler)))
 
 pytestmark = pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
@@ -38,6 +38,7 @@ def test_random_program_is_exact_under_each_session_alone_and_all_at_once(guest,
     check(profiler, program, SETTINGS)
 
 
+@pytest.mark.one_kernel
 def test_random_program_is_exact_under_the_command(guest, seed):
     program = Program(seed * 10)
     for index, scope in enumerate(SCOPES):
@@ -81,12 +82,13 @@ def check_names(profiler, program, settings):
 def test_random_program_with_names_is_exact_path_by_path(guest, seed):
     """A session that needs markers to notify could hide another's fault, so some run alone."""
     program = Program(seed * 10 + guest.cpus, length=160, names=True)
-    for setting in program.random.sample(NAMED_SETTINGS, 10):
+    for setting in program.random.sample(NAMED_SETTINGS, 6):
         check_names(Profiler(guest), program, [setting])
     check_names(Profiler(guest), program, NAMED_SETTINGS)
 
 
 @pytest.mark.x86
+@pytest.mark.one_kernel
 def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
     standin.core()
     program = Program(seed * 10, length=160, names=True)

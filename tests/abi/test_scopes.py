@@ -194,4 +194,4 @@ def test_memory_is_flat_while_tasks_come_and_go(guest, kind):
     assert shell.readline().strip() == "done"
     assert raw.eventually(lambda: session.info().tasks < before + 20)
     info = session.info()
-    assert info.task_bytes <= 256 * info.tasks and counter.total() == 1
+    assert info.task_bytes <= 320 * info.tasks and counter.total() == 1

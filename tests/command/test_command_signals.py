@@ -5,6 +5,8 @@ from signal import SIGCONT, SIGINT, SIGKILL, SIGSEGV, SIGSTOP, SIGTERM, SIGUSR2
 
 from tests.marks import MARK, counts, samples, steps
 
+pytestmark = pytest.mark.one_kernel
+
 STAT = ("stat", "-x,", "-e", MARK)
 RECORD = ("record", "--no-bpf-event", "-o", "perf.data", "-c", "1", "-e", MARK)
 PAUSED_IN_REGION = steps("m500 on m1000 say wait m10 off")

@@ -8,6 +8,8 @@ import pytest
 from tests.marks import MARK, QUICK, steps
 from tests.vm.host import BUILD
 
+pytestmark = pytest.mark.one_kernel
+
 REGION = steps("on m10 off")
 STAT = ("-x,", "-e", MARK)
 KPROBES = "/sys/kernel/debug/kprobes/enabled"

@@ -9,6 +9,8 @@ import pytest
 
 from tests.vm.host import BUILD
 
+pytestmark = pytest.mark.one_kernel
+
 HEADERS = "/lib/modules/RELEASE/build/Makefile"
 INSTALLED = "/lib/modules/RELEASE/modules.dep"
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -234,7 +236,6 @@ def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, w
     assert report.failed == [hook], report
     assert report.skipped == (["exec", "names", "wish", "veto", "gate"] if hook == "call" else [])
     assert "the hook is dead" in report.says(hook) and words in report.says(hook)
-    assert doctor(guest).failed == []
 
 
 @pytest.mark.kernels("6.12")

@@ -77,7 +77,7 @@ def test_each_kind_of_core_is_measured_on_a_cpu_of_its_own(guest, standin):
 @pytest.mark.icount
 def test_a_gate_that_does_not_close_shows_in_every_row(guest, standin):
     standin.core()
-    guest.run("insmod", guest.test_module("deafen"), "function=perf_event_task_disable")
+    guest.run("insmod", guest.test_module("deafen"), "function=__x64_sys_prctl", "option=31")
     try:
         result = run_doctor(guest, "--hardware")
     finally:

@@ -11,8 +11,9 @@ from tests.command.test_command_warnings import STAT, warnings
 from tests.command.test_triggers import REPORT, nest, reported
 from tests.marks import MARK, counted, sampled, steps
 
+pytestmark = pytest.mark.one_kernel
+
 # Under icount an instruction takes a nanosecond, so those runs last a few milliseconds.
-one_kernel = pytest.mark.kernels("6.12")
 both_ways = pytest.mark.parametrize("measure", [counted, sampled])
 
 # Two steps of programs/steps.c, as triggers.
@@ -28,7 +29,6 @@ def moved_by_events(script):
     return steps(script.replace("on", "say").replace("off", "wait"))
 
 
-@one_kernel
 @pytest.mark.icount
 @both_ways
 def test_team_that_has_bracketed_its_own_work_is_missed_by_an_outer_region(guest, measure):
@@ -36,14 +36,12 @@ def test_team_that_has_bracketed_its_own_work_is_missed_by_an_outer_region(guest
         6000, ["detached-threads"])
 
 
-@one_kernel
 @pytest.mark.icount
 @pytest.mark.parametrize("style", ["each", "dynamic", "outer"])
 def test_team_that_keeps_to_one_style_has_no_warning(guest, style):
     assert outcome(guest, "openmp_styles", *[style] * 3) == (12000, [])
 
 
-@one_kernel
 @pytest.mark.icount
 @pytest.mark.parametrize("make", ["thread", "fork"])
 @pytest.mark.parametrize("source", ["calls", "events"])
@@ -59,7 +57,6 @@ def test_work_on_the_wrong_side_of_the_gate_is_reported(guest, make, source, scr
     assert outcome(guest, *program, gate=gate) == (marks, [name])
 
 
-@one_kernel
 @pytest.mark.parametrize("script", [
     "thread:1 @1 off @0 on @1 burn:20 @0 off",
     "thread:1 @1 on @0 burn:20 @1 off @0",
@@ -70,40 +67,34 @@ def test_what_a_program_means_to_leave_out_has_no_warning(guest, script):
     assert warnings(guest, "stat", *STAT, *steps(script)) == {}
 
 
-@one_kernel
 def test_region_after_many_short_ones_is_still_judged(guest):
     script = "thread:1 @1 loop:3000 on off end @0 burn:300 on @1 burn:900 @0 off"
     assert list(warnings(guest, "stat", *STAT, *steps(script))) == ["detached-threads"]
 
 
-@one_kernel
 def test_system_wide_profile_judges_the_programs_that_call(guest):
     script = "thread:1 @1 on m10 off @0 on @1 m3000 burn:50 @0 off"
     assert outcome(guest, "-a", *steps(script), measure=sampled) == (10, ["detached-threads"])
 
 
-@one_kernel
 @pytest.mark.icount
 def test_worker_that_has_been_in_the_function_misses_the_next_callers_region(guest):
     assert outcome(guest, *nest("first( thread( second( m1 ) m20000 ) )"),
                    gate=["--function=first", "--function=second"]) == (1, ["detached-threads"])
 
 
-@one_kernel
 def test_forked_workers_that_a_marker_leaves_out_are_reported(guest):
     program = steps("fork:1 on @1 m10 burn:50 @0 off")
     assert outcome(guest, *program, gate=["--markers"]) == (0, ["unfollowed-threads"])
     assert outcome(guest, *program, gate=["--markers", "--scope=team"]) == (10, [])
 
 
-@one_kernel
 def test_close_that_ends_another_threads_region_too_is_reported(guest):
     program = steps("thread:1 thread:2 @1 on @2 on off @1 m10 burn:50 off @0")
     assert outcome(guest, *program, gate=["--scope=process"]) == (0, ["overlapping-regions"])
     assert outcome(guest, *program) == (10, [])
 
 
-@one_kernel
 @pytest.mark.x86
 def test_go_is_told_to_use_scope_process_in_every_run_that_is_wrong(guest):
     for _ in range(5):
@@ -112,7 +103,6 @@ def test_go_is_told_to_use_scope_process_in_every_run_that_is_wrong(guest):
     assert outcome(guest, "goroutine_pool", gate=["--scope=process"]) == (900, [])
 
 
-@one_kernel
 @pytest.mark.parametrize("scope", raw.SCOPES)
 def test_inner_close_that_ends_the_outer_region_is_reported(guest, scope):
     assert outcome(guest, *steps("on m100 on m10 off m100 off"), gate=[f"--scope={scope}"]) == (
@@ -130,14 +120,12 @@ def test_function_on_a_program_that_calls_is_reported_until_a_source_is_chosen(g
     assert run("--gate-by=calls") == (10, [])
 
 
-@one_kernel
 def test_from_main_is_a_trigger_too(guest):
     program = steps("m100 on m10 off m100")
     assert outcome(guest, *program, gate=["--from-main"]) == (110, ["two-sources"])
     assert outcome(guest, *program, gate=["--from-main", "--gate-by=triggers"]) == (210, [])
 
 
-@one_kernel
 def test_trigger_that_opens_and_call_that_closes_do_not_fight(guest):
     assert outcome(guest, *steps("m1 say m10 off m100"), gate=EVENTS[:1]) == (10, [])
 
@@ -155,7 +143,6 @@ def test_worker_whose_calls_are_ignored_goes_on_following_its_makers_triggers(gu
     assert measuring.total() == 320
 
 
-@one_kernel
 @pytest.mark.parametrize("scope, expected", [("team", 3), ("process", 2)])
 def test_report_says_how_many_regions_were_left_open(guest, scope, expected):
     script = "thread:1 thread:2 fork:3 @1 on @2 on off on @3 on @0"
@@ -163,7 +150,6 @@ def test_report_says_how_many_regions_were_left_open(guest, scope, expected):
     assert json.loads(guest.read("report"))["open_regions"] == expected
 
 
-@one_kernel
 @pytest.mark.parametrize("script, found", [
     ("try( first( m1 jump ) ) m10 " * 3, ["abandoned-function"]),
     ("try( first( m1 jump ) ) m10", ["abandoned-function"]),
@@ -174,14 +160,12 @@ def test_function_that_is_left_by_longjmp_is_reported(guest, script, found):
     assert outcome(guest, *nest(script), gate=gate)[1] == found
 
 
-@one_kernel
 @pytest.mark.icount
 def test_sleeping_followers_do_not_hide_that_regions_are_short(guest):
     guest.run("perfgate", "stat", REPORT, "-e", "task-clock", "bench_loop", "call", 10, 0, 8)
     assert reported(guest).only("short-regions", "more work")
 
 
-@one_kernel
 @pytest.mark.icount
 def test_cost_of_the_probes_counts_towards_short_regions(guest):
     def run(marks):
@@ -214,7 +198,6 @@ def test_another_profilers_counters_on_a_cgroup_need_its_clock_kept_running(gues
                     *in_cgroup).only("untimed-cgroup", "perfgate stat")
 
 
-@one_kernel
 def test_refused_event_is_not_counted_as_unfiltered(guest):
     session = raw.Profiler(guest).session()
     session.ioctl(raw.SET_SAMPLING, raw.words(0, 1, 0))

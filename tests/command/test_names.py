@@ -10,13 +10,18 @@ from tests.marks import (MARK, QUICK, by_path, counted, labelled, report, report
                          samples, script, steps)
 from tests.standin import NMI_MARKS
 
+pytestmark = pytest.mark.one_kernel
+
+# Kernels differ in how they write raw data.
+on_every_kernel = pytest.mark.kernels("matrix", "debug")
+
 SCRIPT = ("m1 push:request m20 push:parse m300 pop "
           "thread:1 push:reply @1 m40 @0 pop pop m5")
 JOB = steps(SCRIPT)
 PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 
 
-@pytest.mark.main_job
+@on_every_kernel
 def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest):
     assert labelled(guest, *JOB) == PATHS
     assert samples(guest) == {MARK: 360}
@@ -98,7 +103,7 @@ def test_precise_samples_are_labelled_one_by_one(guest, standin, ibs):
 
 
 @pytest.mark.parametrize("command, words", [
-    ("record --by-region --timings true", "--region NAME"),
+    ("record --by-region --timings -a true", "--region NAME"),
     ("record --by-region -e {cpu-clock,faults}:S true", "--region NAME"),
     ("stat --by-region true", "perfgate record"),
     ("stat " + "--region=a " * 33 + "true", "more than 32"),
@@ -128,7 +133,7 @@ def test_what_calls_open_outside_any_name_is_one_row(guest):
         "(unnamed)": 20, "a": 300}
 
 
-@pytest.mark.main_job
+@on_every_kernel
 @pytest.mark.parametrize("measure", [counted, sampled])
 def test_region_measures_only_while_a_name_is_in_the_path(guest, measure):
     assert measure(guest, *JOB, gate=["--region=parse", "--region", "reply"]) == 340

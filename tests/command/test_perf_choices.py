@@ -10,6 +10,8 @@ from tests.marks import MARK, QUICK, counts, report_of, samples, steps
 from tests.standin import ALL_MARKS, WEIGHT
 from tests.vm.host import BUILD, SOURCE
 
+pytestmark = pytest.mark.one_kernel
+
 REGION = steps("m30 on m100 off m70")
 both_perfs = pytest.mark.kernels("6.12", "7.x-perf")
 

@@ -9,6 +9,8 @@ import pytest
 from tests.marks import MARK, QUICK, labelled, report, steps
 from tests.vm.host import BUILD, SOURCE
 
+pytestmark = pytest.mark.one_kernel
+
 # perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
 STORED = SOURCE / "tests/data/labels-1.data"
 STORED_PATHS = {("request",): 20, ("request", "parse"): 300, ("reply",): 4}

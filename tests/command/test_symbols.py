@@ -9,6 +9,8 @@ from tests.command.test_triggers import REPORT, refusal, reported
 from tests.marks import counted
 from tests.vm.host import BUILD, SOURCE
 
+pytestmark = pytest.mark.one_kernel
+
 PROGRAMS = SOURCE / "tests/programs"
 
 

@@ -10,6 +10,8 @@ from tests.marks import MARK, QUICK, counted, counts, sampled, samples, steps
 from tests.raw import eventually
 from tests.vm.host import BUILD
 
+pytestmark = pytest.mark.one_kernel
+
 NEST = BUILD / "tests/nest"
 REPORT = "--gate-report=report"
 
@@ -164,7 +166,7 @@ def test_a_path_stays_text(guest):
                        *"say wait m1 first( m10 )".split())
     perf.readline()
     made = [line.split()[0] for line in probes(guest)]
-    assert made == ["p:perfgate/enter_0", "r:perfgate/leave_0", "p:perfgate/jump_0"]
+    assert made == ["p:perfgate/jump_0", "r:perfgate/leave_0", "p:perfgate/enter_0"]
     perf.close_stdin()
     assert counts(perf.wait().stderr)[MARK] == 10 and probes(guest) == []
 

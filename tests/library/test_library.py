@@ -10,6 +10,8 @@ import pytest
 from tests.marks import labelled, samples
 from tests.vm.host import BUILD, SOURCE
 
+pytestmark = pytest.mark.one_kernel
+
 FAKE_REPLY = BUILD / "tests/libfake_reply.so"
 
 

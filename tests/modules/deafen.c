@@ -9,12 +9,23 @@
 static char *function;
 module_param(function, charp, 0);
 
+/* For the system call prctl on x86-64: the one option to be deaf to. */
+static int option;
+module_param(option, int, 0);
+
 static struct kprobe *victim;
 static kprobe_pre_handler_t handler;
 
 static int ignore(struct kprobe *probe, struct pt_regs *regs)
 {
 	return 0;
+}
+
+static int ignore_option(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct pt_regs *user = (struct pt_regs *)regs_get_kernel_argument(regs, 0);
+
+	return regs_get_kernel_argument(user, 0) == option ? 0 : handler(probe, regs);
 }
 
 static struct kprobe neighbour = { .pre_handler = ignore };
@@ -36,7 +47,8 @@ static int __init deafen_init(void)
 	unregister_kprobe(&neighbour);
 	if (!victim)
 		return -ENOENT;
-	handler = xchg(&victim->pre_handler, ignore);
+	handler = victim->pre_handler;
+	xchg(&victim->pre_handler, option ? ignore_option : ignore);
 	return 0;
 }
 

@@ -65,7 +65,7 @@ def test_commands_and_gate_options_keep_their_names_and_choices():
 
 
 def warning_ids():
-    tables = [path.read_text().partition("} rules[")[2]
+    tables = [path.read_text().partition(" rules[")[2]
               for path in SOURCE.glob("tools/*/warnings.c")]
     return set(re.findall(r'^\t+{ "([a-z-]+)",', "".join(tables), re.M))
 

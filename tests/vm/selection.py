@@ -12,8 +12,9 @@ class Selection:
     def __init__(self, config):
         self.full = kernels.select(config.getoption("kernel"))
         self.main_job = kernels.named(config.getoption("main_job"))
+        self.is_default = not kernels.named(config.getoption("kernel"))
         # Only arm64 has a PMU, so its tests are part of an ordinary run.
-        by_name = [] if kernels.named(config.getoption("kernel")) else [kernels.find("arm64")]
+        by_name = [kernels.find("arm64")] if self.is_default else []
         self.kernels = list(dict.fromkeys([*self.full, *self.main_job, *by_name]))
 
     def wants(self, item, kernel):
@@ -24,9 +25,13 @@ class Selection:
         only = item.get_closest_marker("kernels")
         if only:
             return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
-        if not kernel or kernel in self.full:
+        if not kernel:
             return True
-        return kernel in self.main_job and bool(item.get_closest_marker("main_job"))
+        if item.get_closest_marker("main_job"):
+            return kernel in self.full or kernel in self.main_job
+        if self.is_default and item.get_closest_marker("one_kernel"):
+            return kernel.name == kernels.DEFAULT
+        return kernel in self.full
 
 
 def table(selection, stats):
