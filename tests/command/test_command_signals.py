@@ -3,6 +3,8 @@
 
 from signal import SIGCONT, SIGINT, SIGKILL, SIGSEGV, SIGSTOP, SIGTERM, SIGUSR2
 
+import pytest
+
 from tests.marks import MARK, counts, samples, steps
 
 pytestmark = pytest.mark.one_kernel
