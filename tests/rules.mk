@@ -56,7 +56,8 @@ $(LIBRARY_OBJECTS) $(BUILD)/obj/tools/%.o $(BUILD)/obj/examples/profiler.o: \
 $(BUILD)/bin/perfgate $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/examples/profiler \
 	$(addprefix $(BUILD)/tests/,api_calls crowd racer): \
 	private override LDFLAGS += -fsanitize=address
-export ASAN_OPTIONS := handle_sigill=1:verify_asan_link_order=0
+# The leak checker can misread the bounds of a loaded library's thread-local data, and crash.
+export ASAN_OPTIONS := handle_sigill=1:verify_asan_link_order=0:intercept_tls_get_addr=0
 endif
 
 USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \

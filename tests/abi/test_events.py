@@ -45,15 +45,16 @@ def test_profilers_own_prctl_is_its_wish_too(guest):
     assert profiler.count(event) == 300
 
 
+@pytest.mark.x86  # arm64 gives a task no breakpoint in the kernel.
 @pytest.mark.kernel_symbols
 @pytest.mark.parametrize("disabled, expected", [(1, 0), (0, 20)])
 def test_modified_breakpoint_is_wished_as_its_new_attributes_say(guest, disabled, expected):
     profiler, target = Profiler(guest), Target(guest, "m1 on m20 off m300")
     symbols = guest.read("/proc/kallsyms").splitlines()
     (address,) = (int(line.split()[0], 16) for line in symbols
-                  if line.endswith((" __x64_sys_getppid", " __arm64_sys_getppid")))
+                  if line.endswith(" __x64_sys_getppid"))
     attributes = {"kind": raw.BREAKPOINT, "config": 0, "bp_type": 4, "config1": address,
-                  "config2": 8 if guest.kernel.arch == "amd64" else 4, "inherit": 0}
+                  "config2": 8, "inherit": 0}
     event = profiler.session().watch(target.pid, **attributes)
     profiler.ioctl(event, raw.PERF_MODIFY, profiler.attr(**attributes, disabled=disabled))
     target.finish()
