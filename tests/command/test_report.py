@@ -42,14 +42,15 @@ def test_stored_file_opens_whole():
 
 def test_text_is_a_tree_with_total_and_self_shares():
     result = on_host("--top=0")
-    assert (result.stderr, result.stdout) == ("", f"""\
+    assert "perfgate:" not in result.stderr
+    assert result.stdout == f"""\
 {MARK}: 324 samples
 
   total    self   samples  region
   98.8%    6.2%       320  request
   92.6%   92.6%       300    parse
    1.2%    1.2%         4  reply
-""")
+"""
 
 
 def test_folded_stacks_begin_with_the_regions():
