@@ -13,6 +13,8 @@
 #include "compat/pmu.h"
 #include "gate/moves.h"
 #include "region/table.h"
+#include "tally/enrol.h"
+#include "tally/rows.h"
 #include "attach/adopt.h"
 #include "attach/group.h"
 #include "attach/lifetime.h"
@@ -31,6 +33,10 @@ union argument {
 	struct perfgate_name name;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;
+	struct perfgate_tallies tallies;
+	struct perfgate_counter counter;
+	struct perfgate_path path;
+	struct perfgate_row row;
 };
 
 static int get_info(struct file *file, union argument *arg)
@@ -40,7 +46,7 @@ static int get_info(struct file *file, union argument *arg)
 		.features = PERFGATE_FEATURE_FILTER | PERFGATE_FEATURE_SWITCH |
 			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
-			    PERFGATE_FEATURE_NAMES |
+			    PERFGATE_FEATURE_NAMES | PERFGATE_FEATURE_TALLIES |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),
@@ -190,6 +196,26 @@ static int get_openers(struct file *file, union argument *arg)
 	return 0;
 }
 
+static int set_tallies(struct file *file, union argument *arg)
+{
+	return pg_enrol_begin(file->private_data, &arg->tallies);
+}
+
+static int get_counter(struct file *file, union argument *arg)
+{
+	return pg_rows_get_counter(file->private_data, &arg->counter);
+}
+
+static int get_path(struct file *file, union argument *arg)
+{
+	return pg_rows_get_path(file->private_data, &arg->path);
+}
+
+static int next_row(struct file *file, union argument *arg)
+{
+	return pg_rows_next(file->private_data, &arg->row);
+}
+
 #define LOCKED BIT(0) /* runs under the session's mutex */
 #define FILLS BIT(1)
 
@@ -216,6 +242,10 @@ static const struct command commands[] = {
 	COMMAND(SET_SAMPLING, set_sampling, sampling, pad, LOCKED),
 	COMMAND(SELECT_REGION, select_region, name, name, LOCKED),
 	COMMAND(ADD_FUNCTION, add_function, name, name, LOCKED),
+	COMMAND(SET_TALLIES, set_tallies, tallies, pad, LOCKED),
+	COMMAND(GET_COUNTER, get_counter, counter, config, LOCKED | FILLS),
+	COMMAND(GET_PATH, get_path, path, name, FILLS),
+	COMMAND(NEXT_ROW, next_row, row, counters, FILLS),
 };
 
 static int run_locked(const struct command *command, struct file *file, union argument *arg)

@@ -6,6 +6,9 @@
 #include "gate/watching.h"
 #include "region/boundary.h"
 #include "region/registry.h"
+#include "tally/followers.h"
+#include "tally/scheduler.h"
+#include "tally/update.h"
 #include "switch/kick.h"
 #include "switch/own_copies.h"
 #include "switch/switch.h"
@@ -31,8 +34,14 @@ static void run(struct callback_head *work)
 	unsigned long todo = pg_work_begin(t);
 	bool match, match_first;
 
+	if (todo & PG_TODO_REJOIN)
+		pg_boundary_rejoin(t);
 	if (todo & PG_TODO_PATHS)
 		todo |= follow_path(t, todo);
+	if (pg_scheduler_is_heard() && (todo & (PG_TODO_PATHS | PG_TODO_TALLY | PG_TODO_MATCH)))
+		todo |= pg_update_in_work(t, todo);
+	if (todo & PG_TODO_TALLY_FOLLOWERS)
+		pg_followers_interrupt(t);
 	match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);
 	/* Counters should see little of this work: they stop first on a close, and start last. */
 	match_first = t->thread != PG_OPEN && !(todo & PG_TODO_OPENING);
@@ -61,6 +70,8 @@ static void run(struct callback_head *work)
 		pg_switch_sessions(t);
 	if (match && !match_first)
 		pg_own_copies_match(t, todo);
+	if (todo & PG_TODO_START_CALLS)
+		pg_update_start_calls(t);
 
 	pg_work_end(t);
 }

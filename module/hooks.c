@@ -3,8 +3,6 @@
  * Where the kernel calls the module. Tracepoints cannot be missed, so memory safety rests on them;
  * a kprobe can be, and that costs only accuracy. Every handler is atomic and runs under RCU.
  */
-#define pr_fmt(fmt) "perfgate: " fmt
-
 #include <linux/prctl.h>
 
 #include "compat/arch.h"
@@ -12,9 +10,12 @@
 #include "compat/tracepoints.h"
 #include "core/probes.h"
 #include "core/review_queue.h"
+#include "core/traced.h"
 #include "core/work.h"
 #include "gate/call.h"
 #include "region/registry.h"
+#include "tally/enrol.h"
+#include "tally/update.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "hooks.h"
@@ -42,56 +43,23 @@ static void on_free(void *data, struct task_struct *task)
 }
 
 /* In this order, so that no record is made before its end can be seen. */
-static struct traced {
-	const char *name;
-	void *handler;
-	struct tracepoint *tracepoint;
-} traced[] = {
+static struct pg_traced traced[] = {
 	{ "sched_process_free", on_free },
 	{ "sched_process_exit", on_exit },
 	{ "task_newtask", on_fork },
 };
 
-static void match_tracepoint(struct tracepoint *tracepoint, void *data)
-{
-	struct traced *wanted = data;
-
-	if (!strcmp(tracepoint->name, wanted->name))
-		wanted->tracepoint = tracepoint;
-}
-
-static void untrace(int count)
-{
-	while (count--)
-		tracepoint_probe_unregister(traced[count].tracepoint, traced[count].handler, NULL);
-	tracepoint_synchronize_unregister();
-}
-
 int __init pg_hooks_trace_tasks(void)
 {
-	int i, err;
-
 	check_trace_callback_type_sched_process_free(on_free);
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_newtask(on_fork);
-
-	for (i = 0; i < ARRAY_SIZE(traced); i++) {
-		for_each_kernel_tracepoint(match_tracepoint, &traced[i]);
-		err = traced[i].tracepoint ? tracepoint_probe_register(traced[i].tracepoint,
-								       traced[i].handler, NULL) :
-					     -ENOENT;
-		if (err) {
-			pr_err("cannot use the tracepoint %s: %pe\n", traced[i].name, ERR_PTR(err));
-			untrace(i);
-			return err;
-		}
-	}
-	return 0;
+	return pg_trace(traced, ARRAY_SIZE(traced));
 }
 
 void pg_hooks_untrace_tasks(void)
 {
-	untrace(ARRAY_SIZE(traced));
+	pg_untrace(traced, ARRAY_SIZE(traced));
 }
 
 static void *first_argument(struct pt_regs *regs)
@@ -99,37 +67,39 @@ static void *first_argument(struct pt_regs *regs)
 	return (void *)regs_get_kernel_argument(regs, 0);
 }
 
-static noinline int on_marker_call(void)
+static noinline int on_marker_call(unsigned long operation)
 {
 	struct pg_task *t;
 
 	pg_probe_enter();
 	t = pg_task_find(current);
 	if (t)
-		pg_work_defer(t, PG_TODO_MARKER_CALL);
+		pg_update_for_marker(t, operation);
 	else
 		pg_count_lost_task();
 	pg_probe_leave();
 	return 0;
 }
 
-static __always_inline int on_option(int option)
+static __always_inline int on_option(struct pt_regs *regs, bool compat)
 {
+	int option = pg_first_syscall_argument(regs, compat);
+
 	if (option == PR_TASK_PERF_EVENTS_ENABLE)
 		return pg_call_enable();
 	if (option == PR_TASK_PERF_EVENTS_DISABLE)
 		return pg_call_disable();
-	return option == PERFGATE_PRCTL ? on_marker_call() : 0;
+	return option == PERFGATE_PRCTL ? on_marker_call(pg_second_syscall_argument(regs, compat)) : 0;
 }
 
 static int on_prctl(struct kprobe *probe, struct pt_regs *regs)
 {
-	return on_option(pg_first_syscall_argument(regs, false));
+	return on_option(regs, false);
 }
 
 static int __maybe_unused on_compat_prctl(struct kprobe *probe, struct pt_regs *regs)
 {
-	return on_option(pg_first_syscall_argument(regs, true));
+	return on_option(regs, true);
 }
 
 /* A task that is switching its own copies has already decided. */
@@ -179,6 +149,14 @@ static int on_exec(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static int before_events_end(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_enrol_last_reading();
+	pg_probe_leave();
+	return 0;
+}
+
 static int on_event_open(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
@@ -207,6 +185,7 @@ static struct kprobe probes[] = {
 #endif
 	{ .symbol_name = "begin_new_exec", .pre_handler = before_exec },
 	{ .symbol_name = "perf_event_exec", .pre_handler = on_exec },
+	{ .symbol_name = "perf_event_exit_task", .pre_handler = before_events_end },
 	{ .symbol_name = PG_SYSCALL("perf_event_open"), .pre_handler = on_event_open },
 #ifdef PG_COMPAT_SYSCALL
 	{ .symbol_name = PG_COMPAT_SYSCALL("prctl"), .pre_handler = on_compat_prctl },

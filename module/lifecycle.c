@@ -9,6 +9,7 @@
 #include "gate/watching.h"
 #include "region/frames.h"
 #include "region/registry.h"
+#include "tally/enrol.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "lifecycle.h"
@@ -47,6 +48,8 @@ void pg_lifecycle_fork(struct task_struct *child, u64 clone_flags)
 		pg_watch_inherit(t, maker, clone_flags);
 	if (!hlist_empty(&maker->watches) && !thread)
 		pg_frames_fork(t, maker);
+	if (!hlist_empty(&maker->watches))
+		pg_enrol_fork(t, maker);
 unlock:
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 
@@ -67,7 +70,7 @@ void pg_lifecycle_exec(void)
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		pg_watch_start(watch);
 		pg_frames_exec(watch);
-		todo |= pg_trigger_exec(watch);
+		todo |= pg_trigger_exec(watch) | (READ_ONCE(watch->tallied) ? PG_TODO_TALLY : 0);
 	}
 	pg_work_defer(t, todo | pg_user_enable_exec(t));
 }
@@ -86,6 +89,7 @@ void pg_lifecycle_exit(void)
 	pg_task_mark_exited(t);
 	todo |= pg_registry_exit(t);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
+		todo |= pg_enrol_exit(watch);
 		pg_pairing_exit(watch);
 		todo |= pg_census_exit(watch);
 		todo |= pg_trigger_exit(watch);
@@ -116,8 +120,10 @@ void pg_lifecycle_free(struct task_struct *task)
 		/* The thread that exited last, and would have done this, may have had no record. */
 		if (t->process->records == 1)
 			request = pg_adopt_end(t->process);
-		hlist_for_each_entry(watch, &t->watches, in_task)
+		hlist_for_each_entry(watch, &t->watches, in_task) {
 			pg_override_hand_down(watch);
+			pg_enrol_free(watch);
+		}
 		pg_registry_free(t);
 		pg_task_destroy(t);
 		pg_watch_free_all(t);

@@ -5,22 +5,27 @@
  * The lock order of the whole module, outermost first:
  *
  *   session->mutex                  never two at once
- *     quotas_mutex, close_mutex, locks_mutex, table_lock
+ *     quotas_mutex, close_mutex, locks_mutex, listeners_mutex, table_lock
  *     perf's ctx->mutex
  *       perf's root->child_mutex
  *         pg_tasks_lock             raw, with interrupts off
- *           perf's ctx->lock, a task's pi_lock
- *             session->lock         raw, and a leaf: a trigger takes it under any lock at all
+ *           perf's ctx->lock, a task's pi_lock, a run queue's lock
+ *             ledger->lock          raw; never two at once
+ *               a shared row's lock
+ *                 session->lock     raw, and a leaf: a trigger takes it under any lock at all
+ *
+ * tallies->mutex is taken with none of them held, and pg_tasks_lock inside it.
  */
 #include <linux/module.h>
 
+#include "core/output.h"
 #include "core/probes.h"
 #include "core/stamp.h"
 #include "core/watch.h"
 #include "core/work.h"
 #include "region/path.h"
+#include "tally/store.h"
 #include "switch/user_enable.h"
-#include "sample/filter.h"
 #include "sample/pmu.h"
 #include "device.h"
 #include "dispatch.h"
@@ -32,10 +37,11 @@ static struct pg_pool *const pools[] = { &pg_task_pool,	  &pg_process_pool, &pg_
 
 static int __init get_memory(void)
 {
-	int err = pg_paths_init() ?: pg_markers_init();
+	int err = pg_paths_init() ?: pg_markers_init() ?: pg_store_init();
 
 	err = err ?: pg_pools_init(pools);
 	if (err) {
+		pg_store_exit();
 		pg_markers_exit();
 		pg_paths_exit();
 	}
@@ -49,6 +55,7 @@ static void forget_tasks(void)
 	pg_lifecycle_forget_tasks();
 	rcu_barrier();
 	pg_pools_exit();
+	pg_store_exit();
 	pg_markers_exit();
 	pg_paths_exit();
 }
@@ -67,7 +74,7 @@ static int __init perfgate_init(void)
 	pg_stamp_init();
 	pg_dispatch_init();
 	pg_user_enable_init();
-	err = pg_filter_init();
+	err = pg_output_init();
 	if (err)
 		return err;
 	err = get_memory();

@@ -3,6 +3,7 @@
 #include "gate/census.h"
 #include "gate/names.h"
 #include "gate/open_time.h"
+#include "tally/store.h"
 #include "sample/lock_acquire.h"
 #include "attach/settings.h"
 #include "attach/totals.h"
@@ -65,6 +66,7 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 	pg_settings_report(session, out);
 	report_counters(session, out);
 	report_tasks(session, out);
+	out->tally_bytes = session->tallies ? READ_ONCE(session->tallies->bytes) : 0;
 	out->selected_seen = READ_ONCE(session->selected_seen);
 	out->before_first_call_ns = READ_ONCE(session->moves.before_first_call_ns);
 

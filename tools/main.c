@@ -3,6 +3,7 @@
 #include <perfgate.h>
 
 #include "cmd/commands.h"
+#include "run/empty_regions.h"
 #include "run/options.h"
 #include "util/util.h"
 
@@ -41,6 +42,8 @@ int main(int argc, char **argv)
 	}
 	if (equal(argv[1], "--help") || equal(argv[1], "-h") || equal(argv[1], "help"))
 		return print_help();
+	if (equal(argv[1], EMPTY_REGIONS_OPTION))
+		return empty_regions_run(argv[2]);
 	if (equal(argv[1], "--version")) {
 		printf("perfgate %s\n", perfgate_version());
 		return finish_stdout();

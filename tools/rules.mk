@@ -12,7 +12,7 @@ $(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools
 
 $(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK_PROGRAM) -ljansson
+	$(LINK_PROGRAM) -ljansson -lm -pthread
 
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"

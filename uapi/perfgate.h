@@ -31,7 +31,8 @@
 #define PERFGATE_FEATURE_SAMPLING (1ULL << 4) /* PERFGATE_IOC_SET_SAMPLING and its helper events */
 #define PERFGATE_FEATURE_LOCK_ACQUIRE (1ULL << 5) /* absent if the kernel inlines its spinlocks */
 #define PERFGATE_FEATURE_SOURCES (1ULL << 6) /* config flags 1 to 3, PERFGATE_ROLE_JUMP */
-#define PERFGATE_FEATURE_NAMES (1ULL << 7) /* markers, labels, and the last two ioctls */
+#define PERFGATE_FEATURE_NAMES (1ULL << 7) /* markers, labels, and ioctls 9 and 10 */
+#define PERFGATE_FEATURE_TALLIES (1ULL << 8) /* ioctls 11 to 14, and their helper events */
 
 struct perfgate_info {
 	__u32 size;
@@ -162,6 +163,13 @@ struct perfgate_adopt {
  * that one has a sink for the context already.
  */
 #define PERFGATE_PMU_SINK 3
+/*
+ * With PERFGATE_TALLIES_RECORDS, these write samples with a timed label, on a task. The first writes
+ * one at the end of each call that a sample has hit. Plus a PERFGATE_WAIT_*, the second writes one at
+ * the end of each such wait, whose period is its length in nanoseconds.
+ */
+#define PERFGATE_PMU_CALLS 7
+#define PERFGATE_PMU_WAITS 8
 
 /* Hand samples to sinks. Those in a context without a sink stay with their event. */
 #define PERFGATE_SAMPLING_SPLIT (1U << 0)
@@ -197,7 +205,8 @@ struct perfgate_sampling {
  *   ENOSPC  past PERFGATE_MAX_SELECTED
  *
  * PERFGATE_IOC_ADD_FUNCTION adds a trigger with PERFGATE_ROLE_ENTER, with the errors of
- * PERFGATE_IOC_ADD_EVENT. In the paths of samples, and only there, its function is a region.
+ * PERFGATE_IOC_ADD_EVENT. In labels and tallies, its function is a region. With an open start it then
+ * moves no gate.
  *
  *   ENOSPC  past PERFGATE_MAX_FUNCTIONS different names
  */
@@ -213,6 +222,23 @@ struct perfgate_name {
 #define PERFGATE_LABEL_DEEP (1U << 0) /* levels past the last were left out */
 #define PERFGATE_LABEL_CUT (1U << 1) /* a name was longer */
 #define PERFGATE_LABEL_UNREADABLE (1U << 2) /* "(unreadable)" stands for a name */
+#define PERFGATE_LABEL_TIMED (1U << 3) /* a struct perfgate_call comes before the names */
+
+#define PERFGATE_CALL_SAMPLE 0 /* by the thread whose path it is */
+#define PERFGATE_CALL_FOLLOWERS_SAMPLE 1
+#define PERFGATE_CALL_END 2
+#define PERFGATE_CALL_WAIT 3 /* plus a PERFGATE_WAIT_* */
+
+/*
+ * One call of a region. In a sample or a wait, start_ns is the time of the thread's latest boundary,
+ * which lies within each call that the thread is in, and duration_ns is 0.
+ */
+struct perfgate_call {
+	__aligned_u64 start_ns; /* CLOCK_MONOTONIC */
+	__aligned_u64 duration_ns;
+	__u32 tid; /* of the marking thread, in the namespace of the session's creator */
+	__u32 kind; /* PERFGATE_CALL_* */
+};
 
 /*
  * The last bytes of a labelled sample's raw data. Right before it are the path's names, outermost
@@ -282,7 +308,10 @@ struct perfgate_stats {
 	__aligned_u64 samples_dropped;
 	/* Wall time with the gate open for some task; runs only while there are switched events. */
 	__aligned_u64 open_ns;
-	/* The same, summed over tasks, and the time spent switching clocks and hardware counters. */
+	/*
+	 * The same, summed over tasks, where a follower that slept through the open counts from its
+	 * waking; and the time spent switching clocks and hardware counters.
+	 */
 	__aligned_u64 task_open_ns;
 	__aligned_u64 switch_ns;
 
@@ -348,6 +377,111 @@ struct perfgate_stats {
 	/* How many names are selected, and a bit for each, in their order, that a path has had. */
 	__u32 selected;
 	__u32 selected_seen;
+
+	__aligned_u64 tally_bytes; /* the memory that tallies take */
+	/* Boundaries that found no memory, and calls that found their bucket of a histogram full. */
+	__aligned_u64 untallied_calls;
+	__aligned_u64 untallied_events; /* counters past the number that was asked for */
+	__aligned_u64 crowded_paths; /* paths under which further ones share a row */
+};
+
+/* Keep the rows of each thread apart, and not only until it exits. */
+#define PERFGATE_TALLIES_PER_THREAD (1U << 0)
+/* Time the labels of samples, and serve PERFGATE_PMU_CALLS and PERFGATE_PMU_WAITS. */
+#define PERFGATE_TALLIES_RECORDS (1U << 1)
+/*
+ * Add its counter's index plus 1, shifted left, to each event's count. This is for a trial run of a
+ * profiler that does not say which of its names goes with which event.
+ */
+#define PERFGATE_TALLIES_NUMBERED (1U << 2)
+#define PERFGATE_NUMBERED_SHIFT 48
+
+#define PERFGATE_MAX_COUNTERS 64
+#define PERFGATE_MAX_PATHS 8192
+
+/*
+ * Keep sums for each path, in the tasks that carry the session's weak events. A call is counted if
+ * the gate was open at some time in it, and a counter or a PERFGATE_PMU_CALLS helper was enabled.
+ *
+ *   EBUSY   the session holds events, or has tallies already
+ *   ENOMEM  also past max_tally_bytes
+ */
+struct perfgate_tallies {
+	__u32 size;
+	__u32 flags;
+	__u32 counters; /* how many to keep room for */
+	__u32 pad;
+};
+
+/*
+ * PERFGATE_IOC_GET_COUNTER describes the counter with the given index, or fails with ENOENT. The
+ * events that have the same attributes are one counter, but for those on the same task.
+ */
+struct perfgate_counter {
+	__u32 size;
+	__u32 index;
+	__u32 type;
+	__u32 excluded; /* from bit 0: user, kernel, hv, idle, host, guest */
+	__aligned_u64 config[3];
+};
+
+#define PERFGATE_PATH_OTHER (1U << 0) /* stands for all under its parent that found no room */
+
+/*
+ * PERFGATE_IOC_GET_PATH describes the path with the given id, or fails with ENOENT. Ids have no gaps,
+ * and a parent's is the lower. 0 is the empty path, whose calls last from a thread's open to its close.
+ */
+struct perfgate_path {
+	__u32 size;
+	__u32 id;
+	__u32 parent;
+	__u32 flags;
+	char name[PERFGATE_MAX_NAME + 1];
+};
+
+#define PERFGATE_WAIT_BLOCKED 0
+#define PERFGATE_WAIT_PREEMPTED 1
+#define PERFGATE_NR_WAITS 2
+
+#define PERFGATE_WORST_CALLS 5
+
+struct perfgate_sums {
+	__aligned_u64 calls;
+	/* Those of them that began before the session, or have not ended. They have no duration. */
+	__aligned_u64 unfinished;
+	__aligned_u64 total_ns;
+	__aligned_u64 self_ns;
+	__aligned_u64 min_ns;
+	__aligned_u64 wait_ns[PERFGATE_NR_WAITS]; /* within self_ns */
+	struct perfgate_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
+};
+
+/* The times are 0 for an event that needs no hardware counter. */
+struct perfgate_reading {
+	__aligned_u64 count;
+	__aligned_u64 enabled_ns;
+	__aligned_u64 running_ns;
+};
+
+/* A histogram has 32 buckets for each doubling. The last also has all that is longer. */
+#define PERFGATE_BUCKETS 1312
+#define PERFGATE_BUCKET_START_NS(index) \
+	((index) < 32 ? (__u64)(index) : (__u64)(32 + (index) % 32) << ((index) / 32 - 1))
+
+/*
+ * PERFGATE_IOC_NEXT_ROW gives the row at or after the cursor, and moves that past it; it fails with
+ * ENOENT after the last. Start with 0. A path has many rows, which are to be added up. They only grow.
+ */
+struct perfgate_row {
+	__u32 size;
+	__u32 path;
+	__aligned_u64 cursor;
+	__aligned_u64 histogram; /* the address of PERFGATE_BUCKETS __u32 to fill, or 0 */
+	__u32 tid; /* 0 if the row is not one thread's */
+	__u32 pad;
+	char comm[16];
+	struct perfgate_sums sums;
+	struct perfgate_reading counters[PERFGATE_MAX_COUNTERS]; /* without the paths inside */
 };
 
 #define PERFGATE_MAX_OPENERS 64
@@ -380,6 +514,10 @@ struct perfgate_openers {
 #define PERFGATE_IOC_SET_SAMPLING _IO(PERFGATE_IOC_TYPE, 8) /* struct perfgate_sampling */
 #define PERFGATE_IOC_SELECT_REGION _IO(PERFGATE_IOC_TYPE, 9) /* struct perfgate_name */
 #define PERFGATE_IOC_ADD_FUNCTION _IO(PERFGATE_IOC_TYPE, 10) /* struct perfgate_name */
+#define PERFGATE_IOC_SET_TALLIES _IO(PERFGATE_IOC_TYPE, 11) /* struct perfgate_tallies */
+#define PERFGATE_IOC_GET_COUNTER _IO(PERFGATE_IOC_TYPE, 12) /* struct perfgate_counter */
+#define PERFGATE_IOC_GET_PATH _IO(PERFGATE_IOC_TYPE, 13) /* struct perfgate_path */
+#define PERFGATE_IOC_NEXT_ROW _IO(PERFGATE_IOC_TYPE, 14) /* struct perfgate_row */
 
 /*
  * What follows is for the profiled program, and needs no session. docs/marker-abi.md has the steps.

@@ -33,3 +33,19 @@ PERFGATE_EXPORT const char *perfgate_label_find(const void *raw, size_t raw_size
 		return fail(ENODATA, none);
 	return end - label->names_size;
 }
+
+PERFGATE_EXPORT int perfgate_label_find_call(const void *raw, size_t raw_size,
+					     struct perfgate_call *call)
+{
+	struct perfgate_label label;
+	const char *names = perfgate_label_find(raw, raw_size, &label);
+
+	if (!names)
+		return -1;
+	if (!(label.flags & PERFGATE_LABEL_TIMED) ||
+	    (size_t)(names - (const char *)raw) < sizeof(*call))
+		return perfgate__fail(
+			ENODATA, "the sample's label has no call. Record with PERFGATE_TALLIES_RECORDS");
+	memcpy(call, names - sizeof(*call), sizeof(*call));
+	return 0;
+}

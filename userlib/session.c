@@ -49,6 +49,15 @@ static int query(struct perfgate_session *session, unsigned long command, void *
 	return request(session, command, result, action, NULL);
 }
 
+/* For one of a series. Returns 1, 0 past its end, or -1. */
+static int query_next(struct perfgate_session *session, unsigned long command, void *result,
+		      size_t size, const char *action)
+{
+	if (!query(session, command, result, size, action))
+		return 1;
+	return errno == ENOENT ? 0 : -1;
+}
+
 static int open_device(void)
 {
 	static const struct perfgate__cause causes[] = {
@@ -253,7 +262,47 @@ PERFGATE_EXPORT int perfgate_session_get_next(struct perfgate_session *session, 
 {
 	if (stats && size >= offsetof(struct perfgate_stats, id) + sizeof(stats->id))
 		stats->id = after_id;
-	if (!query(session, PERFGATE_IOC_NEXT_SESSION, stats, size, "list the sessions"))
-		return 1;
-	return errno == ENOENT ? 0 : -1;
+	return query_next(session, PERFGATE_IOC_NEXT_SESSION, stats, size, "list the sessions");
+}
+
+PERFGATE_EXPORT int perfgate_session_set_tallies(struct perfgate_session *session, uint32_t flags,
+						 uint32_t counters)
+{
+	static const struct perfgate__cause causes[] = {
+		{ EBUSY, "the session holds events or tallies already. Set this once, before adding any" },
+		{ ENOMEM, "there is no memory for them. Free some, or raise the module's max_tally_bytes" },
+		{ 0 },
+	};
+	struct perfgate_tallies tallies = {
+		.size = sizeof(tallies),
+		.flags = flags,
+		.counters = counters,
+	};
+
+	return request(session, PERFGATE_IOC_SET_TALLIES, &tallies, "set up tallies", causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_get_counter(struct perfgate_session *session, uint32_t index,
+						 struct perfgate_counter *counter, size_t size)
+{
+	if (counter && size >= offsetof(struct perfgate_counter, type))
+		counter->index = index;
+	return query_next(session, PERFGATE_IOC_GET_COUNTER, counter, size, "describe the counter");
+}
+
+PERFGATE_EXPORT int perfgate_session_get_path(struct perfgate_session *session, uint32_t id,
+					      struct perfgate_path *path, size_t size)
+{
+	if (path && size >= offsetof(struct perfgate_path, parent))
+		path->id = id;
+	return query_next(session, PERFGATE_IOC_GET_PATH, path, size, "describe the path");
+}
+
+PERFGATE_EXPORT int perfgate_session_get_next_row(struct perfgate_session *session,
+						  struct perfgate_row *row, size_t size,
+						  uint32_t *histogram)
+{
+	if (row && size >= offsetof(struct perfgate_row, tid))
+		row->histogram = (uintptr_t)histogram;
+	return query_next(session, PERFGATE_IOC_NEXT_ROW, row, size, "read the tallies");
 }

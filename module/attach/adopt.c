@@ -10,7 +10,7 @@
 
 #include "core/work.h"
 #include "gate/call.h"
-#include "sample/running.h"
+#include "core/running.h"
 #include "attach/adopt.h"
 #include "attach/group.h"
 #include "attach/settings.h"

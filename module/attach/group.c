@@ -13,7 +13,7 @@
 #include "gate/watching.h"
 #include "switch/needed.h"
 #include "switch/switch.h"
-#include "sample/running.h"
+#include "core/running.h"
 #include "sample/sink.h"
 #include "attach/group.h"
 #include "attach/mode.h"

@@ -3,6 +3,7 @@
 #include "core/watch.h"
 #include "gate/census.h"
 #include "gate/cpu_wide.h"
+#include "tally/enrol.h"
 #include "sample/lock_acquire.h"
 #include "attach/group.h"
 #include "attach/lifetime.h"
@@ -44,6 +45,7 @@ void pg_lifetime_end(struct pg_session *session)
 	pg_cpu_wide_remove_session(session);
 	pg_watch_remove_all(session);
 	pg_census_end(session);
+	pg_enrol_end(session);
 
 	pg_pools_widen(-1);
 	pg_session_destroy(session);

@@ -3,6 +3,7 @@
 #include "gate/cpu_wide.h"
 #include "gate/override.h"
 #include "gate/watching.h"
+#include "tally/enrol.h"
 #include "switch/switch.h"
 #include "sample/filter.h"
 #include "attach/mode.h"
@@ -32,6 +33,10 @@ void pg_mode_set(struct pg_event *weak, enum pg_mode mode)
 	    !session->watches_everyone && !session->ended && pg_watch_broadly(session, true))
 		pg_count(session, missed);
 
+	if (!pg_mode_obeys(mode) && pg_mode_obeys(old))
+		pg_enrol_leave(weak);
+	if (pg_mode_obeys(mode) && !pg_mode_obeys(old))
+		pg_enrol_join(weak);
 	if (mode == PG_MODE_SWITCH)
 		pg_switch_attach(weak);
 	if (has_handler(mode))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How an event counts in its session's statistics. Task context, under session->mutex. */
-#include "sample/running.h"
+#include "core/running.h"
 #include "attach/totals.h"
 
 #define TRIAL_LIFETIME (2 * HZ)

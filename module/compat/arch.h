@@ -35,6 +35,13 @@ static inline int pg_first_syscall_argument(struct pt_regs *regs, bool compat)
 	return compat ? user->bx : user->di;
 }
 
+static inline u32 pg_second_syscall_argument(struct pt_regs *regs, bool compat)
+{
+	const struct pt_regs *user = (void *)regs->di;
+
+	return compat ? user->cx : user->si;
+}
+
 static inline void pg_set_first_argument(struct pt_regs *regs, void *value)
 {
 	regs->di = (unsigned long)value;
@@ -85,6 +92,11 @@ static inline bool pg_arch_needs_switch(struct perf_event *event)
 static inline int pg_first_syscall_argument(struct pt_regs *regs, bool compat)
 {
 	return ((const struct pt_regs *)regs->regs[0])->regs[0];
+}
+
+static inline u32 pg_second_syscall_argument(struct pt_regs *regs, bool compat)
+{
+	return ((const struct pt_regs *)regs->regs[0])->regs[1];
 }
 
 static inline void pg_set_first_argument(struct pt_regs *regs, void *value)

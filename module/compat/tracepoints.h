@@ -20,4 +20,14 @@
 #define PG_EXIT_PARAMETERS void *data, struct task_struct *task
 #endif
 
+#ifdef PG_HAVE_SWITCH_PREV_STATE
+#define PG_SWITCH_PARAMETERS \
+	void *data, bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int state
+#define pg_switch_blocks() (!preempt && state != TASK_RUNNING)
+#else
+#define PG_SWITCH_PARAMETERS \
+	void *data, bool preempt, struct task_struct *prev, struct task_struct *next
+#define pg_switch_blocks() (!preempt && task_state_index(prev))
+#endif
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "compat/perf.h"
 #include "core/session.h"
+#include "core/task.h"
 
 enum pg_mode {
 	PG_MODE_NONE, /* a passive event, or one that is joining or leaving */
@@ -39,6 +40,9 @@ struct pg_event {
 
 	/* By region/table.c. */
 	u8 function; /* the number of its name in the session's table, or 0 */
+
+	/* By tally/readings.c, under session->mutex. */
+	u8 counter; /* its index in the session's tallies plus 1, or 0 */
 
 	/* By sample/filter.c. */
 	u8 entry; /* enum pg_entry */
@@ -104,6 +108,16 @@ static inline struct pg_event *pg_event_find(struct perf_event *copy)
 static inline void pg_event_mark_used(struct pg_event *weak)
 {
 	WRITE_ONCE(weak->used, true);
+}
+
+/* enable_on_exec enables one copy, and those that are inherited from it afterwards. */
+static __always_inline bool pg_is_user_enabled(struct pg_event *weak, struct pg_task *t)
+{
+	if (READ_ONCE(weak->limited) && !pg_overflows_left(weak->root))
+		return false;
+	return READ_ONCE(weak->user_enabled) ||
+	       (t && READ_ONCE(weak->on_exec) &&
+		READ_ONCE(t->exec_stamp) > READ_ONCE(weak->disable_stamp));
 }
 
 static inline bool pg_mode_obeys(enum pg_mode mode)

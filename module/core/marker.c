@@ -106,9 +106,17 @@ void pg_marker_set_notify(struct pg_marker *marker, u32 slots)
 	WRITE_ONCE(marker->notify, slots);
 	if (!marker->extent.live)
 		return;
+	if (marker->tallied)
+		slots = PERFGATE_MARKER_SLOTS;
 	WRITE_ONCE(marker->block->notify, slots);
 	/* A marker that is sent the slow way finds the new value. Its loads are not ordered. */
 	smp_store_release(&marker->block->fast, slots ? 0 : PERFGATE_MARKER_PLAIN_SLOTS);
+}
+
+void pg_marker_set_tallied(struct pg_marker *marker, bool tallied)
+{
+	WRITE_ONCE(marker->tallied, tallied);
+	pg_marker_set_notify(marker, marker->notify);
 }
 
 void pg_marker_raise_notify(struct pg_marker *marker, u32 slots)

@@ -42,8 +42,13 @@ struct pg_marker {
 	u64 exec_id; /* of the program in which that address means something */
 	const struct cred *cred;
 	refcount_t refs; /* changed under pg_tasks_lock */
-	u32 notify; /* as in the block, where the program could change it; under pg_tasks_lock */
+	/* Under pg_tasks_lock. The block has what comes of these two, where the program can change it. */
+	u32 notify; /* the slots that gates must hear of */
+	bool tallied; /* tallies must hear of all */
 	struct rcu_head rcu;
+
+	/* By core/task.c, under pg_tasks_lock. */
+	struct hlist_head awake;
 
 	/* By gate/names.c, under pg_tasks_lock. */
 	bool inside; /* it counts in its process's */
@@ -83,6 +88,7 @@ void pg_marker_put(struct pg_marker *marker);
 void pg_marker_clear_block(struct pg_marker *marker);
 bool pg_marker_is_intact(const struct pg_marker *marker);
 void pg_marker_set_notify(struct pg_marker *marker, u32 slots);
+void pg_marker_set_tallied(struct pg_marker *marker, bool tallied);
 void pg_marker_raise_notify(struct pg_marker *marker, u32 slots);
 bool pg_marker_has_path(const struct pg_marker *marker, bool borrowed_too);
 bool pg_marker_has_stray_pop(const struct pg_marker *marker);

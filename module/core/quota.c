@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How many sessions and weak events each user holds. Task context, under quotas_mutex. */
+/* How many sessions and weak events, and how much memory for tallies, each user holds. Task context, under quotas_mutex. */
 #include <linux/cred.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -14,11 +15,18 @@ static unsigned int max_events = 1048576;
 module_param(max_events, uint, 0644);
 MODULE_PARM_DESC(max_events, "Most events in all the sessions of one user");
 
+#define SHARE_OF_MEMORY 16
+
+static unsigned long max_tally_bytes;
+module_param(max_tally_bytes, ulong, 0644);
+MODULE_PARM_DESC(max_tally_bytes, "Most memory in the tallies of one user (0: 1/16 of all)");
+
 struct pg_quota {
 	struct list_head in_quotas;
 	kuid_t uid;
 	unsigned int sessions;
 	unsigned int events;
+	atomic_long_t bytes;
 };
 
 static LIST_HEAD(quotas);
@@ -87,6 +95,22 @@ void pg_quota_remove_event(struct pg_quota *quota)
 	mutex_lock(&quotas_mutex);
 	quota->events--;
 	mutex_unlock(&quotas_mutex);
+}
+
+bool pg_quota_add_bytes(struct pg_quota *quota, size_t bytes)
+{
+	unsigned long limit =
+		READ_ONCE(max_tally_bytes) ?: totalram_pages() / SHARE_OF_MEMORY * PAGE_SIZE;
+
+	if (atomic_long_add_return(bytes, &quota->bytes) <= limit)
+		return true;
+	pg_quota_remove_bytes(quota, bytes);
+	return false;
+}
+
+void pg_quota_remove_bytes(struct pg_quota *quota, size_t bytes)
+{
+	atomic_long_sub(bytes, &quota->bytes);
 }
 
 void pg_quota_describe(struct perfgate_info *info)

@@ -64,6 +64,7 @@ static void free_session(struct rcu_head *head)
 	struct pg_session *session = container_of(head, struct pg_session, rcu);
 
 	free_names(session->names);
+	kfree(session->tallies);
 	free_percpu(session->counters);
 	put_pid(session->creator);
 	put_cred(session->cred);

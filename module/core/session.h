@@ -16,6 +16,7 @@ enum {
 	PG_UNUSUAL_UNHEARD, /* there has been no move yet */
 	PG_UNUSUAL_OVERRIDES, /* scope all, or triggers: see gate/override.c */
 	PG_UNUSUAL_CENSUS, /* each move takes a census */
+	PG_UNUSUAL_TALLIES,
 };
 
 /* By attach/settings.c, under the mutex. None can change while a watch or an event depends on it. */
@@ -103,6 +104,8 @@ struct pg_census {
 	struct delayed_work refill;
 };
 
+struct pg_tallies;
+
 struct pg_session {
 	struct pg_settings settings;
 	struct pg_scope_all all;
@@ -146,6 +149,12 @@ struct pg_session {
 	u64 pass;
 	bool pass_is_selected;
 
+	/* By tally/store.c, under the mutex. Once set it stays, and is freed with the session. */
+	struct pg_tallies *tallies;
+
+	/* By switch/user_enable.c: when the profiler disabled an event, unless it has gone on since. */
+	u64 disabled_ns;
+
 	/* By sample/sink.c, under the mutex. */
 	struct xarray latest_sources; /* by target: the event that a new sink would serve */
 
@@ -184,6 +193,14 @@ struct pg_session {
 static inline bool pg_session_has_heard(struct pg_session *session)
 {
 	return !test_bit(PG_UNUSUAL_UNHEARD, &session->unusual);
+}
+
+/* Whether some of its triggers are on functions that are regions. */
+static inline bool pg_session_has_functions(struct pg_session *session)
+{
+	struct pg_name_table *table = READ_ONCE(session->names);
+
+	return unlikely(table) && READ_ONCE(table->nr_functions);
 }
 
 static inline struct pg_session *pg_session_get(struct pg_session *session)

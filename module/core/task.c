@@ -6,6 +6,8 @@
 #include "compat/rcu.h"
 #include "core/task.h"
 
+#define MAX_MAKERS 8
+
 struct pg_pool pg_task_pool = PG_POOL(task);
 struct pg_pool pg_process_pool = PG_POOL(process);
 
@@ -50,6 +52,16 @@ struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top)
 	return next_below(t, top, true);
 }
 
+/* True too if the chain of makers is too long to tell. */
+bool pg_task_may_be_below(struct pg_task *t, struct pg_task *top)
+{
+	int left = MAX_MAKERS;
+
+	while (t != top && !pg_owns_gate(t) && left--)
+		t = pg_task_maker(t);
+	return t == top || left < 0;
+}
+
 static void recount_followers(struct pg_task *maker)
 {
 	WRITE_ONCE(maker->has_followers, next_made(maker, &maker->made, false) != NULL);
@@ -69,6 +81,48 @@ static void hang_below(struct pg_task *t, struct pg_task *maker)
 	recount_followers(maker);
 }
 
+static void move_to_owners_awake(struct pg_task *t)
+{
+	if (hlist_unhashed(&t->in_owners_awake))
+		return;
+	hlist_del_init(&t->in_owners_awake);
+	if (!pg_owns_gate(t))
+		hlist_add_head(&t->in_owners_awake, &pg_gate_owner(t)->awake);
+}
+
+/* The task has another marker, or none. */
+void pg_task_follow_marker(struct pg_task *t)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+
+	hlist_del_init(&t->in_markers_awake);
+	if (marker && !pg_owns_marker(t, marker))
+		hlist_add_head(&t->in_markers_awake, &marker->awake);
+}
+
+/*
+ * Has the owners of a follower's gate and marker kick it. One with switched copies is in their lists,
+ * or else is dozing: it has a work waiting, in which it joins them again and looks at its gate. So a
+ * follower costs its owner one kick for each time that it wakes.
+ */
+void pg_task_join_awake(struct pg_task *t)
+{
+	lockdep_assert_held(&pg_tasks_lock);
+	WRITE_ONCE(t->dozing, false);
+	if (hlist_unhashed(&t->in_owners_awake) && !pg_owns_gate(t))
+		hlist_add_head(&t->in_owners_awake, &pg_gate_owner(t)->awake);
+	if (hlist_unhashed(&t->in_markers_awake))
+		pg_task_follow_marker(t);
+}
+
+void pg_task_leave_awake(struct pg_task *t, bool dozing)
+{
+	lockdep_assert_held(&pg_tasks_lock);
+	WRITE_ONCE(t->dozing, dozing);
+	hlist_del_init(&t->in_owners_awake);
+	hlist_del_init(&t->in_markers_awake);
+}
+
 /* Gives a follower, and all who follow it, a gate of their own. */
 void pg_task_own_gate(struct pg_task *t, enum pg_state state)
 {
@@ -77,8 +131,10 @@ void pg_task_own_gate(struct pg_task *t, enum pg_state state)
 	lockdep_assert_held(&pg_tasks_lock);
 	WRITE_ONCE(t->team, state);
 	t->team_switched = pg_gate_owner(t)->team_switched;
-	for (follower = t; follower; follower = pg_task_next_follower(follower, t))
+	for (follower = t; follower; follower = pg_task_next_follower(follower, t)) {
 		rcu_assign_pointer(follower->gate_owner, t);
+		move_to_owners_awake(follower);
+	}
 	hang_below(t, pg_task_maker(t));
 }
 
@@ -185,6 +241,7 @@ void pg_task_destroy(struct pg_task *t)
 			pg_task_own_gate(made, t->team);
 		hang_below(made, maker);
 	}
+	pg_task_leave_awake(t, false);
 	list_del(&t->in_maker);
 	if (maker)
 		recount_followers(maker);

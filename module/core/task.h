@@ -57,6 +57,10 @@ struct pg_task {
 	struct pg_task __rcu *maker; /* the nearest that is still there */
 	struct list_head made; /* followers first, then those with gates of their own */
 	struct list_head in_maker;
+	struct hlist_head awake; /* in a gate's owner; see pg_task_join_awake() */
+	struct hlist_node in_owners_awake;
+	struct hlist_node in_markers_awake;
+	bool dozing;
 	bool has_followers;
 	bool old; /* older than the module */
 	bool exited;
@@ -149,6 +153,10 @@ static inline bool pg_owns_gate(const struct pg_task *t)
 
 struct pg_task *pg_task_next_follower(struct pg_task *t, struct pg_task *top);
 struct pg_task *pg_task_next_descendant(struct pg_task *t, struct pg_task *top);
+bool pg_task_may_be_below(struct pg_task *t, struct pg_task *top);
+void pg_task_follow_marker(struct pg_task *t);
+void pg_task_join_awake(struct pg_task *t);
+void pg_task_leave_awake(struct pg_task *t, bool dozing);
 void pg_task_own_gate(struct pg_task *t, enum pg_state state);
 void pg_task_mark_exited(struct pg_task *t);
 void pg_task_mark_old(struct pg_task *t, bool old);

@@ -66,6 +66,8 @@ struct pg_frames {
 	u8 count;
 };
 
+struct pg_ledger;
+
 /* Ties a session to a task whose calls it hears. */
 struct pg_watch {
 	/* By core/watch.c. */
@@ -85,11 +87,12 @@ struct pg_watch {
 	/* By gate/override.c, under session->lock. */
 	u8 override;
 
-	/* By gate/names.c, under pg_tasks_lock. */
+	/* By gate/names.c, under pg_tasks_lock or in the task itself. */
 	bool inside; /* at its last boundary the task had a path, with a selected name if there are any */
 
 	/* By gate/moves.c, in the task itself. */
 	bool named; /* its process is among the session's openers */
+	bool brackets; /* with tallies: it has opened its gate from user mode, and not closed it */
 
 	/* By gate/scope_all.c, in the task itself. */
 	bool must_switch; /* it moved the session's gate, and has yet to switch the events */
@@ -102,6 +105,14 @@ struct pg_watch {
 
 	/* By gate/trigger.c, in the task itself. */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
+
+	/* By tally/enrol.c, under pg_tasks_lock. */
+	bool tallied;
+	u64 enrolled_ns; /* 0 for a task that has been tallied since its fork */
+	struct pg_ledger *ledger; /* NULL until the task's first work */
+
+	/* By tally/readings.c, under session->mutex: those of the roots that were opened on it. */
+	u64 counters_taken;
 
 	struct pg_frames *frames; /* NULL until it has entered one */
 	struct pg_pairing pairing;

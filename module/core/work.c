@@ -42,7 +42,7 @@ static bool defer(struct pg_task *t, unsigned long todo, bool in_exit_hook)
 	return atomic_long_cond_read_acquire(&t->todo, !(VAL & ADDING)) & QUEUED;
 }
 
-/* For the current task. Returns false if it is one that runs no more works. */
+/* For the current task, or the one that this CPU is switching to. Returns false if it is one that runs no more works. */
 bool pg_work_defer(struct pg_task *t, unsigned long todo)
 {
 	return !t->exited && defer(t, todo, false);
@@ -75,6 +75,11 @@ void pg_work_defer_to(struct pg_task *t, unsigned long todo)
 void pg_work_note(struct pg_task *t, unsigned long todo)
 {
 	atomic_long_fetch_or(todo, &t->todo);
+}
+
+bool pg_work_is_queued(struct pg_task *t)
+{
+	return atomic_long_read(&t->todo) & QUEUED;
 }
 
 bool pg_work_is_running(struct pg_task *t)

@@ -22,6 +22,10 @@
 #define PG_TODO_MARKER_CALL BIT(15) /* the system call was a marker's */
 #define PG_TODO_INHERIT_PATH BIT(16)
 #define PG_TODO_BOUNDARY BIT(17) /* its path may have changed */
+#define PG_TODO_REJOIN BIT(18) /* it was left out of kicks while it slept */
+#define PG_TODO_TALLY BIT(19) /* bring its ledgers up to date */
+#define PG_TODO_TALLY_FOLLOWERS BIT(20) /* and those of its followers that are running */
+#define PG_TODO_START_CALLS BIT(21) /* the calls that it has just begun start after this work */
 #define PG_TODO_PATHS (PG_TODO_MARKER_CALL | PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY)
 #define PG_TODO_KICKS \
 	(PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS | PG_TODO_KICK_MARKER)
@@ -45,6 +49,7 @@ bool pg_work_defer(struct pg_task *t, unsigned long todo);
 void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
 void pg_work_defer_to(struct pg_task *t, unsigned long todo);
 void pg_work_note(struct pg_task *t, unsigned long todo);
+bool pg_work_is_queued(struct pg_task *t);
 bool pg_work_is_running(struct pg_task *t);
 void pg_work_stop(void);
 

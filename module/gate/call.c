@@ -64,6 +64,7 @@ static noinline unsigned long tell(struct pg_watch *watch, enum pg_state state, 
 				    old == PG_UNSET &&
 					    (state == PG_OPEN) == session->settings.start_open);
 	pg_moves_count(watch, state == PG_OPEN && (old != PG_OPEN || takes_over));
+	todo |= pg_moves_bracket(watch, state == PG_OPEN);
 	return todo | pair(watch, proxy ? PG_BY_TRIGGER : PG_BY_CALL, state, was, old);
 }
 

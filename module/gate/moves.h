@@ -3,10 +3,20 @@
 #define PG_GATE_MOVES_H
 
 #include "core/watch.h"
+#include "core/work.h"
 
 void pg_moves_note_first(struct pg_session *session, bool idle);
 void pg_moves_name_opener(struct pg_watch *watch);
 void pg_moves_report_openers(struct pg_session *session, struct perfgate_openers *out);
+
+/* With tallies, a thread's own open and close make a call of the empty path. Returns its work. */
+static inline unsigned long pg_moves_bracket(struct pg_watch *watch, bool open)
+{
+	if (!READ_ONCE(watch->tallied))
+		return 0;
+	WRITE_ONCE(watch->brackets, open);
+	return PG_TODO_TALLY;
+}
 
 /* Counts a call or a trigger's hit by the current task. */
 static __always_inline void pg_moves_count(struct pg_watch *watch, bool began_region)

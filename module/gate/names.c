@@ -57,9 +57,7 @@ void pg_names_listen_to(struct pg_process *process)
 	struct pg_marker *marker;
 
 	hlist_for_each_entry(marker, &process->markers, in_process) {
-		if (marker->notify)
-			continue;
-		pg_marker_set_notify(marker, 1);
+		pg_marker_raise_notify(marker, 1);
 		/* A marker that begins after this notifies, and one that has ended is seen. */
 		smp_mb();
 		pg_names_recount(process, marker);
@@ -77,7 +75,17 @@ u32 pg_names_wanted_slots(struct pg_watch *watch)
 	} else if (!session->settings.per_process || !pg_is_crowded(watch->task->process)) {
 		return 0;
 	}
-	return pg_gate_setting(session, watch->task) == PG_UNSET;
+	return pg_gate_is_left_to_names(session) ||
+	       pg_gate_setting(session, watch->task) == PG_UNSET;
+}
+
+/* Without the lock, for the current task in a scope with no shared gate. Returns whether it changed. */
+bool pg_names_set_own_inside(struct pg_watch *watch, bool inside)
+{
+	if (inside == READ_ONCE(watch->inside))
+		return false;
+	WRITE_ONCE(watch->inside, inside);
+	return true;
 }
 
 /* Returns what the watch's task has to do for a change. */
@@ -87,9 +95,8 @@ unsigned long pg_names_set_inside(struct pg_watch *watch, bool inside)
 	unsigned long flags;
 
 	lockdep_assert_held(&pg_tasks_lock);
-	if (inside == watch->inside)
+	if (!pg_names_set_own_inside(watch, inside))
 		return 0;
-	WRITE_ONCE(watch->inside, inside);
 	if (session->settings.one_gate) {
 		flags = pg_session_lock(session);
 		pg_all_count_inside(session, inside ? 1 : -1);

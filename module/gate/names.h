@@ -32,6 +32,7 @@ bool pg_names_admit_sample(struct pg_session *session, struct pg_task *t);
 void pg_names_recount(struct pg_process *process, struct pg_marker *marker);
 void pg_names_listen_to(struct pg_process *process);
 u32 pg_names_wanted_slots(struct pg_watch *watch);
+bool pg_names_set_own_inside(struct pg_watch *watch, bool inside);
 unsigned long pg_names_set_inside(struct pg_watch *watch, bool inside);
 void pg_names_attach(struct pg_watch *watch);
 void pg_names_inherit(struct pg_watch *watch, struct pg_watch *from, bool thread);

@@ -68,7 +68,8 @@ void pg_open_time_update(struct pg_watch *watch)
 		return;
 	flags = pg_session_lock(session);
 	open = !READ_ONCE(watch->task->exited) && pg_gate_is_open(session, watch->task) &&
-	       pg_gate_is_selected(session, watch->task);
+	       pg_gate_is_selected(session, watch->task) &&
+	       !(session->settings.has_followers && READ_ONCE(watch->task->dozing));
 	if (open != watch->counted_open) {
 		watch->counted_open = open;
 		add_open_tasks(session, open ? 1 : -1);

@@ -123,13 +123,15 @@ static inline unsigned long pg_scope_kicks_for_override(struct pg_task *t,
 /* The task has switched copies, so those who can move its gate must kick. Under pg_tasks_lock. */
 static inline void pg_scope_need_kicks(struct pg_task *t, unsigned int scope)
 {
-	if (scope == PERFGATE_SCOPE_TEAM)
+	if (scope == PERFGATE_SCOPE_TEAM) {
+		pg_task_join_awake(t);
 		WRITE_ONCE(pg_gate_owner(t)->team_switched, true);
+	}
 	if (scope == PERFGATE_SCOPE_PROCESS)
 		WRITE_ONCE(t->process->switched, true);
 }
 
-/* Returns whether the task has switched copies in that scope. */
+/* Returns whether the task has switched copies in that scope. It may take it off the awake lists. */
 typedef bool pg_kick_fn(struct pg_task *t, unsigned int scope, struct cpumask *cpus);
 
 /*
@@ -140,27 +142,34 @@ static __always_inline u32 pg_scope_kick(struct pg_task *top, unsigned long todo
 					 struct cpumask *cpus)
 {
 	u32 process_gate = atomic_read(&top->process->gate);
+	struct pg_marker *marker = pg_task_marker(top);
 	struct task_struct *thread;
+	struct hlist_node *next;
 	struct pg_task *t;
 	bool switched;
 
-	if (todo & PG_TODO_KICK_TEAM) {
-		switched = false;
-		for (t = top; t; t = pg_task_next_follower(t, top))
-			switched |= kick(t, PERFGATE_SCOPE_TEAM, cpus);
-		WRITE_ONCE(top->team_switched, switched);
+	/* A task need not own a gate to hit a trigger, and then has only a part of the team. */
+	if ((todo & PG_TODO_KICK_TEAM) && !pg_owns_gate(top)) {
+		hlist_for_each_entry_safe(t, next, &pg_gate_owner(top)->awake, in_owners_awake) {
+			if (pg_task_may_be_below(t, top))
+				kick(t, PERFGATE_SCOPE_TEAM, cpus);
+		}
+	} else if (todo & PG_TODO_KICK_TEAM) {
+		switched = kick(top, PERFGATE_SCOPE_TEAM, cpus);
+		hlist_for_each_entry_safe(t, next, &top->awake, in_owners_awake)
+			kick(t, PERFGATE_SCOPE_TEAM, cpus);
+		WRITE_ONCE(top->team_switched, switched || !hlist_empty(&top->awake));
 	}
 	/* In a session that ignores calls, those who have called follow a trigger too. */
 	if (todo & PG_TODO_KICK_DESCENDANTS) {
 		for (t = top; t; t = pg_task_next_descendant(t, top))
 			kick(t, PERFGATE_SCOPE_TEAM, cpus);
 	}
-	if (todo & PG_TODO_KICK_MARKER) {
-		pg_for_each_thread(current, thread) {
-			t = pg_task_find(thread);
-			if (t && pg_task_marker(t) == pg_task_marker(top))
-				kick(t, PERFGATE_SCOPE_TEAM, cpus);
-		}
+	if ((todo & PG_TODO_KICK_MARKER) && marker) {
+		if (marker->owner)
+			kick(marker->owner, PERFGATE_SCOPE_TEAM, cpus);
+		hlist_for_each_entry_safe(t, next, &marker->awake, in_markers_awake)
+			kick(t, PERFGATE_SCOPE_TEAM, cpus);
 	}
 	if (todo & PG_TODO_KICK_PROCESS) {
 		switched = false;

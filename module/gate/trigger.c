@@ -118,6 +118,12 @@ static bool is_outermost(struct pg_watch *watch, u32 role, unsigned long sp)
 	return watch->frame;
 }
 
+/* Functions that are regions are like names, which leave an open start as it is. */
+static bool functions_only_label(struct pg_session *session)
+{
+	return session->settings.start_open && pg_session_has_functions(session);
+}
+
 /* Returns what the current task has to do for it. @sp matters only for a function. */
 unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp, bool in_kernel)
 {
@@ -127,6 +133,10 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 
 	if (role >= PERFGATE_ROLE_ENTER && !is_outermost(watch, role, sp))
 		return 0;
+	if (role >= PERFGATE_ROLE_ENTER && functions_only_label(session)) {
+		watch->frame = role == PERFGATE_ROLE_ENTER ? sp : 0;
+		return 0;
+	}
 
 	flags = pg_session_lock(session);
 	was_open = pg_gate_is_open(session, watch->task);
@@ -151,6 +161,9 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 		pg_moves_note_first(session, false);
 	pg_moves_count(watch, began);
 	todo = pair(watch, role, was_set_open);
+	/* A work comes too late to time a move inside the kernel. */
+	if (role < PERFGATE_ROLE_ENTER || !pg_session_has_functions(session))
+		todo |= pg_moves_bracket(watch, !in_kernel && pg_pairing_holds_open(watch));
 	/* Another task may have made the same change, and not yet have told this one. */
 	return todo | (was_open != is_open || !in_kernel ? pg_override_follow_up(watch) : 0);
 }
@@ -161,6 +174,8 @@ static unsigned long abandon_frame(struct pg_watch *watch, enum pg_state state)
 	unsigned long flags;
 
 	pg_pairing_lose_frame(watch);
+	if (functions_only_label(watch->session))
+		watch->frame = 0;
 	if (!watch->frame)
 		return 0;
 	pg_pairing_set_hit(watch, state);
@@ -192,7 +207,8 @@ static bool copies_state(struct pg_watch *watch, struct pg_watch *from)
 
 static bool is_inside(struct pg_watch *watch)
 {
-	return watch->shared ? watch->shared->inside : watch->frame;
+	return !functions_only_label(watch->session) &&
+	       (watch->shared ? watch->shared->inside : watch->frame);
 }
 
 void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
@@ -205,7 +221,7 @@ void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_fl
 	if (!READ_ONCE(session->has_triggers))
 		return;
 	flags = pg_session_lock(session);
-	if (from->frame && same_stack && pg_override_of(from) == PG_OPEN)
+	if (from->frame && same_stack && is_inside(from) && pg_override_of(from) == PG_OPEN)
 		enter(watch, from->frame);
 	else if (copies_state(watch, from))
 		pg_override_set(watch, is_inside(from) ? PG_CLOSED : pg_override_of(from));

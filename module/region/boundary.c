@@ -2,9 +2,8 @@
 /*
  * A path has changed, and sessions that cannot wait for a sample to find that out are told. This also
  * decides how much the marker has to notify from now on.
- * Runs in the work of a task that has that path, under pg_tasks_lock.
+ * Runs in the work of a task that has that path, under pg_tasks_lock unless it concerns that alone.
  */
-#include "compat/memory.h"
 #include "compat/rcu.h"
 #include "core/stamp.h"
 #include "gate/moves.h"
@@ -16,17 +15,12 @@
 struct pass {
 	struct pg_task *self;
 	struct pg_marker *marker;
+	struct pg_task *marker_owner;
 	u64 stamp;
 	u32 wanted_slots;
+	bool tallied;
 	unsigned long todo;
 };
-
-/* A watch can outlast the right to profile, as when a setuid program is started. */
-static bool may_see(struct pg_session *session)
-{
-	return session->may_profile_all ||
-	       (pg_cred_is_within(current_cred(), session->cred) && pg_current_is_dumpable());
-}
 
 static bool is_inside(struct pass *pass, struct pg_session *session)
 {
@@ -41,7 +35,7 @@ static bool is_inside(struct pass *pass, struct pg_session *session)
 	session->pass = pass->stamp;
 	session->pass_is_selected = false;
 	path = pg_path_get();
-	if (path && may_see(session)) {
+	if (path && pg_path_may_read_current(session)) {
 		pg_path_read(path, session, pass->self, NULL);
 		pg_path_count_flags(path, session);
 		session->pass_is_selected = pg_table_selects(session, path->names, path->size);
@@ -68,9 +62,13 @@ static void count_region(struct pg_watch *watch)
 
 static void tell_own(struct pass *pass, struct pg_watch *watch, bool inside)
 {
-	bool began = inside && !watch->inside;
+	bool began = inside && !READ_ONCE(watch->inside);
 
 	pass->todo |= pg_names_set_inside(watch, inside);
+	/* What the watch last heard may be out of date, after a race with tell_alone(). */
+	if (!watch->session->settings.nr_selected && pg_watch_is_switched(watch) &&
+	    pg_names_wanted_slots(watch))
+		pass->todo |= PG_TODO_MATCH;
 	if (watch->session->settings.one_gate)
 		pass->todo |= pg_override_follow_up(watch);
 	if (began && pg_owns_marker(pass->self, pass->marker))
@@ -86,6 +84,7 @@ static void tell(struct pass *pass, struct pg_task *t)
 		bool has_path = pg_names_marker(watch->session, t) == pass->marker;
 		u32 slots = pg_names_wanted_slots(watch);
 
+		pass->tallied |= watch->tallied && t == pass->marker_owner;
 		if (has_path)
 			pass->wanted_slots = max(pass->wanted_slots, slots);
 		else if (slots && settings->per_process && !settings->one_gate)
@@ -118,36 +117,129 @@ static void tell_process(struct pass *pass)
 	}
 }
 
-/* Returns what else the current task has to do. */
-unsigned long pg_boundary(struct pg_task *t)
+/* Tells the marker's owner and those of its followers that are not dozing, if the owner wants as much. */
+static bool tell_awake(struct pass *pass)
 {
-	struct pass pass = { .self = t, .stamp = pg_stamp() };
-	bool whole_process;
+	struct pg_task *t;
 
-	rcu_read_lock();
-	raw_spin_lock_irq(&pg_tasks_lock);
-	pass.marker = pg_task_marker(t);
-	/* A follower on its way out cannot read the path that the others go on to have. */
-	if (t->exited && pass.marker && pass.marker->owner)
-		goto unlock;
+	if (pass->marker_owner != pass->self || pg_is_crowded(pass->self->process))
+		return false;
+	tell(pass, pass->self);
+	if (!pass->wanted_slots || pass->wanted_slots < pass->marker->notify)
+		return false;
+	hlist_for_each_entry(t, &pass->marker->awake, in_markers_awake)
+		tell(pass, t);
+	/* The kick takes those that are asleep off the list, also if they have no switched copies. */
+	if (!hlist_empty(&pass->marker->awake) && pass->wanted_slots == 1)
+		pass->todo |= PG_TODO_KICK_MARKER;
+	return true;
+}
 
-	if (pass.marker)
+/* Whether the boundary concerns no other task, and leaves the marker's settings as they are. */
+static bool is_alone(struct pg_task *t, struct pg_marker *marker)
+{
+	bool switched = false, tallied = false;
+	struct pg_watch *watch;
+
+	/* Pairs with pg_boundary_rejoin() and pg_names_attach(): they see the path, or this sees them. */
+	smp_mb();
+	if (!pg_owns_marker(t, marker) || READ_ONCE(marker->notify) != 1 ||
+	    !hlist_empty(&marker->awake) || READ_ONCE(t->process->switched) ||
+	    pg_is_crowded(t->process))
+		return false;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		if (watch->session->settings.per_process || watch->session->settings.nr_selected)
+			return false;
+		switched |= pg_names_wanted_slots(watch);
+		tallied |= READ_ONCE(watch->tallied);
+	}
+	return switched && tallied == READ_ONCE(marker->tallied);
+}
+
+/* So that threads which mark at once do not wait for each other. Returns 0 if it cannot be done. */
+static unsigned long tell_alone(struct pg_task *t)
+{
+	unsigned long todo = PG_TODO_MATCH;
+	struct pg_watch *watch;
+
+	if (!is_alone(t, pg_task_marker(t)))
+		return 0;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		bool inside = pg_names_wanted_slots(watch) && pg_names_has_path(watch->session, t);
+
+		if (pg_names_set_own_inside(watch, inside) && inside) {
+			count_region(watch);
+			todo |= PG_TODO_OPENING;
+		}
+	}
+	return todo;
+}
+
+static unsigned long tell_all(struct pg_task *t)
+{
+	struct pass pass = { .self = t, .marker = pg_task_marker(t), .stamp = pg_stamp() };
+	bool whole_process = pass.marker && READ_ONCE(t->process->switched);
+
+	if (pass.marker) {
+		pass.marker_owner = pass.marker->owner;
+		/* A follower on its way out cannot read the path that the others go on to have. */
+		if (t->exited && pass.marker_owner)
+			return 0;
 		pg_names_recount(t->process, pass.marker);
-	whole_process = pass.marker && READ_ONCE(t->process->switched);
-	if (whole_process || (pass.marker && refcount_read(&pass.marker->refs) > 1)) {
+	}
+	if (whole_process) {
 		tell_process(&pass);
+	} else if (pass.marker && refcount_read(&pass.marker->refs) > 1) {
+		if (!tell_awake(&pass))
+			tell_process(&pass);
 	} else {
 		tell(&pass, t);
 		/* A session may watch only some other thread. */
 		if (!pass.wanted_slots && pg_is_crowded(t->process))
 			tell_process(&pass);
 	}
-	if (pass.marker)
+	if (pass.marker) {
 		pg_marker_set_notify(pass.marker, pass.wanted_slots);
+		pg_marker_set_tallied(pass.marker, pass.tallied);
+	}
 	if (whole_process && may_be_outermost(pass.marker))
 		pass.todo |= PG_TODO_KICK_PROCESS | PG_TODO_MATCH;
-unlock:
+	return pass.todo;
+}
+
+/* Returns what else the current task has to do. */
+unsigned long pg_boundary(struct pg_task *t)
+{
+	unsigned long todo;
+
+	rcu_read_lock();
+	todo = tell_alone(t);
+	if (!todo) {
+		raw_spin_lock_irq(&pg_tasks_lock);
+		todo = tell_all(t);
+		raw_spin_unlock_irq(&pg_tasks_lock);
+	}
+	rcu_read_unlock();
+	return todo;
+}
+
+/* For a follower that has dozed through some boundaries and calls. Call before it looks at its gate. */
+void pg_boundary_rejoin(struct pg_task *t)
+{
+	struct pass pass = { .self = t, .stamp = pg_stamp() };
+	struct pg_watch *watch;
+
+	rcu_read_lock();
+	raw_spin_lock_irq(&pg_tasks_lock);
+	pg_scope_need_kicks(t, PERFGATE_SCOPE_TEAM);
+	/* Pairs with is_alone(), and with finish() in call.c. */
+	smp_mb();
+	hlist_for_each_entry(watch, &t->watches, in_task) {
+		if (watch->session->settings.has_followers && !t->exited &&
+		    !pg_owns_marker(t, pg_task_marker(t)))
+			pg_names_set_inside(watch, pg_names_wanted_slots(watch) &&
+							   is_inside(&pass, watch->session));
+	}
 	raw_spin_unlock_irq(&pg_tasks_lock);
 	rcu_read_unlock();
-	return pass.todo;
 }

@@ -5,5 +5,6 @@
 #include "core/task.h"
 
 unsigned long pg_boundary(struct pg_task *t);
+void pg_boundary_rejoin(struct pg_task *t);
 
 #endif

@@ -73,8 +73,11 @@ static void enter(struct pg_frames *frames, u8 function, u8 position, unsigned l
 	smp_store_release(&frames->count, count + 1);
 }
 
-/* For the hit of any trigger. Those on functions are uprobes, which run under no lock. */
-void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
+/*
+ * For the hit of any trigger. Those on functions are uprobes, which run under no lock.
+ * Returns the current task's watch if its frames may have changed.
+ */
+struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
 {
 	u8 function = READ_ONCE(trigger->function);
 	struct pg_watch *watch;
@@ -82,7 +85,7 @@ void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
 	struct pg_task *t;
 
 	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
-		return;
+		return NULL;
 	t = pg_task_find(current);
 	watch = t ? pg_watch_find(t, trigger->session) : NULL;
 	if (watch && function && !watch->frames) {
@@ -92,15 +95,16 @@ void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
 		pg_pools_check();
 	}
 	if (!watch || !watch->frames)
-		return;
+		return NULL;
 	if (!function) {
 		WRITE_ONCE(watch->frames->count,
 			   count_around(watch->frames, pg_returning_frame(regs)));
-		return;
+		return watch;
 	}
 	if (watch->frames->count == PERFGATE_MAX_LEVELS)
 		pg_count(watch->session, deep_paths);
 	enter(watch->frames, function, position_now(t), user_stack_pointer(regs));
+	return watch;
 }
 
 /* The watch whose frames a task has: its own or, as with markers, that of a maker in its process. */
@@ -110,7 +114,7 @@ struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t)
 	struct pg_process *process = t->process;
 	int left = MAX_MAKERS;
 
-	if (!pg_table_has_functions(session))
+	if (!pg_session_has_functions(session))
 		return NULL;
 	for (; t && t->process == process && pg_task_marker(t) == marker; t = pg_task_maker(t)) {
 		struct pg_watch *watch = pg_watch_find(t, session);

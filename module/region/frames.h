@@ -5,7 +5,7 @@
 #include "core/event.h"
 #include "core/watch.h"
 
-void pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs);
+struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs);
 struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t);
 unsigned int pg_frames_count(struct pg_watch *holder);
 void pg_frames_fork(struct pg_task *t, struct pg_task *maker);

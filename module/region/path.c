@@ -65,7 +65,7 @@ static void add(struct pg_path *path, const char *name, size_t length)
 }
 
 /* Returns the name's length, which is past the limit if it was cut, or -1. */
-static int peek_name(char *name, unsigned long address)
+int pg_path_peek_name(char *name, unsigned long address)
 {
 	int length = 0;
 
@@ -86,7 +86,7 @@ static int peek_name(char *name, unsigned long address)
 static void add_from_user(struct pg_path *path, u64 address, bool readable)
 {
 	static const char unreadable[] = "(unreadable)";
-	int length = readable ? peek_name(path->names + path->size, address) : -1;
+	int length = readable ? pg_path_peek_name(path->names + path->size, address) : -1;
 
 	if (length < 0) {
 		path->flags |= PERFGATE_LABEL_UNREADABLE;
@@ -263,12 +263,9 @@ static void read(struct reader *reader, bool is_current)
 		read_changing(reader);
 }
 
-/*
- * The path that a session sees, in a sample of @weak or, for NULL, at a boundary. Functions make no
- * boundaries, so only samples have them. A task that is exiting has no path: its memory may be gone.
- */
-void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
-		  const struct pg_event *weak)
+/* A task that is exiting has no path: its memory may be gone. */
+static __always_inline void read_task(struct pg_path *path, struct pg_session *session,
+				      struct pg_task *t, const struct pg_event *weak, bool functions)
 {
 	struct reader reader = { .path = path, .session = session, .weak = weak };
 	bool is_current = t && t->task == current;
@@ -285,13 +282,33 @@ void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_ta
 	    READ_ONCE(reader.marker->in_exec) == t)
 		reader.extent = reader.marker->after_exec;
 	reader.readable = same_thread_group(t->task, current);
-	holder = unlikely(READ_ONCE(session->names)) && weak ? pg_frames_holder(session, t) : NULL;
+	holder = unlikely(READ_ONCE(session->names)) && functions ? pg_frames_holder(session, t) : NULL;
 	if (holder) {
 		reader.frames = holder->frames;
 		reader.nr_frames = pg_frames_count(holder);
 		reader.frames_last = !pg_owns_marker(holder->task, reader.marker);
 	}
 	read(&reader, is_current && pg_owns_marker(t, reader.marker));
+}
+
+/* The path that a session sees in a sample of @weak or, for NULL, that of the markers alone. */
+void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
+		  const struct pg_event *weak)
+{
+	read_task(path, session, t, weak, weak);
+}
+
+void pg_path_read_with_functions(struct pg_path *path, struct pg_session *session,
+				 struct pg_task *t)
+{
+	read_task(path, session, t, NULL, true);
+}
+
+/* A watch can outlast the right to profile, as when a setuid program is started. */
+bool pg_path_may_read_current(struct pg_session *session)
+{
+	return session->may_profile_all ||
+	       (pg_cred_is_within(current_cred(), session->cred) && pg_current_is_dumpable());
 }
 
 void pg_path_count_flags(const struct pg_path *path, struct pg_session *session)

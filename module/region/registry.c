@@ -26,6 +26,7 @@ static void set_marker(struct pg_task *t, struct pg_marker *marker)
 	struct pg_marker *old = pg_task_marker(t);
 
 	rcu_assign_pointer(t->marker, marker ? pg_marker_get(marker) : NULL);
+	pg_task_follow_marker(t);
 	pg_marker_put(old);
 }
 
@@ -45,6 +46,7 @@ static void disown(struct pg_marker *marker)
 	struct pg_process *process = marker->owner->process;
 
 	pg_marker_set_notify(marker, 0);
+	pg_marker_set_tallied(marker, false);
 	hlist_del_rcu(&marker->in_process);
 	WRITE_ONCE(process->nr_markers, process->nr_markers - 1);
 	WRITE_ONCE(marker->owner, NULL);
@@ -193,7 +195,8 @@ static bool notifies(struct pg_task *t)
 
 	rcu_read_lock();
 	marker = pg_task_marker(t);
-	wanted = pg_owns_marker(t, marker) && READ_ONCE(marker->notify);
+	wanted = pg_owns_marker(t, marker) &&
+		 (READ_ONCE(marker->notify) || READ_ONCE(marker->tallied));
 	rcu_read_unlock();
 	return wanted;
 }
@@ -365,6 +368,7 @@ unsigned long pg_registry_exec(struct pg_task *t)
 		WRITE_ONCE(marker->in_exec, NULL);
 		if (!marker->owner)
 			own(t, marker);
+		pg_task_follow_marker(t);
 	} else if (marker) {
 		count_miss(t);
 		give_up_marker(t);

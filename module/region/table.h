@@ -4,13 +4,6 @@
 
 #include "core/event.h"
 
-static inline bool pg_table_has_functions(struct pg_session *session)
-{
-	struct pg_name_table *table = READ_ONCE(session->names);
-
-	return unlikely(table) && READ_ONCE(table->nr_functions);
-}
-
 int pg_table_add_selected(struct pg_session *session, const char *text);
 int pg_table_add_function(struct pg_session *session, const char *text);
 void pg_table_name_trigger(struct pg_event *trigger, u8 function);

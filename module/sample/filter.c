@@ -3,29 +3,21 @@
  * Gates a sampling event by standing in for its overflow handler; the event itself keeps running.
  * The handler runs in NMI, under RCU alone. It is put in and taken out under the root's child_mutex.
  */
-#include <linux/cpu.h>
-
 #include "compat/bpf.h"
 #include "compat/pmu.h"
-#include "compat/raw.h"
 #include "compat/rcu.h"
+#include "core/output.h"
 #include "gate/state.h"
 #include "gate/trigger.h"
 #include "region/frames.h"
-#include "region/path.h"
+#include "region/label.h"
 #include "region/table.h"
+#include "tally/records.h"
+#include "tally/update.h"
 #include "sample/context.h"
 #include "sample/filter.h"
 #include "sample/scale.h"
 #include "sample/sink.h"
-
-/* The two handlers that the kernel gives a profiler's events, by attr.write_backward. */
-static perf_overflow_handler_t originals[2] __ro_after_init;
-
-static void output(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
-{
-	originals[pg_attr(copy)->write_backward](copy, data, regs);
-}
 
 /* What is known of a sample on its way through refine(). */
 struct sample {
@@ -40,20 +32,10 @@ struct sample {
 static void output_labelled(struct perf_event *event, struct perf_sample_data *data,
 			    const struct sample *sample)
 {
-	struct pg_path *path = sample->label;
-	struct perfgate_label label;
-	struct pg_longer_raw longer;
-
-	if (!path || !(pg_attr(event)->sample_type & PERF_SAMPLE_RAW)) {
-		output(event, data, sample->regs);
-		return;
-	}
-	label = (struct perfgate_label){ path->size, path->flags, PERFGATE_LABEL_VERSION,
-					 PERFGATE_LABEL_MAGIC };
-	memcpy(path->names + path->size, &label, sizeof(label));
-	pg_sample_lengthen_raw(data, &longer, path->names, path->size + sizeof(label));
-	output(event, data, sample->regs);
-	pg_sample_restore_raw(data, &longer);
+	if (sample->label)
+		pg_label_output(event, data, sample->regs, sample->label);
+	else
+		pg_output(event, data, sample->regs);
 }
 
 /* A driver prepares a sample for its own event's layout, so another layout needs a fresh one. */
@@ -136,6 +118,8 @@ static noinline bool refine(struct sample *sample, struct pg_task *t, bool open,
 	if (open)
 		pg_count(session, context_samples[sample->context]);
 
+	if (keep && labels && READ_ONCE(session->tallies))
+		pg_records_time_sample(session, t, path);
 	if (keep)
 		emit(sample);
 	/* The same sample may go on to other events. */
@@ -153,16 +137,6 @@ static void meet(struct pg_session *session, struct pg_task *t)
 		pg_names_meet(session, marker);
 }
 
-/* A function that is a region ends as one: its return leaves the gate to the names around it. */
-static bool is_left_to_names(struct pg_session *session, struct pg_task *t)
-{
-	const struct pg_settings *settings = &session->settings;
-
-	return t && pg_table_has_functions(session) && !settings->ignores_names &&
-	       !settings->one_gate &&
-	       (settings->ignores_calls || pg_scope_state(t, settings->scope) == PG_UNSET);
-}
-
 static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sample_data *data,
 		 struct pt_regs *regs)
 {
@@ -170,16 +144,13 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	/* A wakeup reaches the event of the woken task while the waker is running. */
 	struct pg_task *t = pg_task_find(pg_copy_task(copy) ?: current);
 	enum pg_state setting = pg_gate_setting(session, t);
-	bool keep;
+	bool keep = pg_gate_admits_sample(session, t, setting);
 
-	if (setting == PG_CLOSED && is_left_to_names(session, t))
-		setting = PG_UNSET;
-	keep = pg_gate_admits_sample(session, t, setting);
 	if (unlikely(READ_ONCE(session->settings.refines)))
 		keep = refine(&(struct sample){ weak, copy, data, regs }, t, keep,
 			      setting == PG_UNSET);
 	else if (keep)
-		output(copy, data, regs);
+		pg_output(copy, data, regs);
 
 	if (!keep) {
 		pg_count(session, samples_dropped);
@@ -197,8 +168,11 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 
 static void hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
 {
-	pg_frames_hit(trigger, regs);
+	struct pg_watch *framed = pg_frames_hit(trigger, regs);
+
 	pg_trigger_hit(trigger, copy, regs);
+	if (framed && READ_ONCE(framed->tallied))
+		pg_update_for_function(framed);
 }
 
 static void filter(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
@@ -209,7 +183,7 @@ static void filter(struct perf_event *copy, struct perf_sample_data *data, struc
 	pg_rcu_enter();
 	weak = pg_event_find(copy);
 	if (unlikely(!weak))
-		output(copy, data, regs); /* it has just left its session */
+		pg_output(copy, data, regs); /* it has just left its session */
 	else if (likely(weak->role == PERFGATE_ROLE_WEAK))
 		kept = gate(weak, copy, data, regs);
 	else
@@ -236,42 +210,14 @@ static void replace(struct perf_event *root, perf_overflow_handler_t old,
 void pg_filter_attach(struct pg_event *weak)
 {
 	WRITE_ONCE(weak->entry, pg_context_entry_of(weak->root));
-	replace(weak->root, originals[pg_attr(weak->root)->write_backward], filter);
+	replace(weak->root, pg_output_handler(weak->root), filter);
 }
 
 /* A handler that is still running needs nothing that RCU does not keep for it. */
 void pg_filter_detach(struct pg_event *weak)
 {
-	perf_overflow_handler_t original = originals[pg_attr(weak->root)->write_backward];
+	perf_overflow_handler_t original = pg_output_handler(weak->root);
 
 	replace(weak->root, filter, original);
 	pg_bpf_forget_handler(weak->file, filter, original);
-}
-
-/* A profiler's event might have been given another handler, so learn them from events of our own. */
-int __init pg_filter_init(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-	};
-	struct perf_event *event;
-	int backward;
-
-	for (backward = 0; backward < ARRAY_SIZE(originals); backward++) {
-		attr.write_backward = backward;
-		cpu_hotplug_disable();
-		event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL,
-							 NULL);
-		cpu_hotplug_enable();
-		if (IS_ERR(event)) {
-			pr_err("perfgate: cannot create a software perf event: %pe\n", event);
-			return PTR_ERR(event);
-		}
-		originals[backward] = pg_handler_of(event);
-		perf_event_release_kernel(event);
-	}
-	return 0;
 }

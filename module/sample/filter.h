@@ -6,6 +6,5 @@
 
 void pg_filter_attach(struct pg_event *weak);
 void pg_filter_detach(struct pg_event *weak);
-int pg_filter_init(void);
 
 #endif

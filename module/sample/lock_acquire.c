@@ -6,7 +6,7 @@
 #include "core/probes.h"
 #include "sample/context.h"
 #include "sample/lock_acquire.h"
-#include "sample/running.h"
+#include "core/running.h"
 
 /* A sample can raise an interrupt that takes a lock, so those from interrupts must be bounded. */
 #define INTERRUPT_SAMPLES_PER_TICK 500

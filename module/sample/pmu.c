@@ -5,9 +5,10 @@
  */
 #include <linux/module.h>
 
+#include "tally/records.h"
 #include "sample/lock_acquire.h"
 #include "sample/pmu.h"
-#include "sample/running.h"
+#include "core/running.h"
 #include "sample/scale.h"
 
 static int event_init(struct perf_event *event)
@@ -42,6 +43,8 @@ static int event_add(struct perf_event *event, int flags)
 {
 	pg_set_stopped(event, !(flags & PERF_EF_START));
 	pg_running_add(event);
+	if (pg_attr(event)->config >= PERFGATE_PMU_WAITS)
+		pg_records_write_wait(event);
 	perf_event_update_userpage(event);
 	return 0;
 }

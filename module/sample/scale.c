@@ -10,7 +10,7 @@
 #include <linux/math64.h>
 #include <linux/slab.h>
 
-#include "sample/running.h"
+#include "core/running.h"
 #include "sample/scale.h"
 
 #define DEFAULT_SLOTS 64

@@ -3,7 +3,7 @@
  * Sinks: helpers that take one context's samples from a sampling event of their session, their source.
  * Linked under session->mutex; looked up in NMI, under RCU.
  */
-#include "sample/running.h"
+#include "core/running.h"
 #include "sample/sink.h"
 
 static bool is_sink(struct perf_event *root)

@@ -12,26 +12,49 @@
 
 static DEFINE_PER_CPU(struct cpumask, cpus_to_interrupt);
 
-static bool nudge(struct pg_task *t, unsigned int scope, struct cpumask *cpus)
+static bool has_switched_copies(struct pg_task *t, unsigned int scope)
 {
 	struct pg_watch *watch;
-	bool switched = false;
-	int cpu;
 
 	hlist_for_each_entry(watch, &t->watches, in_task) {
-		if (watch->session->settings.scope == scope && pg_watch_is_switched(watch)) {
+		if (watch->session->settings.scope == scope && pg_watch_is_switched(watch))
+			return true;
+	}
+	return false;
+}
+
+/* One that is not running has nothing more to learn from further kicks, until it does run. */
+static void queue_match(struct pg_task *t, bool may_doze, struct cpumask *cpus)
+{
+	int cpu;
+
+	may_doze &= pg_running_cpu(t->task) < 0;
+	/* A full barrier, paired with the scheduler's: a task not seen running sees its work. */
+	pg_work_defer_to(t, PG_TODO_MATCH | (may_doze ? PG_TODO_REJOIN : 0));
+	cpu = pg_running_cpu(t->task);
+	if (cpu >= 0)
+		__cpumask_set_cpu(cpu, cpus);
+	else if (may_doze)
+		pg_task_leave_awake(t, true);
+}
+
+static bool nudge(struct pg_task *t, unsigned int scope, struct cpumask *cpus)
+{
+	bool has_followers = pg_scope_describe(scope).has_followers;
+	struct pg_watch *watch;
+
+	if (!has_switched_copies(t, scope)) {
+		if (has_followers)
+			pg_task_leave_awake(t, false);
+		return false;
+	}
+	if (t->task != current)
+		queue_match(t, has_followers, cpus);
+	hlist_for_each_entry(watch, &t->watches, in_task) {
+		if (watch->session->settings.scope == scope && pg_watch_is_switched(watch))
 			pg_open_time_update(watch);
-			switched = true;
-		}
 	}
-	if (switched && t->task != current) {
-		/* A full barrier, paired with the scheduler's: a task not seen running sees its work. */
-		pg_work_defer_to(t, PG_TODO_MATCH);
-		cpu = pg_running_cpu(t->task);
-		if (cpu >= 0)
-			__cpumask_set_cpu(cpu, cpus);
-	}
-	return switched;
+	return true;
 }
 
 /* Entering the kernel is all that is wanted of the interrupted task. */

@@ -100,6 +100,8 @@ struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable
 	t = pg_task_find(pg_copy_task(copy));
 	if (!own && enable)
 		note_use(weak, copy, t);
+	if (!own && copy == weak->root && READ_ONCE(weak->session->tallies))
+		WRITE_ONCE(weak->session->disabled_ns, enable ? 0 : ktime_get_mono_fast_ns());
 	if (!is_switched(weak))
 		return copy;
 	if (!own && copy == weak->root)
@@ -142,8 +144,10 @@ static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,
 {
 	struct pg_event *weak = pg_event_find(copy);
 
-	if (weak)
+	if (weak) {
 		pg_event_mark_used(weak);
+		WRITE_ONCE(weak->session->disabled_ns, 0);
+	}
 	if (!weak || !is_switched(weak))
 		return PG_TODO_RECHECK | PG_TODO_EXECED;
 	WRITE_ONCE(weak->on_exec, true);

@@ -8,16 +8,6 @@
 #include "core/event.h"
 #include "gate/state.h"
 
-/* enable_on_exec enables one copy, and those that are inherited from it afterwards. */
-static __always_inline bool pg_is_user_enabled(struct pg_event *weak, struct pg_task *t)
-{
-	if (READ_ONCE(weak->limited) && !pg_overflows_left(weak->root))
-		return false;
-	return READ_ONCE(weak->user_enabled) ||
-	       (t && READ_ONCE(weak->on_exec) &&
-		READ_ONCE(t->exec_stamp) > READ_ONCE(weak->disable_stamp));
-}
-
 static __always_inline bool pg_gate_allows(struct pg_event *weak, struct pg_task *t)
 {
 	if (READ_ONCE(weak->leaving))

@@ -14,11 +14,7 @@ static long rounds, hops;
 
 static __attribute__((noinline)) void inside(long count)
 {
-#ifdef __aarch64__
-	__asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(count) : : "cc");
-#else
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(count) : : "cc");
-#endif
+	count_down(count);
 }
 
 static __attribute__((noinline)) void outside(void)

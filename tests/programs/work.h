@@ -21,4 +21,14 @@ static inline __attribute__((always_inline)) void spin(long rounds)
 		__asm__ volatile("");
 }
 
+/* Two instructions a round, whatever the compiler. */
+static inline __attribute__((always_inline)) void count_down(long count)
+{
+#ifdef __aarch64__
+	__asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(count) : : "cc");
+#else
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(count) : : "cc");
+#endif
+}
+
 #endif

@@ -19,6 +19,7 @@ static const struct {
 	{ PERFGATE_FEATURE_LOCK_ACQUIRE, "lock-acquire" },
 	{ PERFGATE_FEATURE_SOURCES, "sources" },
 	{ PERFGATE_FEATURE_NAMES, "names" },
+	{ PERFGATE_FEATURE_TALLIES, "tallies" },
 };
 
 /* Steps from the session in stats to the next. */

@@ -17,6 +17,7 @@
 
 enum value_kind {
 	NONE,
+	MODIFIER, /* none, and the option has a say in which events perf opens */
 	REQUIRED, /* the rest of the word, or else the next word */
 	ATTACHED, /* the rest of the word, if any */
 	EVENTS, /* required, and it has a say in which events perf opens */
@@ -24,7 +25,7 @@ enum value_kind {
 
 /*
  * An option that is not here is taken for a flag of no interest. So the table holds those that
- * take a value, those with a trait, and those whose name begins another name in it.
+ * take a value, those with a trait or that perfgate asks about, and those whose name begins another name in it.
  */
 static const struct perf_option {
 	const char *name;
@@ -39,7 +40,7 @@ static const struct perf_option {
 	{ "cpu", BOTH, 'C', REQUIRED, TRAIT_CPUS },
 	{ "delay", BOTH, 'D', REQUIRED, 0 },
 	{ "event", BOTH, 'e', EVENTS, TRAIT_EVENTS },
-	{ "filter", BOTH, 0, REQUIRED, TRAIT_FILTER },
+	{ "filter", BOTH, 0, EVENTS, TRAIT_FILTER },
 	{ "help", BOTH, 'h', NONE, TRAIT_NO_RUN },
 	{ "help-all", BOTH, 0, NONE, TRAIT_NO_RUN },
 	{ "list-cmds", BOTH, 0, NONE, TRAIT_NO_RUN },
@@ -51,6 +52,7 @@ static const struct perf_option {
 	{ "pid", BOTH, 'p', REQUIRED, TRAIT_TASKS },
 	{ "tid", BOTH, 't', REQUIRED, TRAIT_TASKS },
 
+	{ "-g", PERF_RECORD, 'g', NONE, 0 },
 	{ "affinity", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "branch-any", PERF_RECORD, 'b', NONE, TRAIT_MAY_BATCH },
 	{ "branch-filter", PERF_RECORD, 'j', REQUIRED, TRAIT_MAY_BATCH },
@@ -71,6 +73,7 @@ static const struct perf_option {
 	{ "num-thread-synthesize", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "off-cpu", PERF_RECORD, 0, NONE, TRAIT_OFF_CPU },
 	{ "off-cpu-thresh", PERF_RECORD, 0, REQUIRED, 0 },
+	{ "overwrite", PERF_RECORD, 0, NONE, 0 },
 	{ "proc-map-timeout", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "realtime", PERF_RECORD, 'r', REQUIRED, 0 },
 	{ "setup-filter", PERF_RECORD, 0, REQUIRED, TRAIT_NO_RUN },
@@ -79,29 +82,46 @@ static const struct perf_option {
 	{ "switch-output", PERF_RECORD, 0, ATTACHED, 0 },
 	{ "switch-output-event", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "synth", PERF_RECORD, 0, REQUIRED, 0 },
+	{ "threads", PERF_RECORD, 0, ATTACHED, 0 },
+	{ "timestamp", PERF_RECORD, 'T', NONE, 0 },
+	{ "timestamp-filename", PERF_RECORD, 0, NONE, 0 },
 	{ "uid", PERF_RECORD, 'u', REQUIRED, TRAIT_TASKS | TRAIT_USER },
 	{ "vmlinux", PERF_RECORD, 0, REQUIRED, 0 },
 
+	{ "all-kernel", PERF_STAT, 0, MODIFIER, 0 },
+	{ "all-user", PERF_STAT, 0, MODIFIER, 0 },
+	{ "append", PERF_STAT, 0, NONE, 0 },
 	{ "bpf-attr-map", PERF_STAT, 0, REQUIRED, 0 },
 	{ "bpf-counters", PERF_STAT, 0, NONE, TRAIT_BPF_COUNTERS },
 	{ "bpf-prog", PERF_STAT, 'b', REQUIRED, TRAIT_BPF_COUNTERS },
 	{ "cputype", PERF_STAT, 0, EVENTS, 0 },
+	{ "detailed", PERF_STAT, 'd', MODIFIER, 0 },
 	{ "field-separator", PERF_STAT, 'x', REQUIRED, 0 },
 	{ "for-each-cgroup", PERF_STAT, 0, REQUIRED, TRAIT_CPUS | TRAIT_CGROUP },
+	{ "group", PERF_STAT, 'g', MODIFIER, 0 },
 	{ "interval-count", PERF_STAT, 0, REQUIRED, 0 },
 	{ "interval-print", PERF_STAT, 'I', REQUIRED, 0 },
 	{ "iostat", PERF_STAT, 0, ATTACHED, TRAIT_CPUS },
+	{ "json-output", PERF_STAT, 'j', NONE, 0 },
 	{ "log-fd", PERF_STAT, 0, REQUIRED, 0 },
+	{ "metric-no-group", PERF_STAT, 0, MODIFIER, 0 },
+	{ "metric-no-merge", PERF_STAT, 0, MODIFIER, 0 },
+	{ "metric-no-threshold", PERF_STAT, 0, MODIFIER, 0 },
 	{ "metrics", PERF_STAT, 'M', EVENTS, TRAIT_METRICS },
+	{ "no-scale", PERF_STAT, 0, NONE, 0 },
 	{ "null", PERF_STAT, 'n', NONE, TRAIT_NO_DEFAULT },
 	{ "pmu-filter", PERF_STAT, 0, EVENTS, 0 },
 	{ "post", PERF_STAT, 0, REQUIRED, 0 },
 	{ "pre", PERF_STAT, 0, REQUIRED, 0 },
 	{ "repeat", PERF_STAT, 'r', REQUIRED, 0 },
-	{ "td-level", PERF_STAT, 0, REQUIRED, 0 },
+	{ "td-level", PERF_STAT, 0, EVENTS, 0 },
 	{ "timeout", PERF_STAT, 0, REQUIRED, 0 },
+	{ "topdown", PERF_STAT, 0, MODIFIER, 0 },
 	{ "tpebs-mode", PERF_STAT, 0, REQUIRED, 0 },
+	{ "transaction", PERF_STAT, 'T', MODIFIER, 0 },
 };
+
+_Static_assert(ARRAY_SIZE(table) <= MAX_KNOWN_OPTIONS, "struct perf_args has an entry for each");
 
 static const struct perf_option *find_letter(enum perf_tool tool, char letter)
 {
@@ -166,6 +186,9 @@ static int scan_option(struct perf_args *scan, const struct perf_option *option,
 	if (option->letter == 't')
 		scan->tids = value;
 	scan->traits |= option->traits;
+	scan->given[option - table].value = value;
+	scan->given[option - table].word = args;
+	scan->given[option - table].times++;
 	return (option->value == REQUIRED || option->value == EVENTS) && !attached && next ? 2 : 1;
 }
 
@@ -174,11 +197,11 @@ static int scan_letters(struct perf_args *scan, enum perf_tool tool, char **args
 	for (const char *letter = args[0] + 1; *letter; letter++) {
 		const struct perf_option *option = find_letter(tool, *letter);
 
-		if (option && option->value != NONE)
+		if (option && option->value >= REQUIRED)
 			return scan_option(scan, option, letter[1] ? letter + 1 : NULL, args,
 					   letter - args[0] - 1);
 		if (option)
-			scan->traits |= option->traits;
+			scan_option(scan, option, NULL, args, 0);
 	}
 	return 1;
 }
@@ -212,6 +235,7 @@ static int scan_gate_option(struct perf_args *scan, char **args)
 static char **scan_options(struct perf_args *scan, enum perf_tool tool, char **args)
 {
 	while (args[0] && args[0][0] == '-' && args[0][1]) {
+		scan->end = args;
 		if (equal(args[0], "--"))
 			return args + 1;
 		if (scan->gate_option_length && scan->gate_option_length(args))
@@ -221,6 +245,7 @@ static char **scan_options(struct perf_args *scan, enum perf_tool tool, char **a
 		else
 			args += scan_letters(scan, tool, args);
 	}
+	scan->end = args;
 	return args;
 }
 
@@ -232,13 +257,15 @@ static bool is_stat_subcommand(const char *word, const char *name)
 
 struct perf_args perf_args_scan(enum perf_tool tool, char **args, option_length *gate_option_length)
 {
-	struct perf_args scan = { .gate_option_length = gate_option_length };
+	struct perf_args scan = { .tool = tool, .gate_option_length = gate_option_length };
 
 	args = scan_options(&scan, tool, args);
-	if (tool == PERF_STAT && is_stat_subcommand(args[0], "record"))
+	if (tool == PERF_STAT && is_stat_subcommand(args[0], "record")) {
 		args = scan_options(&scan, tool, args + 1);
-	else if (tool == PERF_STAT && is_stat_subcommand(args[0], "report"))
+		scan.traits |= TRAIT_STAT_RECORD;
+	} else if (tool == PERF_STAT && is_stat_subcommand(args[0], "report")) {
 		scan.traits |= TRAIT_NO_RUN;
+	}
 	if (args[0])
 		scan.traits |= TRAIT_WORKLOAD;
 	scan.workload = args[0];
@@ -290,6 +317,28 @@ void perf_args_add_selection(struct words *words, const struct perf_args *scan)
 		words_add(words, word);
 		free(word);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		for (int left = table[i].value == MODIFIER ? scan->given[i].times : 0; left; left--) {
+			char *word = formatted("--%s", table[i].name);
+
+			words_add(words, word);
+			free(word);
+		}
+	}
+}
+
+const struct given_option *perf_args_find(const struct perf_args *scan, const char *name)
+{
+	const struct given_option *given = &scan->given[find_name(scan->tool, name) - table];
+
+	return given->times ? given : NULL;
+}
+
+const char *perf_args_value(const struct perf_args *scan, const char *name)
+{
+	const struct given_option *given = perf_args_find(scan, name);
+
+	return given ? given->value : NULL;
 }
 
 void perf_args_respell(enum perf_tool tool, struct words *command, size_t first)

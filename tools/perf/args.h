@@ -15,6 +15,7 @@ enum perf_tool {
 };
 
 #define MAX_EVENT_OPTIONS 1024
+#define MAX_KNOWN_OPTIONS 96
 
 /* The one gate option that may stand among perf's own. */
 #define OPTION_SELF_PROFILING "--self-profiling"
@@ -30,13 +31,23 @@ struct event_option {
 /* How many words at the front of args make one option; 0 if they are none. */
 typedef int option_length(char **args);
 
+/* The last use of an option. */
+struct given_option {
+	char **word;
+	const char *value; /* if it takes one */
+	int times;
+};
+
 struct perf_args {
+	enum perf_tool tool;
 	option_length *gate_option_length;
 	unsigned int traits;
 	/* Gate options among perf's own, as pointers into the arguments; NULL if there is none. */
 	char **self_profiling;
 	char **gate_option;
 	const char *pids, *tids, *workload; /* NULL if not given */
+	char **end; /* where a further option could go */
+	struct given_option given[MAX_KNOWN_OPTIONS];
 	size_t nr_events;
 	struct event_option events[MAX_EVENT_OPTIONS];
 };
@@ -47,6 +58,10 @@ struct perf_args perf_args_scan(enum perf_tool tool, char **args,
 
 /* Skips the options that perf takes before its subcommand. */
 char **perf_args_find_subcommand(char **args);
+
+/* Each takes a long name from the table in args.c, and returns NULL if that was not given. */
+const struct given_option *perf_args_find(const struct perf_args *scan, const char *name);
+const char *perf_args_value(const struct perf_args *scan, const char *name);
 
 bool perf_args_cpu_wide(const struct perf_args *scan);
 struct target perf_args_target(const struct perf_args *scan);

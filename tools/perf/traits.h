@@ -32,6 +32,7 @@ enum perf_trait {
 	TRAIT_OPENED = 1 << 25, /* an event that perf asks the kernel for */
 	TRAIT_NOT_TRACEPOINT = 1 << 26, /* such an event that is no tracepoint */
 	TRAIT_PER_TASK = 1 << 27, /* an event that can follow a task on any machine */
+	TRAIT_STAT_RECORD = 1 << 28,
 };
 
 /* The traits of the value of one -e option. */

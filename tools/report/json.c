@@ -5,7 +5,9 @@
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/waits.h"
 #include "report/warnings.h"
+#include "rows/print.h"
 #include "util/json.h"
 #include "util/util.h"
 
@@ -27,19 +29,9 @@ static json_t *functions_json(const struct tally *self, size_t top)
 	return list;
 }
 
-/* An event's name can be any bytes too. */
-static json_t *put_for_event(json_t *object, const struct tally *event, json_t *value)
-{
-	json_t *key = text_json(event->name);
-
-	put_member(object, json_string_value(key), value);
-	json_decref(key);
-	return value;
-}
-
 static void put_pair(json_t *object, const struct tally *event, uint64_t total, uint64_t self)
 {
-	json_t *pair = put_for_event(object, event, json_object());
+	json_t *pair = put_named(object, event->name, json_object());
 
 	put_member(pair, "total", count_json(total));
 	put_member(pair, "self", count_json(self));
@@ -47,11 +39,41 @@ static void put_pair(json_t *object, const struct tally *event, uint64_t total, 
 
 /* Where a walk of all the events' trees at once has got to. A tree that lacks the path has NULL. */
 struct walk {
+	const struct profile *profile;
 	const struct tally *events;
 	json_t *rows;
 	size_t top;
 	const char *path[PERFGATE_MAX_LEVELS];
 };
+
+static void add_waits(json_t *list, const struct tally *kind, const struct row *row, size_t top)
+{
+	const struct tally *region = profile_find(kind, row);
+	const struct tally *stacks = region ? region->details : NULL;
+
+	for (size_t i = 0; stacks && i < stacks->count && i < top; i++) {
+		json_t *entry = put_element(list, json_object());
+
+		put_member(entry, "kind", text_json(kind->name));
+		put_member(entry, "ns", count_json(stacks->parts[i]->total.period));
+		put_member(entry, "count", count_json(stacks->parts[i]->total.samples));
+		put_member(entry, "stack", wait_stack_json(stacks->parts[i]->name));
+	}
+}
+
+static void add_durations(json_t *object, const struct walk *walk, size_t levels)
+{
+	const struct profile *profile = walk->profile;
+	const struct row *row = profile->rows ? rows_find(profile->rows, walk->path, levels) : NULL;
+	json_t *waits = row && profile->has_waits ? json_array() : NULL;
+
+	if (row)
+		row_add_json(object, profile->rows, row);
+	if (waits)
+		put_member(object, "waits", waits);
+	for (size_t i = 0; waits && i < profile->waits.count; i++)
+		add_waits(waits, profile->waits.parts[i], row, walk->top);
+}
 
 static void add_row(const struct walk *walk, size_t levels, const struct tally **regions)
 {
@@ -70,8 +92,9 @@ static void add_row(const struct walk *walk, size_t levels, const struct tally *
 
 		put_pair(samples, event, region->total.samples, self.samples);
 		put_pair(periods, event, region->total.period, self.period);
-		put_for_event(functions, event, functions_json(region->details, walk->top));
+		put_named(functions, event->name, functions_json(region->details, walk->top));
 	}
+	add_durations(row, walk, levels);
 }
 
 /* Returns the first event that has a region of that name inside its outer one. */
@@ -103,13 +126,28 @@ static void add_rows(struct walk *walk, size_t level, const struct tally **outer
 	free((void *)inner);
 }
 
+static void add_rows_without_samples(struct walk *walk, const struct rows *rows)
+{
+	const struct tally **none = allocated(calloc(walk->events->count + 1, sizeof(struct tally *)));
+
+	for (size_t i = 0; i < rows->nr_shown; i++) {
+		bool sampled = false;
+
+		for (size_t event = 0; event < walk->events->count; event++)
+			sampled |= profile_find(walk->events->parts[event], rows->shown[i]) != NULL;
+		if (!sampled)
+			add_row(walk, row_path(rows->shown[i], walk->path), none);
+	}
+	free((void *)none);
+}
+
 static void add_events(json_t *report, const struct profile *profile, size_t top)
 {
 	json_t *events = put_member(report, "events", json_object());
 
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct tally *event = profile->events.parts[i];
-		json_t *entry = put_for_event(events, event, json_object());
+		json_t *entry = put_named(events, event->name, json_object());
 
 		put_member(entry, "samples", count_json(event->total.samples));
 		put_member(entry, "period", count_json(event->total.period));
@@ -117,22 +155,10 @@ static void add_events(json_t *report, const struct profile *profile, size_t top
 	}
 }
 
-static void add_warnings(json_t *report, const struct profile *profile)
-{
-	json_t *list = put_member(report, "warnings", json_array());
-	struct profile_warning found[MAX_PROFILE_WARNINGS];
-	size_t count = profile_warnings(profile, found);
-
-	for (size_t i = 0; i < count; i++) {
-		put_element(list, warning_json(found[i].id, found[i].message));
-		free(found[i].message);
-	}
-}
-
 void print_json_report(const struct profile *profile, size_t top)
 {
 	json_t *report = json_object();
-	struct walk walk = { .events = &profile->events, .top = top };
+	struct walk walk = { .profile = profile, .events = &profile->events, .top = top };
 
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
@@ -141,6 +167,8 @@ void print_json_report(const struct profile *profile, size_t top)
 	walk.rows = put_member(report, "by_region", json_array());
 	if (profile->events.count)
 		add_rows(&walk, 0, (const struct tally **)profile->events.parts);
-	add_warnings(report, profile);
+	if (profile->rows)
+		add_rows_without_samples(&walk, profile->rows);
+	put_member(report, "warnings", profile_warnings_json(profile));
 	print_and_free_json(stdout, report);
 }

@@ -4,8 +4,8 @@
 
 #include "report/samples.h"
 #include "report/tally.h"
+#include "rows/rows.h"
 
-#define UNNAMED_REGION "(unnamed)"
 #define MAX_PATHS 65536
 
 /* What a report is to cover. */
@@ -24,6 +24,10 @@ struct profile {
 	struct tally stacks; /* by event, then by folded stack; only if call chains were read */
 	struct tally names; /* of all regions in the file, selected or not */
 	struct tally all_events; /* the same for events */
+	struct tally waits; /* as events, by kind; a region's details are its stacks */
+	struct rows *rows; /* NULL if the file has no durations */
+	bool has_waits;
+	uint64_t timed; /* samples that were recorded with durations */
 	size_t paths;
 	bool labelled;
 	bool periods_differ;
@@ -35,7 +39,13 @@ struct profile {
 /* Exits on failure. */
 void profile_read(struct profile *profile, const struct sample_source *source,
 		  const struct selection *selection);
+
+/* Only the durations, which profile_read() takes too. */
+void profile_read_rows(struct profile *profile, const struct sample_source *source);
 void profile_free(struct profile *profile);
+
+/* The tally of a row's path under an event, or NULL. */
+const struct tally *profile_find(const struct tally *event, const struct row *row);
 
 /* A region's own amount, without the regions inside it. */
 struct amount profile_self(const struct tally *region);

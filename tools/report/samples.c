@@ -32,10 +32,11 @@ static bool has_line;
 static struct sample sample;
 static uint64_t lost;
 
-static void check_file(const struct sample_source *source)
+void samples_check_file(const struct sample_source *source)
 {
 	struct stat status;
 
+	shown_path = escaped(source->path, "");
 	if (equal(source->path, "-"))
 		return;
 	if (stat(source->path, &status) || access(source->path, R_OK))
@@ -94,8 +95,6 @@ static void read_line(void)
 
 void samples_open(const struct sample_source *source)
 {
-	shown_path = escaped(source->path, "");
-	check_file(source);
 	start_perf(source);
 	do {
 		read_line();
@@ -104,11 +103,18 @@ void samples_open(const struct sample_source *source)
 
 static void read_path(char *hex)
 {
-	size_t size = strlen(hex) / 2;
+	char *call = strchr(hex, ' ');
+	size_t size;
 
-	for (size_t i = 0; i < size; i++)
-		hex[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
-	hex[size] = '\0';
+	sample.call = (struct perfgate_call){ 0 };
+	if (call) {
+		*call++ = '\0';
+		sample.call.kind = strtoul(call, &call, 10);
+		sample.call.tid = strtoul(call, &call, 10);
+		sample.call.start_ns = strtoull(call, &call, 10);
+		sample.call.duration_ns = strtoull(call, &call, 10);
+	}
+	size = from_hexadecimal(hex);
 	for (char *name = hex; name < hex + size; name += strlen(name) + 1)
 		words_add(&sample.path, name);
 }
@@ -134,6 +140,10 @@ static void read_header(void)
 	sample.flags = strtoul(fields[2], NULL, 10);
 	sample.event = rest;
 	read_path(fields[3]);
+	/* Labels come from a file, so their depth is checked before anything recurses over it. */
+	if (sample.path.count > PERFGATE_MAX_LEVELS)
+		die("a sample's label has %zu levels, so the file is damaged. Record it again",
+		    sample.path.count);
 }
 
 /* "  4011d6 solve (/usr/bin/app)". A path, such as one that ends in " (deleted)", can have brackets too. */
@@ -144,7 +154,7 @@ static void read_frame(char *text)
 	text += strspn(text, " \t");
 	if (!isxdigit((unsigned char)*text))
 		return;
-	text += strspn(text, "0123456789abcdef");
+	sample.in_kernel += strtoull(text, &text, 16) >> 63;
 	text += strspn(text, " ");
 	end = strchrnul(text, '\0');
 	file = strstr(text, " (/") ?: strstr(text, " ([") ?: memrchr(text, ' ', end - text);
@@ -183,6 +193,7 @@ const struct sample *samples_next(void)
 		return NULL;
 	}
 	read_header();
+	sample.in_kernel = 0;
 	for (read_line(); has_line && !starts_with(line, SAMPLE_MARK); read_line())
 		read_frame(line);
 	if (!sample.functions.count) {

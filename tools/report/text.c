@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* A report for people: the tree of regions, and then the functions of each. */
+/* A report for people: the durations, the tree of regions, and then the functions and waits of each. */
 #include <stdlib.h>
 
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/waits.h"
+#include "rows/print.h"
 #include "util/escape.h"
 #include "util/util.h"
 
@@ -44,8 +46,24 @@ static void print_functions(const struct tally *self, struct amount whole, size_
 	}
 }
 
-static void print_selves(const struct tally *region, struct amount whole, size_t top,
-			 const char **path, size_t level)
+static void print_stacks(const struct tally *self, struct amount whole, size_t top)
+{
+	(void)whole;
+	for (size_t i = 0; i < self->count && i < top; i++) {
+		char *time = time_text((double)self->parts[i]->total.period);
+		char *summary = wait_summary(self->parts[i]->name);
+
+		printf("%15s %9llu  %s\n", time, (unsigned long long)self->parts[i]->total.samples,
+		       summary);
+		free(summary);
+		free(time);
+	}
+}
+
+typedef void details_printer(const struct tally *self, struct amount whole, size_t top);
+
+static void print_selves(const struct tally *region, details_printer *print_details,
+			 struct amount whole, size_t top, const char **path, size_t level)
 {
 	for (size_t i = 0; i < region->count; i++) {
 		const struct tally *part = region->parts[i];
@@ -56,8 +74,8 @@ static void print_selves(const struct tally *region, struct amount whole, size_t
 			fputs(j < level ? " > " : "\n", stdout);
 		}
 		if (part->details)
-			print_functions(part->details, whole, top);
-		print_selves(part, whole, top, path, level + 1);
+			print_details(part->details, whole, top);
+		print_selves(part, print_details, whole, top, path, level + 1);
 	}
 }
 
@@ -76,16 +94,34 @@ static void print_event(const struct tally *event, size_t top)
 		return;
 	printf("%s%15s %9s  %s\n", event->count ? "\n" : "", "self", "samples", "function");
 	if (event->count)
-		print_selves(event, event->total, top, path, 0);
+		print_selves(event, print_functions, event->total, top, path, 0);
 	else
 		print_functions(event->details, event->total, top);
 }
 
+static void print_waits(const struct tally *kind, size_t top)
+{
+	char *time = time_text((double)kind->total.period);
+	const char *path[PERFGATE_MAX_LEVELS];
+
+	printf("\n%s: %s in %llu wait%s\n\n%15s %9s  %s\n", kind->name, time,
+	       (unsigned long long)kind->total.samples, plural(kind->total.samples), "time", "waits",
+	       "stack");
+	print_selves(kind, print_stacks, kind->total, top, path, 0);
+	free(time);
+}
+
 void print_text_report(const struct profile *profile, size_t top)
 {
+	bool has_rows = profile->rows && profile->rows->nr_shown;
+
+	if (has_rows)
+		rows_print_table(stdout, profile->rows, &(struct row_style){ .waits = true });
 	for (size_t i = 0; i < profile->events.count; i++) {
-		if (i)
+		if (i || has_rows)
 			putchar('\n');
 		print_event(profile->events.parts[i], top);
 	}
+	for (size_t i = 0; top && i < profile->waits.count; i++)
+		print_waits(profile->waits.parts[i], top);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What a report says about the labels that it was made from. */
+#include <stdlib.h>
+
 #include "report/warnings.h"
 #include "util/util.h"
 
@@ -36,6 +38,8 @@ size_t profile_warnings(const struct profile *profile, struct profile_warning *f
 		  "had paths past the first 65,536, which share the row (other). Leave ids and numbers out of names, or pick a part with --region" },
 		{ "unlabelled", count_unlabelled(profile),
 		  "had no label, and are in no region's row. Record again, and see the warnings of that run" },
+		{ "lost-durations", profile->rows ? 0 : profile->timed,
+		  "belonged to calls whose durations are not at the end of the file. Name the file itself, as perfgate record left it; if perfgate was killed, record again" },
 	};
 	size_t count = 0;
 
@@ -48,4 +52,17 @@ size_t profile_warnings(const struct profile *profile, struct profile_warning *f
 			};
 	}
 	return count;
+}
+
+json_t *profile_warnings_json(const struct profile *profile)
+{
+	struct profile_warning found[MAX_PROFILE_WARNINGS];
+	size_t count = profile_warnings(profile, found);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++) {
+		put_element(list, warning_json(found[i].id, found[i].message));
+		free(found[i].message);
+	}
+	return list;
 }

@@ -11,6 +11,7 @@
 
 #include "perf/ask.h"
 #include "run/child.h"
+#include "run/row_output.h"
 #include "trigger/preload.h"
 #include "util/shortage.h"
 #include "util/util.h"
@@ -103,7 +104,7 @@ static int wait_and_forward(pid_t child, const sigset_t *signals)
 	}
 }
 
-int child_run(const struct plan *plan, const struct backend *backend)
+int child_run(const struct plan *plan, const struct backend *backend, struct result *result)
 {
 	/* If SIGCHLD were ignored, the exit status would be thrown away. */
 	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
@@ -135,6 +136,7 @@ int child_run(const struct plan *plan, const struct backend *backend)
 	/* A warning written to a closed pipe must not replace the profiler's status. */
 	signal(SIGPIPE, SIG_IGN);
 	backend->attach(plan, child);
+	row_output_start(plan, backend, result);
 	let_profiler_go(attached);
 	return wait_and_forward(child, &signals);
 }

@@ -8,7 +8,7 @@
 _Noreturn void exec_profiler(char **argv, bool is_perf);
 
 /* Runs the profiler under the backend. Returns its wait status. */
-int child_run(const struct plan *plan, const struct backend *backend);
+int child_run(const struct plan *plan, const struct backend *backend, struct result *result);
 
 /* Dies of the signal that killed the child, if one did. Otherwise returns its exit status. */
 int child_mirror(int wait_status);

@@ -1,19 +1,29 @@
 // SPDX-License-Identifier: MIT
 /* The backend that gates through the module. No other part of a run knows of its session. */
+#include <stdlib.h>
+#include <sys/param.h>
+
 #include "perf/ask.h"
 #include "run/cgroup_clock.h"
 #include "run/module_backend.h"
+#include "run/row_trial.h"
+#include "run/tallies.h"
 #include "trigger/keeper.h"
 #include "trigger/tracefs.h"
 #include "util/util.h"
 
+/* perf may open an event in the real run that it did not in the trial. */
+#define SPARE_COUNTERS 4
+
 static struct perfgate_session *session;
+static struct trial_counters known;
 
 static void open_session(const struct plan *plan)
 {
 	const struct gate_options *options = &plan->options;
 	uint32_t flags = options_config_flags(options);
-	uint32_t sampling = options->sampling | (options->by_region ? PERFGATE_SAMPLING_LABEL : 0);
+	uint32_t sampling = options->sampling |
+			    (options->by_region && !plan->is_stat ? PERFGATE_SAMPLING_LABEL : 0);
 	struct perfgate_stats stats;
 
 	if (options->any_process && options->scope != PERFGATE_SCOPE_ALL)
@@ -43,6 +53,37 @@ static void open_session(const struct plan *plan)
 		die("this perf sorts the members of a group, which --split-contexts cannot follow. Name the events without braces, or use --context");
 }
 
+static struct rows *prepare_rows(const struct plan *plan)
+{
+	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
+
+	rows->per_thread = plan->rows.per_thread;
+	rows->unscaled = plan->rows.unscaled;
+	triggers_list_regions(&rows->functions);
+	rows->has_costs = row_trial_run(plan, &known);
+	for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
+		rows->costs[kind][TIME] = known.costs[kind][TIME];
+	if (plan->is_stat)
+		rows->room = MIN(known.names.count + SPARE_COUNTERS, PERFGATE_MAX_COUNTERS);
+	if (perfgate_session_set_tallies(session,
+					 (plan->is_stat ? 0 : PERFGATE_TALLIES_RECORDS) |
+						 (rows->per_thread ? PERFGATE_TALLIES_PER_THREAD : 0),
+					 rows->room))
+		die_of_library_error();
+	return rows;
+}
+
+static void read_rows(struct result *result)
+{
+	struct perfgate_stats stats;
+
+	if (perfgate_session_get_stats(session, &stats, sizeof(stats)))
+		die_of_library_error();
+	result->rows->markers_open_gate = stats.state & PERFGATE_STATE_OPENED_BY_NAMES;
+	tallies_read(session, result->rows);
+	result->unnamed_counters += row_trial_name_counters(&known, session, result->rows);
+}
+
 static void prepare(const struct plan *plan, struct result *result)
 {
 	if (plan->in_cgroups && plan->options.scope == PERFGATE_SCOPE_ALL)
@@ -51,6 +92,8 @@ static void prepare(const struct plan *plan, struct result *result)
 	if (!plan->opens_no_events)
 		result->triggers =
 			triggers_prepare(&plan->options.triggers, &plan->target, plan->is_stat);
+	if (plan->rows.wanted)
+		result->rows = prepare_rows(plan);
 }
 
 static void attach(const struct plan *plan, pid_t profiler)
@@ -80,6 +123,7 @@ static void close_session(void)
 {
 	perfgate_session_close(session);
 	triggers_remove();
+	words_free(&known.names);
 }
 
 const struct backend module_backend = {
@@ -87,6 +131,7 @@ const struct backend module_backend = {
 	.prepare = prepare,
 	.attach = attach,
 	.enter = enter,
+	.read_rows = read_rows,
 	.collect = collect,
 	.close = close_session,
 };

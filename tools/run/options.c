@@ -43,6 +43,9 @@ enum option_id {
 	DESCENDANTS,
 	ANY_PROCESS,
 	BY_REGION,
+	PER_CALL,
+	DURATIONS,
+	WAITS,
 	REGION,
 	FROM_MAIN,
 	FUNCTION,
@@ -70,7 +73,10 @@ static const struct gate_option {
 	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
 	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
 	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
-	[BY_REGION] = { "--by-region", NULL, "label each sample with its named regions" },
+	[BY_REGION] = { "--by-region", NULL, "give samples or counters for each named region" },
+	[PER_CALL] = { "--per-call", NULL, "with stat --by-region, divide by the calls" },
+	[DURATIONS] = { "--durations", NULL, "record --by-region, and how long each call took" },
+	[WAITS] = { "--waits", NULL, "record --durations, and where threads waited" },
 	[REGION] = { "--region", "NAME", "measure only inside that named region" },
 	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
 	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
@@ -181,7 +187,15 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		break;
 	case BY_REGION:
 		options->by_region = true;
-		options->triggers.by_region = true;
+		break;
+	case PER_CALL:
+		options->per_call = true;
+		break;
+	case DURATIONS:
+		options->durations = true;
+		break;
+	case WAITS:
+		options->waits = true;
 		break;
 	case REGION:
 		if (options->regions.count == PERFGATE_MAX_SELECTED)
@@ -289,6 +303,8 @@ static void drop_ignored_triggers(struct gate_options *options)
 		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
 	if (gates_by(options, SOURCE_TRIGGERS))
 		return;
+	if (options->by_region && options->triggers.functions.count)
+		die("--gate-by without triggers would leave the regions of --function out. Add triggers to its list");
 	free_triggers(options);
 	options->from_main = false;
 	options->markers = false;
@@ -316,6 +332,9 @@ char **options_parse(struct gate_options *options, char **args)
 		apply(options, option, value_of(option, args));
 	if (equal(args[0], "--help"))
 		return NULL;
+	options->durations |= options->waits;
+	options->by_region |= options->durations;
+	options->triggers.by_region = options->by_region;
 	drop_ignored_triggers(options);
 	choose_defaults(options);
 	return args;

@@ -29,6 +29,9 @@ struct gate_options {
 	uint32_t sampling; /* the PERFGATE_SAMPLING_* flags that need helper events */
 	bool timings;
 	bool by_region;
+	bool per_call;
+	bool durations;
+	bool waits;
 	bool descendants;
 	bool any_process;
 	bool require_region;

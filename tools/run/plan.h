@@ -5,6 +5,22 @@
 #include "perf/args.h"
 #include "run/options.h"
 
+/* What is to become of the rows of stat --by-region or record --durations. */
+struct row_plan {
+	bool wanted;
+	bool per_thread;
+	bool unscaled;
+	bool json;
+	bool append;
+	bool intervals;
+	bool repeats;
+	const char *separator; /* NULL without -x */
+	const char *path; /* of perf's output; NULL for a descriptor */
+	int fd;
+	const char *post; /* the user's own command for the end of each run */
+	size_t end_of_options; /* in the profiler's command */
+};
+
 /* What is to be run, and what its command line says about it. */
 struct plan {
 	struct gate_options options;
@@ -20,6 +36,8 @@ struct plan {
 	bool counts_run_time; /* duration_time or its kin, which perf measures by itself */
 	bool opens_no_events; /* perf was asked only for help or the like */
 	bool needs_no_events; /* perf stat was asked only for times */
+	bool user_waits; /* the stacks of waits cannot have their part in the kernel */
+	struct row_plan rows;
 	struct words selection; /* the options with which perf stat was told its events */
 	const char *notice; /* a choice that was made for the user */
 };

@@ -2,6 +2,7 @@
 /* Plans a run of perf record. */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,24 +20,28 @@
 
 #define USE_EXTRAPOLATE "Use --extrapolate instead, or add -a or --no-inherit"
 
-/* Asks the kernel, since distributions backport. Other failures are for perf to report. */
+/* Asks the kernel, since distributions backport. Returns the errno for a dummy event on this task. */
+static int try_event(struct perf_event_attr attr)
+{
+	long fd;
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.size = sizeof(attr);
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.disabled = 1;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	close((int)fd);
+	return 0;
+}
+
+/* Other failures are for perf to report. */
 static bool kernel_inherits_reads(void)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
-		.disabled = 1,
-		.inherit = 1,
-		.exclude_kernel = 1,
-	};
-	long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd < 0)
-		return errno != EINVAL;
-	close((int)fd);
-	return true;
+	return try_event((struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+						   .inherit = 1,
+						   .exclude_kernel = 1 }) != EINVAL;
 }
 
 static void prepare_timings(struct plan *plan, struct perf_args *scan)
@@ -150,15 +155,47 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 	words_add(&plan->command, "--raw-samples");
 }
 
+/* The rows go at the end of perf's file, which must be one, and must cover the same calls. */
+static void prepare_durations(struct plan *plan, const struct perf_args *scan)
+{
+	static const char *const unfit[] = { "overwrite", "switch-output", "switch-output-event",
+					     "threads", "timestamp-filename" };
+	const char *path = perf_args_value(scan, "output") ?: "perf.data";
+	struct stat status;
+
+	if (plan->options.per_call)
+		die("--per-call divides counters. Use it with perfgate stat --by-region");
+	if (!plan->options.durations || plan->opens_no_events)
+		return;
+	if (plan->cpu_wide || ((scan->traits & TRAIT_CPUS) && !(scan->traits & TRAIT_TASKS)))
+		die("--durations and --waits follow threads, and not whole CPUs. Name a program or -p PID, without -a, -C and -G; or use --by-region");
+	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
+		if (perf_args_find(scan, unfit[i]))
+			die("--durations and --waits need the whole run in one file of a known name. Leave out --%s, or use --by-region",
+			    unfit[i]);
+	}
+	if (equal(path, "-") ||
+	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode)))
+		die("--durations and --waits add to the end of perf's file, which a pipe or a directory cannot take. Give -o a file");
+	plan->rows = (struct row_plan){ .wanted = true, .path = path };
+	plan->user_waits = plan->options.waits && try_event((struct perf_event_attr){ 0 }) == EACCES;
+	/* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
+	words_add(&plan->command, "--output=perf.data");
+	words_add(&plan->command, "--clockid=monotonic");
+	if (plan->user_waits)
+		words_add(&plan->command, "--user-callchains");
+}
+
 void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
-	bool rewrites = plan->options.sampling || plan->options.timings;
+	bool rewrites = plan->options.sampling || plan->options.timings || plan->options.durations;
 	size_t first = plan->command.count;
 
 	prepare_user_filter(plan, &scan);
 	prepare_sampling(plan, &scan);
 	prepare_labels(plan, &scan);
+	prepare_durations(plan, &scan);
 	if (plan->options.timings)
 		plan_scope_for_counters(plan);
 	else

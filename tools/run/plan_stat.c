@@ -2,6 +2,7 @@
 /* Plans a run of perf stat. */
 #include <glob.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "perf/ask.h"
 #include "run/plan_stat.h"
@@ -46,6 +47,57 @@ static void learn_stat_events(struct plan *plan, const struct perf_args *scan)
 				!(scan->traits & (TRAIT_OPENED | TRAIT_METRICS));
 }
 
+static bool is_above_zero(const char *number)
+{
+	return number && strtol(number, NULL, 10) > 0;
+}
+
+static void plan_rows(struct plan *plan, const struct perf_args *scan)
+{
+	const char *separator = perf_args_value(scan, "field-separator");
+	const char *path = perf_args_value(scan, "output"), *fd = perf_args_value(scan, "log-fd");
+	const char *repeats = perf_args_value(scan, "repeat");
+	struct row_plan *rows = &plan->rows;
+
+	*rows = (struct row_plan){
+		.wanted = true,
+		.per_thread = scan->traits & TRAIT_PER_THREAD,
+		.unscaled = perf_args_find(scan, "no-scale"),
+		.json = perf_args_find(scan, "json-output"),
+		.append = perf_args_find(scan, "append"),
+		.intervals = is_above_zero(perf_args_value(scan, "interval-print")),
+		.repeats = repeats && !equal(repeats, "1"),
+		.separator = equal(separator, "\\t") ? "\t" : separator,
+		.path = equal(path, "-") ? NULL : path,
+		.fd = is_above_zero(fd) ? (int)strtol(fd, NULL, 10) : STDERR_FILENO,
+		.post = perf_args_value(scan, "post"),
+	};
+	if (plan->cpu_wide || ((scan->traits & TRAIT_CPUS) && !(scan->traits & TRAIT_TASKS)))
+		die("--by-region reads each thread's own counters, and those on whole CPUs have none. Name a program or -p PID, without -a, -C, -G and uncore events; or count one region with --region NAME");
+	if (scan->traits & TRAIT_STAT_RECORD)
+		die("perf stat record has no place for the rows of --by-region. Keep them with --gate-report FILE instead");
+	if (plan->needs_no_events)
+		die("--by-region needs an event that follows the program. Add -e task-clock");
+	if (rows->repeats && (rows->intervals || rows->per_thread))
+		die("--by-region gives the mean of -r for whole runs and all threads. Leave out -r, or -I and --per-thread");
+	if (plan->options.regions.count && plan->options.triggers.functions.count)
+		die("stat cannot select a --function with --region. Leave out --region: each function has its own row");
+}
+
+/* perf takes --per-thread only for threads that are there at its start. The rows need no such thing. */
+static void add_words(struct plan *plan, const struct perf_args *scan, char **args)
+{
+	const struct given_option *per_thread = perf_args_find(scan, "per-thread");
+
+	if (plan->rows.per_thread && !(scan->traits & TRAIT_TASKS)) {
+		words_add_until(&plan->command, args, per_thread->word);
+		args = per_thread->word + 1;
+	}
+	words_add_until(&plan->command, args, scan->end);
+	plan->rows.end_of_options = plan->command.count;
+	words_add_until(&plan->command, scan->end, NULL);
+}
+
 void plan_stat(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_STAT, args);
@@ -55,10 +107,14 @@ void plan_stat(struct plan *plan, char **args)
 		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
 	if (options_shape_samples(&plan->options))
 		die("--context, --split-contexts, --extrapolate and --timings act on samples. Use them with perfgate record");
-	if (plan->options.by_region)
-		die("--by-region labels samples. Use it with perfgate record, or count one region with --region NAME");
+	if (plan->options.durations)
+		die("--durations and --waits add to a profile. Use them with perfgate record; stat --by-region gives durations too");
+	if (plan->options.per_call && !plan->options.by_region)
+		die("--per-call divides the rows of --by-region. Add that");
 	learn_stat_events(plan, &scan);
+	if (plan->options.by_region && !plan->opens_no_events)
+		plan_rows(plan, &scan);
 	plan_scope_for_counters(plan);
-	words_add_until(&plan->command, args, NULL);
+	add_words(plan, &scan, args);
 	perf_args_respell(PERF_STAT, &plan->command, first);
 }

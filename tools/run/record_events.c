@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Rewrites perf record's events for --split-contexts, --extrapolate and --timings. */
+/* Rewrites perf record's events for --split-contexts, --extrapolate, --timings and --durations. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "perf/events.h"
+#include "rows/rows.h"
 #include "run/record_events.h"
 #include "util/util.h"
 
@@ -163,6 +164,22 @@ static char **add_event_option(struct words *command, const struct event_option 
 	return end;
 }
 
+/* With a frequency, perf has the samples carry their period. A wait is of no use without its stack. */
+static void add_helpers_for_durations(struct plan *plan, const struct perf_args *scan)
+{
+	bool has_stacks = perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
+	struct buffer buffer;
+
+	fprintf(begin_event(&buffer),
+		"perfgate/event=%u,freq=1,branch_type=no,call-graph=no,name='gate-calls'/u",
+		PERFGATE_PMU_CALLS);
+	for (unsigned int kind = 0; plan->options.waits && kind < PERFGATE_NR_WAITS; kind++)
+		fprintf(buffer.out, ",perfgate/event=%u,freq=1,branch_type=no,%sname='%s'/%s",
+			PERFGATE_PMU_WAITS + kind, has_stacks ? "" : "call-graph=fp,",
+			wait_name(kind), plan->user_waits ? "u" : "");
+	end_event(&buffer, &plan->command);
+}
+
 void record_events_rewrite(struct plan *plan, const struct perf_args *scan, char **args)
 {
 	struct words *command = &plan->command;
@@ -197,5 +214,7 @@ void record_events_rewrite(struct plan *plan, const struct perf_args *scan, char
 			PERFGATE_PMU_SCALE);
 		end_event(&buffer, command);
 	}
+	if (plan->rows.wanted)
+		add_helpers_for_durations(plan, scan);
 	words_add_until(command, args, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include <perfgate.h>
 
+#include "rows/rows.h"
 #include "trigger/triggers.h"
 
 /* What a run has found out. */
@@ -12,6 +13,8 @@ struct result {
 	int wait_status;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;
+	struct rows *rows; /* NULL unless the plan wants them */
+	size_t unnamed_counters;
 };
 
 #endif

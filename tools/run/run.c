@@ -6,6 +6,7 @@
 
 #include "run/child.h"
 #include "run/module_backend.h"
+#include "run/row_output.h"
 #include "run/run.h"
 #include "run/summary.h"
 #include "trigger/preload.h"
@@ -98,6 +99,7 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	struct result result = { 0 };
 	struct warning *warnings;
 	FILE *report;
+	bool written;
 	int status;
 
 	args = options_parse(&plan.options, args);
@@ -111,14 +113,18 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	report = plan.options.report_path ? open_report(plan.options.report_path) : NULL;
 	prepare_preloads(&plan);
 	backend->prepare(&plan, &result);
+	row_output_prepare(&plan);
 	announce(&plan, &result);
 
-	result.wait_status = child_run(&plan, backend);
+	result.wait_status = child_run(&plan, backend, &result);
 	backend->collect(&result);
+	written = row_output_finish(&plan, backend, &result);
 	warnings = warnings_find(&plan, &result);
 	backend->close();
 
-	status = exit_status(&plan, &result, conclude(&plan, &result, warnings, report));
+	written &= conclude(&plan, &result, warnings, report);
+	status = exit_status(&plan, &result, written);
+	rows_free(result.rows);
 	warnings_free(warnings);
 	plan_free(&plan);
 	return status;

@@ -56,6 +56,10 @@ static const struct {
 	TOTAL(cut_names),
 	TOTAL(unreadable_names),
 	TOTAL(unlabelled_events),
+	TOTAL(tally_bytes),
+	TOTAL(untallied_calls),
+	TOTAL(untallied_events),
+	TOTAL(crowded_paths),
 };
 /* clang-format on */
 

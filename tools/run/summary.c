@@ -2,6 +2,7 @@
 /* What a finished run says about itself: a line for people, or JSON for scripts. */
 #include <sys/wait.h>
 
+#include "rows/print.h"
 #include "run/stats.h"
 #include "run/summary.h"
 #include "util/util.h"
@@ -57,11 +58,11 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	/* A profiler that `run` was given may be CPU-wide too. */
 	if (plan->cpu_wide || !plan->is_perf)
 		print_openers(&result->openers);
-	if (plan->options.by_region)
+	if (plan->options.by_region && !plan->is_stat)
 		fputs("; see them with: perfgate report", stderr);
-	else if (met_names)
-		fputs("; the program has names: tell them apart with perfgate record --by-region",
-		      stderr);
+	else if (met_names && !plan->options.by_region)
+		fprintf(stderr, "; the program has names: tell them apart with perfgate %s --by-region",
+			plan->is_stat ? "stat" : "record");
 	fputc('\n', stderr);
 }
 
@@ -109,6 +110,10 @@ void summary_print_json(FILE *file, const struct plan *plan, const struct result
 	add_command(report, plan, result->wait_status);
 	stats_add_json(report, &result->stats);
 	add_openers(report, &result->openers);
+	if (result->rows) {
+		put_member(report, "runs", count_json(result->rows->runs ?: 1));
+		put_member(report, "by_region", rows_json(result->rows));
+	}
 	add_warnings(report, warnings);
 	print_and_free_json(file, report);
 }

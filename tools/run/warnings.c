@@ -200,7 +200,8 @@ static void short_regions(struct inquiry *run)
 	bool probed = stats->trigger_events;
 	unsigned long long cost = stats->switch_ns;
 
-	if (stats->regions < MANY_REGIONS || !cost)
+	/* Rows have marks of their own. */
+	if (stats->regions < MANY_REGIONS || !cost || run->result->rows)
 		return;
 	/* The step over a probed instruction, and the trap that ends the region, both lie inside it. */
 	if (probed)
@@ -243,7 +244,7 @@ static const char *how_to_find_region(const struct inquiry *run, const char *nam
 	if (strstr(name, " > "))
 		return "--region takes one name, and not a path";
 	if (options->triggers.functions.count && !options->by_region)
-		return "A --function is a region only under record --by-region; elsewhere it needs no --region";
+		return "A --function is a region only under --by-region; elsewhere it needs no --region";
 	if (run->stats->calls && !options->gate_by)
 		return "If calls or triggers kept the gate closed there, use --gate-by=names. Otherwise check its spelling";
 	if (run->stats->scope == PERFGATE_SCOPE_ALL && !options->any_process)
@@ -322,6 +323,21 @@ static bool was_disarmed(const struct inquiry *run)
 	return run->stats->state & PERFGATE_STATE_DISARMED;
 }
 
+static bool lacks_kernel_stacks(const struct inquiry *run)
+{
+	return run->plan->user_waits && stats_gated(run->stats);
+}
+
+static bool has_unnamed_counters(const struct inquiry *run)
+{
+	return run->result->unnamed_counters;
+}
+
+static bool lacks_costs(const struct inquiry *run)
+{
+	return run->result->rows && run->result->rows->nr_shown && !run->result->rows->has_costs;
+}
+
 #define ANY(field) .total = offsetof(struct perfgate_stats, field)
 
 /*
@@ -373,6 +389,24 @@ static const struct rule rules[] = {
 	{ "unlabelled",
 	  "some samples had no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW, as perf's -R does",
 	  ANY(unlabelled_events) },
+	{ "many-paths",
+	  "paths past the first 8,192 share the row (other). Leave ids and numbers out of names",
+	  ANY(crowded_paths) },
+	{ "untallied",
+	  "some calls found no memory, so their rows are too low and those around them too high. Use fewer paths or threads, leave out --per-thread, or raise the module's max_tally_bytes",
+	  ANY(untallied_calls) },
+	{ "many-counters",
+	  "some events are in no column, since rows have at most 64 counters. Count fewer at once",
+	  ANY(untallied_events) },
+	{ "unnamed-counter",
+	  "perf did not name some events in a trial run, so their columns show the kernel's type:config. Choose events with -e",
+	  .test = has_unnamed_counters },
+	{ "overhead-unknown",
+	  "the trial run that measures the cost of boundaries failed, so no row is marked for it. Check that perf stat works on a program, and for --function that the kernel has the uprobe PMU",
+	  .test = lacks_costs },
+	{ "user-stacks-only",
+	  "the waits have their lengths and the program's own stacks, but not their part in the kernel. That needs CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
+	  .test = lacks_kernel_stacks },
 	{ "abandoned-function",
 	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
 	  ANY(abandoned_functions) },
@@ -393,7 +427,7 @@ static const struct rule rules[] = {
 	  "{n} event{s} ignored the gate: a group can only join whole, and one could not. Open its events ungrouped",
 	  ANY(ungated_group) },
 	{ "ungated-off-cpu",
-	  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. To weigh the region's waits by their length, record with -g -e context-switches -c 1 --switch-events, and follow 'Where a region waits' in recipes.md",
+	  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. For the waits of regions, weighed by their length, use perfgate record --waits",
 	  .test = has_off_cpu },
 	{ "ungated-time",
 	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",

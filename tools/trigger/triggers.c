@@ -164,6 +164,17 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	return notes;
 }
 
+void triggers_list_regions(struct words *names)
+{
+	for (size_t i = 0; functions && i < functions->count; i++) {
+		char *name = allocated(strndup(functions->entries[i].given, PERFGATE_MAX_NAME));
+
+		if (!words_have(names, name))
+			words_add(names, name);
+		free(name);
+	}
+}
+
 static const char *advice_for(int error)
 {
 	switch (error) {

@@ -32,6 +32,9 @@ struct trigger_notes {
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters);
 
+/* Adds the names that the functions have as regions. */
+void triggers_list_regions(struct words *names);
+
 /* Gives the profiler's process the limit on descriptors that perfgate was started with. */
 void triggers_restore_limit(void);
 

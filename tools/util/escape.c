@@ -50,3 +50,23 @@ void print_escaped(FILE *file, const char *text, const char *also)
 	fputs(safe, file);
 	free(safe);
 }
+
+char *in_hexadecimal(const char *text)
+{
+	size_t length = strlen(text);
+	char *digits = allocated(calloc(2 * length + 1, 1));
+
+	for (size_t i = 0; i < length; i++)
+		snprintf(digits + 2 * i, sizeof("ff"), "%02x", (unsigned char)text[i]);
+	return digits;
+}
+
+size_t from_hexadecimal(char *digits)
+{
+	size_t size = strlen(digits) / 2;
+
+	for (size_t i = 0; i < size; i++)
+		digits[i] = (char)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], 0 }, NULL, 16);
+	digits[size] = '\0';
+	return size;
+}

@@ -8,4 +8,8 @@
 char *escaped(const char *text, const char *also);
 void print_escaped(FILE *file, const char *text, const char *also);
 
+/* Two hexadecimal digits for each byte; and back, in place, which returns the number of bytes. */
+char *in_hexadecimal(const char *text);
+size_t from_hexadecimal(char *digits);
+
 #endif

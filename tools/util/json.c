@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What Jansson leaves to its caller: text that is not UTF-8, and failures. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,10 +57,24 @@ json_t *count_json(unsigned long long count)
 	return json_integer((json_int_t)count);
 }
 
+json_t *number_json(double number)
+{
+	return number == rint(number) ? json_integer(llrint(number)) : json_real(number);
+}
+
 json_t *put_member(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value))
 		die("out of memory");
+	return value;
+}
+
+json_t *put_named(json_t *object, const char *name, json_t *value)
+{
+	json_t *key = text_json(name);
+
+	put_member(object, json_string_value(key), value);
+	json_decref(key);
 	return value;
 }
 

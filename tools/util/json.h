@@ -17,11 +17,17 @@ json_t *text_field_json(const char *text, size_t size);
 
 json_t *count_json(unsigned long long count);
 
+/* An integer if it is whole. */
+json_t *number_json(double number);
+
 json_t *warning_json(const char *id, const char *message);
 
 /* The container takes the value over. Both return it, so that it can be filled. */
 json_t *put_member(json_t *object, const char *key, json_t *value);
 json_t *put_element(json_t *array, json_t *value);
+
+/* For a key that can be any bytes. */
+json_t *put_named(json_t *object, const char *name, json_t *value);
 
 /* A failure to write is left in ferror(). */
 void print_and_free_json(FILE *file, json_t *value);

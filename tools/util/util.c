@@ -2,6 +2,7 @@
 /* Messages, and small helpers for text. */
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,4 +108,16 @@ void print_name(FILE *file, const char *name, size_t size)
 {
 	for (size_t i = 0; i < size && name[i]; i++)
 		fputc(isprint((unsigned char)name[i]) ? name[i] : '?', file);
+}
+
+char *time_text(double nanoseconds)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = nanoseconds;
+	size_t unit = 0;
+
+	for (; unit + 1 < ARRAY_SIZE(units) && fabs(value) >= 999.5; unit++)
+		value /= 1000;
+	return formatted("%.*f %s", !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2,
+			 value, units[unit]);
 }

@@ -40,6 +40,9 @@ bool starts_with(const char *text, const char *prefix);
 const char *plural(unsigned long long count);
 double milliseconds(unsigned long long nanoseconds);
 
+/* With three digits and a unit, as 12.3 ms. The caller frees it. */
+char *time_text(double nanoseconds);
+
 /* Prints a name that another user may have chosen, so without its control characters. */
 void print_name(FILE *file, const char *name, size_t size);
 

@@ -23,6 +23,7 @@ struct sample {
 int filter_event(void *data, const struct sample *sample, void *context)
 {
 	struct perfgate_label label = { 0 };
+	struct perfgate_call call;
 	const char *names = perfgate_label_find(sample->raw_data, sample->raw_size, &label);
 
 	(void)data;
@@ -32,6 +33,9 @@ int filter_event(void *data, const struct sample *sample, void *context)
 	printf(SAMPLE_MARK "%" PRIu64 "\t%u\t%u\t", sample->period, label.version, label.flags);
 	for (unsigned int i = 0; names && i < label.names_size; i++)
 		printf("%02x", (unsigned char)names[i]);
+	if (names && !perfgate_label_find_call(sample->raw_data, sample->raw_size, &call))
+		printf(" %u %u %llu %llu", call.kind, call.tid, (unsigned long long)call.start_ns,
+		       (unsigned long long)call.duration_ns);
 	printf("\t%s\n", sample->event ?: "unknown");
 	return 0;
 }

@@ -63,13 +63,20 @@ int perfgate_session_configure(struct perfgate_session *session, uint32_t scope,
 int perfgate_session_set_sampling(struct perfgate_session *session, uint32_t flags,
 				  uint32_t contexts);
 
+/*
+ * Keeps calls, durations, waits and that many counters for each path. Takes PERFGATE_TALLIES_* flags.
+ * Call it before any event joins.
+ */
+int perfgate_session_set_tallies(struct perfgate_session *session, uint32_t flags,
+				 uint32_t counters);
+
 /* Makes the group of a perf descriptor obey the gate. */
 int perfgate_session_add_event(struct perfgate_session *session, int perf_fd);
 
 /* Makes each hit of a tracepoint or probe move the gate, as the PERFGATE_ROLE_* says. */
 int perfgate_session_add_trigger(struct perfgate_session *session, int perf_fd, uint32_t role);
 
-/* Adds a trigger with PERFGATE_ROLE_ENTER, whose function is a region of that name in samples. */
+/* Adds a trigger with PERFGATE_ROLE_ENTER, whose function is a region of that name. */
 int perfgate_session_add_function(struct perfgate_session *session, int perf_fd, const char *name);
 
 /* Takes back a group or a trigger. */
@@ -97,11 +104,27 @@ int perfgate_session_get_openers(struct perfgate_session *session, struct perfga
 int perfgate_session_get_next(struct perfgate_session *session, uint64_t after_id,
 			      struct perfgate_stats *stats, size_t size);
 
+/* These two describe a counter and a path of the tallies. They return 1, or 0 past the last. */
+int perfgate_session_get_counter(struct perfgate_session *session, uint32_t index,
+				 struct perfgate_counter *counter, size_t size);
+int perfgate_session_get_path(struct perfgate_session *session, uint32_t id,
+			      struct perfgate_path *path, size_t size);
+
+/*
+ * Gives the next row of the tallies. Start with row->cursor 0. The histogram has room for
+ * PERFGATE_BUCKETS counts, or is NULL. Returns 1 if there was a row, and 0 after the last.
+ */
+int perfgate_session_get_next_row(struct perfgate_session *session, struct perfgate_row *row,
+				  size_t size, uint32_t *histogram);
+
 /*
  * Finds the label in a sample's PERF_SAMPLE_RAW data. Returns the first of label->names_size bytes
  * of names, each with its NUL. Fails with ENODATA if there is none, and EPROTO if it is too new.
  */
 const char *perfgate_label_find(const void *raw, size_t raw_size, struct perfgate_label *label);
+
+/* The same for the call in a timed label. Returns 0, or fails as that does. */
+int perfgate_label_find_call(const void *raw, size_t raw_size, struct perfgate_call *call);
 
 #ifdef __cplusplus
 }

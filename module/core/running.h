@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PG_SAMPLE_RUNNING_H
-#define PG_SAMPLE_RUNNING_H
+#ifndef PG_CORE_RUNNING_H
+#define PG_CORE_RUNNING_H
 
 #include "uapi/perfgate.h"
 #include "compat/pmu.h"
 
-/* A CPU's running events of one kind: each sink has a list, and so have the other two. */
-#define PG_NR_PMU_EVENTS (PERFGATE_PMU_SINK + PERFGATE_NR_CONTEXTS)
+/* A CPU has a list of its running events for each attr.config. */
+#define PG_NR_PMU_EVENTS (PERFGATE_PMU_WAITS + PERFGATE_NR_WAITS)
 
 DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
 
@@ -17,7 +17,7 @@ DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
 #define pg_for_each_running(event, config) \
 	pg_for_each_in_list(event, &(*this_cpu_ptr(&pg_running))[config])
 
-/* Filled in by pmu.c. */
+/* Filled in by sample/pmu.c. */
 extern struct pmu pg_pmu;
 
 bool pg_is_helper(struct perf_event *event);

@@ -3,7 +3,7 @@
  * The events of the module's own PMU that are running on each CPU, where the filter and the probes
  * look for them. They come and go on their own CPU with interrupts off.
  */
-#include "sample/running.h"
+#include "core/running.h"
 
 DEFINE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
 

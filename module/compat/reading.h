@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads a task's counters without taking a lock of perf's. */
+#ifndef PG_COMPAT_READING_H
+#define PG_COMPAT_READING_H
+
+#include "uapi/perfgate.h"
+#include "pmu.h"
+
+/* The first bit of a context's is_active that is not about its events. */
+#define PG_EVENT_TIME 0x4
+
+/* It stands still while its task is on no CPU. */
+static inline u64 pg_ctx_time(struct perf_event_context *ctx)
+{
+	bool runs = READ_ONCE(ctx->is_active) & PG_EVENT_TIME;
+
+#if defined(PG_HAVE_TIME_CTX)
+	return runs ? local_clock() + pg_time_offset(ctx) : READ_ONCE(ctx->time.time);
+#elif defined(pg_time_offset)
+	return runs ? local_clock() + pg_time_offset(ctx) : READ_ONCE(ctx->time);
+#else
+	return READ_ONCE(ctx->time) + (runs ? local_clock() - READ_ONCE(ctx->timestamp) : 0);
+#endif
+}
+
+/*
+ * What perf_event_read_local() does, which is not exported and refuses inherited events. Needs RCU, and
+ * interrupts off. A copy that is running on another CPU gives its count as of its last update.
+ */
+static __always_inline u64 pg_read_count(struct perf_event *copy)
+{
+	if (READ_ONCE(copy->oncpu) == smp_processor_id())
+		copy->pmu->read(copy);
+	return pg_count_of(copy);
+}
+
+/* Fills in the times of a copy in a task's context. Needs RCU. */
+static inline void pg_read_times(struct perf_event *copy, struct perfgate_reading *reading)
+{
+	int state = min(READ_ONCE(copy->state), READ_ONCE(pg_leader_of(copy)->state));
+	u64 recent = max_t(s64, pg_ctx_time(pg_ctx_of(copy)) - READ_ONCE(copy->tstamp), 0);
+
+	reading->enabled_ns = data_race(pg_time_enabled(copy));
+	reading->running_ns = data_race(pg_time_running(copy));
+	if (state >= PERF_EVENT_STATE_INACTIVE)
+		reading->enabled_ns += recent;
+	if (state >= PERF_EVENT_STATE_ACTIVE)
+		reading->running_ns += recent;
+}
+
+/* Unlike pg_needs_counter(), for a copy that need not be running. Needs RCU. */
+static inline bool pg_may_wait_for_counter(struct perf_event *copy)
+{
+	return !(READ_ONCE(pg_leader_of(copy)->group_caps) & PERF_EV_CAP_SOFTWARE);
+}
+
+/* As if a copy had counted that much, and exited. */
+static inline void pg_add_to_total(struct perf_event *root, u64 count)
+{
+	atomic64_add(count, &root->child_count);
+}
+
+#endif

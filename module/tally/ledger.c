@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A thread's stack of calls, and the row that its counters' gains go to. A change of path is: read the
+ * counters, pop and push, and then lead or follow. Under RCU and the ledger's lock.
+ */
+#include "tally/ledger.h"
+
+#define BUCKET_BITS 5
+
+/* A call counts if one inside it does, so that no total is less than its parts. */
+static void mark_measured(struct pg_ledger *ledger)
+{
+	int depth;
+
+	for (depth = ledger->depth; depth >= 0 && !ledger->levels[depth].measured; depth--)
+		ledger->levels[depth].measured = true;
+}
+
+/* What a thread gains before it has first found its path belongs to that path, so it waits. */
+void pg_ledger_read_counters(struct pg_ledger *ledger)
+{
+	if (ledger->tallies->room && ledger->placed && pg_readings_take(ledger) &&
+	    ledger->row == ledger->levels[ledger->depth].row)
+		mark_measured(ledger);
+}
+
+/* A sample since the latest boundary shows that the gate has been open. */
+void pg_ledger_note_samples(struct pg_ledger *ledger)
+{
+	if (READ_ONCE(ledger->sampled_ns) >= ledger->levels[ledger->depth].start_ns)
+		mark_measured(ledger);
+}
+
+void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now)
+{
+	ledger->levels[++ledger->depth] = (struct pg_ledger_level){ row, now, 0, kind };
+	ledger->fresh = min(ledger->fresh, ledger->depth);
+	WRITE_ONCE(ledger->since_ns, now);
+}
+
+static unsigned int bucket_of(u64 length)
+{
+	unsigned int shift = fls64(length >> (BUCKET_BITS + 1));
+
+	return min_t(u64, (shift << BUCKET_BITS) + (length >> shift), PERFGATE_BUCKETS - 1);
+}
+
+static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)
+{
+	int i;
+
+	for (i = PERFGATE_WORST_CALLS - 1; i && worst[i - 1].duration_ns < call.duration_ns; i--)
+		worst[i] = worst[i - 1];
+	worst[i] = call;
+}
+
+static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_ledger_level *level, u64 length)
+{
+	u32 *bucket = &level->row->histogram[bucket_of(length)];
+	struct perfgate_sums *sums = &level->row->sums;
+
+	if (likely(*bucket < U32_MAX))
+		WRITE_ONCE(*bucket, *bucket + 1);
+	else
+		pg_count(ledger->watch->session, untallied_calls);
+	if (length < sums->min_ns || sums->calls - sums->unfinished == 1)
+		sums->min_ns = length;
+	if (unlikely(length > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
+		add_to_worst(sums->worst, (struct perfgate_call){ level->start_ns, length,
+								  ledger->tid, PERFGATE_CALL_END });
+}
+
+/* Adds a level's call to @sums, with its time up to @now. */
+void pg_ledger_add_time(struct pg_ledger *ledger, unsigned int depth, u64 length, u64 now,
+			struct perfgate_sums *sums)
+{
+	u64 inner = ledger->levels[depth].inner_ns + pg_ledger_time_in(ledger, depth + 1, now);
+
+	sums->calls++;
+	sums->total_ns += length;
+	sums->self_ns += length - min(inner, length);
+}
+
+/* Returns the call's length, or 0 if it does not count. */
+static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, bool finished, u64 now)
+{
+	struct pg_ledger_level *level = &ledger->levels[depth];
+	bool sampled = READ_ONCE(ledger->sampled_ns) >= level->start_ns;
+	u64 length = max_t(s64, now - level->start_ns, 0);
+
+	if (level->kind == PG_LEVEL_INHERITED)
+		return 0;
+	if (unlikely(!level->measured)) {
+		if (!sampled && !(pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger)))
+			return 0;
+		mark_measured(ledger);
+	}
+	pg_ledger_add_time(ledger, depth, length, now, &level->row->sums);
+	if (unlikely(!finished || level->kind == PG_LEVEL_PARTIAL)) {
+		level->row->sums.unfinished++;
+		return length;
+	}
+	add_duration(ledger, level, length);
+	if (unlikely(sampled))
+		pg_records_write_call(ledger, level->row->node, level->start_ns, length);
+	return length;
+}
+
+void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now)
+{
+	u64 length = end(ledger, ledger->depth, finished, now);
+
+	ledger->levels[--ledger->depth].inner_ns += length;
+	ledger->fresh = PG_NO_LEVEL;
+	WRITE_ONCE(ledger->since_ns, now);
+}
+
+/* Begins or ends a call of the empty path. Its row must have a histogram. */
+void pg_ledger_bracket(struct pg_ledger *ledger, bool open, bool finished, u64 now)
+{
+	struct pg_ledger_level *level = &ledger->levels[0];
+
+	end(ledger, 0, finished, now);
+	*level = (struct pg_ledger_level){ level->row, now, 0, open ? PG_LEVEL_CALL : PG_LEVEL_INHERITED };
+	ledger->fresh = open ? 0 : PG_NO_LEVEL;
+	WRITE_ONCE(ledger->since_ns, now);
+}
+
+/*
+ * Behind a closed gate the row stays, so that what counters gain until they stop goes to the region that
+ * has just ended. In scope all they could start again without the task's knowing.
+ * @settled: the task's boundary has reached the gate, so that can be asked about an empty path.
+ */
+static __always_inline bool takes_gains(struct pg_ledger *ledger, bool open, bool settled)
+{
+	struct pg_watch *watch = ledger->watch;
+
+	return open || watch->session->settings.one_gate ||
+	       (settled && pg_gate_is_open(watch->session, watch->task) &&
+		pg_gate_is_selected(watch->session, watch->task));
+}
+
+/* The thread's path is that of its levels. It must be the current task. */
+void pg_ledger_lead(struct pg_ledger *ledger, bool settled)
+{
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
+	bool open;
+
+	WRITE_ONCE(ledger->node, level->row->node);
+	WRITE_ONCE(ledger->leads, true);
+	open = pg_ledger_is_open(ledger);
+	if (open && !level->measured && pg_ledger_is_enabled(ledger))
+		mark_measured(ledger);
+	if (takes_gains(ledger, open, settled))
+		ledger->row = level->row;
+}
+
+/* The thread has no levels, and the path of another. */
+void pg_ledger_follow(struct pg_ledger *ledger, struct pg_node *node, bool settled)
+{
+	WRITE_ONCE(ledger->leads, false);
+	WRITE_ONCE(ledger->node, node);
+	if (takes_gains(ledger, pg_ledger_is_open(ledger), settled))
+		ledger->row = xa_load(&ledger->rows, node->id) ?: node->shared;
+}
+
+/* For the current task, whose gate may have moved. It has read its counters. */
+void pg_ledger_check_gate(struct pg_ledger *ledger)
+{
+	if (ledger->leads)
+		pg_ledger_lead(ledger, true);
+	else
+		pg_ledger_follow(ledger, ledger->node, true);
+	if (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))
+		ledger->levels[0].measured = true;
+}
+
+/* Leaves what the module has done since the latest boundary out of the calls that began there. */
+void pg_ledger_restart_fresh(struct pg_ledger *ledger, u64 now)
+{
+	unsigned int depth;
+
+	for (depth = ledger->fresh; depth <= ledger->depth; depth++) {
+		if (ledger->levels[depth].kind != PG_LEVEL_CALL)
+			continue;
+		ledger->levels[depth].start_ns = now;
+		WRITE_ONCE(ledger->since_ns, now);
+	}
+	ledger->fresh = PG_NO_LEVEL;
+}
+
+/* For one that has been cleared for a new thread. */
+void pg_ledger_reset(struct pg_ledger *ledger)
+{
+	ledger->row = xa_load(&ledger->rows, 0);
+	ledger->levels[0].row = ledger->row;
+	ledger->fresh = PG_NO_LEVEL;
+	WRITE_ONCE(ledger->node, ledger->tallies->root);
+}

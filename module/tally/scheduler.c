@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What context switches and wakeups mean for a ledger: its thread waits, and a follower catches up.
+ * The tracepoints are in place only while some session has tallies. They run under a run queue's lock.
+ */
+#include "compat/rcu.h"
+#include "compat/tracepoints.h"
+#include "core/traced.h"
+#include "tally/followers.h"
+#include "tally/ledger.h"
+#include "tally/scheduler.h"
+
+/* A wakeup takes a moment even with a free CPU, and that is part of the wait that it ends. */
+#define USUAL_WAKEUP_NS (100 * NSEC_PER_USEC)
+
+unsigned int pg_scheduler_listeners;
+static DEFINE_MUTEX(listeners_mutex);
+
+/* Only a thread's own time divides into running and waiting: an idle follower is not in any call. */
+static bool is_own_time(struct pg_ledger *ledger)
+{
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
+
+	if (ledger->exited || level->row->node != ledger->node)
+		return false;
+	if (level->kind == PG_LEVEL_INHERITED)
+		return !ledger->depth && pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger);
+	return (level->measured || pg_ledger_is_open(ledger)) && pg_ledger_is_enabled(ledger);
+}
+
+static void leave_cpu(struct pg_ledger *ledger, bool blocks)
+{
+	pg_followers_depart(ledger);
+	if (!is_own_time(ledger))
+		return;
+	ledger->blocked = blocks;
+	ledger->left_ns = ktime_get_mono_fast_ns();
+	WRITE_ONCE(ledger->woken_ns, 0);
+	WRITE_ONCE(ledger->waiting, ledger->levels[ledger->depth].row);
+}
+
+/* Divides the present wait, up to @now. */
+void pg_scheduler_split_wait(struct pg_ledger *ledger, u64 now, u64 *parts)
+{
+	u64 length = max_t(s64, now - ledger->left_ns, 0), woken = READ_ONCE(ledger->woken_ns);
+	u64 queued = woken && now > woken + USUAL_WAKEUP_NS ? min(now - woken, length) : 0;
+
+	parts[PERFGATE_WAIT_PREEMPTED] = ledger->blocked ? queued : length;
+	parts[PERFGATE_WAIT_BLOCKED] = length - parts[PERFGATE_WAIT_PREEMPTED];
+}
+
+static void get_cpu_back(struct pg_ledger *ledger)
+{
+	u64 parts[PERFGATE_NR_WAITS] = {};
+	bool shown = ledger->waiting && pg_ledger_is_open(ledger);
+	int kind;
+
+	if (ledger->waiting)
+		pg_scheduler_split_wait(ledger, ktime_get_mono_fast_ns(), parts);
+	for (kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		if (ledger->waiting)
+			ledger->waiting->sums.wait_ns[kind] += parts[kind];
+		ledger->waited_ns[kind] = shown ? parts[kind] : 0;
+	}
+	WRITE_ONCE(ledger->waiting, NULL);
+	pg_followers_arrive(ledger);
+	if (!ledger->leads && !ledger->exited)
+		pg_followers_catch_up(ledger, false);
+}
+
+static __always_inline void tell(struct task_struct *task, bool leaves, bool blocks)
+{
+	struct pg_task *t = pg_task_find(task);
+	struct pg_watch *watch;
+
+	if (!t)
+		return;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_ledger *ledger = pg_ledger_of(watch);
+
+		if (!ledger)
+			continue;
+		raw_spin_lock(&ledger->lock);
+		if (leaves)
+			leave_cpu(ledger, blocks);
+		else
+			get_cpu_back(ledger);
+		raw_spin_unlock(&ledger->lock);
+	}
+}
+
+/* This comes before perf's own part: the events of @prev still run, and those of @next do not yet. */
+static void on_switch(PG_SWITCH_PARAMETERS)
+{
+	pg_probe_enter();
+	tell(prev, true, pg_switch_blocks());
+	tell(next, false, false);
+	pg_probe_leave();
+}
+
+static void on_wakeup(void *data, struct task_struct *task)
+{
+	struct pg_watch *watch;
+	struct pg_task *t;
+
+	pg_probe_enter();
+	t = pg_task_find(task);
+	if (!t)
+		goto leave;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_ledger *ledger = pg_ledger_of(watch);
+
+		if (ledger && READ_ONCE(ledger->waiting))
+			WRITE_ONCE(ledger->woken_ns, ktime_get_mono_fast_ns());
+	}
+leave:
+	pg_probe_leave();
+}
+
+static struct pg_traced traced[] = {
+	{ "sched_switch", on_switch },
+	{ "sched_wakeup", on_wakeup },
+};
+
+int pg_scheduler_listen(void)
+{
+	int err;
+
+	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_sched_wakeup(on_wakeup);
+	mutex_lock(&listeners_mutex);
+	err = pg_scheduler_listeners ? 0 : pg_trace(traced, ARRAY_SIZE(traced));
+	WRITE_ONCE(pg_scheduler_listeners, pg_scheduler_listeners + !err);
+	mutex_unlock(&listeners_mutex);
+	return err;
+}
+
+void pg_scheduler_ignore(void)
+{
+	mutex_lock(&listeners_mutex);
+	WRITE_ONCE(pg_scheduler_listeners, pg_scheduler_listeners - 1);
+	if (!pg_scheduler_listeners)
+		pg_untrace(traced, ARRAY_SIZE(traced));
+	mutex_unlock(&listeners_mutex);
+}

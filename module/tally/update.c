@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Brings the current task's ledgers up to date. A boundary does so in its probe, with no lock but the
+ * ledger's own. What is lacking then, and all that does not come from a boundary, is left to its work.
+ */
+#include "core/work.h"
+#include "tally/enrol.h"
+#include "tally/followers.h"
+#include "tally/ledger.h"
+#include "tally/levels.h"
+#include "tally/update.h"
+
+#define PUSH (PERFGATE_MARKER_CHANGE + 1)
+#define POP (PERFGATE_MARKER_CHANGE - 1)
+
+/* Programs go through their regions in much the same order each time. */
+static __always_inline struct pg_row *find_row(struct pg_ledger *ledger, const char *name,
+					       size_t length)
+{
+	struct pg_row *row = ledger->entered ? ledger->entered->successor : NULL;
+	struct pg_node *node;
+
+	if (!row || row->node->parent != ledger->node || row->node->is_other ||
+	    !pg_node_is_named(row->node, name, length)) {
+		node = pg_store_find(ledger->tallies, ledger->node, name, length);
+		row = node ? xa_load(&ledger->rows, node->id) : NULL;
+		if (!row || !row->histogram)
+			return NULL;
+		if (ledger->entered)
+			ledger->entered->successor = row;
+	}
+	ledger->entered = row;
+	return row;
+}
+
+static __always_inline bool push(struct pg_ledger *ledger, unsigned int slot, u64 address)
+{
+	char name[PERFGATE_MAX_NAME + 1];
+	int length = pg_path_peek_name(name, address);
+	struct pg_row *row;
+
+	if (length < 0 || length > PERFGATE_MAX_NAME || ledger->depth == PERFGATE_MAX_LEVELS)
+		return false;
+	ledger->levels_before[slot] = ledger->depth;
+	if (ledger->node->is_other || (ledger->depth && pg_node_is_named(ledger->node, name, length)))
+		return true;
+	row = find_row(ledger, name, length);
+	if (!row)
+		return false;
+	pg_ledger_read_counters(ledger);
+	pg_ledger_push(ledger, row, PG_LEVEL_CALL, ktime_get_mono_fast_ns());
+	return true;
+}
+
+static __always_inline void pop(struct pg_ledger *ledger, unsigned int slot)
+{
+	u64 now;
+
+	if (ledger->depth <= ledger->levels_before[slot])
+		return;
+	now = ktime_get_mono_fast_ns();
+	pg_ledger_read_counters(ledger);
+	pg_ledger_pop(ledger, true, now);
+}
+
+/* Returns false unless the block has had a single push or pop, and nothing is lacking for it. */
+static __always_inline bool take_one_step(struct pg_ledger *ledger, struct pg_marker *marker,
+					  u32 state)
+{
+	unsigned int slots = state & PERFGATE_MARKER_DEPTH;
+	u32 change = state - ledger->state;
+
+	if (!ledger->in_step || ledger->marker != marker ||
+	    (!ledger->watch->session->may_profile_all &&
+	     !pg_path_may_read_current(ledger->watch->session)))
+		return false;
+	if (change == POP && slots < PERFGATE_MARKER_SLOTS)
+		pop(ledger, slots);
+	else if (change != PUSH || slots - 1 >= PERFGATE_MARKER_SLOTS ||
+		 !push(ledger, slots - 1, READ_ONCE(marker->block->name[slots - 1])))
+		return false;
+	ledger->state = state;
+	pg_ledger_lead(ledger, false);
+	return true;
+}
+
+static noinline void read_whole(struct pg_ledger *ledger)
+{
+	struct pg_lack lack;
+
+	lack.what = PG_LACKS_NOTHING;
+	pg_ledger_read_counters(ledger);
+	pg_levels_read(ledger, false, &lack);
+}
+
+/* @marker is NULL for a function. Returns what is left for the task's work. */
+static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct pg_marker *marker,
+						 u32 state)
+{
+	struct pg_ledger *ledger = pg_ledger_of(watch);
+	unsigned long flags, todo = 0;
+
+	if (unlikely(!ledger))
+		return PG_TODO_TALLY;
+	raw_spin_lock_irqsave(&ledger->lock, flags);
+	ledger->fresh = PG_NO_LEVEL;
+	if (!marker || !take_one_step(ledger, marker, state)) {
+		read_whole(ledger);
+		todo = ledger->stale ? PG_TODO_TALLY : 0;
+	}
+	if (pg_followers_may_run(ledger))
+		todo |= PG_TODO_TALLY_FOLLOWERS;
+	raw_spin_unlock_irqrestore(&ledger->lock, flags);
+	return todo;
+}
+
+/* In the probe on a marker's system call. Gates hear of it later, and only if they must. */
+void pg_update_for_marker(struct pg_task *t, u32 operation)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+	unsigned long todo = 0;
+	struct pg_watch *watch;
+	bool tallied = false;
+	u32 state;
+
+	if (operation == PERFGATE_MARKER_REGISTER || !pg_owns_marker(t, marker) ||
+	    !READ_ONCE(marker->tallied) || !marker->extent.live) {
+		pg_work_defer(t, PG_TODO_MARKER_CALL);
+		return;
+	}
+	state = READ_ONCE(marker->block->state);
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		if (READ_ONCE(watch->tallied)) {
+			tallied = true;
+			todo |= at_boundary(watch, marker, state);
+		}
+	}
+	if (!tallied || (state & PERFGATE_MARKER_DEPTH) - (operation == PERFGATE_MARKER_PUSHED) <
+				READ_ONCE(marker->notify))
+		todo |= PG_TODO_MARKER_CALL;
+	if (todo)
+		pg_work_defer(t, todo | PG_TODO_START_CALLS);
+}
+
+/* In the probe on a function, once its frames have changed and the gate has moved. */
+void pg_update_for_function(struct pg_watch *watch)
+{
+	unsigned long todo = at_boundary(watch, NULL, 0);
+
+	if (todo || pg_work_is_queued(watch->task))
+		pg_work_defer(watch->task, todo | PG_TODO_START_CALLS);
+}
+
+/* A bracket that opens inside a name only lets that be measured. */
+static unsigned long match_bracket(struct pg_ledger *ledger, struct pg_lack *lack)
+{
+	struct pg_ledger_level *level = &ledger->levels[0];
+	bool open = READ_ONCE(ledger->watch->brackets);
+
+	if (open == (level->kind == PG_LEVEL_CALL) || (open && ledger->node->parent))
+		return 0;
+	if (open && !level->row->histogram) {
+		*lack = (struct pg_lack){ PG_LACKS_HISTOGRAM, ledger, level->row->node };
+		return 0;
+	}
+	pg_ledger_bracket(ledger, open, true, ktime_get_mono_fast_ns());
+	return open ? PG_TODO_START_CALLS : 0;
+}
+
+/* The gains since it began to follow the path have yet to be added, and can still go to its own row. */
+static void leave_shared_row(struct pg_ledger *ledger, struct pg_lack *lack)
+{
+	struct pg_node *node = ledger->row->node;
+
+	if (!ledger->row->shared || !(ledger->tallies->flags & PERFGATE_TALLIES_PER_THREAD))
+		return;
+	ledger->row = xa_load(&ledger->rows, node->id) ?: ledger->row;
+	if (ledger->row->shared)
+		*lack = (struct pg_lack){ PG_LACKS_ROW, ledger, node };
+}
+
+static unsigned long update(struct pg_ledger *ledger, bool changed, struct pg_lack *lack)
+{
+	struct pg_task *t = ledger->watch->task;
+	struct pg_marker *marker = pg_task_marker(t);
+	bool whole = changed || ledger->stale || !ledger->leads ||
+		     ledger->marker != (pg_owns_marker(t, marker) ? marker : NULL);
+	struct pg_node *before = ledger->node;
+	bool led = ledger->leads;
+	unsigned long todo;
+
+	leave_shared_row(ledger, lack);
+	if (lack->what && !pg_store_is_starved(ledger->tallies))
+		return 0;
+	lack->what = PG_LACKS_NOTHING;
+	pg_ledger_read_counters(ledger);
+	if (whole)
+		pg_levels_read(ledger, true, lack);
+	todo = lack->what ? 0 : match_bracket(ledger, lack);
+	pg_ledger_check_gate(ledger);
+	if (!lack->what)
+		leave_shared_row(ledger, lack);
+	if ((led || ledger->leads) && (before != ledger->node || led != ledger->leads) &&
+	    pg_followers_may_run(ledger))
+		todo |= PG_TODO_TALLY_FOLLOWERS;
+	return todo;
+}
+
+/* Returns a reference to the first session that lacks something, or NULL once all have been updated. */
+static struct pg_session *update_all(struct pg_task *t, unsigned long *todo, struct pg_lack *lack)
+{
+	bool changed = *todo & (PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY);
+	struct pg_watch *watch;
+
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_ledger *ledger = pg_ledger_of(watch);
+
+		if (!READ_ONCE(watch->tallied))
+			continue;
+		lack->what = ledger ? PG_LACKS_NOTHING : PG_LACKS_LEDGER;
+		if (ledger) {
+			raw_spin_lock_irq(&ledger->lock);
+			*todo |= update(ledger, changed, lack);
+			raw_spin_unlock_irq(&ledger->lock);
+		}
+		if (lack->what && pg_store_is_starved(watch->session->tallies))
+			pg_count(watch->session, untallied_calls);
+		else if (lack->what && refcount_inc_not_zero(&watch->session->refs))
+			return watch->session;
+	}
+	return NULL;
+}
+
+/* Call once the gate has heard of the task's path, and before counters are switched. Returns more to do. */
+unsigned long pg_update_in_work(struct pg_task *t, unsigned long todo)
+{
+	struct pg_session *session;
+	struct pg_lack lack;
+
+	while (!t->exited && !(current->flags & PF_EXITING)) {
+		rcu_read_lock();
+		session = update_all(t, &todo, &lack);
+		rcu_read_unlock();
+		if (!session)
+			break;
+		if (pg_store_lock(session->tallies))
+			pg_store_unlock(session->tallies,
+					lack.what == PG_LACKS_LEDGER ?
+						pg_enrol_give_ledger(session, t) :
+						pg_store_provide(session->tallies, &lack));
+		pg_session_put(session);
+	}
+	return todo;
+}
+
+/* At the end of a work that began at a boundary, so that a call's time has no switching in it. */
+void pg_update_start_calls(struct pg_task *t)
+{
+	struct pg_watch *watch;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_ledger *ledger = pg_ledger_of(watch);
+
+		if (!ledger)
+			continue;
+		raw_spin_lock_irq(&ledger->lock);
+		pg_ledger_restart_fresh(ledger, ktime_get_mono_fast_ns());
+		raw_spin_unlock_irq(&ledger->lock);
+	}
+	rcu_read_unlock();
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_TALLY_UPDATE_H
+#define PG_TALLY_UPDATE_H
+
+#include "core/watch.h"
+
+void pg_update_for_marker(struct pg_task *t, u32 operation);
+void pg_update_for_function(struct pg_watch *watch);
+unsigned long pg_update_in_work(struct pg_task *t, unsigned long todo);
+void pg_update_start_calls(struct pg_task *t);
+
+#endif

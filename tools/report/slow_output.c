@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/* The slow calls of a region beside its typical ones, for people and for programs. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/formats.h"
+#include "report/waits.h"
+#include "report/warnings.h"
+#include "rows/print.h"
+#include "util/escape.h"
+#include "util/util.h"
+
+/* A difference below this share of the calls' own is not worth a line. */
+#define LEAST_SHARE 0.005
+
+static void print_time(int width, const char *sign, double nanoseconds)
+{
+	char *time = time_text(nanoseconds);
+	char *text = formatted("%s%s", nanoseconds > 0 ? sign : "", time);
+
+	printf("%*s", width, text);
+	free(text);
+	free(time);
+}
+
+static void print_part(const struct profile *profile, const struct part *part)
+{
+	char *summary;
+
+	print_time(11, "+", part_difference(part));
+	putchar(part->certain ? ' ' : '?');
+	print_time(10, "", part->ns[SLOW]);
+	print_time(10, "", part->ns[TYPICAL]);
+	fputs("  ", stdout);
+	if (part->kind == PART_BLOCKED) {
+		summary = wait_summary(part->name);
+		printf("blocked in %s", summary);
+		free(summary);
+	} else if (part->kind == PART_PREEMPTED) {
+		fputs("preempted: ready to run, while other tasks had the CPU", stdout);
+	} else if (part->kind == PART_UNEXPLAINED) {
+		fputs(profile->has_waits ?
+			      "not sampled: in a mode that the event leaves out, or taken by a hypervisor" :
+			      "not sampled, as waits are: record with --waits",
+		      stdout);
+	} else {
+		print_escaped(stdout, part->name, "");
+		fputs(part->file[0] ? " (" : "", stdout);
+		print_escaped(stdout, part->file, "");
+		fputs(part->file[0] ? ")" : "", stdout);
+	}
+	putchar('\n');
+}
+
+/* Returns whether any was within the noise. */
+static bool print_parts(const struct profile *profile, const struct slow_calls *found, bool regions,
+			size_t top)
+{
+	double least = LEAST_SHARE * (found->mean_ns[SLOW] - found->mean_ns[TYPICAL]);
+	bool any_uncertain = false;
+	size_t shown = 0;
+
+	for (size_t i = 0; i < found->nr_parts && shown < top; i++) {
+		const struct part *part = found->parts[i];
+
+		if ((part->kind == PART_REGION) != regions || fabs(part_difference(part)) < least)
+			continue;
+		if (!shown++)
+			printf("\n%11s %10s%10s  %s\n", "difference", "slow", "typical",
+			       regions ? "inner region, per call" : "function or wait, per call");
+		print_part(profile, part);
+		any_uncertain |= !part->certain;
+	}
+	return any_uncertain;
+}
+
+static void print_heading(const struct slow_calls *found)
+{
+	print_escaped(stdout, found->region, "");
+	printf(": %llu slow call%s, of", (unsigned long long)found->calls[SLOW],
+	       plural(found->calls[SLOW]));
+	print_time(0, " ", found->threshold_ns);
+	printf(" or more, beside the other %llu\nThey take", (unsigned long long)found->calls[TYPICAL]);
+	print_time(0, " ", found->mean_ns[SLOW]);
+	fputs(" and", stdout);
+	print_time(0, " ", found->mean_ns[TYPICAL]);
+	printf(" on average, and have %llu and %llu samples.\n",
+	       (unsigned long long)found->samples[SLOW], (unsigned long long)found->samples[TYPICAL]);
+}
+
+void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
+{
+	print_heading(found);
+	if (found->too_few_samples) {
+		printf("\nThere are too few samples to tell why. Record for longer, or more often with -F%s.\n",
+		       profile->has_waits ? "" : ", and with --waits");
+	} else {
+		bool uncertain = print_parts(profile, found, false, top);
+
+		if (print_parts(profile, found, true, top) || uncertain)
+			puts("\n ? within the noise of the samples");
+	}
+	printf("\n%11s %10s  %s\n", "worst calls", "thread", "began at, in perf script's time");
+	for (const struct perfgate_call *call = found->worst;
+	     call < found->worst + PERFGATE_WORST_CALLS &&
+	     (double)call->duration_ns >= fmax(found->threshold_ns, 1);
+	     call++) {
+		print_time(11, "", (double)call->duration_ns);
+		printf(" %10u  %.6f\n", call->tid, (double)call->start_ns / 1e9);
+	}
+}
+
+static json_t *part_json(const struct part *part)
+{
+	static const char *const kinds[] = {
+		[PART_FUNCTION] = "function",	    [PART_BLOCKED] = "blocked",
+		[PART_PREEMPTED] = "preempted",	    [PART_UNEXPLAINED] = "unexplained",
+		[PART_REGION] = "region",
+	};
+	json_t *object = json_object();
+
+	put_member(object, "kind", text_json(kinds[part->kind]));
+	if (part->kind == PART_FUNCTION || part->kind == PART_REGION)
+		put_member(object, "name", text_json(part->name));
+	if (part->kind == PART_FUNCTION)
+		put_member(object, "file", text_json(part->file));
+	if (part->kind == PART_BLOCKED)
+		put_member(object, "stack", wait_stack_json(part->name));
+	put_member(object, "difference_ns", number_json(rint(part_difference(part))));
+	put_member(object, "slow_ns", number_json(rint(part->ns[SLOW])));
+	put_member(object, "typical_ns", number_json(rint(part->ns[TYPICAL])));
+	put_member(object, "certain", json_boolean(part->certain));
+	return object;
+}
+
+void print_json_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
+{
+	json_t *report = json_object(), *causes, *regions, *worst;
+
+	put_member(report, "format", count_json(JSON_FORMAT));
+	put_member(report, "version", text_json(perfgate_version()));
+	put_member(report, "region", text_json(found->region));
+	put_member(report, "event", text_json(found->event));
+	put_member(report, "threshold_ns", number_json(found->threshold_ns));
+	for (int pace = 0; pace < NR_PACES; pace++) {
+		json_t *side = put_member(report, pace == SLOW ? "slow" : "typical", json_object());
+
+		put_member(side, "calls", count_json(found->calls[pace]));
+		put_member(side, "mean_ns", number_json(rint(found->mean_ns[pace])));
+		put_member(side, "samples", count_json(found->samples[pace]));
+	}
+	put_member(report, "too_few_samples", json_boolean(found->too_few_samples));
+	causes = put_member(report, "causes", json_array());
+	regions = put_member(report, "inner_regions", json_array());
+	for (size_t i = 0; i < found->nr_parts; i++) {
+		json_t *list = found->parts[i]->kind == PART_REGION ? regions : causes;
+
+		if (json_array_size(list) < top)
+			put_element(list, part_json(found->parts[i]));
+	}
+	worst = put_member(report, "worst", json_array());
+	for (size_t i = 0; i < PERFGATE_WORST_CALLS &&
+			   (double)found->worst[i].duration_ns >= fmax(found->threshold_ns, 1);
+	     i++)
+		put_element(worst, call_json(&found->worst[i]));
+	put_member(report, "warnings", profile_warnings_json(profile));
+	print_and_free_json(stdout, report);
+}

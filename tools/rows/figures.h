@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_ROWS_FIGURES_H
+#define TOOLS_ROWS_FIGURES_H
+
+#include "rows/rows.h"
+
+enum span {
+	WHOLE_SESSION, /* with repeats, the mean of the runs */
+	SINCE_LAST_READING,
+};
+
+/* Works out each row's figures, and which rows are shown. */
+void figures_work_out(struct rows *rows, enum span span);
+
+/* The latest reading was taken at the end of one of several runs. */
+void figures_end_run(struct rows *rows);
+
+/* How many calls have a duration; and the duration that such a share of them does not exceed. */
+uint64_t row_durations(const struct row *row);
+double row_percentile(const struct row *row, double share);
+
+struct percentile {
+	const char *name;
+	double share;
+};
+
+/* Those that programs are given. */
+extern const struct percentile percentiles[5];
+
+/* The duration that stands for a bucket of a histogram. */
+double bucket_middle(size_t index);
+
+/* Whether the boundaries make up over a tenth of an amount; or of any of a row's totals. */
+bool is_much_overhead(double overhead, double amount);
+bool row_has_much_overhead(const struct rows *rows, const struct row *row);
+
+bool counter_is_clock(const char *name);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The rows of record --durations, which follow perf's own data in its file. perf goes by the sizes in
+ * its header, and never looks there. They are JSON, and then a last line that gives their size.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "rows/figures.h"
+#include "rows/stored.h"
+#include "util/escape.h"
+#include "util/json.h"
+#include "util/util.h"
+
+#define FORMAT 1
+#define LAST_LINE "\nperfgate durations "
+#define SIZE_DIGITS 12
+#define LAST_LINE_SIZE (strlen(LAST_LINE) + SIZE_DIGITS + 1)
+#define MOST_BYTES (1UL << 30)
+
+#define COST "[fff]"
+#define PATH "{s:i, s:i, s:s}"
+#define ROW "{s:i, s:[IIIIIII], s:o, s:o}"
+#define CALL "[IIi]"
+#define BUCKET "[iI]"
+
+typedef json_int_t wide;
+
+static json_t *row_json(const struct row *row)
+{
+	const struct perfgate_sums *sums = &row->now.sums;
+	json_t *worst = json_array(), *histogram = json_array();
+
+	for (const struct perfgate_call *call = sums->worst;
+	     call < sums->worst + PERFGATE_WORST_CALLS && call->duration_ns; call++)
+		put_element(worst, json_pack(CALL, (wide)call->start_ns, (wide)call->duration_ns,
+					     (int)call->tid));
+	for (int i = 0; row->now.histogram && i < PERFGATE_BUCKETS; i++) {
+		if (row->now.histogram[i])
+			put_element(histogram, json_pack(BUCKET, i, (wide)row->now.histogram[i]));
+	}
+	return json_pack(ROW, "path", (int)row->path, "sums", (wide)sums->calls,
+			 (wide)sums->unfinished, (wide)sums->total_ns, (wide)sums->self_ns,
+			 (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1], "worst",
+			 worst, "histogram", histogram);
+}
+
+/* The row (other) is made again from those that it stands for. */
+static void add_rows(json_t *list, const struct rows *rows, const struct row *outer)
+{
+	for (size_t i = 0; i < outer->nr_inner; i++) {
+		if (outer->inner[i]->path < rows->nr_paths)
+			put_element(list, row_json(outer->inner[i]));
+		add_rows(list, rows, outer->inner[i]);
+	}
+}
+
+static char *text_of_rows(const struct rows *rows, bool has_waits)
+{
+	json_t *all = allocated(json_pack("{s:i, s:b}", "format", FORMAT, "waits", has_waits));
+	json_t *costs = put_member(all, "costs", json_array());
+	json_t *functions = put_member(all, "functions", json_array());
+	json_t *paths = put_member(all, "paths", json_array());
+	char *text;
+
+	for (int kind = 0; rows->has_costs && kind < NR_BOUNDARY_KINDS; kind++) {
+		const struct cost *cost = &rows->costs[kind][TIME];
+
+		put_element(costs, json_pack(COST, cost->inside, cost->outermost, cost->outside));
+	}
+	for (size_t i = 0; i < rows->functions.count; i++)
+		put_element(functions, text_json(rows->functions.list[i]));
+	for (const struct perfgate_path *path = rows->paths; path < rows->paths + rows->nr_paths;
+	     path++) {
+		text = in_hexadecimal(path->name);
+		put_element(paths, json_pack(PATH, "parent", (int)path->parent, "flags",
+					     (int)path->flags, "name", text));
+		free(text);
+	}
+	add_rows(put_member(all, "rows", json_array()), rows, &rows->top);
+	text = allocated(json_dumps(all, JSON_COMPACT));
+	json_decref(all);
+	return text;
+}
+
+bool rows_store(const struct rows *rows, bool has_waits, const char *path)
+{
+	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), error = 0;
+	struct stat status;
+	char *text;
+
+	if (fd < 0)
+		return false;
+	text = text_of_rows(rows, has_waits);
+	if (fstat(fd, &status)) {
+		error = errno;
+	} else if (dprintf(fd, "%s" LAST_LINE "%0*zu\n", text, SIZE_DIGITS, strlen(text)) < 0) {
+		error = errno;
+		if (ftruncate(fd, status.st_size))
+			error = errno;
+	}
+	free(text);
+	if (close(fd) && !error)
+		error = errno;
+	errno = error;
+	return !error;
+}
+
+static bool load_path(struct rows *rows, json_t *entry)
+{
+	struct perfgate_path path = { .id = rows->nr_paths };
+	char name[2 * PERFGATE_MAX_NAME + 1];
+	const char *digits;
+
+	if (json_unpack(entry, PATH, "parent", &path.parent, "flags", &path.flags, "name", &digits) ||
+	    (path.id && path.parent >= path.id) || strlen(digits) >= sizeof(name) ||
+	    path.id > 2 * (PERFGATE_MAX_PATHS + 1))
+		return false;
+	snprintf(name, sizeof(name), "%s", digits);
+	memcpy(path.name, name, from_hexadecimal(name));
+	rows_add_path(rows, &path);
+	return true;
+}
+
+static bool load_row(struct rows *rows, json_t *entry)
+{
+	uint64_t histogram[PERFGATE_BUCKETS] = { 0 };
+	struct perfgate_row row = { 0 };
+	struct perfgate_sums *sums = &row.sums;
+	json_t *worst, *buckets, *item;
+	unsigned int bucket;
+	wide count;
+	size_t i;
+
+	if (json_unpack(entry, ROW, "path", &row.path, "sums", &sums->calls, &sums->unfinished,
+			&sums->total_ns, &sums->self_ns, &sums->min_ns, &sums->wait_ns[0],
+			&sums->wait_ns[1], "worst", &worst, "histogram", &buckets) ||
+	    row.path >= rows->nr_paths || json_array_size(worst) > PERFGATE_WORST_CALLS)
+		return false;
+	json_array_foreach(worst, i, item) {
+		if (json_unpack(item, CALL, &sums->worst[i].start_ns, &sums->worst[i].duration_ns,
+				&sums->worst[i].tid))
+			return false;
+	}
+	json_array_foreach(buckets, i, item) {
+		if (json_unpack(item, BUCKET, &bucket, &count) || bucket >= PERFGATE_BUCKETS ||
+		    count < 0)
+			return false;
+		histogram[bucket] = count;
+	}
+	rows_add(rows, &row, histogram);
+	return true;
+}
+
+static bool load(struct rows *rows, json_t *all)
+{
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(all, "costs"), i, item) {
+		struct cost *cost = &rows->costs[i % NR_BOUNDARY_KINDS][TIME];
+
+		rows->has_costs =
+			!json_unpack(item, COST, &cost->inside, &cost->outermost, &cost->outside);
+	}
+	json_array_foreach(json_object_get(all, "functions"), i, item)
+		words_add(&rows->functions, json_string_value(item) ?: "");
+	json_array_foreach(json_object_get(all, "paths"), i, item) {
+		if (!load_path(rows, item))
+			return false;
+	}
+	json_array_foreach(json_object_get(all, "rows"), i, item) {
+		if (!load_row(rows, item))
+			return false;
+	}
+	return rows->nr_paths;
+}
+
+/* Leaves the file at their start. Returns false if it does not end with their last line. */
+static bool find(FILE *file)
+{
+	char line[sizeof(LAST_LINE) + SIZE_DIGITS + 1] = { 0 };
+	unsigned long size;
+
+	if (fseek(file, -(long)LAST_LINE_SIZE, SEEK_END) || !fread(line, LAST_LINE_SIZE, 1, file) ||
+	    !starts_with(line, LAST_LINE))
+		return false;
+	size = strtoul(line + strlen(LAST_LINE), NULL, 10);
+	if (size <= MOST_BYTES)
+		fseek(file, -(long)(size + LAST_LINE_SIZE), SEEK_END);
+	return true;
+}
+
+struct rows *rows_load(const char *path, bool *has_waits)
+{
+	struct stat status;
+	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	bool found = file && find(file);
+	json_t *all = found ? json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+	wide format = json_integer_value(json_object_get(all, "format"));
+	struct rows *rows;
+
+	if (file)
+		fclose(file);
+	if (!found)
+		return NULL;
+	if (format > FORMAT)
+		die("'%s' has durations of format %lld, and this perfgate reads up to %d. Upgrade it",
+		    escaped(path, ""), format, FORMAT);
+	rows = allocated(calloc(1, sizeof(*rows)));
+	if (!load(rows, all))
+		die("the durations at the end of '%s' are damaged. Copy it again in binary mode, or record it again",
+		    escaped(path, ""));
+	*has_waits = json_is_true(json_object_get(all, "waits"));
+	json_decref(all);
+	figures_work_out(rows, WHOLE_SESSION);
+	return rows;
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Before a run with rows, perf counts the same events on some empty regions. That shows what boundaries
+ * cost on this machine. It also shows perf's name for each event: the order in which perf opens them
+ * is no guide, so the module puts a number into each count, which perf -vv prints beside the name.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <linux/perf_event.h>
+#include <regex.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "perf/ask.h"
+#include "rows/figures.h"
+#include "run/empty_regions.h"
+#include "run/row_trial.h"
+#include "run/tallies.h"
+#include "util/capture.h"
+#include "util/util.h"
+
+/* The name, the CPU, the count, and the times enabled and running. */
+#define COUNT_LINE "^(.+): -?[0-9]+: ([0-9]+) [0-9]+ [0-9]+$"
+
+/* A count that a boundary makes less often than this is the machine's noise. */
+#define LEAST_COST 0.25
+
+static struct perfgate_session *open_session(const struct plan *plan)
+{
+	struct perfgate_session *session = perfgate_session_open();
+
+	if (!session ||
+	    perfgate_session_configure(session, plan->options.scope,
+				       plan->is_stat ? plan->options.start : PERFGATE_START_OPEN, 0) ||
+	    perfgate_session_set_tallies(session, PERFGATE_TALLIES_NUMBERED,
+					 plan->is_stat ? PERFGATE_MAX_COUNTERS : 1))
+		die_of_library_error();
+	return session;
+}
+
+static _Noreturn void become_perf(const struct plan *plan, struct perfgate_session *session,
+				  int output)
+{
+	struct words command = { 0 };
+
+	words_add_until(&command, (char *[]){ (char *)perf_path(), "stat", "-vv", NULL }, NULL);
+	words_add_until(&command, plan->is_stat ? plan->selection.list : (char *[]){ "-ecs", NULL },
+			NULL);
+	perf_args_respell(PERF_STAT, &command, 2);
+	words_add(&command, "--");
+	words_add(&command, formatted("/proc/%d/exe", getppid()));
+	words_add(&command, EMPTY_REGIONS_OPTION);
+	if (plan->options.triggers.functions.count)
+		words_add(&command, formatted("%d", dup(perfgate_session_get_fd(session))));
+	if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
+	    !perfgate_session_adopt(session, 0))
+		execvp(command.list[0], command.list);
+	_exit(EXIT_CANNOT_RUN);
+}
+
+/* Returns all that perf printed. */
+static char *run_perf(const struct plan *plan, struct perfgate_session *session)
+{
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+	int output = memfd_create("trial", MFD_CLOEXEC);
+	pid_t child = output < 0 ? -1 : fork();
+	char *path, *text;
+
+	if (child < 0)
+		die("cannot start a trial of perf: %s. Check ulimit -u and ulimit -n",
+		    strerror(errno));
+	if (!child)
+		become_perf(plan, session, output);
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	signal(SIGCHLD, inherited);
+	path = formatted("/proc/self/fd/%d", output);
+	text = capture_file(path, NULL) ?: formatted("%s", "");
+	free(path);
+	close(output);
+	return text;
+}
+
+static void find_names(const char *output, char **names)
+{
+	regmatch_t parts[3];
+	regex_t pattern;
+
+	if (regcomp(&pattern, COUNT_LINE, REG_EXTENDED | REG_NEWLINE))
+		die("out of memory");
+	for (; !regexec(&pattern, output, ARRAY_SIZE(parts), parts, 0); output += parts[0].rm_eo) {
+		unsigned long long index =
+			(strtoull(output + parts[2].rm_so, NULL, 10) >> PERFGATE_NUMBERED_SHIFT) - 1;
+
+		if (index < PERFGATE_MAX_COUNTERS && !names[index])
+			names[index] = allocated(
+				strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so));
+	}
+	regfree(&pattern);
+}
+
+/* On a processor with two kinds of core, a generic event says in its upper bits which it is for. */
+static unsigned int pmu_of(const struct perfgate_counter *counter)
+{
+	bool generic = counter->type == PERF_TYPE_HARDWARE || counter->type == PERF_TYPE_HW_CACHE;
+
+	return generic ? counter->config[0] >> 32 : counter->type;
+}
+
+/* As perf does when it prints one name for two PMUs. */
+static char *with_pmu(const char *name, unsigned int pmu)
+{
+	size_t length = strcspn(name, ":");
+	char *longer = NULL;
+	glob_t paths;
+
+	glob("/sys/bus/event_source/devices/*/type", 0, NULL, &paths);
+	for (size_t i = 0; !longer && i < paths.gl_pathc; i++) {
+		char *type = capture_file(paths.gl_pathv[i], NULL);
+
+		if (type && strtoul(type, NULL, 10) == pmu)
+			longer = formatted("%s/%.*s/%s", basename(dirname(paths.gl_pathv[i])),
+					   (int)length, name, name + length + !!name[length]);
+		free(type);
+	}
+	globfree(&paths);
+	return longer ?: formatted("%s", name);
+}
+
+static void learn_names(struct trial_counters *known, struct perfgate_session *session,
+			const char *output)
+{
+	struct perfgate_counter *all = known->attributes;
+	char *names[PERFGATE_MAX_COUNTERS] = { 0 };
+	size_t count = 0;
+
+	while (count < PERFGATE_MAX_COUNTERS &&
+	       perfgate_session_get_counter(session, count, &all[count], sizeof(*all)) > 0)
+		count++;
+	find_names(output, names);
+	for (size_t i = 0; i < count; i++) {
+		bool shared = false;
+		char *name;
+
+		for (size_t j = 0; names[i] && j < count; j++)
+			shared |= equal(names[j], names[i]) && pmu_of(&all[j]) != pmu_of(&all[i]);
+		name = shared ? with_pmu(names[i], pmu_of(&all[i])) : formatted("%s", names[i] ?: "");
+		words_add(&known->names, name);
+		free(name);
+		known->taken[i] = !names[i];
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		free(names[i]);
+}
+
+/* A median leaves out the calls that were preempted. A counter has only its mean. */
+static double per_call(const struct row *row, size_t quantity)
+{
+	return quantity == TIME ? row_percentile(row, 0.5) :
+				  row->figures[quantity].total / row->figures[CALLS].total;
+}
+
+static double above_noise(double cost)
+{
+	return cost >= LEAST_COST ? cost : 0;
+}
+
+static bool learn_costs(const struct rows *rows, const char *name, const char *around_name,
+			struct cost *costs)
+{
+	const char *path[] = { around_name, name };
+	const struct row *alone = rows_find(rows, &name, 1), *around = rows_find(rows, path, 1);
+	const struct row *marker = rows_find(rows, (const char *[]){ EMPTY_MARKER }, 1);
+	const struct row *inner = rows_find(rows, path, 2);
+
+	if (!alone || !inner || !marker || !row_durations(inner))
+		return false;
+	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++) {
+		double both = (per_call(around, quantity) - per_call(marker, quantity)) / EMPTY_INSIDE;
+
+		if (quantity == TIME || quantity >= FIRST_COUNTER)
+			costs[quantity] = (struct cost){
+				above_noise(per_call(inner, quantity)),
+				above_noise(per_call(alone, quantity)),
+				above_noise(both - per_call(inner, quantity)),
+			};
+	}
+	return true;
+}
+
+bool row_trial_run(const struct plan *plan, struct trial_counters *known)
+{
+	struct perfgate_session *session = open_session(plan);
+	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
+	char *output = run_perf(plan, session);
+	bool measured;
+
+	learn_names(known, session, output);
+	rows->room = known->names.count;
+	tallies_read(session, rows);
+	figures_work_out(rows, WHOLE_SESSION);
+	measured = learn_costs(rows, EMPTY_MARKER, AROUND_MARKERS, known->costs[BY_MARKER]) &&
+		   (!plan->options.triggers.functions.count ||
+		    learn_costs(rows, EMPTY_FUNCTION, AROUND_FUNCTIONS, known->costs[BY_FUNCTION]));
+	rows_free(rows);
+	free(output);
+	perfgate_session_close(session);
+	return measured;
+}
+
+static void add_name(struct words *names, const char *name)
+{
+	char *unique = formatted("%s", name);
+
+	for (int number = 2; words_have(names, unique); number++) {
+		free(unique);
+		unique = formatted("%s#%d", name, number);
+	}
+	words_add(names, unique);
+	free(unique);
+}
+
+static bool is_same(const struct perfgate_counter *a, const struct perfgate_counter *b)
+{
+	return a->type == b->type && a->excluded == b->excluded &&
+	       !memcmp(a->config, b->config, sizeof(a->config));
+}
+
+size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_session *session,
+			       struct rows *rows)
+{
+	struct perfgate_counter counter;
+	size_t unnamed = 0;
+
+	while (perfgate_session_get_counter(session, rows->counters.count, &counter,
+					    sizeof(counter)) > 0) {
+		size_t i = 0;
+
+		while (i < known->names.count &&
+		       (known->taken[i] || !is_same(&known->attributes[i], &counter)))
+			i++;
+		if (i == known->names.count) {
+			char *name = formatted("%u:%#llx", counter.type,
+					       (unsigned long long)counter.config[0]);
+
+			add_name(&rows->counters, name);
+			free(name);
+			unnamed++;
+			continue;
+		}
+		known->taken[i] = true;
+		add_name(&rows->counters, known->names.list[i]);
+		for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
+			rows->costs[kind][FIRST_COUNTER + counter.index] =
+				known->costs[kind][FIRST_COUNTER + i];
+	}
+	return unnamed;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_ROW_TRIAL_H
+#define TOOLS_RUN_ROW_TRIAL_H
+
+#include "rows/rows.h"
+#include "run/plan.h"
+
+/* What the trial has found out, for each of its counters in turn. */
+struct trial_counters {
+	struct words names;
+	struct perfgate_counter attributes[PERFGATE_MAX_COUNTERS];
+	bool taken[PERFGATE_MAX_COUNTERS]; /* by a counter of the real run */
+	struct cost costs[NR_BOUNDARY_KINDS][MAX_QUANTITIES];
+};
+
+/* Returns whether it has measured the costs. If perf fails, it will say why in the real run. */
+bool row_trial_run(const struct plan *plan, struct trial_counters *known);
+
+/* Gives the session's new counters their names and costs. Returns how many the trial did not have. */
+size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_session *session,
+			       struct rows *rows);
+
+#endif
