@@ -86,16 +86,14 @@ def pytest_unconfigure(config):
 def pytest_xdist_auto_num_workers(config):
     """One more than there are CPUs, since a guest spends some of its time waiting."""
     chosen = kernels.select(config.getoption("kernel"))
-    return min(2 * len(chosen), len(os.sched_getaffinity(0)) + 1) if len(chosen) > 1 else 0
+    return min(2 * len(chosen), len(os.sched_getaffinity(0)) + 1)
 
 
 def group_of(config, selection, tests):
-    """Tests that share a guest go to one worker. Those of the usual guest are too many for one."""
-    if config != Config(config.kernel) or config.kernel not in selection.full:
-        return config.kernel.name
-    if config.kernel.name != kernels.DEFAULT and selection.is_default:
-        return config.kernel.name
-    return config.kernel.name + ("-a" if tests.__name__ < "tests.command.test_m" else "-m")
+    """Tests that share a guest go to one worker. The usual guest's are too many, so go by file."""
+    if config == Config(config.kernel) and config.kernel in selection.full:
+        return f"{config.kernel.name}-{tests.__name__}"
+    return f"{config.kernel.name}-{config.cpus}-{config.icount}"
 
 
 def pytest_generate_tests(metafunc):

@@ -27,6 +27,7 @@ def report_of(guest, tool, *argv, **options):
 def counts(text):
     """Each event's total in the output of `perf stat -x,`. One that never ran counts as 0."""
     totals = collections.Counter()
+    text = re.sub(r".*region:.*", "", text)
     for value, event in re.findall(r"(?:^|,)([\d.]+|<not counted>),\w*,([^,]+),\d+,", text, re.M):
         totals[event] += 0 if value.startswith("<") else round(float(value))
     return dict(totals)
@@ -79,3 +80,19 @@ def labelled(guest, *argv, gate=(), warned=(), **options):
                       **options)
     assert found["warned"] == list(warned), found["warnings"]
     return by_path(guest)
+
+
+def rows_in(found):
+    """The rows of a report, with paths spelt a>b."""
+    return {">".join(row["path"]): row for row in found["by_region"]}
+
+
+def tallied(guest, *argv, warned=(), **options):
+    """The rows of `stat --by-region`, which must give just those warnings."""
+    found = report_of(guest, "stat", "--by-region", *argv, **options)
+    assert found["warned"] == list(warned), found["warnings"]
+    return rows_in(found)
+
+
+def calls_and_marks(rows):
+    return {path: (row["calls"], row["counters"][MARK]["self"]) for path, row in rows.items()}

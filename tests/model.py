@@ -68,6 +68,7 @@ class Program:
         self.expected = collections.Counter()  # marks, by scope and start
         # By scope, start and whether calls count: the marks of each path.
         self.by_path = collections.defaultdict(collections.Counter)
+        self.calls = collections.defaultdict(collections.Counter)  # of each path, by scope
         actions = {self.mark: 10, self.pass_turn: 10, self.call: 5, self.thread: 2, self.fork: 2,
                    self.exit: 1.5, self.quit: 0.5, self.exec: 0.4, self.spin: 0.4}
         if names:
@@ -100,7 +101,11 @@ class Program:
 
     def push(self):
         self.task.has_marked = True
+        before = {scope: self.task.path(scope) for scope in SCOPES}
         self.task.pushed.append(self.random.choice(NAMES))
+        for scope in SCOPES:
+            if self.task.path(scope) != before[scope]:
+                self.calls[scope][self.task.path(scope)] += 1
         self.steps.append(f"push:{self.task.pushed[-1]}")
 
     def pop(self):

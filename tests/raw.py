@@ -15,13 +15,15 @@ import types
 from tests.marks import MARK, steps
 
 (GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS,
- SET_SAMPLING, SELECT_REGION, ADD_FUNCTION) = range(0xE900, 0xE90B)
+ SET_SAMPLING, SELECT_REGION, ADD_FUNCTION, SET_TALLIES, GET_COUNTER, GET_PATH,
+ NEXT_ROW) = range(0xE900, 0xE90F)
 SPLIT, EXTRAPOLATE, LABEL = 1, 2, 4
 LABEL_END = struct.Struct("<HBB4s")
-LOCK_ACQUIRE, SCALE, SINK = 1, 2, 3
+LOCK_ACQUIRE, SCALE, SINK, WAITS = 1, 2, 3, 8
 TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
+STARTS = {"open": OPEN, "closed": CLOSED}
 ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_JUMP = range(6)
 ANY_PROCESS, IGNORE_CALLS, IGNORE_TRIGGERS, PROXY_CALLS, IGNORE_NAMES = 1, 2, 4, 8, 16
 OPENED, DISARMED, IDLE_FIRST_CALL, ADOPTING = 1, 2, 4, 8
@@ -35,13 +37,18 @@ STATS_FIELDS = """size state id pid uid comm config_flags scope start events fil
     switch_ns missed old_tasks before_first_call_ns split_processes followed_ns unfollowed_ns
     late_moves lost_regions"""
 
+PATH = struct.Struct("<4I128s")
+ROW = struct.Struct("<IIQQII16s7Q120xQ1528x")
+ROW_FIELDS = """size path cursor histogram tid pad comm calls unfinished total_ns self_ns min_ns
+    blocked_ns preempted_ns count"""
+
 PR_DISABLE, PR_ENABLE = 31, 32
 PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
 PERF_MODIFY = 0x4008240B
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 FORMAT_TIMES, FORMAT_GROUP = 3, 8
-SAMPLE_RAW, RECORD_SAMPLE = 1024, 9
+SAMPLE_READ, SAMPLE_RAW, RECORD_SAMPLE = 16, 1024, 9
 ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
              "inherit_thread": 35, "remove_on_exec": 36}
 
@@ -211,9 +218,9 @@ class Profiler:
 class Counter:
     """Counts a task's marks, and those of all that it makes, in a session."""
 
-    def __init__(self, session, pid):
+    def __init__(self, session, pid, **options):
         self.profiler = session.profiler
-        self.fd = session.watch(pid)
+        self.fd = session.watch(pid, **options)
 
     def total(self):
         return self.profiler.count(self.fd)
@@ -244,6 +251,37 @@ class Labeller:
     def paths(self):
         return collections.Counter(path for ring in self.rings
                                    for path in self.profiler.paths_in(ring))
+
+
+class Tallier(Counter):
+    """A counter whose session keeps a row for each path."""
+
+    def __init__(self, session, pid, **options):
+        session.ioctl(SET_TALLIES, words(0, 1, 0))
+        super().__init__(session, pid, **options)
+        self.session = session
+
+    def _path(self, number):
+        if not number:
+            return ()
+        _, _, parent, _, name = PATH.unpack(
+            self.session.ioctl(GET_PATH, PATH.pack(PATH.size, number, 0, 0, b"")))
+        return (*self._path(parent), name.rstrip(b"\0").decode(errors="replace"))
+
+    def sums(self):
+        """For each of a row's sums, its value for each path where that is not 0."""
+        rows, cursor = collections.defaultdict(list), 0
+        with fails_with(errno.ENOENT):
+            while True:
+                request = struct.pack("<IIQ", ROW.size, 0, cursor).ljust(ROW.size, b"\0")
+                row = unpack(ROW, ROW_FIELDS, self.session.ioctl(NEXT_ROW, request))
+                rows[row.path].append(row)
+                cursor = row.cursor
+        paths = {number: self._path(number) for number in rows}
+        return types.SimpleNamespace(**{
+            field: +collections.Counter({paths[number]: sum(getattr(row, field) for row in parts)
+                                         for number, parts in rows.items()})
+            for field in ("calls", "unfinished", "total_ns", "self_ns", "count")})
 
 
 class Session:

@@ -62,7 +62,7 @@ endif
 
 USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 	$(patsubst %,tests/command/test_%.py,command command_signals command_warnings doctor \
-		doctor_hardware perf_choices preload report symbols triggers)
+		doctor_hardware perf_choices preload report symbols triggers counting slow_calls)
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \

@@ -166,7 +166,8 @@ struct perfgate_adopt {
 /*
  * With PERFGATE_TALLIES_RECORDS, these write samples with a timed label, on a task. The first writes
  * one at the end of each call that a sample has hit. Plus a PERFGATE_WAIT_*, the second writes one at
- * the end of each such wait, whose period is its length in nanoseconds.
+ * the end of each such wait, whose period is its length in nanoseconds. The open fails with EINVAL for
+ * PERF_SAMPLE_READ and PERF_SAMPLE_AUX.
  */
 #define PERFGATE_PMU_CALLS 7
 #define PERFGATE_PMU_WAITS 8
@@ -381,7 +382,8 @@ struct perfgate_stats {
 	__aligned_u64 tally_bytes; /* the memory that tallies take */
 	/* Boundaries that found no memory, and calls that found their bucket of a histogram full. */
 	__aligned_u64 untallied_calls;
-	__aligned_u64 untallied_events; /* counters past the number that was asked for */
+	/* Counters past the number that was asked for, and adopted events that it may not read. */
+	__aligned_u64 untallied_events;
 	__aligned_u64 crowded_paths; /* paths under which further ones share a row */
 };
 
@@ -470,7 +472,8 @@ struct perfgate_reading {
 
 /*
  * PERFGATE_IOC_NEXT_ROW gives the row at or after the cursor, and moves that past it; it fails with
- * ENOENT after the last. Start with 0. A path has many rows, which are to be added up. They only grow.
+ * ENOENT after the last. Start with 0. A path has many rows, which are to be added up. All but
+ * unfinished and min_ns only grow.
  */
 struct perfgate_row {
 	__u32 size;

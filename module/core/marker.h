@@ -55,7 +55,7 @@ struct pg_marker {
 
 	/* By region/registry.c, under pg_tasks_lock. */
 	union pg_extent extent;
-	struct pg_task *owner; /* without the lock, only compared; NULL once that has exited */
+	struct pg_task *owner; /* NULL once that has exited; following it needs RCU or the lock */
 	struct hlist_node in_process;
 	struct hlist_node in_spares;
 

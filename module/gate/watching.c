@@ -270,4 +270,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	}
 	if (apart)
 		isolate(t);
+	/* What it has inherited of its maker's regions may be out of date. */
+	if (maker->dozing)
+		pg_work_defer_to(t, thread ? PG_TODO_REJOIN | PG_TODO_MATCH : PG_TODO_MATCH);
 }

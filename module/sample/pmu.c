@@ -25,6 +25,10 @@ static int event_init(struct perf_event *event)
 	if (!pg_attr(event)->config || pg_attr(event)->config >= PG_NR_PMU_EVENTS ||
 	    pg_attr(event)->config2)
 		return -EINVAL;
+	/* A wait is written while perf is still starting its group, whose counters cannot be read yet. */
+	if (pg_attr(event)->config >= PERFGATE_PMU_CALLS &&
+	    (pg_attr(event)->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_AUX)))
+		return -EINVAL;
 	err = pg_pmu_outlive_module(event);
 	if (err)
 		return err;

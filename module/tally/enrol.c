@@ -76,16 +76,29 @@ static void enrol(struct pg_watch *watch)
 	kick_process(watch->task->task);
 }
 
-static bool is_tallied(struct pg_event *weak)
+/* Adoption gives a session no descriptor, and so no right of its own to read an event. */
+static bool may_read(struct pg_event *weak)
 {
-	return weak->session->tallies && pg_is_task_bound(weak->root) && !pg_is_passive(weak->root);
+	bool allowed;
+
+	if (!weak->adopted || weak->session->may_profile_all)
+		return true;
+	rcu_read_lock();
+	allowed = !weak->foreign &&
+		  pg_cred_is_within(__task_cred(pg_target_of(weak->root)), weak->session->cred);
+	rcu_read_unlock();
+	return allowed;
 }
 
 /* The event has begun to obey the gate. */
 void pg_enrol_join(struct pg_event *weak)
 {
-	if (!is_tallied(weak))
+	if (!weak->session->tallies || !pg_is_task_bound(weak->root) || pg_is_passive(weak->root))
 		return;
+	if (!may_read(weak)) {
+		pg_count(weak->session, untallied_events);
+		return;
+	}
 	if (!is_sampling_event(weak->root))
 		pg_readings_number(weak);
 	visit_carriers(weak, enrol);

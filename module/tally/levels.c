@@ -127,7 +127,9 @@ static void follow(struct walk *walk, bool settled)
 		pg_ledger_follow(ledger, walk->node, settled);
 	if (pg_followers_catch_up(ledger, settled))
 		return;
-	step_through(walk, true, PG_LEVEL_INHERITED);
+	/* Its maker may have made its first marker a moment ago. */
+	if (pg_path_may_read_current(ledger->watch->session))
+		step_through(walk, true, PG_LEVEL_INHERITED);
 	pg_ledger_follow(ledger, walk->node, settled);
 }
 
@@ -170,6 +172,8 @@ void pg_levels_read(struct pg_ledger *ledger, bool settled, struct pg_lack *lack
 		ledger->state = READ_ONCE(marker->block->state);
 	if (!ledger->stale)
 		ledger->newcomers = PG_LEVEL_CALL;
-	if (!ledger->stale || pg_store_is_starved(ledger->tallies))
+	if (!ledger->placed && (!ledger->stale || pg_store_is_starved(ledger->tallies))) {
 		ledger->placed = true;
+		pg_ledger_read_counters(ledger);
+	}
 }

@@ -93,13 +93,25 @@ static noinline void add_times(struct perfgate_reading *sum, struct perfgate_rea
 	add_time(&sum->running_ns, &last->running_ns, now.running_ns);
 }
 
+/* An older copy comes back into view when a newer one for the same counter leaves. */
+static noinline void change_copy(struct pg_last_reading *last, struct perf_event *copy)
+{
+	bool older = pg_id_of(copy) < last->id;
+
+	*last = (struct pg_last_reading){ .id = pg_id_of(copy) };
+	if (older) {
+		last->reading.count = pg_count_of(copy);
+		pg_read_times(copy, &last->reading);
+	}
+}
+
 static __always_inline u64 add_gain(struct perfgate_reading *sum, struct pg_last_reading *last,
 				    struct perf_event *copy)
 {
 	u64 count = pg_read_count(copy), gain;
 
 	if (unlikely(last->id != pg_id_of(copy)))
-		*last = (struct pg_last_reading){ .id = pg_id_of(copy) };
+		change_copy(last, copy);
 	/* The profiler may have reset it. */
 	gain = count > last->reading.count ? count - last->reading.count : 0;
 	last->reading.count = count;

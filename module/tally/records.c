@@ -115,7 +115,7 @@ static noinline void write_wait(struct perf_event *helper, struct pg_ledger *led
 		regs = task_pt_regs(current);
 	else
 		return;
-	write(helper, regs, ledger->waited_ns[kind], ledger->node, call);
+	write(helper, regs, ledger->waited_ns[kind], ledger->waited_in, call);
 }
 
 /* perf is starting a helper, as it does when its task gets a CPU: its stack is still that of the wait. */

@@ -17,26 +17,37 @@ unsigned int pg_scheduler_listeners;
 static DEFINE_MUTEX(listeners_mutex);
 
 /* Only a thread's own time divides into running and waiting: an idle follower is not in any call. */
-static bool is_own_time(struct pg_ledger *ledger)
+static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 {
 	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
+	bool open;
 
-	if (ledger->exited || level->row->node != ledger->node)
-		return false;
+	if (ledger->exited || level->row->node != ledger->node || !pg_ledger_is_enabled(ledger))
+		return NULL;
+	/* This wait will be over before the calls that have just begun start. */
+	if (ledger->starting && ledger->fresh <= ledger->depth) {
+		level = ledger->fresh > 1 ? &ledger->levels[ledger->fresh - 1] : NULL;
+		return level && level->kind != PG_LEVEL_INHERITED && level->measured ? level->row :
+										       NULL;
+	}
+	open = pg_ledger_is_open(ledger);
 	if (level->kind == PG_LEVEL_INHERITED)
-		return !ledger->depth && pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger);
-	return (level->measured || pg_ledger_is_open(ledger)) && pg_ledger_is_enabled(ledger);
+		return !ledger->depth && open ? level->row : NULL;
+	return level->measured || open ? level->row : NULL;
 }
 
 static void leave_cpu(struct pg_ledger *ledger, bool blocks)
 {
+	struct pg_row *row = row_of_own_time(ledger);
+
 	pg_followers_depart(ledger);
-	if (!is_own_time(ledger))
+	if (!row)
 		return;
 	ledger->blocked = blocks;
 	ledger->left_ns = ktime_get_mono_fast_ns();
+	ledger->waited_in = row->node;
 	WRITE_ONCE(ledger->woken_ns, 0);
-	WRITE_ONCE(ledger->waiting, ledger->levels[ledger->depth].row);
+	WRITE_ONCE(ledger->waiting, row);
 }
 
 /* Divides the present wait, up to @now. */

@@ -4,6 +4,7 @@
  * Made in tasks' works under tallies->mutex; found without a lock, in any context.
  */
 #include <linux/jhash.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "region/table.h"
@@ -30,9 +31,25 @@ static void *allocate(struct pg_tallies *tallies, size_t size, struct kmem_cache
 	return memory;
 }
 
-static u32 hash_of(const struct pg_node *parent, const char *name, size_t length)
+static void discard(struct pg_tallies *tallies, void *memory, size_t size)
 {
-	return jhash(name, length, parent->id);
+	if (!memory)
+		return;
+	kfree(memory);
+	WRITE_ONCE(tallies->bytes, tallies->bytes - size);
+	pg_quota_remove_bytes(tallies->session->quota, size);
+}
+
+static size_t row_size(struct pg_tallies *tallies)
+{
+	return sizeof(struct pg_row) + tallies->room * sizeof(struct perfgate_reading);
+}
+
+/* Names are the user's, who must not be able to put them all into one chain. */
+static u32 hash_of(struct pg_tallies *tallies, const struct pg_node *parent, const char *name,
+		   size_t length)
+{
+	return jhash(name, length, tallies->seed + parent->id);
 }
 
 /* The path with that name under @parent, or the one that stands for it. NULL if it has yet to be made. */
@@ -41,7 +58,7 @@ struct pg_node *pg_store_find(struct pg_tallies *tallies, struct pg_node *parent
 {
 	struct pg_node *node;
 
-	hash_for_each_possible_rcu(tallies->table, node, in_table, hash_of(parent, name, length),
+	hash_for_each_possible_rcu(tallies->table, node, in_table, hash_of(tallies, parent, name, length),
 				   lockdep_is_held(&tallies->mutex)) {
 		if (node->parent == parent && pg_node_is_named(node, name, length))
 			return node;
@@ -51,7 +68,7 @@ struct pg_node *pg_store_find(struct pg_tallies *tallies, struct pg_node *parent
 
 static struct pg_row *make_row(struct pg_tallies *tallies, struct pg_node *node)
 {
-	struct pg_row *row = allocate(tallies, struct_size(row, counters, tallies->room), NULL);
+	struct pg_row *row = allocate(tallies, row_size(tallies), NULL);
 
 	if (row) {
 		row->node = node;
@@ -81,8 +98,8 @@ static struct pg_node *make_node(struct pg_tallies *tallies, struct pg_node *par
 	if (node->shared)
 		node->shared->shared = true;
 	if (!node->shared || xa_insert(&tallies->nodes, node->id, node, GFP)) {
-		kfree(node->shared);
-		kfree(node);
+		discard(tallies, node->shared, row_size(tallies));
+		discard(tallies, node, struct_size(node, name, length + 1));
 		return NULL;
 	}
 	tallies->nr_nodes++;
@@ -103,7 +120,7 @@ static bool provide_node(struct pg_tallies *tallies, struct pg_node *parent, con
 		/* Pairs with pg_store_find(). */
 		smp_store_release(&parent->other, node);
 	} else if (node) {
-		hash_add_rcu(tallies->table, &node->in_table, hash_of(parent, name, node->length));
+		hash_add_rcu(tallies->table, &node->in_table, hash_of(tallies, parent, name, node->length));
 	}
 	return node;
 }
@@ -115,7 +132,7 @@ static struct pg_row *provide_row(struct pg_ledger *ledger, struct pg_node *node
 	if (!row) {
 		row = make_row(ledger->tallies, node);
 		if (!row || xa_insert(&ledger->rows, node->id, row, GFP)) {
-			kfree(row);
+			discard(ledger->tallies, row, row_size(ledger->tallies));
 			return NULL;
 		}
 	}
@@ -162,7 +179,7 @@ static struct pg_ledger *make_ledger(struct pg_tallies *tallies)
 	ledger->tallies = tallies;
 	xa_init_flags(&ledger->rows, XA_FLAGS_ACCOUNT);
 	if (xa_insert(&tallies->ledgers, tallies->nr_ledgers + 1, ledger, GFP)) {
-		kfree(ledger);
+		discard(tallies, ledger, struct_size(ledger, last, tallies->room));
 		return NULL;
 	}
 	tallies->nr_ledgers++;
@@ -235,13 +252,13 @@ int pg_store_create(struct pg_session *session, u32 flags, unsigned int counters
 		return -ENOMEM;
 	tallies->flags = flags;
 	tallies->room = counters;
+	tallies->seed = get_random_u32();
 	tallies->session = session;
 	xa_init_flags(&tallies->nodes, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&tallies->ledgers, XA_FLAGS_ACCOUNT);
 	mutex_init(&tallies->mutex);
 	tallies->root = make_node(tallies, NULL, "", false);
 	if (!tallies->root) {
-		pg_quota_remove_bytes(session->quota, tallies->bytes);
 		kfree(tallies);
 		return -ENOMEM;
 	}

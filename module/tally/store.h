@@ -79,6 +79,7 @@ struct pg_ledger {
 
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */
+	bool starting; /* its fresh levels will start again, at the end of the task's work */
 	bool stale; /* the levels do not hold the whole path */
 	bool in_step; /* they are those of the block at that state, with no function between */
 	u8 newcomers; /* the kind of a level that appears */
@@ -93,6 +94,7 @@ struct pg_ledger {
 
 	/* By tally/scheduler.c. */
 	struct pg_row *waiting; /* while it is on no CPU, in a call of its own */
+	struct pg_node *waited_in;
 	bool blocked;
 	u64 left_ns, woken_ns;
 	u64 waited_ns[PERFGATE_NR_WAITS]; /* its latest wait; records.c clears what it writes */
@@ -108,6 +110,7 @@ struct pg_tallies {
 	unsigned int room; /* for counters, in each row and ledger */
 	struct pg_session *session;
 	struct pg_node *root;
+	u32 seed;
 	DECLARE_HASHTABLE(table, PG_NODE_HASH_BITS);
 	struct xarray nodes; /* by id */
 	struct xarray ledgers; /* from 1 */

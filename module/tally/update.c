@@ -13,6 +13,9 @@
 #define PUSH (PERFGATE_MARKER_CHANGE + 1)
 #define POP (PERFGATE_MARKER_CHANGE - 1)
 
+/* A session that finds no memory is passed over for a while, but a slow failure can outlast that. */
+#define MAX_FAILURES PERFGATE_MAX_WATCHERS
+
 /* Programs go through their regions in much the same order each time. */
 static __always_inline struct pg_row *find_row(struct pg_ledger *ledger, const char *name,
 					       size_t length)
@@ -93,9 +96,9 @@ static noinline void read_whole(struct pg_ledger *ledger)
 	pg_levels_read(ledger, false, &lack);
 }
 
-/* @marker is NULL for a function. Returns what is left for the task's work. */
+/* @marker is NULL for a function. @deferred: a work will follow anyway. Returns what is left for that. */
 static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct pg_marker *marker,
-						 u32 state)
+						 u32 state, bool deferred)
 {
 	struct pg_ledger *ledger = pg_ledger_of(watch);
 	unsigned long flags, todo = 0;
@@ -110,6 +113,7 @@ static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct 
 	}
 	if (pg_followers_may_run(ledger))
 		todo |= PG_TODO_TALLY_FOLLOWERS;
+	ledger->starting = deferred || todo;
 	raw_spin_unlock_irqrestore(&ledger->lock, flags);
 	return todo;
 }
@@ -129,14 +133,16 @@ void pg_update_for_marker(struct pg_task *t, u32 operation)
 		return;
 	}
 	state = READ_ONCE(marker->block->state);
+	if ((state & PERFGATE_MARKER_DEPTH) - (operation == PERFGATE_MARKER_PUSHED) <
+	    READ_ONCE(marker->notify))
+		todo = PG_TODO_MARKER_CALL;
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		if (READ_ONCE(watch->tallied)) {
 			tallied = true;
-			todo |= at_boundary(watch, marker, state);
+			todo |= at_boundary(watch, marker, state, todo);
 		}
 	}
-	if (!tallied || (state & PERFGATE_MARKER_DEPTH) - (operation == PERFGATE_MARKER_PUSHED) <
-				READ_ONCE(marker->notify))
+	if (!tallied)
 		todo |= PG_TODO_MARKER_CALL;
 	if (todo)
 		pg_work_defer(t, todo | PG_TODO_START_CALLS);
@@ -145,9 +151,10 @@ void pg_update_for_marker(struct pg_task *t, u32 operation)
 /* In the probe on a function, once its frames have changed and the gate has moved. */
 void pg_update_for_function(struct pg_watch *watch)
 {
-	unsigned long todo = at_boundary(watch, NULL, 0);
+	bool deferred = pg_work_is_queued(watch->task);
+	unsigned long todo = at_boundary(watch, NULL, 0, deferred);
 
-	if (todo || pg_work_is_queued(watch->task))
+	if (todo || deferred)
 		pg_work_defer(watch->task, todo | PG_TODO_START_CALLS);
 }
 
@@ -164,6 +171,7 @@ static unsigned long match_bracket(struct pg_ledger *ledger, struct pg_lack *lac
 		return 0;
 	}
 	pg_ledger_bracket(ledger, open, true, ktime_get_mono_fast_ns());
+	ledger->starting |= open;
 	return open ? PG_TODO_START_CALLS : 0;
 }
 
@@ -231,23 +239,34 @@ static struct pg_session *update_all(struct pg_task *t, unsigned long *todo, str
 	return NULL;
 }
 
+static bool provide(struct pg_session *session, struct pg_task *t, const struct pg_lack *lack)
+{
+	bool done;
+
+	if (!pg_store_lock(session->tallies))
+		return true;
+	done = lack->what == PG_LACKS_LEDGER ? pg_enrol_give_ledger(session, t) :
+					       pg_store_provide(session->tallies, lack);
+	pg_store_unlock(session->tallies, done);
+	if (!done)
+		pg_count(session, untallied_calls);
+	return done;
+}
+
 /* Call once the gate has heard of the task's path, and before counters are switched. Returns more to do. */
 unsigned long pg_update_in_work(struct pg_task *t, unsigned long todo)
 {
 	struct pg_session *session;
 	struct pg_lack lack;
+	int failures = 0;
 
-	while (!t->exited && !(current->flags & PF_EXITING)) {
+	while (!(current->flags & PF_EXITING) && failures < MAX_FAILURES) {
 		rcu_read_lock();
 		session = update_all(t, &todo, &lack);
 		rcu_read_unlock();
 		if (!session)
 			break;
-		if (pg_store_lock(session->tallies))
-			pg_store_unlock(session->tallies,
-					lack.what == PG_LACKS_LEDGER ?
-						pg_enrol_give_ledger(session, t) :
-						pg_store_provide(session->tallies, &lack));
+		failures += !provide(session, t, &lack);
 		pg_session_put(session);
 	}
 	return todo;
@@ -265,7 +284,9 @@ void pg_update_start_calls(struct pg_task *t)
 		if (!ledger)
 			continue;
 		raw_spin_lock_irq(&ledger->lock);
-		pg_ledger_restart_fresh(ledger, ktime_get_mono_fast_ns());
+		if (ledger->starting)
+			pg_ledger_restart_fresh(ledger, ktime_get_mono_fast_ns());
+		ledger->starting = false;
 		raw_spin_unlock_irq(&ledger->lock);
 	}
 	rcu_read_unlock();

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Random programs match the contract exactly. SEEDS=FIRST-LAST runs those seeds instead."""
 
+import collections
 import itertools
 import os
 
@@ -8,7 +9,7 @@ import pytest
 
 from tests import marks, raw
 from tests.model import SCOPES, SELECTED, STARTS, Program
-from tests.raw import Counter, Labeller, Profiler, Sampler, Target
+from tests.raw import Counter, Labeller, Profiler, Sampler, Tallier, Target
 from tests.standin import NMI_MARKS
 
 FIRST, LAST = map(int, os.environ.get("SEEDS", "1-1").split("-"))
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def check(profiler, program, settings):
     """Runs the program once, under one session for each of the settings."""
     target = Target(profiler.guest, " ".join(program.steps))
-    sessions = [profiler.session(raw.SCOPES[scope], raw.OPEN if start == "open" else raw.CLOSED)
+    sessions = [profiler.session(raw.SCOPES[scope], raw.STARTS[start])
                 for scope, start, _ in settings]
     meters = [meter(session, target.pid) for session, (_, _, meter) in zip(sessions, settings)]
     target.finish()
@@ -63,7 +64,7 @@ def wanted_paths(program, scope, start, calls, regions=()):
 
 def check_names(profiler, program, settings):
     target = Target(profiler.guest, " ".join(program.steps))
-    sessions = [profiler.session(raw.SCOPES[scope], raw.OPEN if start == "open" else raw.CLOSED,
+    sessions = [profiler.session(raw.SCOPES[scope], raw.STARTS[start],
                                  0 if calls else raw.IGNORE_CALLS, regions)
                 for scope, start, calls, _, regions in settings]
     meters = [setting[3](session, target.pid) for session, setting in zip(sessions, settings)]
@@ -85,6 +86,52 @@ def test_random_program_with_names_is_exact_path_by_path(guest, seed):
     for setting in program.random.sample(NAMED_SETTINGS, 6):
         check_names(Profiler(guest), program, [setting])
     check_names(Profiler(guest), program, NAMED_SETTINGS)
+
+
+def check_rows(profiler, program, settings):
+    target = Target(profiler.guest, " ".join(program.steps))
+    meters = [Tallier(profiler.session(raw.SCOPES[scope], raw.STARTS[start],
+                                       0 if calls else raw.IGNORE_CALLS, regions), target.pid)
+              for scope, start, calls, regions in settings]
+    target.finish()
+    for meter, (scope, start, calls, regions) in zip(meters, settings):
+        sums, about = meter.sums(), f"{scope}, {start}, {calls}, {regions}; {program}"
+        assert sums.count == wanted_paths(program, scope, start, calls, regions), about
+        assert (sums.count.total(), meter.session.stats().missed) == (meter.total(), 0), about
+        # Otherwise a call counts if its thread happened to be awake while the gate was open.
+        if not calls and not regions:
+            assert sums.calls == program.calls[scope], about
+        meter.session.close()
+
+
+@pytest.mark.cpus(1, 2, 4)
+def test_random_program_has_exact_calls_and_counts_in_each_row(guest, seed):
+    program = Program(seed * 10 + guest.cpus, length=160, names=True)
+    settings = [(scope, *rest) for scope in SCOPES for rest in [
+        ("closed", True, ()), ("closed", False, ()), ("open", False, ()),
+        ("closed", False, (SELECTED,))]]
+    for setting in [settings[1], *program.random.sample(settings, 2)]:
+        check_rows(Profiler(guest), program, [setting])
+    check_rows(Profiler(guest), program, settings)
+
+
+@pytest.mark.one_kernel
+def test_random_program_has_exact_totals_and_selves_under_the_command(guest, seed):
+    program = Program(seed * 10, length=160, names=True)
+    found = marks.report_of(guest, "stat", "--by-region", "--gate-by=names", "-x,",
+                            "-e", f"{marks.MARK},page-faults", "steps", *program.steps)
+    selves, totals = wanted_paths(program, "team", "closed", False), collections.Counter()
+    for path, count in selves.items():
+        totals.update({path[:levels + 1]: count for levels in range(len(path))})
+    rows = {tuple(row["path"]): row for row in found["by_region"]}
+    assert {*totals, *program.calls["team"]} <= set(rows)
+    for path, row in rows.items():
+        marked = row["counters"][marks.MARK]
+        assert (row["calls"], marked["total"], marked["self"]) == (
+            program.calls["team"][path], totals[path], selves.get(path, 0)), f"{path}; {program}"
+    assert marks.counts(found["stderr"]) == {
+        event: sum(row["counters"][event]["self"] for row in rows.values())
+        for event in (marks.MARK, "page-faults")}
 
 
 @pytest.mark.x86

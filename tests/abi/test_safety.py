@@ -14,7 +14,7 @@ import pytest
 from tests import raw
 from tests.marks import MARK
 from tests.model import Program
-from tests.raw import Counter, Profiler, Sampler, Session, Target
+from tests.raw import Counter, Profiler, Sampler, Session, Tallier, Target
 
 FUZZ_OPERATIONS = int(os.environ.get("FUZZ_OPERATIONS", "10000"))
 FUZZ_SEED = int(os.environ.get("FUZZ_SEED", "1"))
@@ -75,9 +75,10 @@ def add_hardware(standin):
 def assert_still_exact(guest):
     program, profiler = Program(FUZZ_SEED), Profiler(guest)
     target = Target(guest, " ".join(program.steps))
-    meters = [meter(profiler.session(), target.pid) for meter in (Counter, Sampler)]
+    meters = [meter(profiler.session(), target.pid) for meter in (Counter, Sampler, Tallier)]
     target.finish()
-    assert [meter.total() for meter in meters] == [program.expected["team", "closed"]] * 2
+    assert [*(meter.total() for meter in meters), meters[-1].sums().count.total()] == [
+        program.expected["team", "closed"]] * 4
 
 
 def test_random_ioctls_get_only_the_documented_errors(guest):
@@ -190,7 +191,7 @@ def failslab(guest):
 @pytest.mark.kernels("debug")
 @pytest.mark.parametrize("step, scope", [
     *itertools.product(["configure", "add", "adopt"], ["team", "all"]),
-    *itertools.product(["open", "helper", "lock"], ["team"])])
+    *itertools.product(["open", "helper", "lock", "tallies"], ["team"])])
 def test_each_allocation_that_fails_gives_an_error_or_a_report(guest, failslab, scope, step):
     profiler = Profiler(guest)
     faults, mark, pmu = Faults(profiler), profiler.tracepoint(MARK), profiler.pmu()
@@ -209,6 +210,7 @@ def test_each_allocation_that_fails_gives_an_error_or_a_report(guest, failslab, 
             "open": lambda: Session(profiler).fd,
             "configure": lambda: session.configure(raw.SCOPES[scope], raw.CLOSED) and -1,
             "add": lambda: session.add(leader),
+            "tallies": lambda: session.ioctl(raw.SET_TALLIES, raw.words(0, 1, 0)) and -1,
             "adopt": lambda: profiler.event(target.pid, config=mark),
             "helper": lambda: profiler.event(target.pid, kind=pmu, config=raw.SCALE),
             "lock": lambda: profiler.event(target.pid, kind=pmu, config=raw.LOCK_ACQUIRE),

@@ -26,7 +26,7 @@ def loop(operation, rounds=100, events=0, followers=0):
 
 
 def plural(count, noun):
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def record(tool, *options, events=1):
@@ -67,7 +67,7 @@ def counting():
                   stat("perfgate", *loop("call", 20), events=events), own)
     four = "a call, counting 4 events"
     yield Row(f"{four} as a group", stat("perfgate", *loop("call", 20), group=True), four)
-    for followers in (1, 8, 64):
+    for followers in (1, 64, 1000):
         yield Row(f"{four}, {plural(followers, 'sleeping follower')}",
                   stat("perfgate", *loop("call", 20, followers=followers)), four)
     yield Row("`perf stat --control`, 4 events", stat("perf", *CONTROL, *loop("control", 10)), four)
@@ -111,6 +111,22 @@ def markers():
               ("perf", "record", *usual, *CONTROL, *marker("control", 2000)), bare, module=False)
 
 
+def tallies():
+    def by_region(*options):
+        return ("perfgate", "stat", "--by-region", *stat("perfgate", *options)[2:])
+
+    own, inner = "the kernel's own prctl, 4 events", "an inner boundary, reading 4 counters"
+    outermost = "an outermost boundary, reading and switching 4 counters"
+    yield Row(inner, by_region(*loop("inner")), own)
+    yield Row("`read()` on a group of the same events", loop("read", 100, 4), inner, module=False)
+    yield Row(outermost, by_region(*loop("outermost", 20)), own)
+    for name, operation in [(inner, "inner"), (outermost, "outermost")]:
+        yield Row(f"{name}, 1,000 sleeping followers",
+                  by_region(*loop(operation, 20, followers=1000)), name)
+    yield Row("a boundary under `record --durations`",
+              ("perfgate", "record", "--durations", *record("perfgate", *loop("inner"))[2:]), FLOOR)
+
+
 def locks():
     counter = ("perf", "stat", "-o", "/dev/null", "-e")
     probed = "a lock taken and released, under a `perf probe` event"
@@ -138,6 +154,9 @@ def triggers():
     yield Row("an entry and an exit under `--function`, counting 4 events",
               ("perfgate", "stat", "--function=probed_function",
                *stat("perfgate", *loop("function", 20))[2:]), probes)
+    yield Row("the same with `--by-region --start=open`",
+              ("perfgate", "stat", "--function=probed_function", "--by-region", "--start=open",
+               *stat("perfgate", *loop("function"))[2:]), probes)
 
 
 def bystanders():
@@ -169,5 +188,5 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*markers(), *sampling(), *counting(), *samples(), *locks(), *triggers(), *bystanders(),
-        *start_up(), *crowds()]
+ROWS = [*markers(), *sampling(), *counting(), *samples(), *tallies(), *locks(), *triggers(),
+        *bystanders(), *start_up(), *crowds()]

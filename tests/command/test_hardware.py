@@ -6,13 +6,14 @@ import json
 
 import pytest
 
-from tests.marks import QUICK, counts, samples, script
+from tests.marks import QUICK, counts, samples, script, tallied
 
 pytestmark = pytest.mark.kernels("arm64")
 
 SECOND = 500_000_000  # rounds; an instruction takes a guest nanosecond
 # QEMU notices an overflow of instructions only at the next tick, so shorter periods lose samples.
 PERIOD = 5_000_000
+BOUNDARY = 1  # instructions in user mode, as docs/counting.md gives it
 TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
 
 
@@ -29,6 +30,27 @@ def totals(guest, gate, *argv):
 def test_instructions_of_a_loop_are_right_to_within_the_calls_own(guest):
     result = guest.run("perfgate", "stat", "-x,", "-e", "instructions:u", "counted_loop", 1000000)
     assert 0 <= counts(result.stderr)["instructions:u"] - 2000000 < 100
+
+
+@pytest.mark.icount
+def test_instructions_of_each_region_are_right_to_within_a_constant_for_each_boundary(guest):
+    def excess(rounds):
+        rows = tallied(guest, "-e", "instructions:u", "latency", "loop", rounds)
+        inner, outer = (rows[path]["counters"]["instructions:u"]["self"]
+                        for path in ("outer>loop", "outer"))
+        return inner - 100 * 2 * rounds, outer
+
+    inside, outside = excess(1000)
+    assert excess(1_000_000) == (inside, outside)
+    assert 0 < inside <= 100 * BOUNDARY and 0 < outside <= 101 * BOUNDARY, (inside, outside)
+
+
+@pytest.mark.icount
+def test_multiplexed_instructions_are_scaled_for_each_region(guest):
+    rows = tallied(guest, "-e", ",".join(TWELVE), "latency", "loop", 2_000_000)
+    for figure in rows["outer>loop"]["counters"].values():
+        assert figure["total"] == pytest.approx(400_000_000, rel=0.02)
+        assert figure["running_percent"] < 100
 
 
 @pytest.mark.icount

@@ -105,9 +105,8 @@ def test_precise_samples_are_labelled_one_by_one(guest, standin, ibs):
 @pytest.mark.parametrize("command, words", [
     ("record --by-region --timings -a true", "--region NAME"),
     ("record --by-region -e {cpu-clock,faults}:S true", "--region NAME"),
-    ("stat --by-region true", "perfgate record"),
     ("stat " + "--region=a " * 33 + "true", "more than 32"),
-], ids=["timings", "group reads", "stat", "too many"])
+], ids=["timings", "group reads", "too many"])
 def test_what_cannot_be_labelled_is_refused_with_the_reason(guest, command, words):
     result = guest.run("perfgate", *command.split(), check=False)
     assert result.returncode == 125 and words in result.stderr

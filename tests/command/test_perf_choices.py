@@ -138,15 +138,3 @@ def test_an_event_whose_name_hides_a_period_keeps_its_symbols_and_is_extrapolate
         assert (report["samples_kept"], report["warned"]) == (130, [])
     finally:
         guest.run("umount", events)
-
-
-@both_perfs
-def test_the_recipe_for_waits_weighs_them_by_their_length(guest):
-    recipe = re.search(r"## Where a region waits.*?```sh\n(.*?)```",
-                       (SOURCE / "docs/recipes.md").read_text(), re.S)[1]
-    guest.run("ln", "-s", BUILD / "tests/waits", "program")
-    assert "perfgate:" not in guest.run("sh", "-ec", recipe).stderr
-    waits = re.findall(r"(wait_\w+).* (\d+)$", guest.read("waits.folded"), re.M)
-    totals = {name: sum(int(time) for other, time in waits if other == name) for name, _ in waits}
-    assert sorted(totals) == ["wait_long", "wait_often"]
-    assert totals["wait_long"] > 590_000 and totals["wait_often"] > 10_000

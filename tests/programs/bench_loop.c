@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,8 @@
 
 #define BATCHES 31
 #define MAX_EVENTS 64
+#define GROUP_WITH_TIMES \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static int events[MAX_EVENTS];
 static int nr_events;
@@ -82,6 +85,32 @@ static void mark_in_regions(int i)
 	mark(i);
 }
 
+static void outermost_marker(int i)
+{
+	if (i % 2)
+		perfgate_region_pop();
+	else
+		perfgate_region_push("parse");
+}
+
+static void inner_marker(int i)
+{
+	static int pushed;
+
+	if (!pushed++)
+		perfgate_region_push("request");
+	outermost_marker(i);
+}
+
+static void read_group(int i)
+{
+	unsigned long long values[3 + MAX_EVENTS];
+
+	(void)i;
+	if (read(events[0], values, sizeof(values)) < 0)
+		err(1, "read");
+}
+
 static void dup_and_close(int i)
 {
 	(void)i;
@@ -124,10 +153,12 @@ static const struct operation {
 	{ "control", control_fifo },	 { "mark", mark },
 	{ "named", mark_in_regions },	 { "close", dup_and_close },
 	{ "fork", fork_and_exit },	 { "lock", take_locks },
-	{ "function", probed_function }, { NULL, NULL },
+	{ "function", probed_function }, { "outermost", outermost_marker },
+	{ "inner", inner_marker }, { "read", read_group },
+	{ NULL, NULL },
 };
 
-static void open_events(void)
+static void open_events(bool grouped)
 {
 	static const int kinds[] = { PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CONTEXT_SWITCHES,
 				     PERF_COUNT_SW_CPU_MIGRATIONS, PERF_COUNT_SW_PAGE_FAULTS };
@@ -136,9 +167,10 @@ static void open_events(void)
 		struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 						.size = sizeof(attr),
 						.config = kinds[i % 4],
-						.inherit = 1 };
+						.inherit = !grouped,
+.read_format = grouped ? GROUP_WITH_TIMES : 0 };
 
-		events[i] = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+		events[i] = syscall(SYS_perf_event_open, &attr, 0, -1, grouped && i ? events[0] : -1, 0);
 		if (events[i] < 0)
 			err(1, "perf_event_open");
 	}
@@ -175,7 +207,7 @@ int main(int argc, char **argv)
 	if (argc < 3 || !operation->name || nr_events > MAX_EVENTS)
 		errx(2, "usage: bench_loop OPERATION ROUNDS [EVENTS [FOLLOWERS]]");
 	rounds = atoi(argv[2]);
-	open_events();
+	open_events(operation->run == read_group);
 	make_followers(argc > 4 ? atoi(argv[4]) : 0);
 
 	for (int batch = 0; batch < BATCHES; batch++) {

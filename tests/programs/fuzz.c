@@ -105,7 +105,7 @@ static void choose_kind(struct perf_event_attr *attr)
 	/* Arming the probes of lock-acquire takes as long as a thousand other operations. */
 	attr->type = kind < 340 ? PERF_TYPE_SOFTWARE : pmu;
 	attr->config = kind < 340 ? software[below(5)] :
-		       kind < 399 ? PERFGATE_PMU_SCALE + below(5) :
+		       kind < 399 ? PERFGATE_PMU_SCALE + below(8) :
 				    PERFGATE_PMU_LOCK_ACQUIRE;
 	attr->sample_period = below(2) * 20000000;
 }
@@ -158,7 +158,9 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 	__u32 words[1024] = { 16, a, b, c };
 
 	if (command == PERFGATE_IOC_GET_INFO || command >= (int)PERFGATE_IOC_GET_STATS)
-		words[0] = command == PERFGATE_IOC_SET_SAMPLING ? 16 : sizeof(words);
+		words[0] = sizeof(words);
+	if (command == PERFGATE_IOC_SET_SAMPLING || command == PERFGATE_IOC_SET_TALLIES)
+		words[0] = 16;
 	if (command == PERFGATE_IOC_SELECT_REGION || command == PERFGATE_IOC_ADD_FUNCTION) {
 		words[0] = sizeof(struct perfgate_name);
 		if (!below(8))
@@ -180,6 +182,40 @@ static void renew_session(void)
 	request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(16), below(4),
 		below(2));
 	request(session, PERFGATE_IOC_SET_SAMPLING, below(8), below(2) * below(16), 0);
+	if (below(3))
+		request(session, PERFGATE_IOC_SET_TALLIES, below(8), below(2) ? 64 : below(3), 0);
+}
+
+static void read_rows(void)
+{
+	__u32 histogram[PERFGATE_BUCKETS];
+	struct perfgate_row row = { .size = sizeof(row), .histogram = (unsigned long)histogram };
+	int session = any_session(), result = 0;
+
+	for (int left = 100; left && !result; left--)
+		result = ioctl(session, PERFGATE_IOC_NEXT_ROW, &row);
+	check(result, PERFGATE_IOC_NEXT_ROW);
+}
+
+/* Samples with labels, and the helpers that write calls and waits, on one task. */
+static void record_waits(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.inherit = 1,
+					.sample_period = 1,
+					.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN };
+	int session = any_session(), pid = tids[below(NR_TIDS)], cpu = below(2);
+
+	for (int config = PERFGATE_PMU_CALLS - 1; config < PERFGATE_PMU_WAITS + PERFGATE_NR_WAITS;
+	     config++) {
+		int slot = FIRST_EVENT + below(EVENTS);
+
+		attr.type = config < PERFGATE_PMU_CALLS ? PERF_TYPE_TRACEPOINT : pmu;
+		attr.config = config < PERFGATE_PMU_CALLS ? atoi(tracepoints[0]) : config;
+		attr.exclude_kernel = below(2);
+		install(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0), slot);
+		request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, 0);
+	}
 }
 
 static void add(int event)
@@ -215,6 +251,10 @@ static void operate(void)
 		map_for_a_moment();
 	else if (choice < 22)
 		request(any_session(), PERFGATE_IOC_ADOPT, below(2), 0, 0);
+	else if (choice < 24)
+		read_rows();
+	else if (choice < 25)
+		record_waits();
 	else if (choice < 60)
 		add(below(8) ? any_event() : (int)below(FIRST_EVENT));
 	else if (choice < 80)
@@ -224,7 +264,7 @@ static void operate(void)
 	else if (choice < 135)
 		prctl(below(2) ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE);
 	else
-		request(any_session(), PERFGATE_IOC_GET_INFO + (below(13) + 5) % 14, 0, below(4),
+		request(any_session(), PERFGATE_IOC_GET_INFO + (below(16) + 5) % 17, 0, below(4),
 			0);
 }
 

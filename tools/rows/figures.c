@@ -164,10 +164,12 @@ static int compare_rows(const void *a, const void *b, void *data)
 	return strcmp(left->name, right->name);
 }
 
+/* A table of counters has no place for waits. */
 static bool is_empty(const struct rows *rows, const struct row *row)
 {
 	for (size_t quantity = 0; quantity < FIRST_COUNTER + rows->room; quantity++) {
-		if (row->figures[quantity].total)
+		if (row->figures[quantity].total &&
+		    (!rows->room || quantity < BLOCKED || quantity >= FIRST_COUNTER))
 			return false;
 	}
 	return !row_durations(row);

@@ -36,10 +36,7 @@ static struct row *row_for(struct rows *rows, const struct perfgate_row *from, u
 	row = allocated(calloc(1, sizeof(*row)));
 	row->tid = from->tid;
 	row->path = id;
-	row->name = allocated(strndup(path ? path->name :
-				      id   ? OTHER_PATHS :
-					     UNNAMED_REGION,
-				      PERFGATE_MAX_NAME));
+	row->name = formatted("%s", path ? path->name : id ? OTHER_PATHS : UNNAMED_REGION);
 	row->hidden = path && (path->flags & PERFGATE_PATH_OTHER);
 	row->outer = outer == &rows->top ? NULL : outer;
 	row->level = row->outer ? outer->level + 1 : 0;

@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: MIT
+"""perfgate record --durations and --waits, and what perfgate report makes of them."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.marks import MARK, QUICK, report, report_of, rows_in, samples, steps
+from tests.vm.host import BUILD, SOURCE
+
+pytestmark = pytest.mark.one_kernel
+
+# perfgate record --waits -c 1 -e MARK, with durations of format 1. It must always open.
+STORED = SOURCE / "tests/data/durations-1.data"
+CLOCK = ("-e", "cpu-clock", "-c", 100_000)
+
+
+def record(guest, flag, *argv, gate=(), warned=(), **options):
+    found = report_of(guest, "record", flag, *gate, *QUICK, *argv, **options)
+    assert found["warned"] == list(warned), found["warnings"]
+    return found
+
+
+def slowest(guest, *argv):
+    return guest.run("perfgate", "report", "--region=request", *argv or ["--slowest=1%"]).stdout
+
+
+def first_line(text):
+    return text.partition("function or wait, per call\n")[2].splitlines()[0]
+
+
+def on_host(*argv, file=STORED):
+    return subprocess.run([BUILD / "bin/perfgate", "report", "--force", "-i", file, *argv],
+                          capture_output=True, text=True, check=False)
+
+
+@pytest.mark.main_job
+def test_file_has_every_call_and_a_record_only_for_those_that_were_sampled(guest):
+    job = steps("loop:500 push:a push:b pop pop end loop:3 push:a push:b m10 pop pop end")
+    found = record(guest, "--durations", "-c", 1, "-e", MARK, *job)
+    rows = rows_in(report(guest))
+    assert {path: (row["calls"], row["samples"][MARK]["self"]) for path, row in rows.items()} == {
+        "a": (503, 0), "a>b": (503, 30)}
+    assert rows["a"]["time_ns"] == rows_in(found)["a"]["time_ns"]
+    assert samples(guest) == {MARK: 30, "gate-calls": 6}
+    assert "Samples: 30" in guest.run("perf", "report", "-i", "perf.data", "--stdio").stdout
+
+
+def test_file_does_not_grow_with_the_calls(guest):
+    def size(calls):
+        record(guest, "--durations", "-c", 1, "-e", MARK, "latency", "empty", calls)
+        assert rows_in(report(guest))["empty"]["calls"] == calls
+        return guest.read_bytes("perf.data").rindex(b'{"format"')
+
+    assert size(10_000) == size(99_999)
+
+
+@pytest.mark.icount
+@pytest.mark.kernel_symbols
+@pytest.mark.kernels("6.1", "6.12", "5.10", "7.x-perf", "arm64", "debug")
+def test_each_wait_has_its_length_and_its_stack(guest):
+    record(guest, "--waits", "-e", "cpu-clock", "latency", "waits")
+    [row] = report(guest, "--top=100")["by_region"]
+    for caller, reason, count, length in [("wait_for_lock", "futex_wait", 1, 600e6),
+                                          ("wait_for_pipe", "pipe_read", 1, 300e6),
+                                          ("sleep_often", "do_nanosleep", 60, 60e6)]:
+        [wait] = [wait for wait in row["waits"]
+                  if wait["kind"] == "blocked" and caller in wait["stack"]]
+        assert any(reason in function for function in wait["stack"])
+        assert (wait["count"], wait["ns"]) == (count, pytest.approx(length, rel=0.05))
+    assert sum(wait["ns"] for wait in row["waits"]) == sum(row["wait_ns"].values())
+
+
+def test_idle_followers_wait_is_not_laid_at_the_region_that_wakes_it(guest):
+    record(guest, "--waits", "-e", "cpu-clock", *steps("thread:1 burn:300 push:a @1 m1 @0 pop"),
+           gate=["--start=open"])
+    row = rows_in(report(guest, "--top=100"))["a"]
+    waited = sum(wait["ns"] for wait in row["waits"])
+    assert waited == sum(row["wait_ns"].values()) <= row["time_ns"]["total"]
+
+
+def test_user_gets_waits_with_the_programs_own_stacks_and_is_told_the_rest(guest):
+    found = record(guest, "--waits", "-e", "cpu-clock", "latency", "waits", user=1000,
+                   warned=["user-stacks-only"])
+    assert "CAP_PERFMON" in found["warnings"][0]["message"]
+    text = guest.run("perfgate", "report", user=1000).stdout
+    assert re.search(r"ms +60  syscall < sleep_often < main", text)
+    folded = guest.run("perfgate", "report", "--format=folded", "-e", "blocked", user=1000).stdout
+    assert re.search(r"^region:waiting;.*;main;wait_for_pipe;syscall \d{9}$", folded, re.M)
+
+
+@pytest.mark.icount
+@pytest.mark.parametrize("scene, cause", [
+    ("function", "rebuild_index"), ("lock", "blocked in .* < update_table"),
+    ("neighbour", "preempted")])
+def test_first_line_of_the_slowest_calls_names_their_cause(guest, scene, cause):
+    record(guest, "--waits", *CLOCK, "latency", scene, 1000)
+    text = slowest(guest)
+    assert text.startswith("request: 10 slow calls") and re.search(cause, first_line(text))
+    found = json.loads(slowest(guest, "--slower-than=2ms", "--format=json"))
+    assert (found["slow"]["calls"], found["typical"]["calls"], len(found["worst"])) == (10, 990, 5)
+    assert found["causes"][0]["difference_ns"] == pytest.approx(
+        found["slow"]["mean_ns"] - found["typical"]["mean_ns"], rel=0.05)
+    if scene != "neighbour":
+        assert found["inner_regions"][0]["name"] == "store"
+
+
+@pytest.mark.icount
+def test_slow_calls_of_a_function_are_explained_in_time_by_a_counters_samples(guest, standin):
+    if guest.kernel.arch == "amd64":
+        standin.core()
+    record(guest, "--durations", "-e", "cycles", "-c", 100_000, "latency", "function", 1000,
+           gate=["--function=usual_work"])
+    assert rows_in(report(guest))["request>usual_work"]["calls"] == 1000
+    found = json.loads(slowest(guest, "--slowest=1%", "--format=json"))
+    assert found["causes"][0]["name"] == "rebuild_index"
+    assert found["causes"][0]["slow_ns"] == pytest.approx(4e6, rel=0.1)
+
+
+@pytest.mark.icount
+def test_slow_calls_that_only_waited_point_to_waits_and_too_few_samples_are_said_to_be(guest):
+    record(guest, "--durations", *CLOCK, "latency", "lock", 1000)
+    assert "record with --waits" in first_line(slowest(guest))
+    record(guest, "--durations", "-e", "cpu-clock", "-c", 50_000_000, "latency", "function", 1000)
+    text = slowest(guest)
+    assert "too few samples" in text and "function or wait" not in text and "worst calls" in text
+
+
+def test_stored_file_opens_whole():
+    found = json.loads(on_host("--format=json").stdout)
+    assert found["warnings"] == []
+    assert {path: (row["calls"], row["samples"][MARK]["self"], len(row["worst"]))
+            for path, row in rows_in(found).items()} == {
+        "request": (10, 20, 5), "request>parse": (1, 300, 1), "idle": (1, 0, 1)}
+    assert [wait["count"] for wait in rows_in(found)["idle"]["waits"]
+            if wait["kind"] == "blocked"] == [1]
+    slow = json.loads(on_host("--format=json", "--region=request", "--slowest=10%").stdout)
+    assert (slow["slow"], slow["typical"]["samples"]) == (
+        {**slow["slow"], "calls": 1, "samples": 302}, 18)
+
+
+@pytest.mark.parametrize("argv, words", [
+    (["--slowest=1%"], "--region"), (["--region=request", "--slowest=1"], "--slowest=1%"),
+    (["--region=request", "--slower-than=10"], "10ms"), (["--region=no", "--slowest=1%"], "idle"),
+    (["--region=request", "--slower-than=99s"], "the longest took"),
+    (["--region=request", "--slower-than=1ns"], "none to compare"),
+    (["--region=request", "--slowest=1%", "--format=folded"], "text or json"),
+    (["--region=request", "--slowest=1%", "-i", STORED.with_name("labels-1.data")], "--waits")])
+def test_bad_questions_about_slow_calls_name_the_fix(argv, words):
+    result = on_host(*argv)
+    assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
+
+
+@pytest.mark.parametrize("old, new, words", [
+    (b'{"format":1', b'{"format":2', "Upgrade"), (b'"path":1,', b'"path":9,', "damaged"),
+    (b'"rows":[', b'"rows":(', "damaged")], ids=["newer", "no such path", "not JSON"])
+def test_durations_that_cannot_be_read_give_no_report(tmp_path, old, new, words):
+    (tmp_path / "perf.data").write_bytes(STORED.read_bytes().replace(old, new))
+    result = on_host(file=tmp_path / "perf.data")
+    assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
+
+
+def test_file_that_has_lost_its_durations_says_so_and_gives_its_samples(tmp_path):
+    (tmp_path / "perf.data").write_bytes(STORED.read_bytes()[:-40])
+    found = json.loads(on_host("--format=json", file=tmp_path / "perf.data").stdout)
+    assert [item["id"] for item in found["warnings"]] == ["lost-durations"]
+    assert found["events"][MARK]["samples"] == 320
