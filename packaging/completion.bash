@@ -40,8 +40,8 @@ _perfgate_report() {
 	case $prev in
 	-i | --input) _filedir ;;
 	--format) _perfgate_value 'text|json|folded' ;;
-	--region | --event | -e | --top) ;;
-	*) COMPREPLY=($(compgen -W '--input --region --format --event --top --force' -- "$cur")) ;;
+	--region | --event | -e | --top | --slowest | --slower-than) ;;
+	*) COMPREPLY=($(compgen -W '--input --region --slowest --slower-than --format --event --top --force' -- "$cur")) ;;
 	esac
 }
 

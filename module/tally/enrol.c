@@ -196,6 +196,20 @@ void pg_enrol_last_reading(void)
 	}
 }
 
+/* Older kernels end a task's events later. If they are gone already, the probe on that did not fire. */
+static void read_before_exit(struct pg_ledger *ledger)
+{
+	bool has_events = false;
+	int i;
+
+	for (i = 0; i < PG_NR_CTXS; i++)
+		has_events |= pg_task_ctx(current, i) != NULL;
+	if (has_events)
+		pg_ledger_read_counters(ledger);
+	else if (ledger->tallies->room)
+		pg_count(ledger->watch->session, missed);
+}
+
 /* Its calls end with it, as unfinished. Returns what it has to do. */
 unsigned long pg_enrol_exit(struct pg_watch *watch)
 {
@@ -207,6 +221,8 @@ unsigned long pg_enrol_exit(struct pg_watch *watch)
 	if (!ledger)
 		return 0;
 	raw_spin_lock(&ledger->lock);
+	if (!ledger->had_last_reading)
+		read_before_exit(ledger);
 	now = ktime_get_mono_fast_ns();
 	while (ledger->depth)
 		pg_ledger_pop(ledger, false, now);
@@ -219,7 +235,7 @@ unsigned long pg_enrol_exit(struct pg_watch *watch)
 	return todo;
 }
 
-/* Call before the task is freed. A compiler may have inlined the function that the last reading needs. */
+/* Call before the task is freed. */
 void pg_enrol_free(struct pg_watch *watch)
 {
 	struct pg_ledger *ledger = watch->ledger;
@@ -228,8 +244,6 @@ void pg_enrol_free(struct pg_watch *watch)
 	if (!ledger)
 		return;
 	raw_spin_lock(&ledger->lock);
-	if (ledger->tallies->room && !ledger->had_last_reading)
-		pg_count(watch->session, missed);
 	ledger->watch = NULL;
 	raw_spin_unlock(&ledger->lock);
 	WRITE_ONCE(watch->ledger, NULL);

@@ -158,6 +158,15 @@ def test_killed_program_keeps_its_rows_and_its_open_call_is_marked(guest):
     assert "unfinished" in text
 
 
+@pytest.mark.kernels("6.12")
+def test_last_reading_that_is_missed_is_reported(guest):
+    guest.run("insmod", guest.test_module("deafen"), "function=perf_event_exit_task")
+    try:
+        tallied(guest, "-e", MARK, *steps("push:a m1"), warned=["missed"])
+    finally:
+        guest.run("rmmod", "deafen")
+
+
 def test_two_calls_make_a_call_of_the_unnamed_row(guest):
     rows = tallied(guest, "-e", MARK, *steps("m1 loop:3 on m10 push:a m100 pop off m1 end"))
     assert calls_and_marks(rows) == {"(unnamed)": (3, 30), "a": (3, 300)}
@@ -180,14 +189,14 @@ def test_each_function_is_a_row_among_the_names(guest, start):
 
 @pytest.mark.x86
 def test_calls_of_redis_match_its_own_statistics(guest):
-    """Debian's redis-server is a link to this program."""
+    """Debian's redis-server is a link to this program. Its allocator brings C++ along."""
     guest.run("ln", "-s", "/usr/bin/redis-check-rdb", "redis-server")
     server = guest.spawn("./redis-server", "--port", 0, "--unixsocket", "socket", "--save", "")
     client = ("redis-cli", "-s", "socket")
     assert raw.eventually(lambda: guest.run(*client, "ping", check=False).stdout == "PONG\n")
     rows = tallied(guest, "--function=getCommand", "--function=setCommand", "-e", "task-clock",
                    "-p", server.pid, "sh", "-c", "redis-benchmark -s socket -t get -n 1500 -c 4; "
-                   "redis-benchmark -s socket -t set -n 700 -P 7")
+                   "redis-benchmark -s socket -t set -n 700 -P 7", warned=["return-probe"])
     own = re.findall(r"cmdstat_([gs]et):calls=(\d+)",
                      guest.run(*client, "info", "commandstats").stdout)
     assert {path: row["calls"] for path, row in rows.items()} == {

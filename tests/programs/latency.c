@@ -61,6 +61,8 @@ static void run_until(double end)
 
 static void lengths(void)
 {
+	/* The first reading of the clock has page faults. */
+	run_until(0);
 	for (long i = 0; i < 100; i++) {
 		PERFGATE_REGION("call");
 

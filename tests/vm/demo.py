@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 
+from .guest import Guest
 from .host import BUILD, SetupError
 
 # An emulated CPU has no hardware counters.
@@ -24,10 +25,10 @@ def parse_command(text):
     return command
 
 
-def _record(guest, tool, command):
+def _record(guest, tool, command, output=("-o", Guest.cwd / "perf.data")):
     print(f"\n$ {shlex.join([*tool, *EVENT, '--', *command])}", flush=True)
     env = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
-    process = guest.spawn(*tool, *EVENT, "-o", guest.cwd / "perf.data", "--", *command,
+    process = guest.spawn(*tool, *EVENT, *output, "--", *command,
                           cwd=os.getcwd(), env=env, tty=True, timeout=None)
     process.close_stdin()
     return process.stream(sys.stdout.buffer, sys.stdout.buffer)
@@ -59,6 +60,8 @@ def show(guest, command):
     else:
         print("\nA server with named regions (examples/server.c):")
         statuses = [_profile_by_region(guest, [str(BUILD / "examples/server")], 2)]
+        statuses += [_record(guest, ["perfgate", "stat", "--by-region"],
+                             [str(BUILD / "examples/server")], output=())]
         print("\nA program that brackets its second phase with prctl (examples/phases.c):")
         statuses += [_profile(guest, profiler, [str(BUILD / "examples/phases")])
                      for profiler in ("perf", "perfgate")]

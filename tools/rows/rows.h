@@ -75,7 +75,7 @@ struct rows {
 	struct words functions; /* the names that are those of --function */
 	struct cost costs[NR_BOUNDARY_KINDS][MAX_QUANTITIES];
 	bool has_costs;
-	bool markers_open_gate;
+	bool markers_open_gate; /* and so switch counters */
 	bool unscaled;
 	bool per_thread;
 	unsigned int runs; /* that have ended; 0 without repeats */

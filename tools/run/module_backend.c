@@ -79,7 +79,8 @@ static void read_rows(struct result *result)
 
 	if (perfgate_session_get_stats(session, &stats, sizeof(stats)))
 		die_of_library_error();
-	result->rows->markers_open_gate = stats.state & PERFGATE_STATE_OPENED_BY_NAMES;
+	result->rows->markers_open_gate =
+		stats.switched_events && (stats.state & PERFGATE_STATE_OPENED_BY_NAMES);
 	tallies_read(session, result->rows);
 	result->unnamed_counters += row_trial_name_counters(&known, session, result->rows);
 }
