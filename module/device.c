@@ -243,7 +243,7 @@ static const struct command commands[] = {
 	COMMAND(SELECT_REGION, select_region, name, name, LOCKED),
 	COMMAND(ADD_FUNCTION, add_function, name, name, LOCKED),
 	COMMAND(SET_TALLIES, set_tallies, tallies, pad, LOCKED),
-	COMMAND(GET_COUNTER, get_counter, counter, config, LOCKED | FILLS),
+	COMMAND(GET_COUNTER, get_counter, counter, pad, LOCKED | FILLS),
 	COMMAND(GET_PATH, get_path, path, name, FILLS),
 	COMMAND(NEXT_ROW, next_row, row, counters, FILLS),
 };

@@ -89,7 +89,8 @@ static __always_inline int on_option(struct pt_regs *regs, bool compat)
 		return pg_call_enable();
 	if (option == PR_TASK_PERF_EVENTS_DISABLE)
 		return pg_call_disable();
-	return option == PERFGATE_PRCTL ? on_marker_call(pg_second_syscall_argument(regs, compat)) : 0;
+	return option == PERFGATE_PRCTL ? on_marker_call(pg_second_syscall_argument(regs, compat)) :
+					  0;
 }
 
 static int on_prctl(struct kprobe *probe, struct pt_regs *regs)

@@ -425,6 +425,8 @@ struct perfgate_counter {
 	__u32 type;
 	__u32 excluded; /* from bit 0: user, kernel, hv, idle, host, guest */
 	__aligned_u64 config[3];
+	__u32 pmu; /* the type of the PMU that serves it, which the kernel may have taken out of config */
+	__u32 pad;
 };
 
 #define PERFGATE_PATH_OTHER (1U << 0) /* stands for all under its parent that found no room */

@@ -45,7 +45,8 @@ PERFGATE_EXPORT int perfgate_label_find_call(const void *raw, size_t raw_size,
 	if (!(label.flags & PERFGATE_LABEL_TIMED) ||
 	    (size_t)(names - (const char *)raw) < sizeof(*call))
 		return perfgate__fail(
-			ENODATA, "the sample's label has no call. Record with PERFGATE_TALLIES_RECORDS");
+			ENODATA,
+			"the sample's label has no call. Record with PERFGATE_TALLIES_RECORDS");
 	memcpy(call, names - sizeof(*call), sizeof(*call));
 	return 0;
 }

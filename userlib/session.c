@@ -269,8 +269,10 @@ PERFGATE_EXPORT int perfgate_session_set_tallies(struct perfgate_session *sessio
 						 uint32_t counters)
 {
 	static const struct perfgate__cause causes[] = {
-		{ EBUSY, "the session holds events or tallies already. Set this once, before adding any" },
-		{ ENOMEM, "there is no memory for them. Free some, or raise the module's max_tally_bytes" },
+		{ EBUSY,
+		  "the session holds events or tallies already. Set this once, before adding any" },
+		{ ENOMEM,
+		  "there is no memory for them. Free some, or raise the module's max_tally_bytes" },
 		{ 0 },
 	};
 	struct perfgate_tallies tallies = {

@@ -30,6 +30,28 @@ static inline bool pg_peek_user(void *to, const void __user *from, unsigned long
 #endif
 }
 
+/*
+ * In the current task's own system call: whether its memory has those bytes. @expected is padded to whole
+ * words, and so is the read, which makes it false near the end of a mapping.
+ */
+static __always_inline bool pg_user_has(unsigned long address, const u64 *expected, size_t size)
+{
+	const u64 __user *from = (const u64 __user *)address;
+	bool same;
+	u64 word;
+
+	pagefault_disable();
+	for (;; size -= sizeof(word)) {
+		same = !get_user(word, from++);
+		word ^= *expected++;
+		if (size <= sizeof(word) || !same || word)
+			break;
+	}
+	pagefault_enable();
+	return same && size <= sizeof(word) &&
+	       !(le64_to_cpu((__force __le64)word) << (sizeof(word) - size) * BITS_PER_BYTE);
+}
+
 /* Whether the current task's own user may read its memory. Needs RCU. */
 static inline bool pg_current_is_dumpable(void)
 {

@@ -23,13 +23,20 @@ static inline u64 pg_ctx_time(struct perf_event_context *ctx)
 #endif
 }
 
+/* Whether the count is always up to date, as it is where the kernel adds each occurrence. */
+static inline bool pg_counts_itself(struct perf_event *root)
+{
+	return pg_is_tracepoint(root) ||
+	       (root->attr.type == PERF_TYPE_SOFTWARE && !pg_is_timer(root));
+}
+
 /*
  * What perf_event_read_local() does, which is not exported and refuses inherited events. Needs RCU, and
  * interrupts off. A copy that is running on another CPU gives its count as of its last update.
  */
-static __always_inline u64 pg_read_count(struct perf_event *copy)
+static __always_inline u64 pg_read_count(struct perf_event *copy, bool counts_itself)
 {
-	if (READ_ONCE(copy->oncpu) == smp_processor_id())
+	if (!counts_itself && READ_ONCE(copy->oncpu) == smp_processor_id())
 		copy->pmu->read(copy);
 	return pg_count_of(copy);
 }
@@ -52,6 +59,11 @@ static inline void pg_read_times(struct perf_event *copy, struct perfgate_readin
 static inline bool pg_may_wait_for_counter(struct perf_event *copy)
 {
 	return !(READ_ONCE(pg_leader_of(copy)->group_caps) & PERF_EV_CAP_SOFTWARE);
+}
+
+static inline u32 pg_pmu_type_of(struct perf_event *event)
+{
+	return event->pmu->type;
 }
 
 /* As if a copy had counted that much, and exited. */

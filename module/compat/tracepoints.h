@@ -21,8 +21,9 @@
 #endif
 
 #ifdef PG_HAVE_SWITCH_PREV_STATE
-#define PG_SWITCH_PARAMETERS \
-	void *data, bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int state
+#define PG_SWITCH_PARAMETERS                                                          \
+	void *data, bool preempt, struct task_struct *prev, struct task_struct *next, \
+		unsigned int state
 #define pg_switch_blocks() (!preempt && state != TASK_RUNNING)
 #else
 #define PG_SWITCH_PARAMETERS \

@@ -43,6 +43,7 @@ struct pg_event {
 
 	/* By tally/readings.c, under session->mutex. */
 	u8 counter; /* its index in the session's tallies plus 1, or 0 */
+	bool counts_itself;
 
 	/* By sample/filter.c. */
 	u8 entry; /* enum pg_entry */

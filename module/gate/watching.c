@@ -253,8 +253,9 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		if (!why)
 			continue;
 		/* A swap would also part a copy's times from their account in a scale event or a ledger. */
-		apart |= pg_watch_is_switched(from) || from->tallied || (READ_ONCE(from->session->settings.sampling) &
-						       PERFGATE_SAMPLING_EXTRAPOLATE);
+		apart |= pg_watch_is_switched(from) || from->tallied ||
+			 (READ_ONCE(from->session->settings.sampling) &
+			  PERFGATE_SAMPLING_EXTRAPOLATE);
 		watch = fresh ? NULL : pg_watch_find(t, from->session);
 		watch = watch ?: pg_watch_create(from->session, t, thread ? from->shared : NULL);
 		if (!watch) {

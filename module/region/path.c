@@ -265,7 +265,8 @@ static void read(struct reader *reader, bool is_current)
 
 /* A task that is exiting has no path: its memory may be gone. */
 static __always_inline void read_task(struct pg_path *path, struct pg_session *session,
-				      struct pg_task *t, const struct pg_event *weak, bool functions)
+				      struct pg_task *t, const struct pg_event *weak,
+				      bool functions)
 {
 	struct reader reader = { .path = path, .session = session, .weak = weak };
 	bool is_current = t && t->task == current;
@@ -282,7 +283,8 @@ static __always_inline void read_task(struct pg_path *path, struct pg_session *s
 	    READ_ONCE(reader.marker->in_exec) == t)
 		reader.extent = reader.marker->after_exec;
 	reader.readable = same_thread_group(t->task, current);
-	holder = unlikely(READ_ONCE(session->names)) && functions ? pg_frames_holder(session, t) : NULL;
+	holder = unlikely(READ_ONCE(session->names)) && functions ? pg_frames_holder(session, t) :
+								    NULL;
 	if (holder) {
 		reader.frames = holder->frames;
 		reader.nr_frames = pg_frames_count(holder);

@@ -70,8 +70,6 @@ bool pg_followers_may_run(struct pg_ledger *ledger)
 	struct pg_task *t = ledger->watch->task;
 	int cpu;
 
-	if (list_empty(&t->made))
-		return false;
 	/* Pairs with pg_followers_arrive(). */
 	smp_mb();
 	for_each_cpu(cpu, &ledger->tallies->followers) {

@@ -8,7 +8,7 @@
 #define BUCKET_BITS 5
 
 /* A call counts if one inside it does, so that no total is less than its parts. */
-static void mark_measured(struct pg_ledger *ledger)
+static __always_inline void mark_measured(struct pg_ledger *ledger)
 {
 	int depth;
 
@@ -17,11 +17,16 @@ static void mark_measured(struct pg_ledger *ledger)
 }
 
 /* What a thread gains before it has first found its path belongs to that path, so it waits. */
-void pg_ledger_read_counters(struct pg_ledger *ledger)
+static __always_inline void read_counters(struct pg_ledger *ledger)
 {
 	if (ledger->tallies->room && ledger->placed && pg_readings_take(ledger) &&
 	    ledger->row == ledger->levels[ledger->depth].row)
 		mark_measured(ledger);
+}
+
+void pg_ledger_read_counters(struct pg_ledger *ledger)
+{
+	read_counters(ledger);
 }
 
 /* A sample since the latest boundary shows that the gate has been open. */
@@ -31,11 +36,17 @@ void pg_ledger_note_samples(struct pg_ledger *ledger)
 		mark_measured(ledger);
 }
 
-void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now)
+static __always_inline void push(struct pg_ledger *ledger, struct pg_row *row,
+				 enum pg_level_kind kind, u64 now)
 {
 	ledger->levels[++ledger->depth] = (struct pg_ledger_level){ row, now, 0, kind };
 	ledger->fresh = min(ledger->fresh, ledger->depth);
 	WRITE_ONCE(ledger->since_ns, now);
+}
+
+void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now)
+{
+	push(ledger, row, kind, now);
 }
 
 static unsigned int bucket_of(u64 length)
@@ -54,7 +65,8 @@ static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_c
 	worst[i] = call;
 }
 
-static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_ledger_level *level, u64 length)
+static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_ledger_level *level,
+					 u64 length)
 {
 	u32 *bucket = &level->row->histogram[bucket_of(length)];
 	struct perfgate_sums *sums = &level->row->sums;
@@ -68,17 +80,6 @@ static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_led
 	if (unlikely(length > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
 		add_to_worst(sums->worst, (struct perfgate_call){ level->start_ns, length,
 								  ledger->tid, PERFGATE_CALL_END });
-}
-
-/* Adds a level's call to @sums, with its time up to @now. */
-void pg_ledger_add_time(struct pg_ledger *ledger, unsigned int depth, u64 length, u64 now,
-			struct perfgate_sums *sums)
-{
-	u64 inner = ledger->levels[depth].inner_ns + pg_ledger_time_in(ledger, depth + 1, now);
-
-	sums->calls++;
-	sums->total_ns += length;
-	sums->self_ns += length - min(inner, length);
 }
 
 /* Returns the call's length, or 0 if it does not count. */
@@ -106,7 +107,7 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 	return length;
 }
 
-void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now)
+static __always_inline void pop(struct pg_ledger *ledger, bool finished, u64 now)
 {
 	u64 length = end(ledger, ledger->depth, finished, now);
 
@@ -115,13 +116,19 @@ void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now)
 	WRITE_ONCE(ledger->since_ns, now);
 }
 
+void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now)
+{
+	pop(ledger, finished, now);
+}
+
 /* Begins or ends a call of the empty path. Its row must have a histogram. */
 void pg_ledger_bracket(struct pg_ledger *ledger, bool open, bool finished, u64 now)
 {
 	struct pg_ledger_level *level = &ledger->levels[0];
 
 	end(ledger, 0, finished, now);
-	*level = (struct pg_ledger_level){ level->row, now, 0, open ? PG_LEVEL_CALL : PG_LEVEL_INHERITED };
+	*level = (struct pg_ledger_level){ level->row, now, 0,
+					   open ? PG_LEVEL_CALL : PG_LEVEL_INHERITED };
 	ledger->fresh = open ? 0 : PG_NO_LEVEL;
 	WRITE_ONCE(ledger->since_ns, now);
 }
@@ -140,19 +147,50 @@ static __always_inline bool takes_gains(struct pg_ledger *ledger, bool open, boo
 		pg_gate_is_selected(watch->session, watch->task));
 }
 
-/* The thread's path is that of its levels. It must be the current task. */
-void pg_ledger_lead(struct pg_ledger *ledger, bool settled)
+/* Saves the search for a helper: the call around this one counts, and nothing has been disabled. */
+static __always_inline bool is_still_enabled(struct pg_ledger *ledger)
+{
+	return ledger->depth && ledger->levels[ledger->depth - 1].measured &&
+	       !READ_ONCE(ledger->watch->session->disabled_ns);
+}
+
+static __always_inline void lead(struct pg_ledger *ledger, bool settled)
 {
 	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
 	bool open;
 
 	WRITE_ONCE(ledger->node, level->row->node);
 	WRITE_ONCE(ledger->leads, true);
+	if (level->measured && !ledger->tallies->room)
+		return;
 	open = pg_ledger_is_open(ledger);
-	if (open && !level->measured && pg_ledger_is_enabled(ledger))
+	if (open && !level->measured && (is_still_enabled(ledger) || pg_ledger_is_enabled(ledger)))
 		mark_measured(ledger);
 	if (takes_gains(ledger, open, settled))
 		ledger->row = level->row;
+}
+
+/* The thread's path is that of its levels. It must be the current task. */
+void pg_ledger_lead(struct pg_ledger *ledger, bool settled)
+{
+	lead(ledger, settled);
+}
+
+/* These two are the whole of a plain push and a plain pop, in one function each for speed. */
+void pg_ledger_enter(struct pg_ledger *ledger, struct pg_row *row)
+{
+	read_counters(ledger);
+	push(ledger, row, PG_LEVEL_CALL, ktime_get_mono_fast_ns());
+	lead(ledger, false);
+}
+
+void pg_ledger_leave(struct pg_ledger *ledger)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	read_counters(ledger);
+	pop(ledger, true, now);
+	lead(ledger, false);
 }
 
 /* The thread has no levels, and the path of another. */

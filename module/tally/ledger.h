@@ -37,14 +37,25 @@ static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth
 	return max_t(s64, now - level->start_ns, 0);
 }
 
-void pg_ledger_add_time(struct pg_ledger *ledger, unsigned int depth, u64 length, u64 now,
-			struct perfgate_sums *sums);
+/* Adds a level's call to @sums, with its time up to @now. */
+static __always_inline void pg_ledger_add_time(struct pg_ledger *ledger, unsigned int depth,
+					       u64 length, u64 now, struct perfgate_sums *sums)
+{
+	u64 inner = ledger->levels[depth].inner_ns + pg_ledger_time_in(ledger, depth + 1, now);
+
+	sums->calls++;
+	sums->total_ns += length;
+	sums->self_ns += length - min(inner, length);
+}
+
 void pg_ledger_read_counters(struct pg_ledger *ledger);
 void pg_ledger_note_samples(struct pg_ledger *ledger);
 void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now);
 void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now);
 void pg_ledger_bracket(struct pg_ledger *ledger, bool open, bool finished, u64 now);
 void pg_ledger_lead(struct pg_ledger *ledger, bool settled);
+void pg_ledger_enter(struct pg_ledger *ledger, struct pg_row *row);
+void pg_ledger_leave(struct pg_ledger *ledger);
 void pg_ledger_follow(struct pg_ledger *ledger, struct pg_node *node, bool settled);
 void pg_ledger_check_gate(struct pg_ledger *ledger);
 void pg_ledger_restart_fresh(struct pg_ledger *ledger, u64 now);

@@ -111,7 +111,8 @@ static void step_through_functions(struct walk *walk, unsigned int count)
 		const struct pg_name *name =
 			pg_table_function(watch->session, watch->frames->function[i]);
 
-		if (name && !(walk->depth && pg_node_is_named(walk->node, name->text, name->length)))
+		if (name &&
+		    !(walk->depth && pg_node_is_named(walk->node, name->text, name->length)))
 			step(walk, name->text, name->length, ledger->newcomers);
 	}
 }
@@ -144,7 +145,9 @@ static void note_marker(struct pg_ledger *ledger, struct pg_marker *own)
 /* Goes as far as it can without what it lacks. The caller has read the counters. */
 void pg_levels_read(struct pg_ledger *ledger, bool settled, struct pg_lack *lack)
 {
-	struct walk walk = { ledger, lack, ledger->tallies->root, 0, true, ktime_get_mono_fast_ns() };
+	struct walk walk = {
+		ledger, lack, ledger->tallies->root, 0, true, ktime_get_mono_fast_ns()
+	};
 	struct pg_watch *watch = ledger->watch;
 	struct pg_marker *marker = pg_task_marker(watch->task);
 	unsigned int functions = watch->frames ? pg_frames_count(watch) : 0;

@@ -19,6 +19,7 @@ static struct perfgate_counter describe(struct perf_event *root)
 			    attr->exclude_idle << 3 | attr->exclude_host << 4 |
 			    attr->exclude_guest << 5,
 		.config = { attr->config, attr->config1, attr->config2 },
+		.pmu = pg_pmu_type_of(root),
 	};
 }
 
@@ -55,6 +56,7 @@ void pg_readings_number(struct pg_event *weak)
 	}
 	if (index == tallies->nr_counters)
 		tallies->counters[tallies->nr_counters++] = wanted;
+	WRITE_ONCE(weak->counts_itself, pg_counts_itself(weak->root));
 	WRITE_ONCE(weak->counter, index + 1);
 	if (tallies->flags & PERFGATE_TALLIES_NUMBERED)
 		pg_add_to_total(weak->root, (index + 1ULL) << PERFGATE_NUMBERED_SHIFT);
@@ -106,9 +108,9 @@ static noinline void change_copy(struct pg_last_reading *last, struct perf_event
 }
 
 static __always_inline u64 add_gain(struct perfgate_reading *sum, struct pg_last_reading *last,
-				    struct perf_event *copy)
+				    struct pg_event *weak, struct perf_event *copy)
 {
-	u64 count = pg_read_count(copy), gain;
+	u64 count = pg_read_count(copy, READ_ONCE(weak->counts_itself)), gain;
 
 	if (unlikely(last->id != pg_id_of(copy)))
 		change_copy(last, copy);
@@ -145,7 +147,7 @@ static __always_inline bool take_from(struct pg_ledger *ledger, struct perf_even
 		if (!index-- || (seen & BIT_ULL(index)))
 			continue;
 		seen |= BIT_ULL(index);
-		gains |= add_gain(&ledger->row->counters[index], &ledger->last[index], copy);
+		gains |= add_gain(&ledger->row->counters[index], &ledger->last[index], weak, copy);
 	}
 	return gains;
 }

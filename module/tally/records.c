@@ -129,7 +129,8 @@ void pg_records_write_wait(struct perf_event *helper)
 
 	pg_rcu_enter();
 	weak = pg_event_find(helper);
-	t = weak && !weak->foreign && pg_copy_task(helper) == current ? pg_task_find(current) : NULL;
+	t = weak && !weak->foreign && pg_copy_task(helper) == current ? pg_task_find(current) :
+									NULL;
 	watch = t ? pg_watch_find(t, weak->session) : NULL;
 	ledger = watch ? pg_ledger_of(watch) : NULL;
 	if (has_records(ledger) && ledger->waited_ns[kind]) {

@@ -80,7 +80,8 @@ static void copy_own_row(struct pg_ledger *ledger, struct pg_row *row, struct pe
 	if (ledger->tallies->flags & PERFGATE_TALLIES_PER_THREAD) {
 		out->tid = ledger->tid;
 		/* A name that is torn by a rename does no harm. */
-		strscpy_pad(out->comm, ledger->watch ? ledger->watch->task->task->comm : ledger->comm,
+		strscpy_pad(out->comm,
+			    ledger->watch ? ledger->watch->task->task->comm : ledger->comm,
 			    sizeof(out->comm));
 	}
 	raw_spin_unlock_irq(&ledger->lock);

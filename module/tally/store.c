@@ -58,7 +58,8 @@ struct pg_node *pg_store_find(struct pg_tallies *tallies, struct pg_node *parent
 {
 	struct pg_node *node;
 
-	hash_for_each_possible_rcu(tallies->table, node, in_table, hash_of(tallies, parent, name, length),
+	hash_for_each_possible_rcu(tallies->table, node, in_table,
+				   hash_of(tallies, parent, name, length),
 				   lockdep_is_held(&tallies->mutex)) {
 		if (node->parent == parent && pg_node_is_named(node, name, length))
 			return node;
@@ -82,7 +83,8 @@ static struct pg_node *make_node(struct pg_tallies *tallies, struct pg_node *par
 {
 	struct pg_session *session = tallies->session;
 	size_t length = strlen(name);
-	struct pg_node *node = allocate(tallies, struct_size(node, name, length + 1), NULL);
+	size_t size = sizeof(struct pg_node) + round_up(length + 1, sizeof(u64));
+	struct pg_node *node = allocate(tallies, size, NULL);
 
 	if (!node)
 		return NULL;
@@ -91,15 +93,16 @@ static struct pg_node *make_node(struct pg_tallies *tallies, struct pg_node *par
 	node->is_other = is_other;
 	node->length = length;
 	memcpy(node->name, name, length);
-	node->selected = parent && ((session->settings.nr_selected &&
-				     pg_table_selects(session, name, length + 1)) ||
-				    parent->selected);
+	node->selected =
+		parent &&
+		((session->settings.nr_selected && pg_table_selects(session, name, length + 1)) ||
+		 parent->selected);
 	node->shared = make_row(tallies, node);
 	if (node->shared)
 		node->shared->shared = true;
 	if (!node->shared || xa_insert(&tallies->nodes, node->id, node, GFP)) {
 		discard(tallies, node->shared, row_size(tallies));
-		discard(tallies, node, struct_size(node, name, length + 1));
+		discard(tallies, node, size);
 		return NULL;
 	}
 	tallies->nr_nodes++;
@@ -120,7 +123,8 @@ static bool provide_node(struct pg_tallies *tallies, struct pg_node *parent, con
 		/* Pairs with pg_store_find(). */
 		smp_store_release(&parent->other, node);
 	} else if (node) {
-		hash_add_rcu(tallies->table, &node->in_table, hash_of(tallies, parent, name, node->length));
+		hash_add_rcu(tallies->table, &node->in_table,
+			     hash_of(tallies, parent, name, node->length));
 	}
 	return node;
 }
@@ -171,7 +175,8 @@ bool pg_store_provide(struct pg_tallies *tallies, const struct pg_lack *lack)
 
 static struct pg_ledger *make_ledger(struct pg_tallies *tallies)
 {
-	struct pg_ledger *ledger = allocate(tallies, struct_size(ledger, last, tallies->room), NULL);
+	struct pg_ledger *ledger =
+		allocate(tallies, struct_size(ledger, last, tallies->room), NULL);
 
 	if (!ledger)
 		return NULL;
@@ -270,8 +275,8 @@ int pg_store_create(struct pg_session *session, u32 flags, unsigned int counters
 int __init pg_store_init(void)
 {
 	histograms = kmem_cache_create_usercopy("perfgate_histogram", HISTOGRAM_SIZE, 0,
-						SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN, 0, HISTOGRAM_SIZE,
-						NULL);
+						SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN, 0,
+						HISTOGRAM_SIZE, NULL);
 	return histograms ? 0 : -ENOMEM;
 }
 

@@ -30,7 +30,7 @@ struct pg_node {
 	bool is_other;
 	u8 length;
 	struct pg_node *other; /* stands for the paths right under it that found no room */
-	char name[];
+	char name[] __aligned(sizeof(u64)); /* padded to whole words */
 };
 
 enum pg_level_kind {
@@ -75,7 +75,8 @@ struct pg_ledger {
 	u8 fresh; /* the first level that began at its latest boundary */
 	struct pg_row *row; /* where its counters' gains go */
 	u64 since_ns; /* its latest boundary */
-	struct pg_ledger_level levels[PERFGATE_MAX_LEVELS + 1]; /* the first is for the empty path */
+	struct pg_ledger_level
+		levels[PERFGATE_MAX_LEVELS + 1]; /* the first is for the empty path */
 
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */

@@ -3,6 +3,7 @@
  * Brings the current task's ledgers up to date. A boundary does so in its probe, with no lock but the
  * ledger's own. What is lacking then, and all that does not come from a boundary, is left to its work.
  */
+#include "compat/memory.h"
 #include "core/work.h"
 #include "tally/enrol.h"
 #include "tally/followers.h"
@@ -17,53 +18,49 @@
 #define MAX_FAILURES PERFGATE_MAX_WATCHERS
 
 /* Programs go through their regions in much the same order each time. */
-static __always_inline struct pg_row *find_row(struct pg_ledger *ledger, const char *name,
-					       size_t length)
+static __always_inline struct pg_row *guess_row(struct pg_ledger *ledger, u64 address)
 {
 	struct pg_row *row = ledger->entered ? ledger->entered->successor : NULL;
-	struct pg_node *node;
+	struct pg_node *node = row ? row->node : NULL;
 
-	if (!row || row->node->parent != ledger->node || row->node->is_other ||
-	    !pg_node_is_named(row->node, name, length)) {
-		node = pg_store_find(ledger->tallies, ledger->node, name, length);
-		row = node ? xa_load(&ledger->rows, node->id) : NULL;
-		if (!row || !row->histogram)
-			return NULL;
-		if (ledger->entered)
-			ledger->entered->successor = row;
-	}
-	ledger->entered = row;
+	if (!node || node->parent != ledger->node)
+		return NULL;
+	return pg_user_has(address, (const u64 *)node->name, node->length + 1) ? row : NULL;
+}
+
+/* Returns the present row if the name adds no level, and NULL if it takes more than a look. */
+static noinline struct pg_row *find_row(struct pg_ledger *ledger, u64 address)
+{
+	char name[PERFGATE_MAX_NAME + 1];
+	int length = pg_path_peek_name(name, address);
+	struct pg_node *node = ledger->node;
+	struct pg_row *row;
+
+	if (length < 0 || length > PERFGATE_MAX_NAME || ledger->depth == PERFGATE_MAX_LEVELS)
+		return NULL;
+	if (node->is_other || (ledger->depth && pg_node_is_named(node, name, length)))
+		return ledger->levels[ledger->depth].row;
+	node = pg_store_find(ledger->tallies, node, name, length);
+	row = node ? xa_load(&ledger->rows, node->id) : NULL;
+	if (!row || !row->histogram)
+		return NULL;
+	if (ledger->entered && !node->is_other)
+		ledger->entered->successor = row;
 	return row;
 }
 
 static __always_inline bool push(struct pg_ledger *ledger, unsigned int slot, u64 address)
 {
-	char name[PERFGATE_MAX_NAME + 1];
-	int length = pg_path_peek_name(name, address);
-	struct pg_row *row;
+	struct pg_row *row = guess_row(ledger, address) ?: find_row(ledger, address);
 
-	if (length < 0 || length > PERFGATE_MAX_NAME || ledger->depth == PERFGATE_MAX_LEVELS)
-		return false;
-	ledger->levels_before[slot] = ledger->depth;
-	if (ledger->node->is_other || (ledger->depth && pg_node_is_named(ledger->node, name, length)))
-		return true;
-	row = find_row(ledger, name, length);
 	if (!row)
 		return false;
-	pg_ledger_read_counters(ledger);
-	pg_ledger_push(ledger, row, PG_LEVEL_CALL, ktime_get_mono_fast_ns());
+	ledger->levels_before[slot] = ledger->depth;
+	if (row->node != ledger->node) {
+		ledger->entered = row;
+		pg_ledger_enter(ledger, row);
+	}
 	return true;
-}
-
-static __always_inline void pop(struct pg_ledger *ledger, unsigned int slot)
-{
-	u64 now;
-
-	if (ledger->depth <= ledger->levels_before[slot])
-		return;
-	now = ktime_get_mono_fast_ns();
-	pg_ledger_read_counters(ledger);
-	pg_ledger_pop(ledger, true, now);
 }
 
 /* Returns false unless the block has had a single push or pop, and nothing is lacking for it. */
@@ -77,13 +74,14 @@ static __always_inline bool take_one_step(struct pg_ledger *ledger, struct pg_ma
 	    (!ledger->watch->session->may_profile_all &&
 	     !pg_path_may_read_current(ledger->watch->session)))
 		return false;
-	if (change == POP && slots < PERFGATE_MARKER_SLOTS)
-		pop(ledger, slots);
-	else if (change != PUSH || slots - 1 >= PERFGATE_MARKER_SLOTS ||
-		 !push(ledger, slots - 1, READ_ONCE(marker->block->name[slots - 1])))
+	if (change == POP && slots < PERFGATE_MARKER_SLOTS) {
+		if (ledger->depth > ledger->levels_before[slots])
+			pg_ledger_leave(ledger);
+	} else if (change != PUSH || slots - 1 >= PERFGATE_MARKER_SLOTS ||
+		   !push(ledger, slots - 1, READ_ONCE(marker->block->name[slots - 1]))) {
 		return false;
+	}
 	ledger->state = state;
-	pg_ledger_lead(ledger, false);
 	return true;
 }
 
@@ -111,7 +109,7 @@ static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct 
 		read_whole(ledger);
 		todo = ledger->stale ? PG_TODO_TALLY : 0;
 	}
-	if (pg_followers_may_run(ledger))
+	if (!list_empty(&watch->task->made) && pg_followers_may_run(ledger))
 		todo |= PG_TODO_TALLY_FOLLOWERS;
 	ledger->starting = deferred || todo;
 	raw_spin_unlock_irqrestore(&ledger->lock, flags);

@@ -102,7 +102,7 @@ def test_bad_requests_are_refused(guest):
     for request in (words(8, 1, 0), words(0, 65, 0), words(0, 1, 1)):
         with fails_with(errno.EINVAL):
             session.ioctl(raw.SET_TALLIES, request)
-    for command, size in [(raw.GET_COUNTER, 40), (raw.GET_PATH, raw.PATH.size),
+    for command, size in [(raw.GET_COUNTER, 48), (raw.GET_PATH, raw.PATH.size),
                           (raw.NEXT_ROW, raw.ROW.size)]:
         with fails_with(errno.ENOENT):
             session.ioctl(command, struct.pack("<I", size).ljust(size, b"\0"))

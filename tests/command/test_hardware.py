@@ -13,7 +13,7 @@ pytestmark = pytest.mark.kernels("arm64")
 SECOND = 500_000_000  # rounds; an instruction takes a guest nanosecond
 # QEMU notices an overflow of instructions only at the next tick, so shorter periods lose samples.
 PERIOD = 5_000_000
-BOUNDARY = 1  # instructions in user mode, as docs/counting.md gives it
+BOUNDARY = 120  # instructions in user mode, as docs/counting.md gives it
 TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
 
 

@@ -85,7 +85,7 @@ static void mark_in_regions(int i)
 	mark(i);
 }
 
-static void outermost_marker(int i)
+static inline __attribute__((always_inline)) void outermost_marker(int i)
 {
 	if (i % 2)
 		perfgate_region_pop();
@@ -148,13 +148,20 @@ static const struct operation {
 	const char *name;
 	void (*run)(int i);
 } operations[] = {
-	{ "floor", floor_call },	 { "call", call },
-	{ "idle", idle_call },		 { "ioctl", ioctls },
-	{ "control", control_fifo },	 { "mark", mark },
-	{ "named", mark_in_regions },	 { "close", dup_and_close },
-	{ "fork", fork_and_exit },	 { "lock", take_locks },
-	{ "function", probed_function }, { "outermost", outermost_marker },
-	{ "inner", inner_marker }, { "read", read_group },
+	{ "floor", floor_call },
+	{ "call", call },
+	{ "idle", idle_call },
+	{ "ioctl", ioctls },
+	{ "control", control_fifo },
+	{ "mark", mark },
+	{ "named", mark_in_regions },
+	{ "close", dup_and_close },
+	{ "fork", fork_and_exit },
+	{ "lock", take_locks },
+	{ "function", probed_function },
+	{ "outermost", outermost_marker },
+	{ "inner", inner_marker },
+	{ "read", read_group },
 	{ NULL, NULL },
 };
 
@@ -168,9 +175,10 @@ static void open_events(bool grouped)
 						.size = sizeof(attr),
 						.config = kinds[i % 4],
 						.inherit = !grouped,
-.read_format = grouped ? GROUP_WITH_TIMES : 0 };
+						.read_format = grouped ? GROUP_WITH_TIMES : 0 };
 
-		events[i] = syscall(SYS_perf_event_open, &attr, 0, -1, grouped && i ? events[0] : -1, 0);
+		events[i] = syscall(SYS_perf_event_open, &attr, 0, -1,
+				    grouped && i ? events[0] : -1, 0);
 		if (events[i] < 0)
 			err(1, "perf_event_open");
 	}

@@ -70,13 +70,13 @@ static void lengths(void)
 	}
 }
 
-#define TIMED(name, work)                     \
-	static APART double name(void)        \
-	{                                     \
-		double start = now();         \
-                                              \
-		work;                         \
-		return now() - start;         \
+#define TIMED(name, work)              \
+	static APART double name(void) \
+	{                              \
+		double start = now();  \
+                                       \
+		work;                  \
+		return now() - start;  \
 	}
 
 TIMED(wait_for_lock, lock_and_unlock())

@@ -21,7 +21,8 @@
 static const struct format {
 	const char *name;
 	void (*print)(const struct profile *profile, size_t top);
-	void (*print_slow)(const struct profile *profile, const struct slow_calls *found, size_t top);
+	void (*print_slow)(const struct profile *profile, const struct slow_calls *found,
+			   size_t top);
 } formats[] = {
 	{ "text", print_text_report, print_text_of_slow },
 	{ "json", print_json_report, print_json_of_slow },
@@ -61,7 +62,8 @@ static double parse_share(const char *text)
 	double percent = strtod(text, &end);
 
 	if (!equal(end, "%") || !(percent > 0 && percent < 100))
-		die("--slowest cannot be '%s'. Use a share of the calls, as in --slowest=1%%", text);
+		die("--slowest cannot be '%s'. Use a share of the calls, as in --slowest=1%%",
+		    text);
 	return percent / 100;
 }
 
@@ -208,7 +210,8 @@ static int report_slow_calls(struct profile *profile, struct request *request)
 	require(&profile->names, "region", request->slow.region);
 	slow_calls_find(&found, profile, &request->source, &request->slow);
 	check_selection(profile, &request->selection);
-	request->format->print_slow(profile, &found, request->top == SIZE_MAX ? SLOW_TOP : request->top);
+	request->format->print_slow(profile, &found,
+				    request->top == SIZE_MAX ? SLOW_TOP : request->top);
 	slow_calls_free(&found);
 	return finish_stdout();
 }

@@ -318,7 +318,8 @@ void perf_args_add_selection(struct words *words, const struct perf_args *scan)
 		free(word);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		for (int left = table[i].value == MODIFIER ? scan->given[i].times : 0; left; left--) {
+		for (int left = table[i].value == MODIFIER ? scan->given[i].times : 0; left;
+		     left--) {
 			char *word = formatted("--%s", table[i].name);
 
 			words_add(words, word);

@@ -128,7 +128,8 @@ static void add_rows(struct walk *walk, size_t level, const struct tally **outer
 
 static void add_rows_without_samples(struct walk *walk, const struct rows *rows)
 {
-	const struct tally **none = allocated(calloc(walk->events->count + 1, sizeof(struct tally *)));
+	const struct tally **none =
+		allocated(calloc(walk->events->count + 1, sizeof(struct tally *)));
 
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		bool sampled = false;

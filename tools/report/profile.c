@@ -103,7 +103,8 @@ static void add_stack(struct profile *profile, const struct sample *sample)
 	}
 	if (fclose(out))
 		die("out of memory");
-	tally_add(tally_part(tally_part(&profile->stacks, event_of(sample)), stack), sample->period);
+	tally_add(tally_part(tally_part(&profile->stacks, event_of(sample)), stack),
+		  sample->period);
 	free(stack);
 }
 

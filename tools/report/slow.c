@@ -43,7 +43,8 @@ static size_t level_of(const struct study *study, const char *const *names, size
 {
 	size_t level = 0;
 
-	while (level < count && strncmp(names[level], study->request->region, PERFGATE_MAX_NAME) != 0)
+	while (level < count &&
+	       strncmp(names[level], study->request->region, PERFGATE_MAX_NAME) != 0)
 		level++;
 	return level;
 }
@@ -99,7 +100,8 @@ static void divide_calls(struct study *study)
 		found->mean_ns[i < first] += (double)study->histogram[i] * bucket_middle(i);
 	}
 	if (!found->calls[SLOW] && !found->calls[TYPICAL])
-		die("no call of '%s' began and ended during the run. Name a region inside it", name);
+		die("no call of '%s' began and ended during the run. Name a region inside it",
+		    name);
 	if (!found->calls[SLOW])
 		die("no call of '%s' was that slow: the longest took %s. Give --slower-than less, or use --slowest=1%%",
 		    name, time_text((double)found->worst[0].duration_ns));
@@ -124,8 +126,9 @@ static int compare_names(const void *a, const void *b)
 static struct part *part_for(struct study *study, enum part_kind kind, char *name, const char *file)
 {
 	struct slow_calls *found = study->found;
-	struct part **known = tfind(&(struct part){ .kind = kind, .name = name, .file = (char *)file },
-				    &study->index, compare_names);
+	struct part **known =
+		tfind(&(struct part){ .kind = kind, .name = name, .file = (char *)file },
+		      &study->index, compare_names);
 	struct part *part;
 
 	if (known) {
@@ -176,11 +179,12 @@ static void take(struct study *study, const struct sample *sample)
 	if (sample->call.kind == PERFGATE_CALL_SAMPLE)
 		study->own_periods += (double)sample->period;
 	study->pieces = grown(study->pieces, study->nr_pieces, sizeof(*study->pieces));
-	study->pieces[study->nr_pieces++] = (struct piece){
-		sample->call, (double)sample->period, cause_of(study, sample),
-		level + 1 < count ? part_for(study, PART_REGION, formatted("%s", names[level + 1]), "") :
-				    NULL
-	};
+	study->pieces[study->nr_pieces++] =
+		(struct piece){ sample->call, (double)sample->period, cause_of(study, sample),
+				level + 1 < count ?
+					part_for(study, PART_REGION,
+						 formatted("%s", names[level + 1]), "") :
+					NULL };
 }
 
 /* A time that lies within the second call is equal to it. A thread's calls of a region do not overlap. */
@@ -209,9 +213,10 @@ static double share_out(struct study *study)
 {
 	struct slow_calls *found = study->found;
 	/* Any other event is taken to tick evenly through the time in which the calls ran. */
-	double ns_per_period = !found->event || counter_is_clock(found->event) || !study->own_periods ?
-				       1 :
-				       fmax(study->running_ns, 0) / study->own_periods;
+	double ns_per_period =
+		!found->event || counter_is_clock(found->event) || !study->own_periods ?
+			1 :
+			fmax(study->running_ns, 0) / study->own_periods;
 	double sampled_ns = 0;
 
 	if (!study->nr_calls)
@@ -219,8 +224,8 @@ static double share_out(struct study *study)
 	qsort(study->calls, study->nr_calls, sizeof(*study->calls), compare_calls);
 	for (const struct piece *piece = study->pieces; piece < study->pieces + study->nr_pieces;
 	     piece++) {
-		const struct perfgate_call *call = bsearch(&piece->call, study->calls, study->nr_calls,
-							   sizeof(*call), compare_calls);
+		const struct perfgate_call *call = bsearch(
+			&piece->call, study->calls, study->nr_calls, sizeof(*call), compare_calls);
 		bool sampled = piece->cause->kind == PART_FUNCTION;
 		double ns = piece->period * (sampled ? ns_per_period : 1);
 		enum pace pace;
@@ -242,7 +247,8 @@ static void add_unexplained(struct study *study, double sample_ns)
 	struct slow_calls *found = study->found;
 	struct part rest = { .ns = { found->mean_ns[SLOW], found->mean_ns[TYPICAL] } }, *part;
 	double gap = part_difference(&rest);
-	double noise = sample_ns * sqrt((double)found->samples[SLOW] + 4) / (double)found->calls[SLOW];
+	double noise =
+		sample_ns * sqrt((double)found->samples[SLOW] + 4) / (double)found->calls[SLOW];
 
 	for (size_t i = 0; i < found->nr_parts; i++) {
 		for (int pace = 0; found->parts[i]->kind != PART_REGION && pace < NR_PACES; pace++)
@@ -269,14 +275,16 @@ static void judge(struct slow_calls *found)
 	double explained = 0;
 
 	if (found->nr_parts)
-		qsort((void *)found->parts, found->nr_parts, sizeof(struct part *), compare_differences);
+		qsort((void *)found->parts, found->nr_parts, sizeof(struct part *),
+		      compare_differences);
 	for (size_t i = 0; i < found->nr_parts; i++) {
 		struct part *part = found->parts[i];
 
-		part->certain = fabs(part_difference(part)) >
+		part->certain =
+			fabs(part_difference(part)) >
 				DEVIATIONS * sqrt(part->squares[SLOW] + part->squares[TYPICAL]) &&
-				(part->ns[SLOW] || found->samples[SLOW] >= ENOUGH_SAMPLES ||
-				 !part->sampled[TYPICAL]);
+			(part->ns[SLOW] || found->samples[SLOW] >= ENOUGH_SAMPLES ||
+			 !part->sampled[TYPICAL]);
 		if (part->certain && part->kind != PART_REGION)
 			explained += fmax(part_difference(part), 0);
 	}

@@ -43,7 +43,8 @@ struct slow_calls {
 	uint64_t calls[NR_PACES], samples[NR_PACES];
 	double mean_ns[NR_PACES];
 	bool too_few_samples;
-	struct part **parts; /* the inner regions last, and otherwise the largest difference first */
+	struct part *
+		*parts; /* the inner regions last, and otherwise the largest difference first */
 	size_t nr_parts;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
 };

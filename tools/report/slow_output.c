@@ -80,12 +80,14 @@ static void print_heading(const struct slow_calls *found)
 	printf(": %llu slow call%s, of", (unsigned long long)found->calls[SLOW],
 	       plural(found->calls[SLOW]));
 	print_time(0, " ", found->threshold_ns);
-	printf(" or more, beside the other %llu\nThey take", (unsigned long long)found->calls[TYPICAL]);
+	printf(" or more, beside the other %llu\nThey take",
+	       (unsigned long long)found->calls[TYPICAL]);
 	print_time(0, " ", found->mean_ns[SLOW]);
 	fputs(" and", stdout);
 	print_time(0, " ", found->mean_ns[TYPICAL]);
 	printf(" on average, and have %llu and %llu samples.\n",
-	       (unsigned long long)found->samples[SLOW], (unsigned long long)found->samples[TYPICAL]);
+	       (unsigned long long)found->samples[SLOW],
+	       (unsigned long long)found->samples[TYPICAL]);
 }
 
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
@@ -113,8 +115,8 @@ void print_text_of_slow(const struct profile *profile, const struct slow_calls *
 static json_t *part_json(const struct part *part)
 {
 	static const char *const kinds[] = {
-		[PART_FUNCTION] = "function",	    [PART_BLOCKED] = "blocked",
-		[PART_PREEMPTED] = "preempted",	    [PART_UNEXPLAINED] = "unexplained",
+		[PART_FUNCTION] = "function",	[PART_BLOCKED] = "blocked",
+		[PART_PREEMPTED] = "preempted", [PART_UNEXPLAINED] = "unexplained",
 		[PART_REGION] = "region",
 	};
 	json_t *object = json_object();

@@ -105,8 +105,8 @@ static void print_waits(const struct tally *kind, size_t top)
 	const char *path[PERFGATE_MAX_LEVELS];
 
 	printf("\n%s: %s in %llu wait%s\n\n%15s %9s  %s\n", kind->name, time,
-	       (unsigned long long)kind->total.samples, plural(kind->total.samples), "time", "waits",
-	       "stack");
+	       (unsigned long long)kind->total.samples, plural(kind->total.samples), "time",
+	       "waits", "stack");
 	print_selves(kind, print_stacks, kind->total, top, path, 0);
 	free(time);
 }

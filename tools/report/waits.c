@@ -25,7 +25,8 @@ char *wait_stack(const struct sample *sample)
 	FILE *out = allocated(open_memstream(&stack, &size));
 
 	for (size_t i = wait_own_frames(sample); i < sample->functions.count; i++)
-		fprintf(out, "%c%s\n", i < sample->in_kernel ? 'k' : 'u', sample->functions.list[i]);
+		fprintf(out, "%c%s\n", i < sample->in_kernel ? 'k' : 'u',
+			sample->functions.list[i]);
 	if (fclose(out))
 		die("out of memory");
 	return stack;

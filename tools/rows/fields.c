@@ -96,8 +96,8 @@ static void print_row(const struct line *line, const struct ratio *ratios)
 				    row_percentile(line->row, percentiles[i].share) :
 				    NAN);
 	for (size_t i = 0; i < counters->count; i++)
-		print_figure(line, counters->list[i], counter_is_clock(counters->list[i]) ? "ns" : "",
-			     FIRST_COUNTER + i);
+		print_figure(line, counters->list[i],
+			     counter_is_clock(counters->list[i]) ? "ns" : "", FIRST_COUNTER + i);
 	for (; ratios->name; ratios++)
 		print_value(line, ratios->name, "", ratio_of(ratios, line->row));
 }

@@ -58,7 +58,8 @@ static double scaled(const struct rows *rows, struct perfgate_reading reading)
 {
 	double share = running_share(reading);
 
-	return rows->unscaled || !share ? (double)reading.count : rint((double)reading.count / share);
+	return rows->unscaled || !share ? (double)reading.count :
+					  rint((double)reading.count / share);
 }
 
 static void set_figure(struct figure *figure, double total, double self)
@@ -186,7 +187,8 @@ static void show_inner(struct rows *rows, struct row *outer, bool means)
 
 		if (row->hidden)
 			continue;
-		for (size_t quantity = 0; means && quantity < FIRST_COUNTER + rows->room; quantity++)
+		for (size_t quantity = 0; means && quantity < FIRST_COUNTER + rows->room;
+		     quantity++)
 			take_mean(&row->figures[quantity], rows->runs);
 		rows->shown = grown((void *)rows->shown, rows->nr_shown, sizeof(struct row *));
 		rows->shown[rows->nr_shown++] = row;
@@ -231,8 +233,9 @@ uint64_t row_durations(const struct row *row)
 
 double bucket_middle(size_t index)
 {
-	return floor((double)(PERFGATE_BUCKET_START_NS(index) + PERFGATE_BUCKET_START_NS(index + 1)) /
-		     2);
+	return floor(
+		(double)(PERFGATE_BUCKET_START_NS(index) + PERFGATE_BUCKET_START_NS(index + 1)) /
+		2);
 }
 
 /* The shortest call and the longest few are known exactly, unless the span is part of a session. */

@@ -26,9 +26,11 @@ static json_t *figure_json(const struct rows *rows, const struct figure *figure,
 	return object;
 }
 
-static void add_times(json_t *object, const struct rows *rows, const struct row *row, double divisor)
+static void add_times(json_t *object, const struct rows *rows, const struct row *row,
+		      double divisor)
 {
-	json_t *time = put_member(object, "time_ns", figure_json(rows, &row->figures[TIME], divisor));
+	json_t *time =
+		put_member(object, "time_ns", figure_json(rows, &row->figures[TIME], divisor));
 	json_t *waits = put_member(object, "wait_ns", json_object());
 
 	for (size_t i = 0; row_durations(row) && i < ARRAY_SIZE(percentiles); i++)
@@ -95,9 +97,10 @@ void row_add_json(json_t *object, const struct rows *rows, const struct row *row
 	histogram = put_member(object, "histogram", json_array());
 	for (size_t i = 0; row->span.histogram && i < PERFGATE_BUCKETS; i++) {
 		if (row->span.histogram[i])
-			put_element(histogram, json_pack("[III]", (json_int_t)PERFGATE_BUCKET_START_NS(i),
-							 (json_int_t)PERFGATE_BUCKET_START_NS(i + 1),
-							 (json_int_t)row->span.histogram[i]));
+			put_element(histogram,
+				    json_pack("[III]", (json_int_t)PERFGATE_BUCKET_START_NS(i),
+					      (json_int_t)PERFGATE_BUCKET_START_NS(i + 1),
+					      (json_int_t)row->span.histogram[i]));
 	}
 }
 

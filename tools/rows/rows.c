@@ -25,8 +25,8 @@ static struct perfgate_reading *new_readings(const struct rows *rows)
 
 static struct row *row_for(struct rows *rows, const struct perfgate_row *from, uint32_t id)
 {
-	struct row **found = tfind(&(struct row){ .tid = from->tid, .path = id }, &rows->index,
-				   compare_keys);
+	struct row **found =
+		tfind(&(struct row){ .tid = from->tid, .path = id }, &rows->index, compare_keys);
 	const struct perfgate_path *path = id && id != ALL_OTHERS ? &rows->paths[id] : NULL;
 	struct row *row, *outer;
 

@@ -45,8 +45,8 @@ static json_t *row_json(const struct row *row)
 	}
 	return json_pack(ROW, "path", (int)row->path, "sums", (wide)sums->calls,
 			 (wide)sums->unfinished, (wide)sums->total_ns, (wide)sums->self_ns,
-			 (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1], "worst",
-			 worst, "histogram", histogram);
+			 (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1],
+			 "worst", worst, "histogram", histogram);
 }
 
 /* The row (other) is made again from those that it stands for. */
@@ -116,7 +116,8 @@ static bool load_path(struct rows *rows, json_t *entry)
 	char name[2 * PERFGATE_MAX_NAME + 1];
 	const char *digits;
 
-	if (json_unpack(entry, PATH, "parent", &path.parent, "flags", &path.flags, "name", &digits) ||
+	if (json_unpack(entry, PATH, "parent", &path.parent, "flags", &path.flags, "name",
+			&digits) ||
 	    (path.id && path.parent >= path.id) || strlen(digits) >= sizeof(name) ||
 	    path.id > 2 * (PERFGATE_MAX_PATHS + 1))
 		return false;
@@ -141,12 +142,14 @@ static bool load_row(struct rows *rows, json_t *entry)
 			&sums->wait_ns[1], "worst", &worst, "histogram", &buckets) ||
 	    row.path >= rows->nr_paths || json_array_size(worst) > PERFGATE_WORST_CALLS)
 		return false;
-	json_array_foreach(worst, i, item) {
+	json_array_foreach(worst, i, item)
+	{
 		if (json_unpack(item, CALL, &sums->worst[i].start_ns, &sums->worst[i].duration_ns,
 				&sums->worst[i].tid))
 			return false;
 	}
-	json_array_foreach(buckets, i, item) {
+	json_array_foreach(buckets, i, item)
+	{
 		if (json_unpack(item, BUCKET, &bucket, &count) || bucket >= PERFGATE_BUCKETS ||
 		    count < 0)
 			return false;
@@ -161,7 +164,8 @@ static bool load(struct rows *rows, json_t *all)
 	json_t *item;
 	size_t i;
 
-	json_array_foreach(json_object_get(all, "costs"), i, item) {
+	json_array_foreach(json_object_get(all, "costs"), i, item)
+	{
 		struct cost *cost = &rows->costs[i % NR_BOUNDARY_KINDS][TIME];
 
 		rows->has_costs =
@@ -169,11 +173,13 @@ static bool load(struct rows *rows, json_t *all)
 	}
 	json_array_foreach(json_object_get(all, "functions"), i, item)
 		words_add(&rows->functions, json_string_value(item) ?: "");
-	json_array_foreach(json_object_get(all, "paths"), i, item) {
+	json_array_foreach(json_object_get(all, "paths"), i, item)
+	{
 		if (!load_path(rows, item))
 			return false;
 	}
-	json_array_foreach(json_object_get(all, "rows"), i, item) {
+	json_array_foreach(json_object_get(all, "rows"), i, item)
+	{
 		if (!load_row(rows, item))
 			return false;
 	}

@@ -34,7 +34,9 @@ static void add_cell(struct table *table, char *text, char mark)
 
 static void add_headings(struct table *table)
 {
-	static const char *const first[] = { "region", "calls", "total", "self", "p50", "p99", "max" };
+	static const char *const first[] = {
+		"region", "calls", "total", "self", "p50", "p99", "max"
+	};
 	static const char *const waits[] = { "running", "blocked", "preempted" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
@@ -138,7 +140,8 @@ static void add_row(struct table *table, const struct row *row)
 	char *name = escaped(row->name, "");
 	char *count = count_text(calls->total);
 
-	add_cell(table, formatted("%*s%s", 2 * (int)(row->level + table->rows->per_thread), "", name),
+	add_cell(table,
+		 formatted("%*s%s", 2 * (int)(row->level + table->rows->per_thread), "", name),
 		 ' ');
 	free(name);
 	add_cell(table, calls->spread ? with_spread(table, count, calls) : count,

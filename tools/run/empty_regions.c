@@ -60,7 +60,7 @@ static int open_probe(bool on_return)
 		.size = sizeof(attr),
 		.config = on_return,
 		.sample_period = 1,
-		.uprobe_path = (uintptr_t)"/proc/self/exe",
+		.uprobe_path = (uintptr_t) "/proc/self/exe",
 	};
 
 	free(type);

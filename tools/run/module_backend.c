@@ -65,10 +65,11 @@ static struct rows *prepare_rows(const struct plan *plan)
 		rows->costs[kind][TIME] = known.costs[kind][TIME];
 	if (plan->is_stat)
 		rows->room = MIN(known.names.count + SPARE_COUNTERS, PERFGATE_MAX_COUNTERS);
-	if (perfgate_session_set_tallies(session,
-					 (plan->is_stat ? 0 : PERFGATE_TALLIES_RECORDS) |
-						 (rows->per_thread ? PERFGATE_TALLIES_PER_THREAD : 0),
-					 rows->room))
+	if (perfgate_session_set_tallies(
+		    session,
+		    (plan->is_stat ? 0 : PERFGATE_TALLIES_RECORDS) |
+			    (rows->per_thread ? PERFGATE_TALLIES_PER_THREAD : 0),
+		    rows->room))
 		die_of_library_error();
 	return rows;
 }

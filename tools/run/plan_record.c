@@ -39,9 +39,10 @@ static int try_event(struct perf_event_attr attr)
 /* Other failures are for perf to report. */
 static bool kernel_inherits_reads(void)
 {
-	return try_event((struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
-						   .inherit = 1,
-						   .exclude_kernel = 1 }) != EINVAL;
+	return try_event(
+		       (struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+						 .inherit = 1,
+						 .exclude_kernel = 1 }) != EINVAL;
 }
 
 static void prepare_timings(struct plan *plan, struct perf_args *scan)
@@ -178,7 +179,8 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode)))
 		die("--durations and --waits add to the end of perf's file, which a pipe or a directory cannot take. Give -o a file");
 	plan->rows = (struct row_plan){ .wanted = true, .path = path };
-	plan->user_waits = plan->options.waits && try_event((struct perf_event_attr){ 0 }) == EACCES;
+	plan->user_waits =
+		plan->options.waits && try_event((struct perf_event_attr){ 0 }) == EACCES;
 	/* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
 	words_add(&plan->command, "--output=perf.data");
 	words_add(&plan->command, "--clockid=monotonic");

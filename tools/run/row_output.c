@@ -68,9 +68,10 @@ void row_output_prepare(struct plan *plan)
 	make_pipe(listener.to_perf);
 	make_pipe(listener.stop);
 	if (rows->repeats) {
-		add_option(plan, formatted("--post=echo >/proc/%d/fd/%d && read _ </proc/%d/fd/%d\n%s",
-					   getpid(), listener.from_perf[1], getpid(),
-					   listener.to_perf[0], rows->post ?: ""));
+		add_option(plan,
+			   formatted("--post=echo >/proc/%d/fd/%d && read _ </proc/%d/fd/%d\n%s",
+				     getpid(), listener.from_perf[1], getpid(), listener.to_perf[0],
+				     rows->post ?: ""));
 		return;
 	}
 	listener.out = open_output(rows, rows->append);
@@ -78,7 +79,8 @@ void row_output_prepare(struct plan *plan)
 		die("cannot write perf's output: %s. Give -o or --log-fd another place",
 		    strerror(errno));
 	if (rows->path)
-		add_option(plan, formatted("--output=/proc/%d/fd/%d", getpid(), listener.from_perf[1]));
+		add_option(plan,
+			   formatted("--output=/proc/%d/fd/%d", getpid(), listener.from_perf[1]));
 	else if (!fcntl(listener.from_perf[1], F_SETFD, 0))
 		add_option(plan, formatted("--log-fd=%d", listener.from_perf[1]));
 }

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
-#include <linux/perf_event.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -37,7 +36,8 @@ static struct perfgate_session *open_session(const struct plan *plan)
 
 	if (!session ||
 	    perfgate_session_configure(session, plan->options.scope,
-				       plan->is_stat ? plan->options.start : PERFGATE_START_OPEN, 0) ||
+				       plan->is_stat ? plan->options.start : PERFGATE_START_OPEN,
+				       0) ||
 	    perfgate_session_set_tallies(session, PERFGATE_TALLIES_NUMBERED,
 					 plan->is_stat ? PERFGATE_MAX_COUNTERS : 1))
 		die_of_library_error();
@@ -95,7 +95,8 @@ static void find_names(const char *output, char **names)
 		die("out of memory");
 	for (; !regexec(&pattern, output, ARRAY_SIZE(parts), parts, 0); output += parts[0].rm_eo) {
 		unsigned long long index =
-			(strtoull(output + parts[2].rm_so, NULL, 10) >> PERFGATE_NUMBERED_SHIFT) - 1;
+			(strtoull(output + parts[2].rm_so, NULL, 10) >> PERFGATE_NUMBERED_SHIFT) -
+			1;
 
 		if (index < PERFGATE_MAX_COUNTERS && !names[index])
 			names[index] = allocated(
@@ -104,15 +105,7 @@ static void find_names(const char *output, char **names)
 	regfree(&pattern);
 }
 
-/* On a processor with two kinds of core, a generic event says in its upper bits which it is for. */
-static unsigned int pmu_of(const struct perfgate_counter *counter)
-{
-	bool generic = counter->type == PERF_TYPE_HARDWARE || counter->type == PERF_TYPE_HW_CACHE;
-
-	return generic ? counter->config[0] >> 32 : counter->type;
-}
-
-/* As perf does when it prints one name for two PMUs. */
+/* As perf does when it has one name for two PMUs, on a processor with two kinds of core. */
 static char *with_pmu(const char *name, unsigned int pmu)
 {
 	size_t length = strcspn(name, ":");
@@ -148,8 +141,8 @@ static void learn_names(struct trial_counters *known, struct perfgate_session *s
 		char *name;
 
 		for (size_t j = 0; names[i] && j < count; j++)
-			shared |= equal(names[j], names[i]) && pmu_of(&all[j]) != pmu_of(&all[i]);
-		name = shared ? with_pmu(names[i], pmu_of(&all[i])) : formatted("%s", names[i] ?: "");
+			shared |= equal(names[j], names[i]) && all[j].pmu != all[i].pmu;
+		name = shared ? with_pmu(names[i], all[i].pmu) : formatted("%s", names[i] ?: "");
 		words_add(&known->names, name);
 		free(name);
 		known->taken[i] = !names[i];
@@ -181,7 +174,8 @@ static bool learn_costs(const struct rows *rows, const char *name, const char *a
 	if (!alone || !inner || !marker || !row_durations(inner))
 		return false;
 	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++) {
-		double both = (per_call(around, quantity) - per_call(marker, quantity)) / EMPTY_INSIDE;
+		double both =
+			(per_call(around, quantity) - per_call(marker, quantity)) / EMPTY_INSIDE;
 
 		if (quantity == TIME || quantity >= FIRST_COUNTER)
 			costs[quantity] = (struct cost){
@@ -227,7 +221,7 @@ static void add_name(struct words *names, const char *name)
 
 static bool is_same(const struct perfgate_counter *a, const struct perfgate_counter *b)
 {
-	return a->type == b->type && a->excluded == b->excluded &&
+	return a->type == b->type && a->pmu == b->pmu && a->excluded == b->excluded &&
 	       !memcmp(a->config, b->config, sizeof(a->config));
 }
 

@@ -61,7 +61,8 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	if (plan->options.by_region && !plan->is_stat)
 		fputs("; see them with: perfgate report", stderr);
 	else if (met_names && !plan->options.by_region)
-		fprintf(stderr, "; the program has names: tell them apart with perfgate %s --by-region",
+		fprintf(stderr,
+			"; the program has names: tell them apart with perfgate %s --by-region",
 			plan->is_stat ? "stat" : "record");
 	fputc('\n', stderr);
 }

@@ -66,7 +66,8 @@ size_t from_hexadecimal(char *digits)
 	size_t size = strlen(digits) / 2;
 
 	for (size_t i = 0; i < size; i++)
-		digits[i] = (char)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], 0 }, NULL, 16);
+		digits[i] =
+			(char)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], 0 }, NULL, 16);
 	digits[size] = '\0';
 	return size;
 }

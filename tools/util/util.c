@@ -118,6 +118,9 @@ char *time_text(double nanoseconds)
 
 	for (; unit + 1 < ARRAY_SIZE(units) && fabs(value) >= 999.5; unit++)
 		value /= 1000;
-	return formatted("%.*f %s", !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2,
+	return formatted("%.*f %s",
+			 !unit || fabs(value) >= 99.95 ? 0 :
+			 fabs(value) >= 9.995	       ? 1 :
+							 2,
 			 value, units[unit]);
 }

@@ -170,6 +170,17 @@ static inline PERFGATE_INLINE_ char perfgate_touch_(const volatile char *byte)
 	return *byte;
 }
 
+/* Returns 0 for a name that may be null or reach into the next page, and touches any other. */
+static inline PERFGATE_INLINE_ int perfgate_touch_quickly_(const char *name)
+{
+	if (__builtin_constant_p(__builtin_strlen(name)))
+		perfgate_touch_(name + __builtin_strlen(name));
+	else if (!(((uintptr_t)name + PERFGATE_MAX_NAME_ + 1) & 0xf00))
+		return 0;
+	perfgate_touch_(name);
+	return 1;
+}
+
 static inline PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marker_ *block,
 						     uint32_t depth, const char *name)
 {
@@ -186,7 +197,7 @@ static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
-	int length = 0;
+	int length = perfgate_touch_quickly_(name) ? PERFGATE_MAX_NAME_ + 1 : 0;
 
 	while (name && length <= PERFGATE_MAX_NAME_ && perfgate_touch_(name + length))
 		length++;
@@ -213,17 +224,6 @@ static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 		perfgate_empty_(block, state);
 		perfgate_notify_(block, slot, PERFGATE_MARKER_POPPED_);
 	}
-}
-
-/* Returns 0 for a name that may be null or reach into the next page, and touches any other. */
-static inline PERFGATE_INLINE_ int perfgate_touch_quickly_(const char *name)
-{
-	if (__builtin_constant_p(__builtin_strlen(name)))
-		perfgate_touch_(name + __builtin_strlen(name));
-	else if (!(((uintptr_t)name + PERFGATE_MAX_NAME_ + 1) & 0xf00))
-		return 0;
-	perfgate_touch_(name);
-	return 1;
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
