@@ -47,7 +47,9 @@ static inline void pg_read_times(struct perf_event *copy, struct perfgate_readin
 	int state = min(READ_ONCE(copy->state), READ_ONCE(pg_leader_of(copy)->state));
 	u64 recent = max_t(s64, pg_ctx_time(pg_ctx_of(copy)) - READ_ONCE(copy->tstamp), 0);
 
+	/* Another CPU may be bringing these up to date, which the next reading makes up for. */
 	reading->enabled_ns = data_race(pg_time_enabled(copy));
+	/* The same. */
 	reading->running_ns = data_race(pg_time_running(copy));
 	if (state >= PERF_EVENT_STATE_INACTIVE)
 		reading->enabled_ns += recent;

@@ -152,24 +152,35 @@ static __always_inline bool take_from(struct pg_ledger *ledger, struct perf_even
 	return gains;
 }
 
-/* Adds the gains to the ledger's present row. Returns whether there were any. */
-bool pg_readings_take(struct pg_ledger *ledger)
+static bool take(struct pg_ledger *ledger)
 {
-	struct pg_row *row = ledger->row;
 	bool gained = false;
 	int i;
 
-	lockdep_assert_held(&ledger->lock);
 	ledger->counts = false;
-	if (unlikely(row->shared))
-		raw_spin_lock(&row->lock);
 	for (i = 0; i < PG_NR_CTXS; i++) {
 		struct perf_event_context *ctx = pg_task_ctx(ledger->watch->task->task, i);
 
 		if (ctx)
 			gained |= take_from(ledger, ctx);
 	}
-	if (unlikely(row->shared))
-		raw_spin_unlock(&row->lock);
 	return gained;
+}
+
+static noinline bool take_to_shared_row(struct pg_ledger *ledger, struct pg_row *row)
+{
+	bool gained;
+
+	raw_spin_lock(&row->lock);
+	gained = take(ledger);
+	raw_spin_unlock(&row->lock);
+	return gained;
+}
+
+/* Adds the gains to the ledger's present row. Returns whether there were any. */
+bool pg_readings_take(struct pg_ledger *ledger)
+{
+	lockdep_assert_held(&ledger->lock);
+	return unlikely(ledger->row->shared) ? take_to_shared_row(ledger, ledger->row) :
+					       take(ledger);
 }

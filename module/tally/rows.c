@@ -134,6 +134,7 @@ int pg_rows_next(struct pg_session *session, struct perfgate_row *out)
 	if (!row)
 		return -ENOENT;
 	histogram = READ_ONCE(row->histogram);
+	/* Its thread may be adding to it, and each bucket is then either the old or the new. */
 	if (to && (histogram ? data_race(copy_to_user(to, histogram, size)) : clear_user(to, size)))
 		return -EFAULT;
 	return 0;

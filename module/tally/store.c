@@ -140,11 +140,11 @@ static struct pg_row *provide_row(struct pg_ledger *ledger, struct pg_node *node
 			return NULL;
 		}
 	}
+	if (!histogram || row->histogram)
+		return row;
 	/* Pairs with pg_rows_next(). */
-	if (histogram && !row->histogram)
-		smp_store_release(&row->histogram,
-				  allocate(ledger->tallies, HISTOGRAM_SIZE, histograms));
-	return !histogram || row->histogram ? row : NULL;
+	smp_store_release(&row->histogram, allocate(ledger->tallies, HISTOGRAM_SIZE, histograms));
+	return row->histogram ? row : NULL;
 }
 
 /* Returns false, without the mutex, if the session has ended and its tallies are gone. */

@@ -89,6 +89,13 @@ def test_repeats_give_the_mean_and_its_spread(guest):
     assert table(found["stderr"])[1][-1] == "200 +-28.87%" and guest.read("posts") == "\n" * 3
 
 
+def test_spread_per_call_is_not_that_of_the_calls(guest):
+    guest.write("job", 'echo >>runs; steps "loop:$(wc -l <runs)" push:a m10 pop end')
+    text = stat(guest, "--per-call", "-r", 3, "-x,", "-e", MARK, "sh", "job")
+    assert [(line[3], line[6]) for name in (MARK, "calls") for line in fields(text, name)] == [
+        ("10", "0"), ("2", "28.8675")]
+
+
 def test_each_thread_has_its_rows_and_a_follower_has_no_calls(guest):
     found = report_of(guest, "stat", "--by-region", "--per-thread", "-e", MARK, *JOB)
     threads = sorted({row["tid"] for row in found["by_region"]})

@@ -8,7 +8,7 @@ import pytest
 
 from tests.marks import MARK, QUICK, counts, report_of, samples, steps
 from tests.standin import ALL_MARKS, WEIGHT
-from tests.vm.host import BUILD, SOURCE
+from tests.vm.host import BUILD
 
 pytestmark = pytest.mark.one_kernel
 

@@ -128,6 +128,18 @@ def test_slow_calls_that_only_waited_point_to_waits_and_too_few_samples_are_said
     assert "too few samples" in text and "function or wait" not in text and "worst calls" in text
 
 
+def test_call_that_never_ended_is_said_to_be_left_out(guest):
+    record(guest, "--durations", "-c", 1, "-e", MARK,
+           *steps("loop:9 push:request pop end push:request burn:50 pop push:request m1"))
+    assert "\n1 unfinished call is left out" in slowest(guest)
+
+
+def test_threshold_just_below_the_longest_call_finds_it():
+    longest = rows_in(json.loads(on_host("--format=json").stdout))["request"]["time_ns"]["max"]
+    for more, status in [(0, 0), (1, 125)]:
+        assert on_host("--region=request", f"--slower-than={longest + more}ns").returncode == status
+
+
 def test_stored_file_opens_whole():
     found = json.loads(on_host("--format=json").stdout)
     assert found["warnings"] == []

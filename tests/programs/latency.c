@@ -3,7 +3,7 @@
  * latency SCENE [N]: regions whose calls have known lengths and causes.
  *
  *   lengths     calls of 1, 2, ... 100 times N microseconds
- *   waits       one call that waits for a lock, for a pipe and asleep; prints how long each took
+ *   waits       one call that waits for a lock, for a pipe and asleep
  *   function, lock, neighbour
  *               N requests, of which each hundredth is slow for that reason
  *   empty       N calls with nothing in them
@@ -70,18 +70,23 @@ static void lengths(void)
 	}
 }
 
-#define TIMED(name, work)              \
-	static APART double name(void) \
-	{                              \
-		double start = now();  \
-                                       \
-		work;                  \
-		return now() - start;  \
-	}
+static APART void wait_for_lock(void)
+{
+	lock_and_unlock();
+	__asm__ volatile("");
+}
 
-TIMED(wait_for_lock, lock_and_unlock())
-TIMED(wait_for_pipe, read_byte())
-TIMED(sleep_often, for (int i = 0; i < 60; i++) nap(MILLISECOND))
+static APART void wait_for_pipe(void)
+{
+	read_byte();
+	__asm__ volatile("");
+}
+
+static APART void sleep_often(void)
+{
+	for (int i = 0; i < 60; i++)
+		nap(MILLISECOND);
+}
 
 static void *keep_waiting(void *unused)
 {
@@ -109,9 +114,9 @@ static void waits(void)
 	start_other(keep_waiting);
 	sem_wait(&ready);
 	perfgate_region_push("waiting");
-	printf("%.0f\n", wait_for_lock());
-	printf("%.0f\n", wait_for_pipe());
-	printf("%.0f\n", sleep_often());
+	wait_for_lock();
+	wait_for_pipe();
+	sleep_often();
 	perfgate_region_pop();
 	nap(100 * MILLISECOND);
 }
@@ -191,7 +196,8 @@ static void serve_beside_neighbour(void)
 static void empty(void)
 {
 	for (long i = 0; i < number; i++) {
-		PERFGATE_REGION("empty");
+		perfgate_region_push("empty");
+		perfgate_region_pop();
 	}
 }
 

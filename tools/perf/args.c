@@ -114,6 +114,7 @@ static const struct perf_option {
 	{ "post", PERF_STAT, 0, REQUIRED, 0 },
 	{ "pre", PERF_STAT, 0, REQUIRED, 0 },
 	{ "repeat", PERF_STAT, 'r', REQUIRED, 0 },
+	{ "summary", PERF_STAT, 0, NONE, 0 },
 	{ "td-level", PERF_STAT, 0, EVENTS, 0 },
 	{ "timeout", PERF_STAT, 0, REQUIRED, 0 },
 	{ "topdown", PERF_STAT, 0, MODIFIER, 0 },

@@ -61,6 +61,7 @@ static void gather_rows(struct study *study, const struct rows *rows)
 			study->histogram[j] += row->span.histogram[j];
 		study->running_ns += row->figures[TIME].total - row->figures[BLOCKED].total -
 				     row->figures[PREEMPTED].total;
+		study->found->unfinished += row->span.sums.unfinished;
 		worst_calls_add(study->found->worst, row->span.sums.worst);
 	}
 }
@@ -69,10 +70,10 @@ static void gather_rows(struct study *study, const struct rows *rows)
 static size_t first_slow_bucket(const struct study *study)
 {
 	uint64_t all = 0, slow = 0;
-	size_t first = PERFGATE_BUCKETS;
+	size_t first = PERFGATE_BUCKETS - 1;
 
 	if (!study->request->share) {
-		while (first && bucket_middle(first - 1) >= study->request->above_ns)
+		while ((double)PERFGATE_BUCKET_START_NS(first) > study->request->above_ns)
 			first--;
 		return first;
 	}
@@ -102,9 +103,10 @@ static void divide_calls(struct study *study)
 	if (!found->calls[SLOW] && !found->calls[TYPICAL])
 		die("no call of '%s' began and ended during the run. Name a region inside it",
 		    name);
-	if (!found->calls[SLOW])
-		die("no call of '%s' was that slow: the longest took %s. Give --slower-than less, or use --slowest=1%%",
-		    name, time_text((double)found->worst[0].duration_ns));
+	if (!found->calls[SLOW] || (double)found->worst[0].duration_ns < study->request->above_ns)
+		die("no finished call of '%s' was that slow: the longest took %s%s. Give --slower-than less, or use --slowest=1%%",
+		    name, time_text((double)found->worst[0].duration_ns),
+		    found->unfinished ? ", and some are unfinished" : "");
 	if (!found->calls[TYPICAL])
 		die("that makes every call of '%s' a slow one, and leaves none to compare with. Ask for fewer, or record more calls",
 		    name);
@@ -234,6 +236,7 @@ static double share_out(struct study *study)
 			continue;
 		pace = (double)call->duration_ns >= found->threshold_ns ? SLOW : TYPICAL;
 		found->samples[pace] += sampled;
+		found->has_followers |= piece->call.kind == PERFGATE_CALL_FOLLOWERS_SAMPLE;
 		sampled_ns += sampled ? ns : 0;
 		add_to(piece->cause, pace, ns / (double)found->calls[pace], sampled);
 		add_to(piece->region, pace, ns / (double)found->calls[pace], sampled);

@@ -42,6 +42,8 @@ struct slow_calls {
 	double threshold_ns;
 	uint64_t calls[NR_PACES], samples[NR_PACES];
 	double mean_ns[NR_PACES];
+	uint64_t unfinished; /* these calls are on neither side */
+	bool has_followers;
 	bool too_few_samples;
 	struct part *
 		*parts; /* the inner regions last, and otherwise the largest difference first */

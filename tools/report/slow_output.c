@@ -40,7 +40,7 @@ static void print_part(const struct profile *profile, const struct part *part)
 		fputs("preempted: ready to run, while other tasks had the CPU", stdout);
 	} else if (part->kind == PART_UNEXPLAINED) {
 		fputs(profile->has_waits ?
-			      "not sampled: in a mode that the event leaves out, or taken by a hypervisor" :
+			      "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F" :
 			      "not sampled, as waits are: record with --waits",
 		      stdout);
 	} else {
@@ -67,7 +67,9 @@ static bool print_parts(const struct profile *profile, const struct slow_calls *
 			continue;
 		if (!shown++)
 			printf("\n%11s %10s%10s  %s\n", "difference", "slow", "typical",
-			       regions ? "inner region, per call" : "function or wait, per call");
+			       !regions		  ? "function or wait, per call" :
+			       profile->has_waits ? "inner region, per call" :
+						    "inner region, per call, without its waits");
 		print_part(profile, part);
 		any_uncertain |= !part->certain;
 	}
@@ -88,6 +90,12 @@ static void print_heading(const struct slow_calls *found)
 	printf(" on average, and have %llu and %llu samples.\n",
 	       (unsigned long long)found->samples[SLOW],
 	       (unsigned long long)found->samples[TYPICAL]);
+	if (found->unfinished)
+		printf("%llu unfinished call%s left out: one that hung or was killed is among those.\n",
+		       (unsigned long long)found->unfinished,
+		       found->unfinished == 1 ? " is" : "s are");
+	if (found->has_followers)
+		puts("Followers worked meanwhile, so the lines add up to more than the call.");
 }
 
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
@@ -151,6 +159,7 @@ void print_json_of_slow(const struct profile *profile, const struct slow_calls *
 		put_member(side, "mean_ns", number_json(rint(found->mean_ns[pace])));
 		put_member(side, "samples", count_json(found->samples[pace]));
 	}
+	put_member(report, "unfinished", count_json(found->unfinished));
 	put_member(report, "too_few_samples", json_boolean(found->too_few_samples));
 	causes = put_member(report, "causes", json_array());
 	regions = put_member(report, "inner_regions", json_array());

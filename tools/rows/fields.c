@@ -55,7 +55,7 @@ static void print_figure(const struct line *line, const char *name, const char *
 			 size_t quantity)
 {
 	const struct figure *figure = &line->row->figures[quantity];
-	double divisor = quantity == CALLS ? 1 : row_divisor(line->row, line->style);
+	double divisor = quantity == CALLS ? 1 : row_divisor(line->row, line->style->per_call);
 
 	begin(line, name);
 	if (figure->running)
@@ -64,7 +64,10 @@ static void print_figure(const struct line *line, const char *name, const char *
 		add_text(line, "<not counted>");
 	add_number(line, figure->running ? figure->self / divisor : NAN);
 	add_text(line, unit);
-	add_number(line, line->rows->runs > 1 ? 100 * figure->spread : NAN);
+	add_number(line,
+		   line->rows->runs > 1 ?
+			   100 * figure_spread(figure, quantity != CALLS && line->style->per_call) :
+			   NAN);
 	add_number(line, 100 * figure->running);
 	if (quantity == CALLS)
 		add_text(line, line->row->span.sums.unfinished ? "unfinished" : "");

@@ -139,14 +139,11 @@ static void work_out(const struct rows *rows, struct row *row, enum span span)
 
 static void take_mean(struct figure *figure, double runs)
 {
-	double mean = figure->sum / runs;
-	double variance = fmax(figure->squares - figure->sum * mean, 0) / (runs - 1);
-
 	figure->total /= runs;
 	figure->self /= runs;
 	figure->overhead /= runs;
 	figure->self_overhead /= runs;
-	figure->spread = mean ? sqrt(variance / runs) / mean : 0;
+	figure->of_total.runs = runs;
 }
 
 static int compare_rows(const void *a, const void *b, void *data)
@@ -208,6 +205,25 @@ void figures_work_out(struct rows *rows, enum span span)
 	show_inner(rows, &rows->top, span == WHOLE_SESSION && rows->runs > 1);
 }
 
+static void add_run(struct spread *spread, double value)
+{
+	spread->runs++;
+	spread->sum += value;
+	spread->squares += value * value;
+}
+
+double figure_spread(const struct figure *figure, bool per_call)
+{
+	const struct spread *spread = per_call ? &figure->per_call : &figure->of_total;
+	double mean = spread->sum / spread->runs;
+
+	if (spread->runs < 2 || !mean)
+		return 0;
+	return sqrt(fmax(spread->squares - spread->sum * mean, 0) / (spread->runs - 1) /
+		    spread->runs) /
+	       mean;
+}
+
 void figures_end_run(struct rows *rows)
 {
 	figures_work_out(rows, SINCE_LAST_READING);
@@ -215,9 +231,11 @@ void figures_end_run(struct rows *rows)
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		for (size_t quantity = 0; quantity < FIRST_COUNTER + rows->room; quantity++) {
 			struct figure *figure = &rows->shown[i]->figures[quantity];
+			double calls = rows->shown[i]->figures[CALLS].total;
 
-			figure->sum += figure->total;
-			figure->squares += figure->total * figure->total;
+			add_run(&figure->of_total, figure->total);
+			if (calls)
+				add_run(&figure->per_call, figure->total / calls);
 		}
 	}
 }

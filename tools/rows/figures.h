@@ -15,6 +15,9 @@ void figures_work_out(struct rows *rows, enum span span);
 /* The latest reading was taken at the end of one of several runs. */
 void figures_end_run(struct rows *rows);
 
+/* The standard error of the runs' mean, as a share of it. */
+double figure_spread(const struct figure *figure, bool per_call);
+
 /* How many calls have a duration; and the duration that such a share of them does not exceed. */
 uint64_t row_durations(const struct row *row);
 double row_percentile(const struct row *row, double share);

@@ -10,8 +10,11 @@
 
 #define DIGITS JSON_REAL_PRECISION(12)
 
-static json_t *figure_json(const struct rows *rows, const struct figure *figure, double divisor)
+static json_t *figure_json(const struct rows *rows, const struct row *row, size_t quantity,
+			   bool per_call)
 {
+	const struct figure *figure = &row->figures[quantity];
+	double divisor = row_divisor(row, per_call);
 	json_t *object = json_object();
 	bool known = figure->running && divisor;
 
@@ -22,16 +25,16 @@ static json_t *figure_json(const struct rows *rows, const struct figure *figure,
 	if (figure->running < 1)
 		put_member(object, "running_percent", json_real(100 * figure->running));
 	if (rows->runs > 1)
-		put_member(object, "spread_percent", json_real(100 * figure->spread));
+		put_member(object, "spread_percent",
+			   json_real(100 * figure_spread(figure, per_call)));
 	return object;
 }
 
-static void add_times(json_t *object, const struct rows *rows, const struct row *row,
-		      double divisor)
+static void add_times(json_t *object, const struct rows *rows, const struct row *row, bool per_call)
 {
-	json_t *time =
-		put_member(object, "time_ns", figure_json(rows, &row->figures[TIME], divisor));
+	json_t *time = put_member(object, "time_ns", figure_json(rows, row, TIME, per_call));
 	json_t *waits = put_member(object, "wait_ns", json_object());
+	double divisor = row_divisor(row, per_call);
 
 	for (size_t i = 0; row_durations(row) && i < ARRAY_SIZE(percentiles); i++)
 		put_member(time, percentiles[i].name,
@@ -43,7 +46,7 @@ static void add_times(json_t *object, const struct rows *rows, const struct row 
 }
 
 static void add_counters(json_t *object, const struct rows *rows, const struct row *row,
-			 double divisor)
+			 bool per_call)
 {
 	json_t *counters = put_member(object, "counters", json_object());
 	json_t *values = put_member(object, "ratios", json_object());
@@ -51,7 +54,7 @@ static void add_counters(json_t *object, const struct rows *rows, const struct r
 
 	for (size_t i = 0; i < rows->counters.count; i++)
 		put_named(counters, rows->counters.list[i],
-			  figure_json(rows, &row->figures[FIRST_COUNTER + i], divisor));
+			  figure_json(rows, row, FIRST_COUNTER + i, per_call));
 	for (const struct ratio *ratio = ratios; ratio->name; ratio++) {
 		if (!isnan(ratio_of(ratio, row)))
 			put_named(values, ratio->name, json_real(ratio_of(ratio, row)));
@@ -60,7 +63,7 @@ static void add_counters(json_t *object, const struct rows *rows, const struct r
 }
 
 static void add_figures(json_t *object, const struct rows *rows, const struct row *row,
-			double divisor)
+			bool per_call)
 {
 	if (rows->per_thread) {
 		put_member(object, "tid", count_json(row->tid));
@@ -70,9 +73,9 @@ static void add_figures(json_t *object, const struct rows *rows, const struct ro
 	put_member(object, "unfinished",
 		   number_json((double)row->span.sums.unfinished / (rows->runs ?: 1)));
 	put_member(object, "high_overhead", json_boolean(row_has_much_overhead(rows, row)));
-	add_times(object, rows, row, divisor);
+	add_times(object, rows, row, per_call);
 	if (rows->counters.count)
-		add_counters(object, rows, row, divisor);
+		add_counters(object, rows, row, per_call);
 }
 
 json_t *call_json(const struct perfgate_call *call)
@@ -90,7 +93,7 @@ void row_add_json(json_t *object, const struct rows *rows, const struct row *row
 	const struct perfgate_call *calls = row->span.sums.worst;
 	json_t *worst, *histogram;
 
-	add_figures(object, rows, row, 1);
+	add_figures(object, rows, row, false);
 	worst = put_member(object, "worst", json_array());
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS && calls[i].duration_ns; i++)
 		put_element(worst, call_json(&calls[i]));
@@ -135,7 +138,7 @@ void rows_print_json_lines(FILE *out, const struct rows *rows, const struct row_
 		if (style->interval)
 			put_member(object, "interval", json_real(strtod(style->interval, NULL)));
 		add_path(object, rows->shown[i]);
-		add_figures(object, rows, rows->shown[i], row_divisor(rows->shown[i], style));
+		add_figures(object, rows, rows->shown[i], style->per_call);
 		json_dumpf(object, out, DIGITS);
 		fputc('\n', out);
 		json_decref(object);

@@ -25,9 +25,9 @@ void row_add_json(json_t *object, const struct rows *rows, const struct row *row
 json_t *call_json(const struct perfgate_call *call);
 
 /* What a row's amounts are divided by. 0 if that cannot be done. */
-static inline double row_divisor(const struct row *row, const struct row_style *style)
+static inline double row_divisor(const struct row *row, bool per_call)
 {
-	return style->per_call ? row->figures[CALLS].total : 1;
+	return per_call ? row->figures[CALLS].total : 1;
 }
 
 #endif

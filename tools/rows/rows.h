@@ -23,12 +23,16 @@ enum quantity {
 
 #define MAX_QUANTITIES (FIRST_COUNTER + PERFGATE_MAX_COUNTERS)
 
+/* Sums over the runs that had a value. */
+struct spread {
+	double runs, sum, squares;
+};
+
 struct figure {
 	double total, self; /* scaled, and the mean of the runs */
 	double running; /* the share of the time for which a counter was on the hardware */
 	double overhead, self_overhead; /* the part that the boundaries are thought to have added */
-	double spread; /* the standard error of the runs' mean, as a share of it */
-	double sum, squares; /* of each run's total */
+	struct spread of_total, per_call;
 };
 
 /* What the module has added up for a row. */

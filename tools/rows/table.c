@@ -88,14 +88,16 @@ static void add_time(struct table *table, bool known, double nanoseconds, char m
 
 static char *with_spread(const struct table *table, char *text, const struct figure *figure)
 {
-	return table->rows->runs > 1 ? with_share(text, "+-", figure->spread, "") : text;
+	return table->rows->runs > 1 ?
+		       with_share(text, "+-", figure_spread(figure, table->style->per_call), "") :
+		       text;
 }
 
 static void add_times(struct table *table, const struct row *row)
 {
 	static const double shares[] = { 0.5, 0.99, 1 };
 	const struct figure *time = &row->figures[TIME];
-	double divisor = row_divisor(row, table->style);
+	double divisor = row_divisor(row, table->style->per_call);
 	bool timed = time->total && divisor;
 	double blocked = row->figures[BLOCKED].total, preempted = row->figures[PREEMPTED].total;
 
@@ -118,7 +120,7 @@ static void add_times(struct table *table, const struct row *row)
 static void add_counter(struct table *table, const struct row *row, size_t index)
 {
 	const struct figure *figure = &row->figures[FIRST_COUNTER + index];
-	double divisor = row_divisor(row, table->style);
+	double divisor = row_divisor(row, table->style->per_call);
 	char *text;
 
 	if (!divisor || !figure->running) {
@@ -139,12 +141,13 @@ static void add_row(struct table *table, const struct row *row)
 	const struct figure *calls = &row->figures[CALLS];
 	char *name = escaped(row->name, "");
 	char *count = count_text(calls->total);
+	double spread = figure_spread(calls, false);
 
 	add_cell(table,
 		 formatted("%*s%s", 2 * (int)(row->level + table->rows->per_thread), "", name),
 		 ' ');
 	free(name);
-	add_cell(table, calls->spread ? with_spread(table, count, calls) : count,
+	add_cell(table, spread ? with_share(count, "+-", spread, "") : count,
 		 row->span.sums.unfinished ? '*' : ' ');
 	table->has_unfinished |= row->span.sums.unfinished;
 	add_times(table, row);
@@ -157,25 +160,15 @@ static void add_row(struct table *table, const struct row *row)
 	}
 }
 
-/* In characters of UTF-8. */
-static int width_of(const char *text)
-{
-	int width = 0;
-
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
-}
-
 static void print_line(FILE *out, char **cells, const int *widths, size_t columns)
 {
-	fprintf(out, " %s%*s", cells[0], widths[0] - width_of(cells[0]), "");
+	fprintf(out, " %s%*s", cells[0], widths[0] - escaped_width(cells[0]), "");
 	for (size_t i = 1; i < columns; i++) {
 		int length = (int)strlen(cells[i]);
 
 		if (i == columns - 1 && cells[i][length - 1] == ' ')
 			length--;
-		fprintf(out, " %*s%.*s", widths[i] - width_of(cells[i]), "", length, cells[i]);
+		fprintf(out, " %*s%.*s", widths[i] - escaped_width(cells[i]), "", length, cells[i]);
 	}
 	fputc('\n', out);
 }
@@ -210,8 +203,8 @@ void rows_print_table(FILE *out, const struct rows *rows, const struct row_style
 		add_row(&table, rows->shown[i]);
 	widths = allocated(calloc(table.columns, sizeof(*widths)));
 	for (size_t i = 0; i < table.cells.count; i++) {
-		if (width_of(table.cells.list[i]) > widths[i % table.columns])
-			widths[i % table.columns] = width_of(table.cells.list[i]);
+		if (escaped_width(table.cells.list[i]) > widths[i % table.columns])
+			widths[i % table.columns] = escaped_width(table.cells.list[i]);
 	}
 
 	print_line(out, table.cells.list, widths, table.columns);

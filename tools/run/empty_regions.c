@@ -44,8 +44,9 @@ static int find_offset(struct dl_phdr_info *file, size_t size, void *offset)
 	uintptr_t address = (uintptr_t)probed - file->dlpi_addr;
 
 	(void)size;
-	for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
-	     part++) {
+	for (int i = 0; i < file->dlpi_phnum; i++) {
+		__auto_type part = &file->dlpi_phdr[i];
+
 		if (part->p_type == PT_LOAD && address - part->p_vaddr < part->p_filesz)
 			*(__u64 *)offset = address - part->p_vaddr + part->p_offset;
 	}

@@ -13,6 +13,7 @@ struct row_plan {
 	bool json;
 	bool append;
 	bool intervals;
+	bool summary; /* of the whole run, after the intervals */
 	bool repeats;
 	const char *separator; /* NULL without -x */
 	const char *path; /* of perf's output; NULL for a descriptor */

@@ -66,6 +66,7 @@ static void plan_rows(struct plan *plan, const struct perf_args *scan)
 		.json = perf_args_find(scan, "json-output"),
 		.append = perf_args_find(scan, "append"),
 		.intervals = is_above_zero(perf_args_value(scan, "interval-print")),
+		.summary = perf_args_find(scan, "summary"),
 		.repeats = repeats && !equal(repeats, "1"),
 		.separator = equal(separator, "\\t") ? "\t" : separator,
 		.path = equal(path, "-") ? NULL : path,

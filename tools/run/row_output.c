@@ -199,7 +199,7 @@ static bool print_at_end(const struct plan *plan, const struct rows *rows)
 	FILE *out = listener.out ?: open_output(&plan->rows, true);
 	bool failed = !out;
 
-	if (out && !plan->rows.intervals)
+	if (out && (!plan->rows.intervals || plan->rows.summary))
 		print_rows(out, plan, rows, NULL);
 	if (out)
 		failed = ferror(out) | fclose(out);

@@ -166,7 +166,7 @@ static double above_noise(double cost)
 static bool learn_costs(const struct rows *rows, const char *name, const char *around_name,
 			struct cost *costs)
 {
-	const char *path[] = { around_name, name };
+	const char *path[2] = { around_name, name };
 	const struct row *alone = rows_find(rows, &name, 1), *around = rows_find(rows, path, 1);
 	const struct row *marker = rows_find(rows, (const char *[]){ EMPTY_MARKER }, 1);
 	const struct row *inner = rows_find(rows, path, 2);

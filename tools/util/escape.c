@@ -15,16 +15,22 @@ static bool changes_direction(wchar_t c)
 	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-char *escaped(const char *text, const char *also)
+/* Returns the locale to go back to. */
+static locale_t use_utf8(void)
 {
 	static locale_t utf8;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return uselocale(utf8);
+}
+
+char *escaped(const char *text, const char *also)
+{
 	size_t left = strlen(text), size;
-	locale_t old;
+	locale_t old = use_utf8();
 	char *result;
 	FILE *out = allocated(open_memstream(&result, &size));
 
-	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	old = uselocale(utf8);
 	for (size_t length; left; text += length, left -= length) {
 		wchar_t c;
 
@@ -41,6 +47,20 @@ char *escaped(const char *text, const char *also)
 	if (fclose(out))
 		die("out of memory");
 	return result;
+}
+
+int escaped_width(const char *text)
+{
+	size_t room = strlen(text) + 1;
+	wchar_t *wide = allocated(calloc(room, sizeof(*wide)));
+	locale_t old = use_utf8();
+	int width;
+
+	mbstowcs(wide, text, room);
+	width = wcswidth(wide, room);
+	uselocale(old);
+	free(wide);
+	return width;
 }
 
 void print_escaped(FILE *file, const char *text, const char *also)

@@ -8,6 +8,9 @@
 char *escaped(const char *text, const char *also);
 void print_escaped(FILE *file, const char *text, const char *also);
 
+/* The columns that a terminal gives to text from escaped(). */
+int escaped_width(const char *text);
+
 /* Two hexadecimal digits for each byte; and back, in place, which returns the number of bytes. */
 char *in_hexadecimal(const char *text);
 size_t from_hexadecimal(char *digits);
