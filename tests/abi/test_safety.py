@@ -33,6 +33,7 @@ def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope
     assert count == wanted >= 300 and unwanted > 0
 
 
+@pytest.mark.one_kernel
 def test_ten_times_the_job_is_exact_and_its_memory_is_charged_and_in_proportion(guest):
     def charged(threads):
         script = 'echo $$ >/sys/fs/cgroup/crowd/cgroup.procs && exec crowd "$@"'

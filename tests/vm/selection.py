@@ -13,6 +13,9 @@ class Selection:
         self.full = kernels.select(config.getoption("kernel"))
         self.main_job = kernels.named(config.getoption("main_job"))
         self.is_default = not kernels.named(config.getoption("kernel"))
+        # In a plain run the other usual kernel has only the main job. CI gives it the rest.
+        if self.is_default and not self.main_job:
+            self.full, self.main_job = [kernels.find(kernels.DEFAULT)], self.full
         # Only arm64 has a PMU, so its tests are part of an ordinary run.
         by_name = [kernels.find("arm64")] if self.is_default else []
         self.kernels = list(dict.fromkeys([*self.full, *self.main_job, *by_name]))

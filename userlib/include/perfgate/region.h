@@ -197,7 +197,7 @@ static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
-	int length = perfgate_touch_quickly_(name) ? PERFGATE_MAX_NAME_ + 1 : 0;
+	int length = name && perfgate_touch_quickly_(name) ? PERFGATE_MAX_NAME_ + 1 : 0;
 
 	while (name && length <= PERFGATE_MAX_NAME_ && perfgate_touch_(name + length))
 		length++;
