@@ -117,7 +117,7 @@ def test_intervals_on_a_running_server_add_up_to_the_whole(guest, output):
     intervals = fields(text)
     assert sum(int(line[4]) for line in intervals) == 40 and len(intervals) >= 4
     assert sum(int(line[4]) for line in fields(text, "calls")) == 4
-    assert all(f" {line[0]}," in text for line in intervals)
+    assert {line[0] for line in intervals} <= set(re.findall(r"^ *([\d.]+),(?!region:)", text, re.M))
     assert calls_and_marks(rows_in(json.loads(guest.read("report")))) == {"a": (4, 40)}
 
 
