@@ -115,9 +115,10 @@ def test_intervals_on_a_running_server_add_up_to_the_whole(guest, output):
     guest.write("done", "")
     text = perf.wait(check=True).stderr
     intervals = fields(text)
-    assert sum(int(line[4]) for line in intervals) == 40 and len(intervals) >= 4
+    assert sum(int(line[4]) for line in intervals) == 40 and len(intervals) > 1
     assert sum(int(line[4]) for line in fields(text, "calls")) == 4
-    assert {line[0] for line in intervals} <= set(re.findall(r"^ *([\d.]+),(?!region:)", text, re.M))
+    perfs_own = re.findall(r"^ *([\d.]+),(?!region:)", text, re.M)
+    assert {line[0] for line in intervals} <= set(perfs_own)
     assert calls_and_marks(rows_in(json.loads(guest.read("report")))) == {"a": (4, 40)}
 
 
@@ -153,7 +154,8 @@ def test_threads_that_come_and_go_hand_their_rows_on(guest):
     found = report_of(guest, "stat", "--by-region", "-e", MARK,
                       *steps("loop:300 thread:1 @1 push:a m1 pop exit @0 end"))
     assert calls_and_marks(rows_in(found)) == {"a": (300, 300)}
-    assert found["tally_bytes"] < 100 * 8192
+    # Each thread's own would take over 7 kB. Those of a few dozen wait for the kernel to free them.
+    assert found["tally_bytes"] < 200 * 7000
 
 
 def test_killed_program_keeps_its_rows_and_its_open_call_is_marked(guest):

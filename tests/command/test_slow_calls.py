@@ -54,7 +54,8 @@ def test_file_does_not_grow_with_the_calls(guest):
         assert rows_in(report(guest))["empty"]["calls"] == calls
         return guest.read_bytes("perf.data").rindex(b'{"format"')
 
-    assert size(10_000) == size(99_999)
+    # perf marks each time that it has emptied its buffers.
+    assert abs(size(99_999) - size(10_000)) < 100
 
 
 @pytest.mark.icount
@@ -81,6 +82,7 @@ def test_idle_followers_wait_is_not_laid_at_the_region_that_wakes_it(guest):
     assert waited == sum(row["wait_ns"].values()) <= row["time_ns"]["total"]
 
 
+@pytest.mark.icount
 def test_user_gets_waits_with_the_programs_own_stacks_and_is_told_the_rest(guest):
     found = record(guest, "--waits", "-e", "cpu-clock", "latency", "waits", user=1000,
                    warned=["user-stacks-only"])

@@ -159,11 +159,13 @@ def test_only_races_of_the_module_count():
 
 
 @pytest.mark.parametrize("args, expected", [
-    ([], "plain[6.1] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+    ([], "main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+    (["--main-job=6.1"],
+     "plain[6.1] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
     (["--kernel=arm64"], "plain[arm64] main[arm64] named[arm64]"),
     (["--kernel=6.1", "--main-job=5.10,arm64"],
      "main[5.10] x86[5.10] plain[6.1] main[6.1] x86[6.1] main[arm64] named[arm64]"),
-], ids=["usual", "arm64", "main_job"])
+], ids=["plain", "usual", "arm64", "main_job"])
 def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, MARKED_TESTS, "--collect-only", "--quiet", *args)
     assert re.findall(r"::test_(\S+)", listing) == expected.split()

@@ -99,8 +99,10 @@ def test_json_keeps_its_keys_and_their_types(guest):
     reports = [output(*stat, *steps("on m1 off")), output(*stat, "true")]
     guest.spawn("perfgate", "run", "print_signals").readline()
     profile = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/labels-1.data")
+    stored = ("report", "--format=json", "-f", "-i", SOURCE / "tests/data/durations-1.data")
+    timed, slow = output(*stored), output(*stored, "--region=request", "--slowest=10%")
     doctor = output("doctor", "--json", env={"PERF": "false"})
     assert_kept("check", [check["id"] for check in doctor["checks"]])
     assert_kept("json", keys(reports[0], "report") | keys(reports[1], "report")
                 | keys(output("status", "--json"), "status") | keys(doctor, "doctor")
-                | keys(profile, "profile"))
+                | keys(profile, "profile") | keys(timed, "profile") | keys(slow, "slow"))

@@ -45,10 +45,10 @@ struct ratio *ratios_find(const struct rows *rows)
 			char *wanted = with_event(names[above], kind->above, kind->below);
 			size_t below = wanted ? 0 : rows->counters.count;
 
-			while (names[below] && !equal(names[below], wanted))
+			while (below < rows->counters.count && !equal(names[below], wanted))
 				below++;
 			free(wanted);
-			if (!names[below])
+			if (below == rows->counters.count)
 				continue;
 			ratios[count++] =
 				(struct ratio){ with_event(names[above], kind->above, kind->name),

@@ -39,7 +39,7 @@ static struct row *row_for(struct rows *rows, const struct perfgate_row *from, u
 	row->name = formatted("%s", path ? path->name : id ? OTHER_PATHS : UNNAMED_REGION);
 	row->hidden = path && (path->flags & PERFGATE_PATH_OTHER);
 	row->outer = outer == &rows->top ? NULL : outer;
-	row->level = row->outer ? outer->level + 1 : 0;
+	row->level = outer == &rows->top ? 0 : outer->level + 1;
 	if (row->level == PERFGATE_MAX_LEVELS)
 		die("a path has too many levels, so the tallies are damaged. Run again");
 	row->now.counters = new_readings(rows);
@@ -86,8 +86,9 @@ static void add_to(struct rows *rows, struct row *row, const struct perfgate_row
 {
 	struct raw_row *now = &row->now;
 
-	for (struct row *named = row; named; named = named->outer)
-		memcpy(named->comm, from->comm, sizeof(named->comm) - 1);
+	memcpy(row->comm, from->comm, sizeof(row->comm) - 1);
+	for (struct row *outer = row->outer; outer; outer = outer->outer)
+		memcpy(outer->comm, row->comm, sizeof(outer->comm));
 	add_sums(&now->sums, &from->sums);
 	for (size_t i = 0; i < rows->room; i++) {
 		now->counters[i].count += from->counters[i].count;
@@ -152,9 +153,11 @@ struct row *rows_find(const struct rows *rows, const char *const *names, size_t 
 
 size_t row_path(const struct row *row, const char *names[PERFGATE_MAX_LEVELS])
 {
-	for (const struct row *level = row; level; level = level->outer)
-		names[level->level] = level->name;
-	return row->level + 1;
+	size_t levels = row->level + 1;
+
+	for (; row; row = row->outer)
+		names[row->level] = row->name;
+	return levels;
 }
 
 const char *wait_name(unsigned int kind)

@@ -98,7 +98,7 @@ void rows_begin_reading(struct rows *rows);
 
 /* Paths come in the order of their ids, each once, and before their rows. */
 void rows_add_path(struct rows *rows, const struct perfgate_path *path);
-void rows_add(struct rows *rows, const struct perfgate_row *row, const uint64_t *histogram);
+void rows_add(struct rows *rows, const struct perfgate_row *from, const uint64_t *histogram);
 
 /* The row of all threads with those names, or NULL. */
 struct row *rows_find(const struct rows *rows, const char *const *names, size_t count);
