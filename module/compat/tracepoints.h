@@ -3,6 +3,7 @@
 #ifndef PG_COMPAT_TRACEPOINTS_H
 #define PG_COMPAT_TRACEPOINTS_H
 
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 

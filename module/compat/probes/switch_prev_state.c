@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From 5.18, the tracepoint of a context switch is given the state of the task that leaves. */
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 static inline void probe(void (*handler)(void *data, bool preempt, struct task_struct *prev,
