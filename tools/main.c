@@ -8,7 +8,7 @@
 #include "util/util.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_stat,	  &command_report, &command_run,
+	&command_record, &command_stat,	  &command_report, &command_diff, &command_run,
 	&command_perf,	 &command_status, &command_doctor,
 };
 
@@ -31,6 +31,7 @@ int main(int argc, char **argv)
 	/* Whole lines, so that they do not mix with those of a workload that is still running. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
+	command_line = argv;
 	if (argc < 2)
 		die("no command given. Try: perfgate record ./program, or perfgate --help");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

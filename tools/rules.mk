@@ -3,6 +3,8 @@
 
 BINDIR ?= $(PREFIX)/bin
 TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c tools/*/*.c))
+PAGE := $(BUILD)/generated/page.html
+PPROF := $(BUILD)/generated/pprof.pb-c
 
 .PHONY: install-tools
 
@@ -10,9 +12,34 @@ all: $(BUILD)/bin/perfgate
 
 $(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools
 
-$(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(STATIC_LIBRARY)
+# The page's style and scripts take the places of the lines that name them.
+$(PAGE): $(wildcard tools/report/page/*.*)
 	@mkdir -p $(@D)
-	$(LINK_PROGRAM) -ljansson -lm -pthread
+	awk -F '"' -v folder=tools/report/page/ ' \
+		/^ *<link rel="stylesheet" href=/ { embed("style", $$4); next } \
+		/^ *<script src=/ { embed("script", $$2); next } \
+		{ print } \
+		function embed(tag, file, line) { \
+			print "<" tag ">"; \
+			while ((getline line <(folder file)) > 0) print line; \
+			print "</" tag ">" }' tools/report/page/page.html >$@
+
+$(BUILD)/obj/tools/report/html.o: $(PAGE)
+$(BUILD)/obj/tools/report/html.o: OBJECT_FLAGS += -DPAGE_FILE='"$(PAGE)"'
+
+$(PPROF).c $(PPROF).h &: tools/report/pprof.proto | $(HEADERS)
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(PPROF).o: $(PPROF).c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/obj/tools/report/pprof.o: $(PPROF).h
+$(BUILD)/obj/tools/report/pprof.o: OBJECT_FLAGS += -isystem $(dir $(PPROF))
+
+$(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(PPROF).o $(STATIC_LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK_PROGRAM) -ljansson -lprotobuf-c -lz -lm -pthread
 
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"

@@ -66,7 +66,7 @@ def test_region_keeps_the_paths_that_have_its_name():
 
 @pytest.mark.parametrize("argv, words", [
     (["--region=prase"], "  parse\n"), (["--event=cycles"], f"  {MARK}\n"),
-    (["--format=xml"], "text, json or folded"), (["--top=-1"], "from 0"),
+    (["--format=xml"], "text|json|html"), (["--top=-1"], "from 0"),
     (["--region"], "missing"), (["extra"], "-i"), (["-i", "absent"], "record --by-region")])
 def test_bad_arguments_name_the_fix(argv, words):
     result = on_host(*argv)

@@ -43,7 +43,7 @@ def test_file_does_not_grow_with_the_calls(guest):
     def size(calls):
         record(guest, "--durations", "-c", 1, "-e", MARK, "latency", "empty", calls)
         assert rows_in(report(guest))["empty"]["calls"] == calls
-        return guest.read_bytes("perf.data").rindex(b'{"format"')
+        return guest.read_bytes("perf.data").index(b'{"format"')
 
     # perf marks each time that it has emptied its buffers.
     assert abs(size(99_999) - size(10_000)) < 100

@@ -11,8 +11,8 @@ from .host import BUILD, SOURCE, cached, locked, make, progress
 
 # linux-perf brings python3 and perl with it.
 ARM64_PACKAGES = ("bash", "coreutils", "dash", "findutils", "grep", "kmod", "libdw-dev",
-                  "libelf-dev", "libgomp1", "libjansson-dev", "libkmod-dev", "libstdc++6",
-                  "linux-perf", "mawk", "mount", "sed", "util-linux")
+                  "libelf-dev", "libgomp1", "libjansson-dev", "libkmod-dev", "libprotobuf-c-dev",
+                  "libstdc++6", "linux-perf", "mawk", "mount", "sed", "util-linux")
 
 
 def root(kernel):

@@ -25,3 +25,20 @@ bool command_has_flag(char **args, const char *flag)
 		args++;
 	return *args;
 }
+
+int command_next_option(const struct command *command, char **argv, const char *letters,
+			const struct option *options)
+{
+	int argc = 0, at = optind, option;
+
+	while (argv[argc])
+		argc++;
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == ':')
+		die("a value is missing after '%s'. Usage: perfgate %s %s", argv[at], command->name,
+		    command->usage);
+	if (option == '?')
+		die("%s does not take '%s'. Usage: perfgate %s %s", command->name, argv[at],
+		    command->name, command->usage);
+	return option;
+}

@@ -2,6 +2,7 @@
 #ifndef TOOLS_CMD_COMMAND_H
 #define TOOLS_CMD_COMMAND_H
 
+#include <getopt.h>
 #include <stdbool.h>
 
 struct command {
@@ -14,5 +15,9 @@ struct command {
 /* For a command that takes only some flags, ended by NULL. Exits on any other; false means --help. */
 bool command_check_flags(const struct command *command, char **args, const char *const *flags);
 bool command_has_flag(char **args, const char *flag);
+
+/* getopt_long(), which exits on a bad option. argv begins with the command's name. */
+int command_next_option(const struct command *command, char **argv, const char *letters,
+			const struct option *options);
 
 #endif

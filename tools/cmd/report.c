@@ -3,13 +3,17 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <perfgate.h>
 
 #include "cmd/commands.h"
+#include "diff/trackers.h"
 #include "report/formats.h"
+#include "report/input.h"
 #include "report/warnings.h"
 #include "util/escape.h"
+#include "util/output.h"
 #include "util/util.h"
 
 #define DEFAULT_TOP 5
@@ -18,23 +22,37 @@
 #define MOST_TOP 1000000
 #define NAMES_LISTED 20
 
+#define FORMAT_NAMES "text|json|html|folded|firefox|pprof|github-benchmark|bencher"
+
 static const struct format {
 	const char *name;
+	const char *suffix; /* of a file that is taken to be of this format */
+	bool needs_stacks, not_for_terminal;
+	void (*prepare)(struct profile *profile);
+	sample_listener *listener;
 	void (*print)(const struct profile *profile, size_t top);
+	void (*print_json)(json_t *report, const char *path);
 	void (*print_slow)(const struct profile *profile, const struct slow_calls *found,
 			   size_t top);
+	void (*print_runs)(const struct side *runs);
 } formats[] = {
-	{ "text", print_text_report, print_text_of_slow },
-	{ "json", print_json_report, print_json_of_slow },
-	{ "folded", print_folded_report, NULL },
+	{ "text", .print = print_text_report, .print_slow = print_text_of_slow },
+	{ "json", ".json", .print = print_json_report, .print_slow = print_json_of_slow },
+	{ "html", ".html", true, true, prepare_page, studies_take, print_page,
+	  .print_json = print_page_of_json },
+	{ "folded", ".folded", true, .print = print_folded_report },
+	{ "firefox", NULL, true, true, NULL, take_for_firefox, .print = print_firefox_report },
+	{ "pprof", ".pb.gz", true, true, .print = print_pprof_report },
+	{ "github-benchmark", .print_runs = print_for_github_benchmark },
+	{ "bencher", .print_runs = print_for_bencher },
 };
 
 struct request {
-	struct sample_source source;
-	struct selection selection;
 	const struct format *format;
+	const char *output;
+	bool force;
 	size_t top;
-	struct slow_request slow;
+	double slow_share, slow_ns; /* which calls are the slow ones */
 };
 
 static const struct format *find_format(const char *name)
@@ -43,7 +61,16 @@ static const struct format *find_format(const char *name)
 		if (equal(name, formats[i].name))
 			return &formats[i];
 	}
-	die("--format cannot be '%s'. Use text, json or folded", name);
+	die("--format cannot be '%s'. Use one of " FORMAT_NAMES, name);
+}
+
+static const struct format *format_of_file(const char *path)
+{
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
+		if (formats[i].suffix && ends_with(path, formats[i].suffix))
+			return &formats[i];
+	}
+	return formats;
 }
 
 static size_t parse_top(const char *text)
@@ -82,10 +109,11 @@ static double parse_duration(const char *text)
 }
 
 /* Returns false for --help. argv begins with the command's name. */
-static bool parse(struct request *request, char **argv)
+static bool parse(struct request *request, struct profile *profile, char **argv)
 {
 	static const struct option options[] = {
 		{ "input", required_argument, NULL, 'i' },
+		{ "output", required_argument, NULL, 'o' },
 		{ "region", required_argument, NULL, 'r' },
 		{ "event", required_argument, NULL, 'e' },
 		{ "format", required_argument, NULL, 'F' },
@@ -96,38 +124,33 @@ static bool parse(struct request *request, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	int argc = 0;
+	int option;
 
-	while (argv[argc])
-		argc++;
-	for (int at = 1, option; (option = getopt_long(argc, argv, "+:i:e:fh", options, NULL)) > 0;
-	     at = optind) {
+	while ((option = command_next_option(&command_report, argv, "+:i:o:e:fh", options)) > 0) {
 		if (option == 'h')
 			return false;
 		if (option == 'i')
-			request->source.path = optarg;
+			profile->path = optarg;
+		else if (option == 'o')
+			request->output = optarg;
 		else if (option == 'r')
-			words_add(&request->selection.regions, optarg);
+			words_add(&profile->selection.regions, optarg);
 		else if (option == 'e')
-			request->selection.event = optarg;
+			profile->selection.event = optarg;
 		else if (option == 'F')
 			request->format = find_format(optarg);
 		else if (option == 't')
 			request->top = parse_top(optarg);
 		else if (option == 's')
-			request->slow.share = parse_share(optarg);
+			request->slow_share = parse_share(optarg);
 		else if (option == 'S')
-			request->slow.above_ns = parse_duration(optarg);
-		else if (option == 'f')
-			request->source.force = true;
+			request->slow_ns = parse_duration(optarg);
 		else
-			die("%s '%s'. Usage: perfgate report %s",
-			    option == ':' ? "a value is missing after" : "report does not take",
-			    argv[at], command_report.usage);
+			request->force = true;
 	}
-	if (optind < argc)
+	if (argv[optind])
 		die("report does not take '%s'. Name the file with -i", argv[optind]);
-	request->source.call_chains = request->format->print == print_folded_report;
+	request->format = request->format ?: format_of_file(request->output);
 	return true;
 }
 
@@ -164,78 +187,169 @@ static void check_selection(const struct profile *profile, const struct selectio
 	}
 }
 
-static void print_warnings(const struct profile *profile)
+static void say_warnings(const struct profile *profile)
 {
-	struct profile_warning found[MAX_PROFILE_WARNINGS];
-	size_t count = profile_warnings(profile, found);
+	json_t *warnings = profile_warnings_json(profile);
 
-	for (size_t i = 0; i < count; i++) {
-		say("warning: %s", found[i].message);
-		free(found[i].message);
-	}
+	warnings_say(warnings);
+	json_decref(warnings);
 }
 
-static int report_regions(struct profile *profile, struct request *request)
+static void report_regions(struct profile *profile, const struct request *request)
 {
-	int status;
+	const struct format *format = request->format;
 
-	profile_read(profile, &request->source, &request->selection);
-	check_selection(profile, &request->selection);
-	if (request->top == SIZE_MAX)
-		request->top = profile->labelled ? DEFAULT_TOP : PLAIN_TOP;
-	request->format->print(profile, request->top);
-	status = finish_stdout();
-	if (!profile->events.count && !(request->selection.event && profile->waits.count))
+	profile_open(profile);
+	if (format->prepare)
+		format->prepare(profile);
+	profile_read(profile, format->needs_stacks, format->listener);
+	check_selection(profile, &profile->selection);
+	output_begin(request->output);
+	format->print(profile, request->top != SIZE_MAX ? request->top :
+			       profile->labelled	? DEFAULT_TOP :
+							  PLAIN_TOP);
+	output_finish(request->output);
+	if (!profile->events.count && !(profile->selection.event && profile->waits.count))
 		say("there are no samples to show. If any region ran, it was short: sample more often, with -F or -c");
 	else if (!profile->labelled)
 		say("the file has no labels, so this is a plain profile. For regions, record with: perfgate record --by-region");
-	return status;
+	say_warnings(profile);
 }
 
-static int report_slow_calls(struct profile *profile, struct request *request)
+static void set_threshold(struct study *study, const struct request *request)
 {
+	char *name = escaped(study->region, "");
+	size_t first = PERFGATE_BUCKETS - 1;
 	struct slow_calls found;
 
-	if (request->slow.share && request->slow.above_ns)
+	if (request->slow_share)
+		first = study_threshold_of_share(study, request->slow_share);
+	while (request->slow_ns && (double)PERFGATE_BUCKET_START_NS(first) > request->slow_ns)
+		first--;
+	slow_calls_divide(&found, study, first);
+	if (!found.calls[SLOW] && !found.calls[TYPICAL])
+		die("no call of '%s' began and ended during the run. Name a region inside it",
+		    name);
+	if (!found.calls[SLOW] || (double)found.worst[0].duration_ns < request->slow_ns)
+		die("no finished call of '%s' was that slow: the longest took %s%s. Give --slower-than less, or use --slowest=1%%",
+		    name, time_text((double)found.worst[0].duration_ns),
+		    found.unfinished ? ", and some are unfinished" : "");
+	if (!found.calls[TYPICAL])
+		die("that makes every call of '%s' a slow one, and leaves none to compare with. Ask for fewer, or record more calls",
+		    name);
+	study->thresholds[study->nr_thresholds++] = first;
+	free(name);
+}
+
+/* Waits count whichever event was chosen. */
+static const char *slow_event;
+
+static void take_for_slow(const struct sample *sample, const struct stack *stack)
+{
+	if (!slow_event || sample_is_call(sample) || sample_is_wait(sample) ||
+	    equal(slow_event, sample->event))
+		studies_take(sample, stack);
+}
+
+static void report_slow_calls(struct profile *profile, const struct request *request)
+{
+	struct selection *selection = &profile->selection;
+	struct slow_calls found;
+	struct study *study;
+
+	if (request->slow_share && request->slow_ns)
 		die("--slowest and --slower-than each choose the slow calls. Give one of them");
-	if (request->selection.regions.count != 1)
+	if (selection->regions.count != 1)
 		die("--slowest and --slower-than compare the calls of one region. Name it with --region");
-	if (!request->format->print_slow)
-		die("slow calls have no %s form. Use --format=text or json", request->format->name);
-	request->slow.region = request->selection.regions.list[0];
-	request->slow.event = request->selection.event;
-	profile_read_rows(profile, &request->source);
+	profile_open(profile);
 	if (!profile->rows)
 		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --waits");
-	require(&profile->names, "region", request->slow.region);
-	slow_calls_find(&found, profile, &request->source, &request->slow);
-	check_selection(profile, &request->selection);
+	require(&profile->names, "region", selection->regions.list[0]);
+	study = study_begin(profile->rows, selection->regions.list[0]);
+	set_threshold(study, request);
+	slow_event = selection->event;
+	selection->event = NULL;
+	profile_read(profile, false, take_for_slow);
+	if (slow_event)
+		require(&profile->events, "event", slow_event);
+	studies_finish();
+	slow_calls_find(&found, study, 0);
+	output_begin(request->output);
 	request->format->print_slow(profile, &found,
 				    request->top == SIZE_MAX ? SLOW_TOP : request->top);
+	output_finish(request->output);
+	say_warnings(profile);
 	slow_calls_free(&found);
-	return finish_stdout();
+	studies_free();
+}
+
+static void report_runs(const struct profile *profile, const struct request *request)
+{
+	struct side runs;
+
+	side_load(&runs, profile->path, request->force);
+	output_begin(request->output);
+	request->format->print_runs(&runs);
+	output_finish(request->output);
+	warnings_say(runs.warnings);
+	side_free(&runs);
+}
+
+static void report_json(json_t *report, const char *path, const struct request *request)
+{
+	if (!request->format->print_json)
+		die("'%s' is JSON, which has no samples for that. Use --format=html, github-benchmark or bencher, or give a perf.data",
+		    escaped(path, ""));
+	output_begin(request->output);
+	request->format->print_json(report, path);
+	output_finish(request->output);
+	warnings_say(json_object_get(report, "warnings"));
+	json_decref(report);
+}
+
+static void report(struct profile *profile, const struct request *request)
+{
+	const struct format *format = request->format;
+	bool slow = request->slow_share || request->slow_ns;
+	json_t *json = NULL;
+
+	if (slow && !format->print_slow)
+		die("--slowest and --slower-than have no %s form. Use --format=text or json; the page of --format=html lets you pick the threshold",
+		    format->name);
+	if (format->not_for_terminal && !request->output && isatty(STDOUT_FILENO))
+		die("--format=%s is not for a terminal. Name a file with -o", format->name);
+	output_check(request->output, profile->path);
+	if (!format->print_runs)
+		json = input_read(profile->path, request->force);
+	if ((format->print_runs || (json && format->print_json)) &&
+	    (profile->selection.regions.count || profile->selection.event))
+		die("--region and --event pick samples, and this has whole rows. Leave them out");
+	if (format->print_runs)
+		report_runs(profile, request);
+	else if (json)
+		report_json(json, profile->path, request);
+	else if (slow)
+		report_slow_calls(profile, request);
+	else
+		report_regions(profile, request);
 }
 
 static int run_report(char **args)
 {
-	struct request request = { .source.path = "perf.data", .format = formats, .top = SIZE_MAX };
-	struct profile profile = { 0 };
-	int status = STATUS_WANTS_HELP;
+	struct request request = { .top = SIZE_MAX };
+	struct profile profile = { .path = "perf.data" };
+	bool wanted = parse(&request, &profile, args - 1);
 
-	if (parse(&request, args - 1)) {
-		status = request.slow.share || request.slow.above_ns ?
-				 report_slow_calls(&profile, &request) :
-				 report_regions(&profile, &request);
-		print_warnings(&profile);
-	}
+	if (wanted)
+		report(&profile, &request);
 	profile_free(&profile);
-	words_free(&request.selection.regions);
-	return status;
+	return wanted ? EXIT_SUCCESS : STATUS_WANTS_HELP;
 }
 
 const struct command command_report = {
 	.name = "report",
-	.usage =
-		"[-i FILE] [--region NAME] [--slowest=N% | --slower-than=TIME]\n                  [--format=text|json|folded] [--event NAME] [--top N] [--force]",
+	.usage = "[-i FILE] [-o FILE] [--region NAME] [--slowest=N% | --slower-than=TIME]\n"
+		 "                  [--format=" FORMAT_NAMES "]\n"
+		 "                  [--event NAME] [--top N] [--force]",
 	.run = run_report,
 };

@@ -6,6 +6,7 @@
 
 #include "doctor/checks.h"
 #include "doctor/hardware.h"
+#include "util/host.h"
 
 static const struct method methods[] = {
 	{ "counted", PERF_COUNT_HW_INSTRUCTIONS, .sampled = false },
@@ -40,7 +41,7 @@ enum verdict check_hardware(struct doctor *doctor)
 	struct hardware *hardware = doctor->hardware;
 	size_t counts[VERDICT_FAILED + 1] = { 0 }, made;
 
-	hardware->cpu_model = machine_cpu_model();
+	hardware->cpu_model = host_cpu_model();
 	hardware->pmus = machine_pmus(&hardware->nr_pmus);
 	if (!doctor->armed || !doctor->events_open)
 		return doctor_finds(doctor, VERDICT_SKIPPED, "needs armed probes and perf events");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What perfgate doctor --hardware says of the machine: its CPU and its PMUs. */
+/* What perfgate doctor --hardware says of the machine: its PMUs. */
 #include <glob.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -9,49 +9,6 @@
 #include "doctor/machine.h"
 
 #define PMUS "/sys/bus/event_source/devices/"
-
-static void print_field(FILE *out, const char *cpuinfo, const char *key, bool with_key)
-{
-	for (const char *line = cpuinfo; *line; line += strspn(line, "\n")) {
-		const char *end = strchrnul(line, '\n');
-
-		if (starts_with(line, key)) {
-			const char *value = line + strlen(key);
-
-			value += strspn(value, " \t");
-			if (starts_with(value, ": ")) {
-				fprintf(out, "%s%s%s", ftell(out) ? ", " : "", with_key ? key : "",
-					with_key ? " " : "");
-				print_name(out, value + 2, end - value - 2);
-				return;
-			}
-		}
-		line = end;
-	}
-}
-
-char *machine_cpu_model(void)
-{
-	static const char *const numbers[] = { "cpu family",  "model",		 "stepping",
-					       "microcode",   "CPU implementer", "CPU part",
-					       "CPU variant", "CPU revision" };
-	char *cpuinfo = doctor_read(NULL, "/proc/cpuinfo"), *model = NULL;
-	size_t size;
-	FILE *out = allocated(open_memstream(&model, &size));
-
-	if (cpuinfo) {
-		print_field(out, cpuinfo, "model name", false);
-		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-			print_field(out, cpuinfo, numbers[i], true);
-	}
-	if (!ftell(out))
-		fputs("unknown", out);
-	if (cpuinfo && strstr(cpuinfo, " hypervisor"))
-		fputs(", in a virtual machine", out);
-	fclose(out);
-	free(cpuinfo);
-	return allocated(model);
-}
 
 static struct pmu read_pmu(const char *name)
 {

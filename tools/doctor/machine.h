@@ -12,8 +12,7 @@ struct pmu {
 	bool core; /* it counts what a CPU executes */
 };
 
-/* The caller frees what these return. */
-char *machine_cpu_model(void);
+/* The caller frees the list. */
 struct pmu *machine_pmus(size_t *count);
 
 /* A CPU of the PMU on which this process may run, or -1. */

@@ -156,7 +156,7 @@ static void add_events(json_t *report, const struct profile *profile, size_t top
 	}
 }
 
-void print_json_report(const struct profile *profile, size_t top)
+json_t *profile_json(const struct profile *profile, size_t top)
 {
 	json_t *report = json_object();
 	struct walk walk = { .profile = profile, .events = &profile->events, .top = top };
@@ -171,5 +171,12 @@ void print_json_report(const struct profile *profile, size_t top)
 	if (profile->rows)
 		add_rows_without_samples(&walk, profile->rows);
 	put_member(report, "warnings", profile_warnings_json(profile));
-	print_and_free_json(stdout, report);
+	if (profile->run)
+		put_member(report, "run", json_incref(profile->run));
+	return report;
+}
+
+void print_json_report(const struct profile *profile, size_t top)
+{
+	print_and_free_json(stdout, profile_json(profile, top));
 }

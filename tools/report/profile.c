@@ -6,13 +6,13 @@
 #include <perfgate.h>
 
 #include "report/profile.h"
+#include "report/shape.h"
 #include "report/waits.h"
 #include "rows/stored.h"
-#include "util/escape.h"
+#include "util/trailer.h"
 #include "util/util.h"
 
-static bool has_selected_name(const char *const *names, size_t count,
-			      const struct selection *selection)
+bool selection_has_path(const struct selection *selection, const char *const *names, size_t count)
 {
 	for (size_t i = 0; i < selection->regions.count; i++) {
 		for (size_t level = 0; level < count; level++) {
@@ -23,32 +23,25 @@ static bool has_selected_name(const char *const *names, size_t count,
 	return !selection->regions.count;
 }
 
-static const char *event_of(const struct sample *sample)
-{
-	return sample_is_wait(sample) ? wait_name(sample->call.kind - PERFGATE_CALL_WAIT) :
-					sample->event;
-}
-
 static bool is_selected(const struct sample *sample, const struct selection *selection)
 {
-	if (selection->event && !equal(selection->event, event_of(sample)))
+	if (selection->event && !sample_is_call(sample) &&
+	    !equal(selection->event, sample_event(sample)))
 		return false;
 	if (!sample->path.count && sample->labelled)
-		return has_selected_name((const char *[]){ UNNAMED_REGION }, 1, selection);
-	return has_selected_name((const char **)sample->path.list, sample->path.count, selection);
+		return selection_has_path(selection, (const char *[]){ UNNAMED_REGION }, 1);
+	return selection_has_path(selection, (const char **)sample->path.list, sample->path.count);
 }
 
 static void add_function(struct tally *holder, const struct sample *sample)
 {
-	char *name = sample_is_wait(sample) ?
-			     wait_stack(sample) :
-			     formatted("%s/%s", sample->files.list[0], sample->functions.list[0]);
+	char *stack = sample_is_wait(sample) ? wait_stack(sample) : NULL;
 
 	if (!holder->details)
 		holder->details = allocated(calloc(1, sizeof(*holder->details)));
 	tally_add(holder->details, sample->period);
-	tally_add(tally_part(holder->details, name), sample->period);
-	free(name);
+	tally_add(tally_part(holder->details, stack ?: sample->frames[0]->key), sample->period);
+	free(stack);
 }
 
 static size_t new_levels(const struct tally *region, const struct words *path)
@@ -60,86 +53,51 @@ static size_t new_levels(const struct tally *region, const struct words *path)
 	return path->count - level;
 }
 
-static void add_to_regions(struct profile *profile, struct tally *region,
-			   const struct sample *sample)
+/* The sample's own, or one that stands in for it. */
+static const struct words *path_of_row(struct profile *profile, const struct tally *event,
+				       const struct sample *sample)
 {
-	struct words path = sample->path;
-	size_t more = new_levels(region, &path);
-	char *stand_in = NULL;
-
-	if (!path.count) {
-		stand_in = UNNAMED_REGION;
-	} else if (more && profile->paths + more > MAX_PATHS) {
-		stand_in = OTHER_PATHS;
-		profile->past_limit++;
-	} else {
-		profile->paths += more;
-	}
-	if (stand_in)
-		path = (struct words){ &stand_in, 1 };
-	for (size_t level = 0; level < path.count; level++) {
-		region = tally_part(region, path.list[level]);
-		tally_add(region, sample->period);
-	}
-	add_function(region, sample);
-}
-
-static void add_stack(struct profile *profile, const struct sample *sample)
-{
-	size_t first = sample_is_wait(sample) ? wait_own_frames(sample) : 0, size;
-	char *stack;
-	FILE *out = allocated(open_memstream(&stack, &size));
+	static char *stand_ins[] = { UNNAMED_REGION, OTHER_PATHS };
+	static const struct words unnamed = { stand_ins, 1 }, other = { stand_ins + 1, 1 };
+	size_t more = new_levels(event, &sample->path);
 
 	if (sample->labelled && !sample->path.count)
-		fputs("region:" UNNAMED_REGION ";", out);
-	for (size_t level = 0; level < sample->path.count; level++) {
-		fputs("region:", out);
-		print_escaped(out, sample->path.list[level], ";");
-		fputc(';', out);
+		return &unnamed;
+	if (more && profile->paths + more > MAX_PATHS) {
+		profile->past_limit++;
+		return &other;
 	}
-	for (size_t i = sample->functions.count; i-- > first;) {
-		print_escaped(out, sample->functions.list[i], ";");
-		fputs(i > first ? ";" : "", out);
-	}
-	if (fclose(out))
-		die("out of memory");
-	tally_add(tally_part(tally_part(&profile->stacks, event_of(sample)), stack),
-		  sample->period);
-	free(stack);
+	profile->paths += more;
+	return &sample->path;
 }
 
-/* Folded stacks are of one event, and of waits only if those were asked for. */
-static void add_wait(struct profile *profile, const struct sample *sample, bool folded)
+static const struct stack *add_sample(struct profile *profile, const struct sample *sample,
+				      bool with_stacks)
 {
-	struct tally *kind = tally_part(&profile->waits, event_of(sample));
+	bool is_wait = sample_is_wait(sample);
+	struct tally *holder =
+		tally_part(is_wait ? &profile->waits : &profile->events, sample_event(sample));
+	const struct words *path = path_of_row(profile, holder, sample);
 
-	tally_add(kind, sample->period);
-	add_to_regions(profile, kind, sample);
-	profile->periods_differ |= folded;
-	if (folded)
-		add_stack(profile, sample);
-}
-
-static void add_sample(struct profile *profile, const struct sample *sample, bool call_chains)
-{
-	struct tally *event = tally_part(&profile->events, sample->event);
-
-	profile->periods_differ |= event->total.period != event->total.samples * sample->period;
-	tally_add(event, sample->period);
-	add_function(event, sample);
-	if (sample->labelled)
-		add_to_regions(profile, event, sample);
-	if (call_chains)
-		add_stack(profile, sample);
-	for (size_t bit = 0; bit < ARRAY_SIZE(profile->flagged); bit++)
+	tally_add(holder, sample->period);
+	if (!is_wait)
+		add_function(holder, sample);
+	for (size_t level = 0; level < path->count; level++) {
+		holder = tally_part(holder, path->list[level]);
+		tally_add(holder, sample->period);
+	}
+	if (path->count)
+		add_function(holder, sample);
+	for (size_t bit = 0; !is_wait && bit < ARRAY_SIZE(profile->flagged); bit++)
 		profile->flagged[bit] += sample->flags >> bit & 1;
+	return with_stacks ? stacks_add(&profile->stacks, sample, path) : NULL;
 }
 
 static void note_names(struct profile *profile, const struct sample *sample)
 {
 	profile->timed += !!(sample->flags & PERFGATE_LABEL_TIMED);
 	profile->labelled |= sample->labelled;
-	tally_add(tally_part(&profile->all_events, event_of(sample)), 1);
+	tally_add(tally_part(&profile->all_events, sample_event(sample)), 1);
 	for (size_t level = 0; level < sample->path.count && profile->names.count < MAX_PATHS;
 	     level++)
 		tally_add(tally_part(&profile->names, sample->path.list[level]), 1);
@@ -154,15 +112,6 @@ static void sort(struct tally *region)
 		sort(region->parts[i]);
 }
 
-void profile_read_rows(struct profile *profile, const struct sample_source *source)
-{
-	samples_check_file(source);
-	profile->rows = rows_load(source->path, &profile->has_waits);
-	profile->labelled |= profile->rows != NULL;
-	for (size_t i = 0; profile->rows && i < profile->rows->nr_shown; i++)
-		tally_part(&profile->names, profile->rows->shown[i]->name);
-}
-
 /* The regions around a selected one stay, as they do in the tree of samples. */
 static void select_rows(struct rows *rows, const struct selection *selection)
 {
@@ -172,7 +121,7 @@ static void select_rows(struct rows *rows, const struct selection *selection)
 		const char *names[PERFGATE_MAX_LEVELS];
 		size_t levels = row_path(rows->shown[i], names);
 
-		if (has_selected_name(names, levels, selection) ||
+		if (selection_has_path(selection, names, levels) ||
 		    (first < rows->nr_shown && rows->shown[first]->outer == rows->shown[i]))
 			rows->shown[--first] = rows->shown[i];
 	}
@@ -181,26 +130,34 @@ static void select_rows(struct rows *rows, const struct selection *selection)
 		rows->shown[i] = rows->shown[first + i];
 }
 
-void profile_read(struct profile *profile, const struct sample_source *source,
-		  const struct selection *selection)
+void profile_open(struct profile *profile)
 {
-	struct sample_source with_waits = *source;
+	profile->run = trailer_load(profile->path, TRAILER_RUN, JSON_FORMAT);
+	if (profile->run && shape_find_fault(profile->run))
+		trailer_die_of_damage(profile->path, TRAILER_RUN);
+	profile->rows = rows_load(profile->path, &profile->has_waits);
+	profile->labelled = profile->rows || profile->run;
+	if (!profile->rows)
+		return;
+	for (size_t i = 0; i < profile->rows->nr_shown; i++)
+		tally_part(&profile->names, profile->rows->shown[i]->name);
+	select_rows(profile->rows, &profile->selection);
+}
 
-	profile_read_rows(profile, source);
-	if (profile->rows)
-		select_rows(profile->rows, selection);
-	with_waits.call_chains |= profile->has_waits;
-	samples_open(&with_waits);
+void profile_read(struct profile *profile, bool with_stacks, sample_listener *listener)
+{
+	samples_open(&(struct sample_source){ profile->path, with_stacks || profile->has_waits });
 	for (const struct sample *sample; (sample = samples_next());) {
-		if (sample_is_call(sample))
+		const struct stack *stack = NULL;
+
+		if (!sample_is_call(sample))
+			note_names(profile, sample);
+		if (!is_selected(sample, &profile->selection))
 			continue;
-		note_names(profile, sample);
-		if (!is_selected(sample, selection))
-			continue;
-		if (sample_is_wait(sample))
-			add_wait(profile, sample, source->call_chains && selection->event);
-		else
-			add_sample(profile, sample, source->call_chains);
+		if (!sample_is_call(sample))
+			stack = add_sample(profile, sample, with_stacks);
+		if (listener)
+			listener(sample, stack);
 	}
 	for (size_t i = 0; i < profile->events.count; i++)
 		sort(profile->events.parts[i]);
@@ -219,11 +176,13 @@ const struct tally *profile_find(const struct tally *event, const struct row *ro
 void profile_free(struct profile *profile)
 {
 	tally_clear(&profile->events);
-	tally_clear(&profile->stacks);
+	stacks_clear(&profile->stacks);
 	tally_clear(&profile->names);
 	tally_clear(&profile->all_events);
 	tally_clear(&profile->waits);
 	rows_free(profile->rows);
+	json_decref(profile->run);
+	words_free(&profile->selection.regions);
 }
 
 struct amount profile_self(const struct tally *region)

@@ -2,8 +2,9 @@
 #ifndef TOOLS_REPORT_PROFILE_H
 #define TOOLS_REPORT_PROFILE_H
 
-#include "report/samples.h"
-#include "report/tally.h"
+#include <jansson.h>
+
+#include "report/stacks.h"
 #include "rows/rows.h"
 
 #define MAX_PATHS 65536
@@ -20,8 +21,11 @@ struct selection {
  * An event's details are those of the whole profile.
  */
 struct profile {
+	const char *path;
+	struct selection selection;
+	json_t *run; /* what the run said of itself, or NULL */
 	struct tally events;
-	struct tally stacks; /* by event, then by folded stack; only if call chains were read */
+	struct stack stacks; /* only if they were asked for */
 	struct tally names; /* of all regions in the file, selected or not */
 	struct tally all_events; /* the same for events */
 	struct tally waits; /* as events, by kind; a region's details are its stacks */
@@ -30,19 +34,22 @@ struct profile {
 	uint64_t timed; /* samples that were recorded with durations */
 	size_t paths;
 	bool labelled;
-	bool periods_differ;
 	uint64_t flagged[3]; /* samples with each bit of PERFGATE_LABEL_* */
 	uint64_t lost;
 	uint64_t past_limit; /* samples whose paths had to share a row */
 };
 
-/* Exits on failure. */
-void profile_read(struct profile *profile, const struct sample_source *source,
-		  const struct selection *selection);
+/* Is given each selected sample, wait and call. The stack is NULL for a call, or if none are kept. */
+typedef void sample_listener(const struct sample *sample, const struct stack *stack);
 
-/* Only the durations, which profile_read() takes too. */
-void profile_read_rows(struct profile *profile, const struct sample_source *source);
+/* Takes a profile that has its path and selection, and reads what follows perf's own data. */
+void profile_open(struct profile *profile);
+
+/* Reads the samples. The listener may be NULL. Both exit on failure. */
+void profile_read(struct profile *profile, bool with_stacks, sample_listener *listener);
 void profile_free(struct profile *profile);
+
+bool selection_has_path(const struct selection *selection, const char *const *names, size_t count);
 
 /* The tally of a row's path under an event, or NULL. */
 const struct tally *profile_find(const struct tally *event, const struct row *row);

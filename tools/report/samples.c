@@ -7,7 +7,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +15,7 @@
 #include "../../userlib/dlfilter/samples.h"
 #include "perf/ask.h"
 #include "report/samples.h"
+#include "rows/rows.h"
 #include "util/escape.h"
 #include "util/installed.h"
 #include "util/util.h"
@@ -32,23 +32,9 @@ static bool has_line;
 static struct sample sample;
 static uint64_t lost;
 
-void samples_check_file(const struct sample_source *source)
+const char *sample_event(const struct sample *of)
 {
-	struct stat status;
-
-	shown_path = escaped(source->path, "");
-	if (equal(source->path, "-"))
-		return;
-	if (stat(source->path, &status) || access(source->path, R_OK))
-		die("cannot read '%s': %s. %s", shown_path, strerror(errno),
-		    errno == ENOENT ?
-			    "Record it with perfgate record --by-region, or name another with -i" :
-			    "Read it as the user who recorded it");
-	if (S_ISREG(status.st_mode) && !status.st_size)
-		die("'%s' is empty. Record it again", shown_path);
-	if (!source->force && status.st_uid && status.st_uid != geteuid())
-		die("'%s' belongs to another user, and a profile can make perf open any file. If you trust it, add --force",
-		    shown_path);
+	return sample_is_wait(of) ? wait_name(of->call.kind - PERFGATE_CALL_WAIT) : of->event;
 }
 
 static void start_perf(const struct sample_source *source)
@@ -95,6 +81,8 @@ static void read_line(void)
 
 void samples_open(const struct sample_source *source)
 {
+	shown_path = escaped(source->path, "");
+	lost = 0;
 	start_perf(source);
 	do {
 		read_line();
@@ -119,9 +107,19 @@ static void read_path(char *hex)
 		words_add(&sample.path, name);
 }
 
+static void read_thread(char *text)
+{
+	sample.pid = (int)strtol(text, &text, 10);
+	sample.tid = (int)strtol(text, &text, 10);
+	sample.time_ns = strtoull(text, &text, 10);
+	text += strspn(text, " ");
+	from_hexadecimal(text);
+	sample.comm = text;
+}
+
 static void read_header(void)
 {
-	char *rest, *fields[4];
+	char *rest, *fields[5];
 	unsigned long version;
 
 	header = formatted("%s", line + strlen(SAMPLE_MARK));
@@ -140,6 +138,7 @@ static void read_header(void)
 	sample.flags = strtoul(fields[2], NULL, 10);
 	sample.event = rest;
 	read_path(fields[3]);
+	read_thread(fields[4]);
 	/* Labels come from a file, so their depth is checked before anything recurses over it. */
 	if (sample.path.count > PERFGATE_MAX_LEVELS)
 		die("a sample's label has %zu levels, so the file is damaged. Record it again",
@@ -149,12 +148,16 @@ static void read_header(void)
 /* "  4011d6 solve (/usr/bin/app)". A path, such as one that ends in " (deleted)", can have brackets too. */
 static void read_frame(char *text)
 {
+	enum frame_kind kind;
 	char *end, *file;
 
 	text += strspn(text, " \t");
 	if (!isxdigit((unsigned char)*text))
 		return;
-	sample.in_kernel += strtoull(text, &text, 16) >> 63;
+	if (sample.nr_frames == MAX_FRAMES)
+		die("a stack in '%s' is over %d functions deep. Record with a lower kernel.perf_event_max_stack",
+		    shown_path, MAX_FRAMES);
+	kind = strtoull(text, &text, 16) >> 63 ? FRAME_KERNEL : FRAME_USER;
 	text += strspn(text, " ");
 	end = strchrnul(text, '\0');
 	file = strstr(text, " (/") ?: strstr(text, " ([") ?: memrchr(text, ' ', end - text);
@@ -165,8 +168,7 @@ static void read_frame(char *text)
 	} else {
 		file = UNKNOWN;
 	}
-	words_add(&sample.functions, text);
-	words_add(&sample.files, file);
+	sample.frames[sample.nr_frames++] = frame_for(kind, text, file);
 }
 
 static void finish(void)
@@ -175,8 +177,9 @@ static void finish(void)
 
 	fclose(output);
 	free(line);
+	line = NULL;
 	if (waitpid(perf, &status, 0) < 0 || status)
-		die("perf script could not read '%s' to its end. If it is cut short or is no perf.data, record it again. If perf does not know --dlfilter, use perf 5.14 or later",
+		die("perf script could not read '%s' to its end. If it is cut short or damaged, copy it again in binary mode, or record it again. If perf does not know --dlfilter, use perf 5.14 or later",
 		    shown_path);
 	free(shown_path);
 }
@@ -184,8 +187,6 @@ static void finish(void)
 const struct sample *samples_next(void)
 {
 	words_free(&sample.path);
-	words_free(&sample.functions);
-	words_free(&sample.files);
 	free(header);
 	header = NULL;
 	if (!has_line) {
@@ -193,13 +194,11 @@ const struct sample *samples_next(void)
 		return NULL;
 	}
 	read_header();
-	sample.in_kernel = 0;
+	sample.nr_frames = 0;
 	for (read_line(); has_line && !starts_with(line, SAMPLE_MARK); read_line())
 		read_frame(line);
-	if (!sample.functions.count) {
-		words_add(&sample.functions, UNKNOWN);
-		words_add(&sample.files, UNKNOWN);
-	}
+	if (!sample.nr_frames)
+		sample.frames[sample.nr_frames++] = frame_for(FRAME_USER, UNKNOWN, UNKNOWN);
 	return &sample;
 }
 

@@ -7,7 +7,11 @@
 
 #include <perfgate.h>
 
+#include "report/frames.h"
 #include "util/words.h"
+
+/* perf gives 127 unless it is told otherwise. */
+#define MAX_FRAMES 4096
 
 /* One sample of a perf.data. It lasts until the next is read. */
 struct sample {
@@ -17,9 +21,11 @@ struct sample {
 	unsigned int flags; /* PERFGATE_LABEL_* */
 	struct perfgate_call call; /* with PERFGATE_LABEL_TIMED; otherwise zero */
 	struct words path;
-	struct words functions; /* the innermost first; there is at least one */
-	struct words files; /* of each function */
-	size_t in_kernel; /* how many of the first are the kernel's */
+	int pid, tid;
+	uint64_t time_ns;
+	const char *comm;
+	const struct frame *frames[MAX_FRAMES]; /* the innermost first */
+	size_t nr_frames; /* at least one */
 };
 
 /* Such a record is no sample of the program. */
@@ -33,14 +39,15 @@ static inline bool sample_is_wait(const struct sample *sample)
 	return sample->call.kind - PERFGATE_CALL_WAIT < PERFGATE_NR_WAITS;
 }
 
+/* For a wait, its kind. */
+const char *sample_event(const struct sample *sample);
+
 struct sample_source {
 	const char *path;
-	bool force; /* read a file that belongs to someone else */
 	bool call_chains;
 };
 
-/* The second starts perf on the file. A process reads one at a time. All of these exit on failure. */
-void samples_check_file(const struct sample_source *source);
+/* Starts perf on the file. A process reads one at a time. All of these exit on failure. */
 void samples_open(const struct sample_source *source);
 
 /* Returns NULL after the last, once perf has ended well. */

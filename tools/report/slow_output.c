@@ -61,7 +61,7 @@ static bool print_parts(const struct profile *profile, const struct slow_calls *
 	size_t shown = 0;
 
 	for (size_t i = 0; i < found->nr_parts && shown < top; i++) {
-		const struct part *part = found->parts[i];
+		const struct part *part = &found->parts[i];
 
 		if ((part->kind == PART_REGION) != regions || fabs(part_difference(part)) < least)
 			continue;
@@ -143,7 +143,7 @@ static json_t *part_json(const struct part *part)
 	return object;
 }
 
-void print_json_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
+json_t *slow_calls_json(const struct slow_calls *found, size_t top)
 {
 	json_t *report = json_object(), *causes, *regions, *worst;
 
@@ -164,16 +164,23 @@ void print_json_of_slow(const struct profile *profile, const struct slow_calls *
 	causes = put_member(report, "causes", json_array());
 	regions = put_member(report, "inner_regions", json_array());
 	for (size_t i = 0; i < found->nr_parts; i++) {
-		json_t *list = found->parts[i]->kind == PART_REGION ? regions : causes;
+		json_t *list = found->parts[i].kind == PART_REGION ? regions : causes;
 
 		if (json_array_size(list) < top)
-			put_element(list, part_json(found->parts[i]));
+			put_element(list, part_json(&found->parts[i]));
 	}
 	worst = put_member(report, "worst", json_array());
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS &&
 			   (double)found->worst[i].duration_ns >= fmax(found->threshold_ns, 1);
 	     i++)
 		put_element(worst, call_json(&found->worst[i]));
+	return report;
+}
+
+void print_json_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
+{
+	json_t *report = slow_calls_json(found, top);
+
 	put_member(report, "warnings", profile_warnings_json(profile));
 	print_and_free_json(stdout, report);
 }

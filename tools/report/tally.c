@@ -36,8 +36,7 @@ struct tally *tally_part(struct tally *tally, const char *name)
 
 void tally_add(struct tally *tally, uint64_t period)
 {
-	tally->total.samples++;
-	tally->total.period += period;
+	amount_add(&tally->total, period);
 }
 
 static int compare_totals(const void *a, const void *b)

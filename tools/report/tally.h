@@ -10,6 +10,12 @@ struct amount {
 	uint64_t period; /* the sum of theirs */
 };
 
+static inline void amount_add(struct amount *amount, uint64_t period)
+{
+	amount->samples++;
+	amount->period += period;
+}
+
 /* An amount under a name, and the parts that it has. */
 struct tally {
 	char *name;

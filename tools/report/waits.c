@@ -11,8 +11,8 @@
 
 size_t wait_own_frames(const struct sample *sample)
 {
-	for (size_t i = 0; i < sample->in_kernel && i + 1 < sample->functions.count; i++) {
-		if (equal(sample->functions.list[i], "__schedule"))
+	for (size_t i = 0; i + 1 < sample->nr_frames && sample->frames[i]->kind == FRAME_KERNEL; i++) {
+		if (equal(sample->frames[i]->name, "__schedule"))
 			return i + 1;
 	}
 	return 0;
@@ -24,9 +24,9 @@ char *wait_stack(const struct sample *sample)
 	char *stack;
 	FILE *out = allocated(open_memstream(&stack, &size));
 
-	for (size_t i = wait_own_frames(sample); i < sample->functions.count; i++)
-		fprintf(out, "%c%s\n", i < sample->in_kernel ? 'k' : 'u',
-			sample->functions.list[i]);
+	for (size_t i = wait_own_frames(sample); i < sample->nr_frames; i++)
+		fprintf(out, "%c%s\n", sample->frames[i]->kind == FRAME_KERNEL ? 'k' : 'u',
+			sample->frames[i]->name);
 	if (fclose(out))
 		die("out of memory");
 	return stack;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/warnings.h"
+#include "util/escape.h"
 #include "util/util.h"
 
 static uint64_t count_unlabelled(const struct profile *profile)
@@ -19,13 +20,22 @@ static uint64_t count_unlabelled(const struct profile *profile)
 	return count;
 }
 
-size_t profile_warnings(const struct profile *profile, struct profile_warning *found)
+bool warnings_have(const json_t *warnings, const char *id)
+{
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		if (equal(text_member(json_array_get(warnings, i), "id"), id))
+			return true;
+	}
+	return false;
+}
+
+json_t *profile_warnings_json(const struct profile *profile)
 {
 	const struct {
 		const char *id;
 		uint64_t samples;
 		const char *message;
-	} rules[MAX_PROFILE_WARNINGS] = {
+	} rules[] = {
 		{ "lost-samples", profile->lost,
 		  "found perf's buffer full, so busy regions have too small a share. Record with a larger -m, or sample less often" },
 		{ "deep-path", profile->flagged[0],
@@ -41,28 +51,31 @@ size_t profile_warnings(const struct profile *profile, struct profile_warning *f
 		{ "lost-durations", profile->rows ? 0 : profile->timed,
 		  "belonged to calls whose durations are not at the end of the file. Name the file itself, as perfgate record left it; if perfgate was killed, record again" },
 	};
-	size_t count = 0;
+	json_t *list = json_array(), *of_run = json_object_get(profile->run, "warnings");
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		char *message = formatted("%llu sample%s %s", (unsigned long long)rules[i].samples,
+					  plural(rules[i].samples), rules[i].message);
+
 		if (rules[i].samples)
-			found[count++] = (struct profile_warning){
-				rules[i].id,
-				formatted("%llu sample%s %s", (unsigned long long)rules[i].samples,
-					  plural(rules[i].samples), rules[i].message)
-			};
+			put_element(list, warning_json(rules[i].id, message));
+		free(message);
 	}
-	return count;
-}
+	for (size_t i = 0; i < json_array_size(of_run); i++) {
+		json_t *warning = json_array_get(of_run, i);
 
-json_t *profile_warnings_json(const struct profile *profile)
-{
-	struct profile_warning found[MAX_PROFILE_WARNINGS];
-	size_t count = profile_warnings(profile, found);
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < count; i++) {
-		put_element(list, warning_json(found[i].id, found[i].message));
-		free(found[i].message);
+		if (!warnings_have(list, text_member(warning, "id")))
+			put_element(list, json_incref(warning));
 	}
 	return list;
+}
+
+void warnings_say(const json_t *warnings)
+{
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		char *message = escaped(text_member(json_array_get(warnings, i), "message"), "");
+
+		say("warning: %s", message);
+		free(message);
+	}
 }

@@ -5,15 +5,12 @@
 #include "report/profile.h"
 #include "util/json.h"
 
-struct profile_warning {
-	const char *id; /* as in a run's warnings */
-	char *message;
-};
-
-#define MAX_PROFILE_WARNINGS 7
-
-/* Fills in the ways in which a report could mislead, and returns how many. The caller frees the messages. */
-size_t profile_warnings(const struct profile *profile, struct profile_warning *found);
+/* The ways in which a report could mislead: those that the run found, and those of its labels. */
 json_t *profile_warnings_json(const struct profile *profile);
+
+bool warnings_have(const json_t *warnings, const char *id);
+
+/* Puts a list of warnings on stderr. */
+void warnings_say(const json_t *warnings);
 
 #endif

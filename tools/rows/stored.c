@@ -1,26 +1,16 @@
 // SPDX-License-Identifier: MIT
-/*
- * The rows of record --durations, which follow perf's own data in its file. perf goes by the sizes in
- * its header, and never looks there. They are JSON, and then a last line that gives their size.
- */
-#include <errno.h>
-#include <fcntl.h>
+/* The rows of record --durations, in the form in which they follow perf's own data in its file. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "rows/figures.h"
 #include "rows/stored.h"
 #include "util/escape.h"
 #include "util/json.h"
+#include "util/trailer.h"
 #include "util/util.h"
 
 #define FORMAT 1
-#define LAST_LINE "\nperfgate durations "
-#define SIZE_DIGITS 12
-#define LAST_LINE_SIZE (strlen(LAST_LINE) + SIZE_DIGITS + 1)
-#define MOST_BYTES (1UL << 30)
 
 #define COST "[fff]"
 #define PATH "{s:i, s:i, s:s}"
@@ -59,13 +49,12 @@ static void add_rows(json_t *list, const struct rows *rows, const struct row *ou
 	}
 }
 
-static char *text_of_rows(const struct rows *rows, bool has_waits)
+bool rows_store(const struct rows *rows, bool has_waits, const char *file)
 {
 	json_t *all = allocated(json_pack("{s:i, s:b}", "format", FORMAT, "waits", has_waits));
 	json_t *costs = put_member(all, "costs", json_array());
 	json_t *functions = put_member(all, "functions", json_array());
 	json_t *paths = put_member(all, "paths", json_array());
-	char *text;
 
 	for (int kind = 0; rows->has_costs && kind < NR_BOUNDARY_KINDS; kind++) {
 		const struct cost *cost = &rows->costs[kind][TIME];
@@ -76,38 +65,14 @@ static char *text_of_rows(const struct rows *rows, bool has_waits)
 		put_element(functions, text_json(rows->functions.list[i]));
 	for (const struct perfgate_path *path = rows->paths; path < rows->paths + rows->nr_paths;
 	     path++) {
-		text = in_hexadecimal(path->name);
+		char *text = in_hexadecimal(path->name);
+
 		put_element(paths, json_pack(PATH, "parent", (int)path->parent, "flags",
 					     (int)path->flags, "name", text));
 		free(text);
 	}
 	add_rows(put_member(all, "rows", json_array()), rows, &rows->top);
-	text = allocated(json_dumps(all, JSON_COMPACT));
-	json_decref(all);
-	return text;
-}
-
-bool rows_store(const struct rows *rows, bool has_waits, const char *path)
-{
-	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), error = 0;
-	struct stat status;
-	char *text;
-
-	if (fd < 0)
-		return false;
-	text = text_of_rows(rows, has_waits);
-	if (fstat(fd, &status)) {
-		error = errno;
-	} else if (dprintf(fd, "%s" LAST_LINE "%0*zu\n", text, SIZE_DIGITS, strlen(text)) < 0) {
-		error = errno;
-		if (ftruncate(fd, status.st_size))
-			error = errno;
-	}
-	free(text);
-	if (close(fd) && !error)
-		error = errno;
-	errno = error;
-	return !error;
+	return trailer_add(file, TRAILER_DURATIONS, all);
 }
 
 static bool load_path(struct rows *rows, json_t *entry)
@@ -186,41 +151,16 @@ static bool load(struct rows *rows, json_t *all)
 	return rows->nr_paths;
 }
 
-/* Leaves the file at their start. Returns false if it does not end with their last line. */
-static bool find(FILE *file)
-{
-	char line[sizeof(LAST_LINE) + SIZE_DIGITS + 1] = { 0 };
-	unsigned long size;
-
-	if (fseek(file, -(long)LAST_LINE_SIZE, SEEK_END) || !fread(line, LAST_LINE_SIZE, 1, file) ||
-	    !starts_with(line, LAST_LINE))
-		return false;
-	size = strtoul(line + strlen(LAST_LINE), NULL, 10);
-	if (size <= MOST_BYTES)
-		fseek(file, -(long)(size + LAST_LINE_SIZE), SEEK_END);
-	return true;
-}
-
 struct rows *rows_load(const char *path, bool *has_waits)
 {
-	struct stat status;
-	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-	bool found = file && find(file);
-	json_t *all = found ? json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-	wide format = json_integer_value(json_object_get(all, "format"));
+	json_t *all = trailer_load(path, TRAILER_DURATIONS, FORMAT);
 	struct rows *rows;
 
-	if (file)
-		fclose(file);
-	if (!found)
+	if (!all)
 		return NULL;
-	if (format > FORMAT)
-		die("'%s' has durations of format %lld, and this perfgate reads up to %d. Upgrade it",
-		    escaped(path, ""), format, FORMAT);
 	rows = allocated(calloc(1, sizeof(*rows)));
 	if (!load(rows, all))
-		die("the durations at the end of '%s' are damaged. Copy it again in binary mode, or record it again",
-		    escaped(path, ""));
+		trailer_die_of_damage(path, TRAILER_DURATIONS);
 	*has_waits = json_is_true(json_object_get(all, "waits"));
 	json_decref(all);
 	figures_work_out(rows, WHOLE_SESSION);

@@ -52,6 +52,7 @@ void plan_scope_for_counters(struct plan *plan)
 void plan_free(struct plan *plan)
 {
 	options_free(&plan->options);
+	words_free(&plan->invocation);
 	words_free(&plan->command);
 	words_free(&plan->selection);
 }

@@ -25,6 +25,7 @@ struct row_plan {
 /* What is to be run, and what its command line says about it. */
 struct plan {
 	struct gate_options options;
+	struct words invocation; /* perfgate's own command line */
 	struct words command; /* the profiler's */
 	struct target target;
 	bool is_perf; /* and not a profiler that `run` was given */
@@ -38,6 +39,7 @@ struct plan {
 	bool opens_no_events; /* perf was asked only for help or the like */
 	bool needs_no_events; /* perf stat was asked only for times */
 	bool user_waits; /* the stacks of waits cannot have their part in the kernel */
+	const char *profile; /* the one file of record --by-region, or NULL */
 	struct row_plan rows;
 	struct words selection; /* the options with which perf stat was told its events */
 	const char *notice; /* a choice that was made for the user */

@@ -146,6 +146,19 @@ static void prepare_user_filter(struct plan *plan, struct perf_args *scan)
 	plan_scope_for_counters(plan);
 }
 
+/* With these, a run is not one whole file of a known name. */
+static const char *const scattering[] = { "switch-output", "switch-output-event", "threads",
+					  "timestamp-filename" };
+
+static const char *find_scattering(const struct perf_args *scan)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(scattering); i++) {
+		if (perf_args_find(scan, scattering[i]))
+			return scattering[i];
+	}
+	return NULL;
+}
+
 /* A label is part of a sample's raw data, and only the filter can add it. */
 static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 {
@@ -154,13 +167,14 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 	if (scan->traits & TRAIT_SWITCHED)
 		die("--by-region cannot label events that are gated by disabling them: --timings, :S, hardware traces, -n, and -u with this perf. Leave those out, or pick one region with --region NAME");
 	words_add(&plan->command, "--raw-samples");
+	if (!find_scattering(scan) && !plan->opens_no_events)
+		plan->profile = perf_args_value(scan, "output") ?: "perf.data";
 }
 
 /* The rows go at the end of perf's file, which must be one, and must cover the same calls. */
 static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 {
-	static const char *const unfit[] = { "overwrite", "switch-output", "switch-output-event",
-					     "threads", "timestamp-filename" };
+	const char *unfit = perf_args_find(scan, "overwrite") ? "overwrite" : find_scattering(scan);
 	const char *path = perf_args_value(scan, "output") ?: "perf.data";
 	struct stat status;
 
@@ -170,11 +184,11 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 		return;
 	if (plan->cpu_wide || ((scan->traits & TRAIT_CPUS) && !(scan->traits & TRAIT_TASKS)))
 		die("--durations and --waits follow threads, and not whole CPUs. Name a program or -p PID, without -a, -C and -G; or use --by-region");
-	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
-		if (perf_args_find(scan, unfit[i]))
-			die("--durations and --waits need the whole run in one file of a known name. Leave out --%s, or use --by-region",
-			    unfit[i]);
-	}
+	if (unfit)
+		die("--durations and --waits need the whole run in one file of a known name. Leave out --%s, or use --by-region",
+		    unfit);
+	if (perf_args_find(scan, "no-timestamp"))
+		die("--durations and --waits need the time of each sample. Leave out --no-timestamp");
 	if (equal(path, "-") ||
 	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode)))
 		die("--durations and --waits add to the end of perf's file, which a pipe or a directory cannot take. Give -o a file");
@@ -184,6 +198,8 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 	/* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
 	words_add(&plan->command, "--output=perf.data");
 	words_add(&plan->command, "--clockid=monotonic");
+	if (scan->traits & TRAIT_PER_THREAD)
+		words_add(&plan->command, "--timestamp");
 	if (plan->user_waits)
 		words_add(&plan->command, "--user-callchains");
 }

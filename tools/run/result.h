@@ -2,6 +2,8 @@
 #ifndef TOOLS_RUN_RESULT_H
 #define TOOLS_RUN_RESULT_H
 
+#include <time.h>
+
 #include <perfgate.h>
 
 #include "rows/rows.h"
@@ -10,6 +12,8 @@
 /* What a run has found out. */
 struct result {
 	struct trigger_notes triggers;
+	time_t started;
+	struct timespec older_profile; /* when the file that perf replaces was last changed */
 	int wait_status;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;

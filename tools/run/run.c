@@ -102,6 +102,8 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	bool written;
 	int status;
 
+	words_add(&plan.invocation, "perfgate");
+	words_add_until(&plan.invocation, command_line + 1, NULL);
 	args = options_parse(&plan.options, args);
 	if (!args) {
 		plan_free(&plan);
@@ -116,12 +118,14 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	row_output_prepare(&plan);
 	announce(&plan, &result);
 
+	summary_note_start(&plan, &result);
 	result.wait_status = child_run(&plan, backend, &result);
 	backend->collect(&result);
 	written = row_output_finish(&plan, backend, &result);
 	warnings = warnings_find(&plan, &result);
 	backend->close();
 
+	written &= summary_store(&plan, &result, warnings);
 	written &= conclude(&plan, &result, warnings, report);
 	status = exit_status(&plan, &result, written);
 	rows_free(result.rows);

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* What a finished run says about itself: a line for people, or JSON for scripts. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "rows/print.h"
 #include "run/stats.h"
 #include "run/summary.h"
+#include "util/host.h"
+#include "util/trailer.h"
 #include "util/util.h"
 
 #define OPENERS_ON_THE_LINE 8
@@ -67,13 +72,17 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	fputc('\n', stderr);
 }
 
-static void add_command(json_t *report, const struct plan *plan, int wait_status)
+static void add_command(json_t *report, const struct plan *plan, const struct result *result)
 {
-	json_t *command = put_member(report, "command", json_array());
+	int wait_status = result->wait_status;
 	bool exited = WIFEXITED(wait_status);
+	char started[32];
 
-	for (char **word = plan->command.list; *word; word++)
-		put_element(command, text_json(*word));
+	strftime(started, sizeof(started), "%FT%TZ", gmtime(&result->started));
+	put_member(report, "invocation", words_json(plan->invocation.list));
+	put_member(report, "command", words_json(plan->command.list));
+	put_member(report, "started", text_json(started));
+	put_member(report, "machine", host_json());
 	put_member(report, "exit_status",
 		   exited ? count_json(WEXITSTATUS(wait_status)) : json_null());
 	put_member(report, "signal", exited ? json_null() : count_json(WTERMSIG(wait_status)));
@@ -101,20 +110,58 @@ static void add_warnings(json_t *report, const struct warning *warnings)
 		put_element(list, warning_json(warnings->id, warnings->message));
 }
 
-void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
-			const struct warning *warnings)
+static json_t *summary_json(const struct plan *plan, const struct result *result,
+			    const struct rows *rows, const struct warning *warnings)
 {
 	json_t *report = json_object();
 
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
-	add_command(report, plan, result->wait_status);
+	add_command(report, plan, result);
 	stats_add_json(report, &result->stats);
 	add_openers(report, &result->openers);
-	if (result->rows) {
-		put_member(report, "runs", count_json(result->rows->runs ?: 1));
-		put_member(report, "by_region", rows_json(result->rows));
+	if (rows) {
+		put_member(report, "runs", count_json(rows->runs ?: 1));
+		put_member(report, "by_region", rows_json(rows));
 	}
 	add_warnings(report, warnings);
-	print_and_free_json(file, report);
+	return report;
+}
+
+void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
+			const struct warning *warnings)
+{
+	print_and_free_json(file, summary_json(plan, result, result->rows, warnings));
+}
+
+/* Zero unless it is a regular file. */
+static struct timespec last_change(const struct plan *plan)
+{
+	struct stat status;
+
+	if (!plan->profile || equal(plan->profile, "-") || stat(plan->profile, &status) ||
+	    !S_ISREG(status.st_mode))
+		return (struct timespec){ 0 };
+	return status.st_mtim;
+}
+
+void summary_note_start(const struct plan *plan, struct result *result)
+{
+	result->started = time(NULL);
+	result->older_profile = last_change(plan);
+}
+
+/* The file is still an older one if perf failed early, or wrote to its output because that is a pipe. */
+bool summary_store(const struct plan *plan, const struct result *result,
+		   const struct warning *warnings)
+{
+	struct timespec changed = last_change(plan);
+
+	if (!changed.tv_sec || !memcmp(&changed, &result->older_profile, sizeof(changed)) ||
+	    !result->stats.filtered_events ||
+	    trailer_add(plan->profile, TRAILER_RUN, summary_json(plan, result, NULL, warnings)))
+		return true;
+	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them", plan->profile,
+	    strerror(errno));
+	return false;
 }

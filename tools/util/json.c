@@ -49,7 +49,7 @@ json_t *text_field_json(const char *text, size_t size)
 
 json_t *text_json(const char *text)
 {
-	return text ? text_field_json(text, strlen(text)) : json_null();
+	return text ? json_string(text) ?: text_field_json(text, strlen(text)) : json_null();
 }
 
 json_t *count_json(unsigned long long count)
@@ -59,7 +59,7 @@ json_t *count_json(unsigned long long count)
 
 json_t *number_json(double number)
 {
-	return number == rint(number) ? json_integer(llrint(number)) : json_real(number);
+	return number == rint(number) && fabs(number) < 0x1p63 ? json_integer(llrint(number)) : json_real(number);
 }
 
 json_t *put_member(json_t *object, const char *key, json_t *value)
@@ -92,6 +92,27 @@ json_t *warning_json(const char *id, const char *message)
 	put_member(warning, "id", text_json(id));
 	put_member(warning, "message", text_json(message));
 	return warning;
+}
+
+json_t *words_json(char *const *words)
+{
+	json_t *list = json_array();
+
+	for (; *words; words++)
+		put_element(list, text_json(*words));
+	return list;
+}
+
+const char *text_member(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+double number_member(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 void print_and_free_json(FILE *file, json_t *value)

@@ -29,6 +29,13 @@ json_t *put_element(json_t *array, json_t *value);
 /* For a key that can be any bytes. */
 json_t *put_named(json_t *object, const char *name, json_t *value);
 
+/* Takes a list that NULL ends. */
+json_t *words_json(char *const *words);
+
+/* NULL, or NAN, unless the object has such a member. */
+const char *text_member(const json_t *object, const char *key);
+double number_member(const json_t *object, const char *key);
+
 /* A failure to write is left in ferror(). */
 void print_and_free_json(FILE *file, json_t *value);
 

@@ -11,6 +11,7 @@
 
 #include "util/util.h"
 
+char **command_line;
 static bool dying;
 
 static void PRINTF(1, 0) say_list(const char *format, va_list args)
@@ -92,6 +93,11 @@ bool equal(const char *a, const char *b)
 bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) && equal(strchr(text, '\0') - strlen(suffix), suffix);
 }
 
 const char *plural(unsigned long long count)

@@ -10,6 +10,8 @@
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 /* The last three are those of env(1) and timeout(1), which also pass on a command's status. */
+#define EXIT_REGRESSION 1
+#define EXIT_NO_VERDICT 2
 #define EXIT_NO_REGION 3
 #define EXIT_TROUBLE 125
 #define EXIT_CANNOT_RUN 126
@@ -17,6 +19,9 @@
 
 /* In place of an exit status: main() prints the help. */
 #define STATUS_WANTS_HELP (-1)
+
+/* As main() was given it. */
+extern char **command_line;
 
 /* A line on stderr, after the command's name. */
 void say(const char *format, ...) PRINTF(1, 2);
@@ -37,6 +42,7 @@ int finish_stdout(void);
 
 bool equal(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
 const char *plural(unsigned long long count);
 double milliseconds(unsigned long long nanoseconds);
 

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_DIFF_STATISTICS_H
+#define TOOLS_DIFF_STATISTICS_H
+
+#include <stddef.h>
+
+#define MOST_RUNS 1000
+
+/* One value from each run that has it, in rising order. */
+struct values {
+	double list[MOST_RUNS];
+	size_t count;
+};
+
+void values_add(struct values *values, double value);
+
+/* NAN if there are none. */
+double values_median(const struct values *values);
+
+/* Mann and Whitney's test: how often chance alone would set the two so far apart, in either direction. */
+double chance_of_difference(const struct values *a, const struct values *b);
+
+/* Its result when every value of one side is below all of the other's. */
+double least_chance(size_t a, size_t b);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/* The JSON of github-action-benchmark's customSmallerIsBetter, and Bencher's metric format. */
+#include <stdlib.h>
+
+#include "diff/trackers.h"
+#include "util/util.h"
+
+typedef void figure_taker(json_t *output, const struct side *runs, const char *region,
+			  const char *metric, const struct values *values);
+
+/* Takes the output over. */
+static void print_figures(json_t *output, const struct side *runs, figure_taker *take)
+{
+	json_t *metrics = metrics_in_order(runs->metrics), *region, *name;
+	struct values values;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(runs->regions, key, region) {
+		char *path = path_text(json_object_get(region, "path"));
+
+		json_array_foreach(metrics, i, name) {
+			const char *metric = json_string_value(name);
+
+			side_values(&values, json_object_get(region, "runs"), metric, runs->has_calls);
+			if (values.count && metric_is_usual(metric))
+				take(output, runs, path, metric, &values);
+		}
+		free(path);
+	}
+	if (!json_array_size(output) && !json_object_size(output))
+		die("no region ran, so there is nothing to follow. See the warnings of the run");
+	json_decref(metrics);
+	print_and_free_json(stdout, output);
+}
+
+static void take_for_github(json_t *output, const struct side *runs, const char *region,
+			    const char *metric, const struct values *values)
+{
+	json_t *entry = put_element(output, json_object());
+	size_t count = values->count;
+
+	put_member(entry, "name", json_sprintf("%s: %s", region, metric));
+	put_member(entry, "unit",
+		   json_sprintf("%s/%s", metric_is_time(metric) ? "ns" : "events",
+				runs->has_calls ? "call" : "run"));
+	put_member(entry, "value", number_json(values_median(values)));
+	if (count > 1)
+		put_member(entry, "range",
+			   json_sprintf("%.6g to %.6g", values->list[0], values->list[count - 1]));
+	put_member(entry, "extra",
+		   json_sprintf("%s%zu run%s%s", count > 1 ? "median of " : "", count, plural(count),
+				json_array_size(runs->warnings) ? ", with warnings" : ""));
+}
+
+/* Bencher has a measure named latency, in nanoseconds, and makes any other when it first meets it. */
+static void take_for_bencher(json_t *output, const struct side *runs, const char *region,
+			     const char *metric, const struct values *values)
+{
+	json_t *measures = json_object_get(output, region) ?: put_member(output, region, json_object());
+	json_t *entry = put_member(measures, equal(metric, "time") ? "latency" : metric, json_object());
+
+	(void)runs;
+	put_member(entry, "value", json_real(values_median(values)));
+	if (values->count > 1) {
+		put_member(entry, "lower_value", json_real(values->list[0]));
+		put_member(entry, "upper_value", json_real(values->list[values->count - 1]));
+	}
+}
+
+void print_for_github_benchmark(const struct side *runs)
+{
+	print_figures(json_array(), runs, take_for_github);
+}
+
+void print_for_bencher(const struct side *runs)
+{
+	print_figures(json_object(), runs, take_for_bencher);
+}

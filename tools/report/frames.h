@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_REPORT_FRAMES_H
+#define TOOLS_REPORT_FRAMES_H
+
+#include <stddef.h>
+
+enum frame_kind {
+	FRAME_USER,
+	FRAME_KERNEL,
+	FRAME_REGION,
+	FRAME_EVENT,
+};
+
+/* One step of a stack. There is one for each kind, name and file, and it lasts until the exit. */
+struct frame {
+	enum frame_kind kind;
+	const char *name;
+	const char *file; /* without its folder; empty unless it is a function */
+	const char *key; /* FILE/NAME */
+	size_t number; /* from 0 */
+};
+
+const struct frame *frame_for(enum frame_kind kind, const char *name, const char *file);
+const struct frame *frame_numbered(size_t number);
+size_t frames_count(void);
+
+#endif

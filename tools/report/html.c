@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* The page: the files of page/, and the report's data, as one file. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/flames.h"
+#include "report/formats.h"
+#include "report/header.h"
+#include "util/util.h"
+
+#define FLAME_BYTES (3 << 20)
+#define MOST_STUDIES 48
+#define CAUSES 8
+#define DATA_MARK "@DATA@"
+
+/* tools/rules.mk puts it together. */
+asm(".pushsection .rodata\n"
+    "page:\n"
+    ".incbin \"" PAGE_FILE "\"\n"
+    ".byte 0\n"
+    ".popsection");
+extern const char page[] __attribute__((visibility("hidden")));
+
+static const double shares[] = { 0.5, 0.25, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001, 0.0001 };
+static struct study *studies[MOST_STUDIES];
+static size_t nr_studies;
+
+static void set_thresholds(struct study *study)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(shares); i++) {
+		size_t first = study_threshold_of_share(study, shares[i]);
+		struct slow_calls found;
+
+		slow_calls_divide(&found, study, first);
+		if (found.calls[SLOW] && found.calls[TYPICAL] &&
+		    (!study->nr_thresholds || first > study->thresholds[study->nr_thresholds - 1]))
+			study->thresholds[study->nr_thresholds++] = first;
+	}
+}
+
+/* A region around a selected one has only some of its samples, so it cannot be studied. */
+void prepare_page(struct profile *profile)
+{
+	struct tally whole = { 0 }, partial = { 0 };
+
+	header_describe_run(profile);
+	for (size_t i = 0; profile->rows && i < profile->rows->nr_shown; i++) {
+		const struct row *row = profile->rows->shown[i];
+		const char *path[PERFGATE_MAX_LEVELS];
+		bool selected = selection_has_path(&profile->selection, path, row_path(row, path));
+
+		tally_add(tally_part(selected ? &whole : &partial, row->name),
+			  (uint64_t)row->figures[TIME].total);
+	}
+	tally_sort(&whole);
+	for (size_t i = 0; i < whole.count && nr_studies < MOST_STUDIES; i++) {
+		if (tally_find(&partial, whole.parts[i]->name))
+			continue;
+		studies[nr_studies] = study_begin(profile->rows, whole.parts[i]->name);
+		set_thresholds(studies[nr_studies++]);
+	}
+	tally_clear(&whole);
+	tally_clear(&partial);
+}
+
+static json_t *studies_json(void)
+{
+	json_t *all = json_object();
+
+	studies_finish();
+	for (size_t i = 0; i < nr_studies; i++) {
+		json_t *list = put_named(all, studies[i]->region, json_array());
+
+		for (size_t threshold = 0; threshold < studies[i]->nr_thresholds; threshold++) {
+			struct slow_calls found;
+
+			slow_calls_find(&found, studies[i], threshold);
+			put_member(put_element(list, slow_calls_json(&found, CAUSES)),
+				   "has_followers", json_boolean(found.has_followers));
+			slow_calls_free(&found);
+		}
+	}
+	studies_free();
+	return all;
+}
+
+/* Only a < can end a script element, and in JSON one is always inside a string. */
+static int print_in_script(const char *text, size_t size, void *unused)
+{
+	(void)unused;
+	for (size_t i = 0; i < size; i++) {
+		if (text[i] == '<')
+			fputs("\\u003c", stdout);
+		else
+			putchar_unlocked(text[i]);
+	}
+	return 0;
+}
+
+/* Takes the data over. */
+static void print_with_data(json_t *data, const char *path)
+{
+	const char *mark = strstr(page, DATA_MARK);
+
+	put_member(data, "file", text_json(basename(path)));
+	fwrite(page, 1, mark - page, stdout);
+	json_dump_callback(data, print_in_script, NULL, JSON_COMPACT);
+	fputs(mark + strlen(DATA_MARK), stdout);
+	json_decref(data);
+}
+
+void print_page(const struct profile *profile, size_t top)
+{
+	json_t *data = json_object();
+
+	put_member(data, "report", profile_json(profile, top));
+	put_member(data, "selected",
+		   words_json(profile->selection.regions.list ?: (char *[]){ NULL }));
+	put_member(data, "flames", flames_json(&profile->stacks, FLAME_BYTES));
+	put_member(data, "slow", studies_json());
+	print_with_data(data, profile->path);
+}
+
+void print_page_of_json(json_t *report, const char *path)
+{
+	print_with_data(allocated(json_pack("{s:O}", "report", report)), path);
+}

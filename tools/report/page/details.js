@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+// The chosen region's durations, waits, functions and counters.
+"use strict";
+
+const MOST_BARS = 60;
+const LEAST_BARS = 24;
+const BUCKETS_IN_A_DOUBLING = 32;
+const FUNCTIONS_OF_A_WAIT = 4;
+
+/**
+ * The inverse of PERFGATE_BUCKET_START_NS.
+ * @param {number} nanoseconds
+ */
+function bucketOf(nanoseconds) {
+  const shift = Math.max(Math.floor(Math.log2(nanoseconds / BUCKETS_IN_A_DOUBLING)), 0);
+  return shift * BUCKETS_IN_A_DOUBLING + Math.floor(nanoseconds / 2 ** shift);
+}
+
+/** @param {number} bucket */
+function bucketStart(bucket) {
+  const shift = Math.max(Math.floor(bucket / BUCKETS_IN_A_DOUBLING) - 1, 0);
+  return (bucket - shift * BUCKETS_IN_A_DOUBLING) * 2 ** shift;
+}
+
+/**
+ * Bars of equal numbers of buckets. The threshold is the edge of one.
+ * @param {number[][]} histogram
+ * @param {number | undefined} threshold
+ */
+function makeBars(histogram, threshold) {
+  const buckets = histogram.map(([from]) => bucketOf(from));
+  const [low, high] = [Math.min(...buckets), Math.max(...buckets)];
+  const step = Math.ceil((high - low + 1) / MOST_BARS);
+  const margin = Math.max(Math.floor((LEAST_BARS - (high - low)) / 2), 0);
+  const edge = threshold ? bucketOf(threshold) : low;
+  const first = edge + Math.floor((low - margin - edge) / step) * step;
+  const bars = [];
+  for (let bucket = first; bucket <= high + margin; bucket += step) {
+    bars.push({ from: bucketStart(Math.max(bucket, 0)), below: bucketStart(bucket + step), calls: 0 });
+  }
+  for (const [i, bucket] of buckets.entries()) bars[Math.floor((bucket - first) / step)].calls += histogram[i][2];
+  return bars;
+}
+
+/** @param {Row} row */
+function lacksDurations(row) {
+  if (!row.path.length) return [hint("Choose a region.")];
+  return row.time_ns ? [hint("No call began and ended during the run.")]
+    : [hint("None were recorded. Use ", code("perfgate record --waits"), ".")];
+}
+
+/**
+ * @param {Row} row
+ * @param {number | undefined} threshold
+ */
+function durationsOf(row, threshold) {
+  if (!row.histogram || !row.histogram.length) return lacksDurations(row);
+  const bars = makeBars(row.histogram, threshold);
+  const most = Math.max(...bars.map((bar) => bar.calls));
+  const range = (/** @type {typeof bars[0]} */ bar) => `${timeText(bar.from)} to ${timeText(bar.below)}`;
+  const drawn = bars.map((bar) => make("div", {
+    class: threshold && bar.from >= threshold ? "slow" : "",
+    style: `height: ${100 * Math.log1p(bar.calls) / Math.log1p(most)}%`,
+    title: `${range(bar)}: ${counted(bar.calls, "call")}`,
+  }));
+  const ticks = [0, 1, 2, 3, 4].map((quarter) => {
+    const at = bars.length * quarter / 4;
+    const bar = bars[Math.min(Math.floor(at), bars.length - 1)];
+    return make("span", {}, timeText(bar.from + (bar.below - bar.from) * (at - bars.indexOf(bar))));
+  });
+  return [
+    make("div", { class: "histogram", role: "img", "aria-label": "Calls by duration" }, ...drawn),
+    make("div", { class: "axis" }, ...ticks),
+    hint(`Both scales are logarithmic. The tallest bar has ${counted(most, "call")}.`,
+      threshold ? " Slow calls are orange." : ""),
+    make("details", {}, make("summary", { class: "hint" }, "As a table"), smallTable(["calls", "duration"],
+      bars.filter((bar) => bar.calls).map((bar) => [countText(bar.calls), range(bar)]))),
+  ];
+}
+
+/**
+ * Its most telling functions, and all of them when it is opened.
+ * @param {string} kind
+ * @param {string[]} stack
+ */
+function waitStack(kind, stack) {
+  const frames = data.flames ? data.flames.frames : [];
+  const inProgram = (/** @type {string} */ name) => name !== "[unknown]" &&
+    !frames.some((frame) => frame[0] === name && KINDS[frame[2]] === "kernel");
+  const telling = stack.filter(inProgram).slice(0, FUNCTIONS_OF_A_WAIT);
+  return make("details", {},
+    make("summary", {}, `${kind} in `, nameOf((telling.length ? telling : stack.slice(0, 1)).join(" < "))),
+    ...stack.map((name) => make("p", {}, nameOf(name))));
+}
+
+/** @param {Row} row */
+function waitsOf(row) {
+  const total = row.time_ns && row.time_ns.total;
+  if (!total || !row.wait_ns) return lacksDurations(row);
+  const [blocked, preempted] = [row.wait_ns.blocked || 0, row.wait_ns.preempted || 0];
+  const parts = Object.entries({ running: Math.max(total - blocked - preempted, 0), blocked, preempted });
+  const parted = [
+    make("div", { class: "split" },
+      ...parts.map(([kind, ns]) => make("div", { class: kind, style: `width: ${100 * ns / total}%` }))),
+    make("p", { class: "legend" }, ...parts.map(([kind, ns]) => make("span", {},
+      make("span", { class: `dot ${kind}` }), `${kind} ${timeText(ns)} (${shareText(ns / total)})`))),
+  ];
+  if (!row.waits) return [...parted, hint("For their stacks, use ", code("perfgate record --waits"), ".")];
+  if (!row.waits.length) return [...parted, hint("It has no wait of its own, outside the regions in it.")];
+  const list = smallTable(["time", "waits", "its own longest waits"], [...row.waits].sort((a, b) => b.ns - a.ns)
+    .map((wait) => [timeText(wait.ns), countText(wait.count), waitStack(wait.kind, wait.stack)]));
+  list.classList.add("tall");
+  return [...parted, list];
+}
+
+/**
+ * @param {string} name
+ * @param {string | undefined} file
+ */
+function functionName(name, file) {
+  return [nameOf(name), make("span", { class: "faint" }, file ? ` (${visible(file)})` : "")];
+}
+
+/** @param {Row} row */
+function ownWorkOf(row) {
+  const functions = member(row.functions, choice.event) || [];
+  const counters = Object.entries(row.counters || {});
+  const tables = [];
+  if (functions.length) {
+    tables.push(smallTable(["share", "samples", "top functions"], functions.map((item) => {
+      const share = shareOfEvent(item.period) || 0;
+      return [[shareText(share), meter(share)], countText(item.samples), functionName(item.name, item.file)];
+    })));
+  }
+  if (counters.length) {
+    tables.push(smallTable(["self", "total", "overhead", "counted for", "counter"], counters.map(([name, figure]) => [
+      ...[figure.self, figure.total, figure.overhead].map((value) =>
+        typeof value === "number" ? (isClock(name) ? timeText : countText)(value) : "\u2013"),
+      shareText((figure.running_percent === undefined ? 100 : figure.running_percent) / 100), nameOf(name)])));
+  }
+  return tables.length ? tables : [hint("It has no sample or counter outside the regions in it.")];
+}

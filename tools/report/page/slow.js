@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+// The slow calls of the chosen region beside its typical ones, at the thresholds that html.c worked out.
+"use strict";
+
+/** A difference below this share of the calls' own is not worth a line. */
+const LEAST_SHARE = 0.005;
+
+/** @param {Row} row */
+function studiesOf(row) {
+  return (row.path.length && member(data.slow, lastName(row))) || [];
+}
+
+/** @param {Study} study */
+function slowShare(study) {
+  return study.slow.calls / (study.slow.calls + study.typical.calls);
+}
+
+/**
+ * The one nearest to the share that was last picked.
+ * @param {Row} row
+ * @returns {Study | undefined}
+ */
+function chosenStudy(row) {
+  const distance = (/** @type {Study} */ study) => Math.abs(Math.log(slowShare(study) / choice.slowShare));
+  return [...studiesOf(row)].sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/** @param {Row} row */
+function showThresholds(row) {
+  const chosen = chosenStudy(row);
+  byId("threshold-choice").hidden = !chosen;
+  byId("threshold").replaceChildren(...studiesOf(row).map((study) => new Option(
+    `${timeText(study.threshold_ns)} or more: ${shareText(slowShare(study))} of the calls`,
+    String(slowShare(study)), false, study === chosen)));
+}
+
+/**
+ * @param {Cause} cause
+ * @param {Row} row
+ * @returns {Content | Content[]}
+ */
+function causeName(cause, row) {
+  if (cause.stack) return waitStack(cause.kind, cause.stack);
+  if (cause.name !== undefined) return functionName(cause.name, cause.file);
+  if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
+  return row.waits ? "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F"
+    : ["not sampled, as waits are: use ", code("perfgate record --waits")];
+}
+
+/**
+ * @param {Study} study
+ * @param {Row} row
+ */
+function causeTables(study, row) {
+  const gap = study.slow.mean_ns - study.typical.mean_ns;
+  const lists = Object.entries({
+    "function or wait, per call": study.causes,
+    [`inner region, per call${row.waits ? "" : ", without its waits"}`]: study.inner_regions,
+  });
+  return lists.flatMap(([title, causes]) => {
+    const worth = causes.filter((cause) => Math.abs(cause.difference_ns) >= LEAST_SHARE * gap);
+    return worth.length ? [smallTable(["difference", "slow", "typical", title], worth.map((cause) => [
+      [`${cause.difference_ns > 0 ? "+" : ""}${timeText(cause.difference_ns)}${cause.certain ? "" : "?"}`,
+        meter(cause.difference_ns / gap)],
+      timeText(cause.slow_ns), timeText(cause.typical_ns), causeName(cause, row)]))] : [];
+  });
+}
+
+/** @param {Call[] | undefined} calls */
+function worstTable(calls) {
+  return calls && calls.length ? [smallTable(["worst calls", "thread", "began at, in perf script's time"],
+    calls.map((call) => [timeText(call.duration_ns), String(call.tid), (call.start_ns / 1e9).toFixed(6)]))] : [];
+}
+
+/** @param {Row} row */
+function lacksStudy(row) {
+  if (!row.histogram || !row.histogram.length) return lacksDurations(row);
+  if (!data.slow) return [hint("For what made them slow, use ", code("perfgate record --waits"), ".")];
+  if (member(data.slow, lastName(row))) return [hint("All its calls took about as long.")];
+  return [hint("This page has that for the largest regions. For this one, use ",
+    code("perfgate report --region NAME --slowest=1%"), ".")];
+}
+
+/** @param {Row} row */
+function slowCallsOf(row) {
+  const study = chosenStudy(row);
+  if (!study) return [...lacksStudy(row), ...worstTable(row.worst)];
+  const { slow, typical } = study;
+  const paths = (report.by_region || []).filter((other) => lastName(other) === lastName(row)).length;
+  const notes = [
+    paths > 1 && `These are the calls of all ${paths} paths that end in this name.`,
+    study.event && Object.keys(report.events || {}).length > 1 && `The samples are of ${visible(study.event)}.`,
+    study.unfinished && `${counted(study.unfinished, "unfinished call")} left out: one that hung is among those.`,
+    study.has_followers && "Followers worked meanwhile, so the lines add up to more than the call.",
+    !study.too_few_samples && "A ? marks what is within the noise of the samples.",
+  ];
+  return [
+    make("p", {}, `${counted(slow.calls, "slow call")} took ${timeText(slow.mean_ns)} on average, and the other ` +
+      `${countText(typical.calls)} took ${timeText(typical.mean_ns)}. ` +
+      `They have ${countText(slow.samples)} and ${countText(typical.samples)} samples.`),
+    ...study.too_few_samples
+      ? [hint("There are too few samples to tell why. Pick more calls, or record for longer or with a higher -F.")]
+      : causeTables(study, row),
+    ...worstTable(study.worst),
+    hint(notes.filter(Boolean).join(" ")),
+  ];
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_REPORT_STACKS_H
+#define TOOLS_REPORT_STACKS_H
+
+#include "report/samples.h"
+#include "report/tally.h"
+
+/*
+ * A tree of all the stacks of a profile. Inside its root are the events, inside those the regions, and
+ * inside those the functions, outermost first.
+ */
+struct stack {
+	const struct frame *frame; /* NULL in the root */
+	struct stack *outer;
+	struct stack **inner; /* in the order of their coming */
+	size_t count;
+	void *index;
+	struct amount total, self;
+	size_t number; /* from 1, in the order of their coming; in the root, the last one's */
+	bool uneven; /* for an event: its samples differ in their periods */
+	bool is_wait; /* for an event */
+};
+
+/* Returns the sample's own node. path is that of its row, which may stand in for the sample's. */
+const struct stack *stacks_add(struct stack *root, const struct sample *sample,
+			       const struct words *path);
+
+/* For a format that has room for one event. Says so if there are others. NULL if there is none. */
+const struct stack *stacks_pick_event(const struct stack *root, bool may_be_wait);
+
+void stacks_clear(struct stack *root);
+
+/* What a flame graph goes by: samples if they are all alike, and otherwise their periods. */
+static inline uint64_t stack_weight(const struct stack *event, struct amount amount)
+{
+	return event->uneven ? amount.period : amount.samples;
+}
+
+#endif
