@@ -43,7 +43,8 @@ function causeName(cause, row) {
   if (cause.stack) return waitStack(cause.kind, cause.stack);
   if (cause.name !== undefined) return functionName(cause.name, cause.file);
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
-  return row.waits ? "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F"
+  return row.waits
+    ? "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F"
     : ["not sampled, as waits are: use ", code("perfgate record --waits")];
 }
 
