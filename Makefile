@@ -32,6 +32,13 @@ bench:
 	@+$(BUILD_QUIETLY) all test-programs
 	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)
 
+.PHONY: picture
+picture: export BUILD := $(BUILD)
+picture:
+	@scripts/setup test
+	@+$(BUILD_QUIETLY) all examples
+	@$(PYTHON) -m tests.picture
+
 .PHONY: stress
 stress:
 	@+STRESS_SECONDS=$(or $(DURATION),1800) $(MAKE) --no-print-directory test \

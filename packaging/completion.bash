@@ -38,10 +38,20 @@ _perfgate_hand_over() {
 _perfgate_report() {
 	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
 	case $prev in
-	-i | --input) _filedir ;;
-	--format) _perfgate_value 'text|json|folded' ;;
+	-i | --input | -o | --output) _filedir ;;
+	--format) _perfgate_value 'text|json|html|folded|firefox|pprof|github-benchmark|bencher|bencher-v0' ;;
 	--region | --event | -e | --top | --slowest | --slower-than) ;;
-	*) COMPREPLY=($(compgen -W '--input --region --slowest --slower-than --format --event --top --force' -- "$cur")) ;;
+	*) COMPREPLY=($(compgen -W '--input --output --region --slowest --slower-than --format --event --top --force' -- "$cur")) ;;
+	esac
+}
+
+_perfgate_diff() {
+	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
+	case $prev$cur in
+	--format*) _perfgate_value 'text|json|markdown' ;;
+	--fail-above* | --metric* | --region* | --allow*) ;;
+	"$prev"-*) COMPREPLY=($(compgen -W '--fail-above --metric --region --allow --format --output --force' -- "$cur")) ;;
+	*) _filedir ;;
 	esac
 }
 
@@ -50,13 +60,14 @@ _perfgate() {
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat report run perf status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat report diff run perf status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
 	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
 	report) _perfgate_report ;;&
+	diff) _perfgate_diff ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;
 	*) return ;;

@@ -61,8 +61,3 @@ class Browser:
                 if event["method"] == "Network.requestWillBeSent"
                 and event["params"]["documentURL"].startswith("file:")
                 and event["params"]["request"]["url"] != event["params"]["documentURL"]]
-
-    def photograph(self, page, picture, width=1280, scheme="light"):
-        self.open(page, width, scheme=scheme)
-        self.open(page, width, self.value("document.body.scrollHeight"), scheme)
-        self.driver.save_screenshot(str(picture))

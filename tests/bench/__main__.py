@@ -11,6 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
+from tests.bench import reports
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -95,6 +96,13 @@ def memory(guest):
     return ["", *heading, *lines]
 
 
+def report_costs(kernel):
+    with booted(kernel, cpus=2) as guest:
+        guest.hide_kernel_symbols(True)
+        guest.load()
+        return reports.table(guest)
+
+
 def table(rows, unit, costs):
     yield f"| | {unit} | ratio | beside |"
     yield "|---|--:|--:|---|"
@@ -113,6 +121,7 @@ def main():
     parser.add_argument("--kernel", default=kernels.DEFAULT)
     parser.add_argument("--here", action="store_true", help="measure this machine, in nanoseconds")
     parser.add_argument("--only", metavar="REGEX", help="count instructions for these rows only")
+    parser.add_argument("--reports", action="store_true", help="time perfgate report, and no more")
     args = parser.parse_args()
     rows = [row for row in ROWS if re.search(args.only or "", row.name)]
     if args.here:
@@ -120,6 +129,10 @@ def main():
         return
 
     kernel = kernels.find(args.kernel)
+    if args.reports:
+        print(*report_costs(kernel), sep="\n")
+        return
+
     footer = []
     progress(f"Counting instructions on Linux {kernel.release}")
     with booted(kernel, cpus=1, icount=True) as guest:
@@ -129,6 +142,7 @@ def main():
             guest.load()
             progress("Measuring memory, which takes a few minutes")
             footer = memory(guest)
+        footer += report_costs(kernel)
     print(*table(rows, "guest instructions", instructions), *footer, sep="\n")
 
 

@@ -2,17 +2,16 @@
 """perfgate report. Most tests read a stored file on the host, which has no module."""
 
 import json
-import subprocess
 
 import pytest
 
+from tests.host_report import DATA, perfgate
 from tests.marks import MARK, QUICK, labelled, report, steps
-from tests.vm.host import BUILD, SOURCE
 
 pytestmark = pytest.mark.one_kernel
 
 # perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
-STORED = SOURCE / "tests/data/labels-1.data"
+STORED = DATA / "labels-1.data"
 STORED_PATHS = {("request",): 20, ("request", "parse"): 300, ("reply",): 4}
 
 # Each name, and how it is shown.
@@ -28,8 +27,7 @@ AWKWARD = {
 
 
 def on_host(*argv, file=STORED):
-    return subprocess.run([BUILD / "bin/perfgate", "report", "--force", "-i", file, *argv],
-                          capture_output=True, text=True, check=False)
+    return perfgate("report", "-i", file, *argv)
 
 
 def test_stored_file_opens_whole():

@@ -2,20 +2,18 @@
 """perfgate report on a stored file with durations, on the host, which has no module."""
 
 import json
-import subprocess
 
 import pytest
 
+from tests.host_report import DATA, perfgate
 from tests.marks import MARK, rows_in
-from tests.vm.host import BUILD, SOURCE
 
 # perfgate record --waits -c 1 -e MARK, with durations of format 1. It must always open.
-STORED = SOURCE / "tests/data/durations-1.data"
+STORED = DATA / "durations-1.data"
 
 
 def on_host(*argv, file=STORED):
-    return subprocess.run([BUILD / "bin/perfgate", "report", "--force", "-i", file, *argv],
-                          capture_output=True, text=True, check=False)
+    return perfgate("report", "-i", file, *argv)
 
 
 def test_threshold_just_below_the_longest_call_finds_it():

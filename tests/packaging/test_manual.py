@@ -60,10 +60,13 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("perfgate d", "doctor"),
+    ("perfgate d", "diff doctor"),
+    ("perfgate diff old VERS", "VERSION"),
+    ("perfgate diff --format=m", "markdown"),
+    ("perfgate diff old new --fa", "--fail-above"),
     ("perfgate doctor ", "--hardware --json"),
     ("perfgate report --reg", "--region"),
-    ("perfgate report --format=f", "folded"),
+    ("perfgate report --format=f", "firefox folded"),
     ("perfgate stat --sco", "--scope"),
     ("perfgate stat --scope=t", "team thread"),
     ("perfgate run --descendants --start ", "closed open"),

@@ -22,7 +22,7 @@
 #define MOST_TOP 1000000
 #define NAMES_LISTED 20
 
-#define FORMAT_NAMES "text|json|html|folded|firefox|pprof|github-benchmark|bencher"
+#define FORMAT_NAMES "text|json|html|folded|firefox|pprof|github-benchmark|bencher|bencher-v0"
 
 static const struct format {
 	const char *name;
@@ -45,6 +45,7 @@ static const struct format {
 	{ "pprof", ".pb.gz", true, true, .print = print_pprof_report },
 	{ "github-benchmark", .print_runs = print_for_github_benchmark },
 	{ "bencher", .print_runs = print_for_bencher },
+	{ "bencher-v0", .print_runs = print_for_bencher_v0 },
 };
 
 struct request {

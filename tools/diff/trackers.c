@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The JSON of github-action-benchmark's customSmallerIsBetter, and Bencher's metric format. */
+/* The JSON of github-action-benchmark's customSmallerIsBetter, and both versions of Bencher's metric format. */
 #include <stdlib.h>
 
 #include "diff/trackers.h"
@@ -54,18 +54,33 @@ static void take_for_github(json_t *output, const struct side *runs, const char 
 }
 
 /* Bencher has a measure named latency, in nanoseconds, and makes any other when it first meets it. */
-static void take_for_bencher(json_t *output, const struct side *runs, const char *region,
-			     const char *metric, const struct values *values)
+static void add_measure(json_t *measures, const char *metric, const struct values *values)
 {
-	json_t *measures = json_object_get(output, region) ?: put_member(output, region, json_object());
 	json_t *entry = put_member(measures, equal(metric, "time") ? "latency" : metric, json_object());
 
-	(void)runs;
 	put_member(entry, "value", json_real(values_median(values)));
 	if (values->count > 1) {
 		put_member(entry, "lower_value", json_real(values->list[0]));
 		put_member(entry, "upper_value", json_real(values->list[values->count - 1]));
 	}
+}
+
+static void take_for_bencher(json_t *output, const struct side *runs, const char *region,
+			     const char *metric, const struct values *values)
+{
+	json_t *variants = json_object_get(output, region) ?:
+				   put_member(output, region, json_pack("[{s:{}}]", "measures"));
+
+	(void)runs;
+	add_measure(json_object_get(json_array_get(variants, 0), "measures"), metric, values);
+}
+
+static void take_for_bencher_v0(json_t *output, const struct side *runs, const char *region,
+				const char *metric, const struct values *values)
+{
+	(void)runs;
+	add_measure(json_object_get(output, region) ?: put_member(output, region, json_object()),
+		    metric, values);
 }
 
 void print_for_github_benchmark(const struct side *runs)
@@ -76,4 +91,9 @@ void print_for_github_benchmark(const struct side *runs)
 void print_for_bencher(const struct side *runs)
 {
 	print_figures(json_object(), runs, take_for_bencher);
+}
+
+void print_for_bencher_v0(const struct side *runs)
+{
+	print_figures(json_object(), runs, take_for_bencher_v0);
 }

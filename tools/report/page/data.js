@@ -81,7 +81,7 @@ const regions = readRegions();
 /** What the reader has picked. */
 const choice = {
   /** @type {Region | undefined} */
-  region: regions[0],
+  region: regions.find((region) => region.row.path.length) || regions[0],
   event: Object.keys(report.events || {})[0] || "",
   perCall: false,
   slowShare: 0.01,

@@ -68,10 +68,12 @@ function drawChosen() {
   showThresholds(row);
   drawDurations();
   byId("waits").replaceChildren(...waitsOf(row));
+  byId("own-heading").textContent = row.path.length ? "Its own work" : "Top functions";
   byId("own").replaceChildren(...ownWorkOf(row));
 }
 
 function drawAll() {
+  byId("region-count").textContent = countText((report.by_region || []).length);
   if (regions.length) drawTable();
   else {
     byId("regions").append(hint("This run has no figures for any region. Use ",

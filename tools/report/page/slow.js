@@ -93,7 +93,8 @@ function slowCallsOf(row) {
     study.event && Object.keys(report.events || {}).length > 1 && `The samples are of ${visible(study.event)}.`,
     study.unfinished && `${counted(study.unfinished, "unfinished call")} left out: one that hung is among those.`,
     study.has_followers && "Followers worked meanwhile, so the lines add up to more than the call.",
-    !study.too_few_samples && "A ? marks what is within the noise of the samples.",
+    !study.too_few_samples && [...study.causes, ...study.inner_regions].some((cause) => !cause.certain) &&
+      "A ? marks what is within the noise of the samples.",
   ];
   return [
     make("p", {}, `${counted(slow.calls, "slow call")} took ${timeText(slow.mean_ns)} on average, and the other ` +

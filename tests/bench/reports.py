@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: MIT
+"""What each format of perfgate report costs, beside perf script. Only the recording is in a guest."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from tests.browser import Browser
+from tests.host_report import fetch
+from tests.marks import MARK, QUICK
+from tests.vm.host import BUILD, progress
+
+SIZES = (100_000, 1_000_000)
+FORMATS = ("text", "json", "folded", "pprof", "html", "firefox")
+RUNS = 3
+
+# Waits until the first frame is painted.
+DRAWN = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
+
+
+def own_peak(pid):
+    """perf maps the whole file, so the usage that wait() gives for both would hide perfgate's."""
+    with open(f"/proc/{pid}/status", encoding="ascii") as status:
+        return next((int(line.split()[1]) for line in status if line.startswith("VmHWM")), 0)
+
+
+def cost(*argv):
+    """The median of the seconds, and the most kilobytes of the process itself."""
+    seconds, kilobytes = [], 0
+    for _ in range(RUNS):
+        start = time.monotonic()
+        with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+            while child.poll() is None:
+                kilobytes = max(kilobytes, own_peak(child.pid))
+                time.sleep(0.005)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, argv)
+        seconds.append(time.monotonic() - start)
+    return statistics.median(seconds), kilobytes
+
+
+def page_line(page, samples):
+    browser = Browser()
+    try:
+        browser.open(page)
+        drawn = browser.driver.execute_async_script(DRAWN)
+    finally:
+        browser.close()
+    return (f"The page for {samples:,} samples has {os.path.getsize(page) / 1e6:.1f} MB, "
+            f"and is drawn in {drawn / 1000:.2f} s.")
+
+
+def table(guest):
+    lines = ["| samples | format | seconds | beside `perf script` | perfgate's memory, MB |",
+             "|--:|---|--:|--:|--:|"]
+    pages = []
+    for samples in SIZES:
+        progress(f"Recording {samples:,} samples, and reading them in each format")
+        guest.run("perfgate", "record", "--durations", *QUICK, "-g", "--user-callchains", "-m",
+                  4096, "-c", 1, "-e", MARK, "forest", samples, timeout=3600)
+        with tempfile.TemporaryDirectory() as scratch:
+            file = fetch(guest, "perf.data", Path(scratch))
+            plain, _ = cost("perf", "script", "-i", file)
+            lines.append(f"| {samples:,} | `perf script` | {plain:.2f} | | |")
+            for form in FORMATS:
+                seconds, kilobytes = cost(BUILD / "bin/perfgate", "report", "-i", file,
+                                          f"--format={form}", "-o", f"{file}.{form}")
+                lines.append(f"| {samples:,} | {form} | {seconds:.2f} | {seconds / plain:.2f} "
+                             f"| {kilobytes / 1000:.0f} |")
+            pages.append(page_line(Path(f"{file}.html"), samples))
+    return ["", *lines, "", *pages]

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+"""`make picture`: profiles the example server in a guest, and photographs its page for the README."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+from tests.browser import Browser
+from tests.host_report import fetch
+from tests.vm import kernels, module
+from tests.vm.guest import Guest
+from tests.vm.host import SOURCE
+from tests.vm.qemu import Config
+
+
+def main():
+    kernel = kernels.find(kernels.DEFAULT)
+    module.image(kernel)
+    with (contextlib.closing(Guest(Config(kernel))) as guest, contextlib.closing(Browser()) as browser,
+          tempfile.TemporaryDirectory() as scratch):
+        guest.load()
+        guest.run("perfgate", "record", "--waits", "-g", "-e", "cpu-clock", "server", timeout=600)
+        guest.run("perfgate", "report", "-o", "report.html", timeout=600)
+        browser.open(fetch(guest, "report.html", Path(scratch)), width=1100, height=1180)
+        browser.driver.save_screenshot(str(SOURCE / "docs/report.png"))
+
+
+main()
