@@ -16,12 +16,15 @@ from tests.vm.qemu import Config
 def main():
     kernel = kernels.find(kernels.DEFAULT)
     module.image(kernel)
-    with (contextlib.closing(Guest(Config(kernel))) as guest, contextlib.closing(Browser()) as browser,
+    # A clock that counts instructions keeps the host's load out of the picture.
+    with (contextlib.closing(Guest(Config(kernel, cpus=1, icount=True))) as guest,
+          contextlib.closing(Browser()) as browser,
           tempfile.TemporaryDirectory() as scratch):
         guest.load()
-        guest.run("perfgate", "record", "--waits", "-g", "-e", "cpu-clock", "server", timeout=600)
+        guest.run("perfgate", "record", "--waits", "--call-graph=dwarf", "-e", "cpu-clock", "server",
+                  timeout=600)
         guest.run("perfgate", "report", "-o", "report.html", timeout=600)
-        browser.open(fetch(guest, "report.html", Path(scratch)), width=1100, height=1180)
+        browser.open(fetch(guest, "report.html", Path(scratch)), width=1100, height=1300)
         browser.driver.save_screenshot(str(SOURCE / "docs/report.png"))
 
 

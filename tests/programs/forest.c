@@ -22,15 +22,15 @@ static uint32_t next(uint32_t random)
 }
 
 /* Near the root there are few ways to go, as in a real program. The barrier prevents a tail call. */
-#define DEFINE(name)                                                                        \
-	__attribute__((noipa)) static void name(uint32_t route, int depth)                  \
-	{                                                                                   \
-		if (depth < 7 + (int)(route % 16))                                          \
+#define DEFINE(name)                                                                         \
+	__attribute__((noipa)) static void name(uint32_t route, int depth)                   \
+	{                                                                                    \
+		if (depth < 7 + (int)(route % 16))                                           \
 			steps[(depth * 37 + (route >> 24) % (1 + depth * depth / 8)) % 256]( \
-				next(route) << 4 | route % 16, depth + 1);                  \
-		else                                                                        \
-			syscall(SYS_getppid);                                               \
-		asm volatile("");                                                           \
+				next(route) << 4 | route % 16, depth + 1);                   \
+		else                                                                         \
+			syscall(SYS_getppid);                                                \
+		asm volatile("");                                                            \
 	}
 #define LIST(name) name,
 #define VERBS(f, x) f(read_##x) f(check_##x) f(merge_##x) f(encode_##x)

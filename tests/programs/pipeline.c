@@ -6,11 +6,11 @@
 #define MORE_ROUNDS 0
 #endif
 
-#define STAGE(name, rounds)                             \
-	__attribute__((noipa)) static void name(void)   \
-	{                                               \
-		for (long i = 0; i < (rounds); i++)     \
-			asm volatile("");               \
+#define STAGE(name, rounds)                           \
+	__attribute__((noipa)) static void name(void) \
+	{                                             \
+		for (long i = 0; i < (rounds); i++)   \
+			asm volatile("");             \
 	}
 
 STAGE(split_lines, 500000)

@@ -121,7 +121,8 @@ static int run_diff(char **args)
 		output_finish(request.output);
 		if (status && request.output)
 			say("%s: see '%s'",
-			    status == EXIT_REGRESSION ? "there is a regression" : "there is no verdict",
+			    status == EXIT_REGRESSION ? "there is a regression" :
+							"there is no verdict",
 			    request.output);
 	}
 	for (int age = 0; age < NR_AGES; age++)

@@ -101,8 +101,8 @@ static struct cause *cause_for(struct search *search, const char *key)
 /* Builds differ in the names of their files, and in the copies that a compiler makes of a function. */
 static void add_function(struct search *search, enum age age, const json_t *function, double calls)
 {
-	static const char *const copies[] = { ".constprop", ".isra", ".part.", ".cold", ".lto_priv",
-					      ".llvm.",	    " [clone " };
+	static const char *const copies[] = { ".constprop", ".isra",  ".part.",	 ".cold",
+					      ".lto_priv",  ".llvm.", " [clone " };
 	char *name = allocated(strdup(text_member(function, "name")));
 	double amount = number_member(function, "period") / calls;
 	struct cause *cause;
@@ -143,8 +143,8 @@ static void add_side(struct search *search, enum age age, size_t index)
 	const struct comparison *comparison = search->comparison;
 	size_t end = regions_end(json_object_get(comparison->result, "regions"), index), i, j;
 	json_t *runs = runs_at(comparison, age, index), *run, *function;
-	double calls = comparison->per_call ? sum_over_runs(runs, "calls") :
-					      (double)json_array_size(runs);
+	double calls =
+		comparison->per_call ? sum_over_runs(runs, "calls") : (double)json_array_size(runs);
 
 	for (size_t inner = index; search->event && calls && inner < end; inner++) {
 		json_t *inner_runs = runs_at(comparison, age, inner);
@@ -170,7 +170,7 @@ static int compare_weights(const void *a, const void *b)
 	const struct cause *left = a, *right = b;
 
 	return (left->weight < right->weight) - (left->weight > right->weight) ?:
-								      strcmp(left->name, right->name);
+		       strcmp(left->name, right->name);
 }
 
 static json_t *cause_json(const struct cause *cause)
@@ -228,8 +228,9 @@ json_t *causes_json(const struct comparison *comparison, size_t index)
 	if (equal(metric, "calls"))
 		return list;
 	for (int age = 0; search.event && age < NR_AGES; age++)
-		search.event = causes_unlisted(&comparison->sides[age], search.event) ? NULL :
-											 search.event;
+		search.event = causes_unlisted(&comparison->sides[age], search.event) ?
+				       NULL :
+				       search.event;
 	for (int age = 0; age < NR_AGES; age++)
 		add_side(&search, age, index);
 	count = search.names.texts.count;

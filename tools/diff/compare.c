@@ -43,9 +43,9 @@ static void choose_metrics(struct comparison *comparison)
 			die_of_metric(all, comparison->metrics.list[i]);
 	}
 	if (!comparison->metrics.count)
-		words_add(&comparison->metrics, both_have(comparison, "time") ?
-							"time" :
-							causes_event(comparison) ?: "time");
+		words_add(&comparison->metrics, both_have(comparison, "time") ? "time" :
+						causes_event(comparison)      ?:
+										"time");
 	json_array_foreach(all, i, name) {
 		const char *metric = json_string_value(name);
 		bool judged = words_have(&comparison->metrics, metric);
@@ -55,8 +55,8 @@ static void choose_metrics(struct comparison *comparison)
 			put_element(shown,
 				    json_pack("{s:O, s:s, s:b, s:b}", "name", name, "unit",
 					      metric_is_time(metric) ? "ns" : "count", "per_call",
-					      comparison->per_call && metric_adds_up(metric), "judged",
-					      judged));
+					      comparison->per_call && metric_adds_up(metric),
+					      "judged", judged));
 	}
 	json_decref(all);
 	json_decref(set);
@@ -74,8 +74,12 @@ static void add_region(struct comparison *comparison, json_t *path)
 
 	if (old || new)
 		put_element(json_object_get(comparison->result, "regions"),
-			    json_pack("{s:o, s:s, s:b, s:{s:i, s:i}, s:{}}", "path", json_copy(path),
-				      "status", old && new ? "both" : old ? "gone" : "new", "judged",
+			    json_pack("{s:o, s:s, s:b, s:{s:i, s:i}, s:{}}", "path",
+				      json_copy(path), "status",
+				      old && new ? "both" :
+				      old	 ? "gone" :
+						   "new",
+				      "judged",
 				      !comparison->regions.count ||
 					      words_have(&comparison->regions, last_name(path)),
 				      "runs", "old", (int)old, "new", (int)new, "metrics"));
@@ -109,7 +113,8 @@ static void list_regions(struct comparison *comparison)
 				node = tally_part(node, json_string_value(name));
 			side_values(&values, json_object_get(region, "runs"),
 				    comparison->metrics.list[0], false);
-			node->total.period = (uint64_t)fmin(fmax(values_median(&values), 0), 0x1p63);
+			node->total.period =
+				(uint64_t)fmin(fmax(values_median(&values), 0), 0x1p63);
 			tally_part(&names, node->name);
 		}
 	}
@@ -148,8 +153,8 @@ static json_t *judge_metric(const struct comparison *comparison, const json_t *p
 		return entry;
 	change = medians[NEW] == medians[OLD] ? 0 : medians[NEW] / medians[OLD] - 1;
 	chance = chance_of_difference(&values[OLD], &values[NEW]);
-	significant = chance <= fmax(level, least_chance(values[OLD].count, values[NEW].count)) *
-					(1 + SLACK);
+	significant = chance <=
+		      fmax(level, least_chance(values[OLD].count, values[NEW].count)) * (1 + SLACK);
 	put_member(entry, "change_percent", finite_json(100 * change));
 	put_member(entry, "p",
 		   values[OLD].count + values[NEW].count > 2 ? json_real(chance) : json_null());
@@ -219,7 +224,8 @@ static void find_inherited(struct comparison *comparison, size_t index, const ch
 
 		if (!region_is_judged(inner) || !equal(text_member(its, "judgement"), judgement))
 			continue;
-		own -= difference(its) * new_calls(comparison, inner) / new_calls(comparison, region);
+		own -= difference(its) * new_calls(comparison, inner) /
+		       new_calls(comparison, region);
 		i = regions_end(regions, i) - 1;
 	}
 	if (sign * own <= comparison->limit * number_member(entry, "old"))

@@ -40,8 +40,9 @@ static void print_cells(const json_t *result, const json_t *metric, const json_t
 
 	for (size_t i = 0; i < cells.count; i++) {
 		if (i != COLUMN_CHANCE || !equal(text_member(result, "noise"), "unknown"))
-			printed += printf(equal(cells.list[i], "REGRESSION") ? " | **%s**" : " | %s",
-					  cells.list[i]);
+			printed +=
+				printf(equal(cells.list[i], "REGRESSION") ? " | **%s**" : " | %s",
+				       cells.list[i]);
 	}
 	puts(" |");
 	words_free(&cells);
@@ -62,7 +63,8 @@ static void print_table(const json_t *result, const json_t *metric)
 	print_code(text_member(metric, "name"));
 	fputs(phrase_basis(metric), stdout);
 	print_cells(result, metric, NULL);
-	printf("|---|--:|--:|--:|%s---|\n", equal(text_member(result, "noise"), "unknown") ? "" : "--:|");
+	printf("|---|--:|--:|--:|%s---|\n",
+	       equal(text_member(result, "noise"), "unknown") ? "" : "--:|");
 	for (int wanted = count > MOST_LINES ? 2 : 0; wanted >= 0; wanted--) {
 		json_array_foreach(regions, i, region) {
 			if (shown == MOST_LINES || printed > MOST_BYTES ||
@@ -113,7 +115,8 @@ static void print_causes(const json_t *region)
 		} else {
 			fputs(text_member(cause, "kind"), stdout);
 		}
-		puts(json_is_true(json_object_get(cause, "certain")) ? "" : ", " WITHIN_SAMPLES_NOISE);
+		puts(json_is_true(json_object_get(cause, "certain")) ? "" :
+								       ", " WITHIN_SAMPLES_NOISE);
 		free(difference);
 	}
 }

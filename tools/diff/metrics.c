@@ -42,8 +42,9 @@ static int compare_metrics(const void *a, const void *b)
 {
 	const char *left = *(const char *const *)a, *right = *(const char *const *)b;
 
-	return equal(right, "time") - equal(left, "time") ?:
-		       equal(left, "calls") - equal(right, "calls") ?: strcmp(left, right);
+	return equal(right, "time") - equal(left, "time")	    ?:
+		       equal(left, "calls") - equal(right, "calls") ?:
+								      strcmp(left, right);
 }
 
 json_t *metrics_in_order(json_t *set)

@@ -52,11 +52,12 @@ struct words phrase_cells(const json_t *result, const json_t *metric, const json
 	struct words cells = { 0 };
 
 	if (!region) {
-		words_add_until(&cells,
-				(char *[]){ "old", "new", "change",
-					    equal(text_member(result, "noise"), "unknown") ? "" : "p",
-					    "", NULL },
-				NULL);
+		words_add_until(
+			&cells,
+			(char *[]){ "old", "new", "change",
+				    equal(text_member(result, "noise"), "unknown") ? "" : "p", "",
+				    NULL },
+			NULL);
 		return cells;
 	}
 	for (int age = 0; age < NR_AGES; age++)
@@ -140,6 +141,8 @@ char *phrase_verdict(const json_t *result)
 			noisy, plural(noisy), limit);
 	if (equal(verdict, "pass"))
 		return formatted("Pass: no judged region rose by more than %g%%.", limit);
-	return verdict ? formatted("No verdict: remove each obstacle, or accept it with --allow=ID.") :
-			 NULL;
+	return verdict ?
+		       formatted(
+			       "No verdict: remove each obstacle, or accept it with --allow=ID.") :
+		       NULL;
 }

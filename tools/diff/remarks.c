@@ -87,7 +87,8 @@ enum trait {
 static void find_traits_of_row(bool *has, const json_t *row, const char *metric)
 {
 	json_t *counter = json_object_get(json_object_get(row, "counters"), metric);
-	json_t *figure = metric_is_time(metric) ? counter ?: json_object_get(row, "time_ns") : counter;
+	json_t *figure =
+		metric_is_time(metric) ? counter ?: json_object_get(row, "time_ns") : counter;
 
 	has[OVERHEAD] |= number_member(figure, "overhead") > number_member(figure, "total") / 10;
 	has[UNFINISHED] |= number_member(row, "unfinished") > number_member(row, "calls") / 100;
@@ -106,7 +107,8 @@ static void find_traits(bool *has, const struct comparison *comparison, const js
 		json_t *runs = side_runs(side, json_object_get(region, "path"));
 		size_t count = json_array_size(runs);
 
-		has[VANISHED] |= age == OLD && !in_both && 2 * count > json_array_size(side->reports);
+		has[VANISHED] |=
+			age == OLD && !in_both && 2 * count > json_array_size(side->reports);
 		has[PATCHY] |= in_both && count < json_array_size(side->reports);
 		for (char **metric = comparison->metrics.list; in_both && *metric; metric++) {
 			const json_t *entry = region_metric(region, *metric);
@@ -158,7 +160,8 @@ static void on_regions(struct comparison *comparison)
 		for (int trait = 0; trait < NR_TRAITS; trait++)
 			note_if(&findings[trait], has[trait], region);
 		for (char **metric = comparison->metrics.list; *metric; metric++)
-			any_judged |= text_member(region_metric(region, *metric), "judgement") != NULL;
+			any_judged |=
+				text_member(region_metric(region, *metric), "judgement") != NULL;
 	}
 	for (int trait = 0; trait < NR_TRAITS; trait++)
 		on_finding(comparison, &findings[trait], traits[trait].obstacle, traits[trait].id,
@@ -183,8 +186,8 @@ static void on_fact(struct comparison *comparison, const char *key)
 
 	for (int age = 0; age < NR_AGES; age++) {
 		json_array_foreach(comparison->sides[age].reports, i, report) {
-			json_t *value =
-				json_object_get(json_object_get(report_run(report), "machine"), key);
+			json_t *value = json_object_get(
+				json_object_get(report_run(report), "machine"), key);
 			char *text = value ? fact_text(value) : NULL;
 			bool differs = first && text && !equal(first, text) &&
 				       !(equal(key, "cpu") &&
@@ -192,8 +195,8 @@ static void on_fact(struct comparison *comparison, const char *key)
 
 			if (differs)
 				remark(comparison, NO_OBSTACLE, "machine",
-				       "the runs differ in their machine's %s: %s, and %s", key, first,
-				       text);
+				       "the runs differ in their machine's %s: %s, and %s", key,
+				       first, text);
 			if (first)
 				free(text);
 			first = first ?: text;

@@ -68,8 +68,9 @@ static void add_amount(struct side *side, json_t *amounts, const char *metric, c
 	if (!value)
 		return;
 	put_member(amounts, metric,
-		   json_is_number(value) && !isnan(sum) ? json_real(sum + json_number_value(value)) :
-							  json_null());
+		   json_is_number(value) && !isnan(sum) ?
+			   json_real(sum + json_number_value(value)) :
+			   json_null());
 	if (!json_object_get(side->metrics, metric))
 		put_member(side->metrics, metric, json_false());
 }
@@ -182,11 +183,13 @@ static void add_warnings(struct side *side, json_t *report, const char *path)
 	size_t i;
 
 	json_array_foreach(json_object_get(report, "warnings"), i, warning)
-		add_warning(side, path, text_member(warning, "id"), text_member(warning, "message"));
+		add_warning(side, path, text_member(warning, "id"),
+			    text_member(warning, "message"));
 	if (number_member(report_run(report), "exit_status") > 0 ||
 	    (signal > 0 && signal != SIGINT && signal != SIGTERM))
-		add_warning(side, path, "failed-run",
-			    "the program or its profiler failed, so some work may be missing. Run it again");
+		add_warning(
+			side, path, "failed-run",
+			"the program or its profiler failed, so some work may be missing. Run it again");
 }
 
 static json_t *read_profile(const char *path)
@@ -247,8 +250,8 @@ static void add_folder(struct side *side, bool force)
 	if (count < 0)
 		die("cannot read '%s': %s", shown, strerror(errno));
 	if (!count || count > MOST_RUNS)
-		die("'%s' has %d files. Give a folder with one file for each run, from 1 to %d", shown,
-		    count, MOST_RUNS);
+		die("'%s' has %d files. Give a folder with one file for each run, from 1 to %d",
+		    shown, count, MOST_RUNS);
 	for (int i = 0; i < count; i++) {
 		char *path = formatted("%s%s%s", side->path, ends_with(side->path, "/") ? "" : "/",
 				       entries[i]->d_name);

@@ -22,7 +22,8 @@ static void print_figures(json_t *output, const struct side *runs, figure_taker 
 		json_array_foreach(metrics, i, name) {
 			const char *metric = json_string_value(name);
 
-			side_values(&values, json_object_get(region, "runs"), metric, runs->has_calls);
+			side_values(&values, json_object_get(region, "runs"), metric,
+				    runs->has_calls);
 			if (values.count && metric_is_usual(metric))
 				take(output, runs, path, metric, &values);
 		}
@@ -49,14 +50,16 @@ static void take_for_github(json_t *output, const struct side *runs, const char 
 		put_member(entry, "range",
 			   json_sprintf("%.6g to %.6g", values->list[0], values->list[count - 1]));
 	put_member(entry, "extra",
-		   json_sprintf("%s%zu run%s%s", count > 1 ? "median of " : "", count, plural(count),
+		   json_sprintf("%s%zu run%s%s", count > 1 ? "median of " : "", count,
+				plural(count),
 				json_array_size(runs->warnings) ? ", with warnings" : ""));
 }
 
 /* Bencher has a measure named latency, in nanoseconds, and makes any other when it first meets it. */
 static void add_measure(json_t *measures, const char *metric, const struct values *values)
 {
-	json_t *entry = put_member(measures, equal(metric, "time") ? "latency" : metric, json_object());
+	json_t *entry =
+		put_member(measures, equal(metric, "time") ? "latency" : metric, json_object());
 
 	put_member(entry, "value", json_real(values_median(values)));
 	if (values->count > 1) {

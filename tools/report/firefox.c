@@ -192,8 +192,8 @@ static void print_thread(const struct thread *thread)
 	const struct moment **markers = allocated(calloc(thread->count, sizeof(struct moment *)));
 	size_t nr_samples = 0, nr_markers = 0;
 
-	for (const struct moment *moment = thread->moments; moment < thread->moments + thread->count;
-	     moment++) {
+	for (const struct moment *moment = thread->moments;
+	     moment < thread->moments + thread->count; moment++) {
 		const struct stack *of = moment->stack ? event_of(moment->stack) : NULL;
 
 		if (of && of == event)
@@ -249,8 +249,8 @@ static json_t *meta_json(const struct profile *profile)
 		"{s:i, s:i, s:f, s:i, s:i, s:i, s:s, s:b, s:b, s:b, s:b}", "version", GECKO_VERSION,
 		"preprocessedProfileVersion", PROCESSED_VERSION, "interval",
 		is_clock ? milliseconds(event->total.period) / (double)event->total.samples : 1.0,
-		"startTime", 0, "processType", 0, "stackwalk", 0, "product", "perfgate", "symbolicated",
-		1, "symbolicationNotSupported", 1, "usesOnlyOneStackType", 1,
+		"startTime", 0, "processType", 0, "stackwalk", 0, "product", "perfgate",
+		"symbolicated", 1, "symbolicationNotSupported", 1, "usesOnlyOneStackType", 1,
 		"sourceCodeIsNotOnSearchfox", 1));
 	json_t *list = put_member(meta, "categories", json_array());
 
@@ -258,8 +258,10 @@ static json_t *meta_json(const struct profile *profile)
 		put_element(list, json_pack("{s:s, s:s, s:[s]}", "name", categories[i][0], "color",
 					    categories[i][1], "subcategories", "Other"));
 	list = put_member(meta, "markerSchema", json_array());
-	put_element(list, schema_json("Region",
-				      "One call. Only calls that a sample or a wait has hit are recorded."));
+	put_element(
+		list,
+		schema_json("Region",
+			    "One call. Only calls that a sample or a wait has hit are recorded."));
 	put_element(list, schema_json("Wait", "The thread was not running."));
 	put_member(meta, "extra", facts_json(profile));
 	return meta;

@@ -34,8 +34,9 @@ static json_t *machine_json(const char *header)
 
 		if (value)
 			put_member(machine, keys[i][0],
-				   equal(keys[i][0], "cpus") ? count_json(strtoul(value, NULL, 10)) :
-							       text_json(value));
+				   equal(keys[i][0], "cpus") ?
+					   count_json(strtoul(value, NULL, 10)) :
+					   text_json(value));
 		free(value);
 	}
 	return machine;

@@ -94,7 +94,8 @@ static json_t *parse(const char *text, size_t size, const char *shown)
 		die("'%s' is the output of stat -j, which lacks the run's warnings. Use: perfgate stat --by-region --gate-report=FILE",
 		    shown);
 	if (memchr(text, '\0', size))
-		die("'%s' is no perf.data, and has zero bytes. If it is JSON, save it as UTF-8", shown);
+		die("'%s' is no perf.data, and has zero bytes. If it is JSON, save it as UTF-8",
+		    shown);
 	if (*first != '{')
 		die("'%s' is no perf.data and no JSON of perfgate's. " WANTED, shown);
 	if (json_error_code(&error) == json_error_premature_end_of_input ||
@@ -118,8 +119,8 @@ static void check(json_t *report, const char *shown)
 	const char *fault;
 
 	if (json_number_value(format) > JSON_FORMAT)
-		die("'%s' is JSON of format %g, and this perfgate reads up to %d. Upgrade it", shown,
-		    json_number_value(format), JSON_FORMAT);
+		die("'%s' is JSON of format %g, and this perfgate reads up to %d. Upgrade it",
+		    shown, json_number_value(format), JSON_FORMAT);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		if (json_object_get(report, others[i][0]))
 			die("'%s' is %s. " WANTED, shown, others[i][1]);
@@ -161,8 +162,9 @@ json_t *input_read(const char *path, bool force)
 	file = fopen(path, "re");
 	if (!file || fstat(fileno(file), &status))
 		die("cannot read '%s': %s. %s", shown, strerror(errno),
-		    errno == ENOENT ? "Check its name, or make it with perfgate record --by-region" :
-				      "Read it as the user who made it");
+		    errno == ENOENT ?
+			    "Check its name, or make it with perfgate record --by-region" :
+			    "Read it as the user who made it");
 	size = pread(fileno(file), start, sizeof(start), 0);
 	/* perf record --threads makes a folder. */
 	if (!S_ISDIR(status.st_mode) && (size < 0 || !is_perf_data(start, size)))

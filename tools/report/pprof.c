@@ -13,7 +13,8 @@
 #include "util/util.h"
 
 #define MEASURES_OF_AN_EVENT 2
-#define EMIT(...) emit(&(Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__ })
+#define EMIT(...) \
+	emit(&(Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__ })
 
 static gzFile out;
 static struct numbering texts, files;
@@ -95,7 +96,8 @@ static void emit_stacks(const struct stack *node, Pprof__Sample sample, int64_t 
 
 	if (node->frame->kind == FRAME_REGION) {
 		add_label(&sample, labels, "region", node->frame->name);
-		path = longer = formatted("%s%s%s", path ?: "", path ? " > " : "", node->frame->name);
+		path = longer =
+			formatted("%s%s%s", path ?: "", path ? " > " : "", node->frame->name);
 	} else if (node->frame->kind != FRAME_EVENT) {
 		*--sample.places = place_id(node->frame);
 		sample.n_places++;
@@ -122,8 +124,10 @@ static void emit_measures(const struct stack *event)
 	count.name = text_index(counted);
 	count.unit = text_index("count");
 	amount.name = text_index(name);
-	amount.unit = text_index(event->is_wait || counter_is_clock(name) ? "nanoseconds" : "count");
-	EMIT(.n_measures = MEASURES_OF_AN_EVENT, .measures = (Pprof__Measure *[]){ &count, &amount });
+	amount.unit =
+		text_index(event->is_wait || counter_is_clock(name) ? "nanoseconds" : "count");
+	EMIT(.n_measures = MEASURES_OF_AN_EVENT,
+	     .measures = (Pprof__Measure *[]){ &count, &amount });
 	free(counted);
 }
 

@@ -35,7 +35,8 @@ static struct stack *step_into(struct stack *root, struct stack *outer, const st
 const struct stack *stacks_add(struct stack *root, const struct sample *sample,
 			       const struct words *path)
 {
-	struct stack *node = step_into(root, root, frame_for(FRAME_EVENT, sample_event(sample), ""));
+	struct stack *node =
+		step_into(root, root, frame_for(FRAME_EVENT, sample_event(sample), ""));
 	size_t first = sample_is_wait(sample) ? wait_own_frames(sample) : 0;
 
 	node->is_wait = sample_is_wait(sample);

@@ -30,7 +30,8 @@ static struct thread *thread_of(struct timeline *timeline, const struct sample *
 	thread = allocated(malloc(sizeof(*thread)));
 	*thread = wanted;
 	allocated(tsearch(thread, &timeline->index, compare_threads));
-	timeline->threads = grown((void *)timeline->threads, timeline->count, sizeof(struct thread *));
+	timeline->threads =
+		grown((void *)timeline->threads, timeline->count, sizeof(struct thread *));
 	timeline->threads[timeline->count++] = thread;
 	return thread;
 }
@@ -47,8 +48,9 @@ void timeline_add(struct timeline *timeline, const struct sample *sample, const 
 
 		moment.time_ns = moment.time_ns - end < SAME_CLOCK_NS ? end : moment.time_ns;
 		moment.amount = sample->call.duration_ns;
-		moment.region = frame_for(
-			FRAME_REGION, path->count ? path->list[path->count - 1] : UNNAMED_REGION, "");
+		moment.region =
+			frame_for(FRAME_REGION,
+				  path->count ? path->list[path->count - 1] : UNNAMED_REGION, "");
 	}
 	if (sample_is_call(sample) || sample_is_wait(sample))
 		start = moment.time_ns > moment.amount ? moment.time_ns - moment.amount : 0;

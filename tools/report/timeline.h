@@ -27,7 +27,8 @@ struct timeline {
 	void *index;
 };
 
-void timeline_add(struct timeline *timeline, const struct sample *sample, const struct stack *stack);
+void timeline_add(struct timeline *timeline, const struct sample *sample,
+		  const struct stack *stack);
 void timeline_free(struct timeline *timeline);
 
 #endif

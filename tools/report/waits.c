@@ -11,7 +11,8 @@
 
 size_t wait_own_frames(const struct sample *sample)
 {
-	for (size_t i = 0; i + 1 < sample->nr_frames && sample->frames[i]->kind == FRAME_KERNEL; i++) {
+	for (size_t i = 0; i + 1 < sample->nr_frames && sample->frames[i]->kind == FRAME_KERNEL;
+	     i++) {
 		if (equal(sample->frames[i]->name, "__schedule"))
 			return i + 1;
 	}

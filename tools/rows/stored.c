@@ -107,14 +107,12 @@ static bool load_row(struct rows *rows, json_t *entry)
 			&sums->wait_ns[1], "worst", &worst, "histogram", &buckets) ||
 	    row.path >= rows->nr_paths || json_array_size(worst) > PERFGATE_WORST_CALLS)
 		return false;
-	json_array_foreach(worst, i, item)
-	{
+	json_array_foreach(worst, i, item) {
 		if (json_unpack(item, CALL, &sums->worst[i].start_ns, &sums->worst[i].duration_ns,
 				&sums->worst[i].tid))
 			return false;
 	}
-	json_array_foreach(buckets, i, item)
-	{
+	json_array_foreach(buckets, i, item) {
 		if (json_unpack(item, BUCKET, &bucket, &count) || bucket >= PERFGATE_BUCKETS ||
 		    count < 0)
 			return false;
@@ -129,8 +127,7 @@ static bool load(struct rows *rows, json_t *all)
 	json_t *item;
 	size_t i;
 
-	json_array_foreach(json_object_get(all, "costs"), i, item)
-	{
+	json_array_foreach(json_object_get(all, "costs"), i, item) {
 		struct cost *cost = &rows->costs[i % NR_BOUNDARY_KINDS][TIME];
 
 		rows->has_costs =
@@ -138,13 +135,11 @@ static bool load(struct rows *rows, json_t *all)
 	}
 	json_array_foreach(json_object_get(all, "functions"), i, item)
 		words_add(&rows->functions, json_string_value(item) ?: "");
-	json_array_foreach(json_object_get(all, "paths"), i, item)
-	{
+	json_array_foreach(json_object_get(all, "paths"), i, item) {
 		if (!load_path(rows, item))
 			return false;
 	}
-	json_array_foreach(json_object_get(all, "rows"), i, item)
-	{
+	json_array_foreach(json_object_get(all, "rows"), i, item) {
 		if (!load_row(rows, item))
 			return false;
 	}

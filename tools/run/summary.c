@@ -161,7 +161,7 @@ bool summary_store(const struct plan *plan, const struct result *result,
 	    !result->stats.filtered_events ||
 	    trailer_add(plan->profile, TRAILER_RUN, summary_json(plan, result, NULL, warnings)))
 		return true;
-	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them", plan->profile,
-	    strerror(errno));
+	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them",
+	    plan->profile, strerror(errno));
 	return false;
 }

@@ -59,7 +59,8 @@ json_t *count_json(unsigned long long count)
 
 json_t *number_json(double number)
 {
-	return number == rint(number) && fabs(number) < 0x1p63 ? json_integer(llrint(number)) : json_real(number);
+	return number == rint(number) && fabs(number) < 0x1p63 ? json_integer(llrint(number)) :
+								 json_real(number);
 }
 
 json_t *put_member(json_t *object, const char *key, json_t *value)
