@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""`make picture`: profiles the example server in a guest, and photographs its page for the README."""
+"""`make picture`: profiles the example server in a guest, and photographs its page."""
 
 import contextlib
 import tempfile
@@ -21,8 +21,8 @@ def main():
           contextlib.closing(Browser()) as browser,
           tempfile.TemporaryDirectory() as scratch):
         guest.load()
-        guest.run("perfgate", "record", "--waits", "--call-graph=dwarf", "-e", "cpu-clock", "server",
-                  timeout=600)
+        guest.run("perfgate", "record", "--waits", "--call-graph=dwarf", "-e", "cpu-clock",
+                  "server", timeout=600)
         guest.run("perfgate", "report", "-o", "report.html", timeout=600)
         browser.open(fetch(guest, "report.html", Path(scratch)), width=1100, height=1300)
         browser.driver.save_screenshot(str(SOURCE / "docs/report.png"))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What each format of perfgate report costs, beside perf script. Only the recording is in a guest."""
+"""What each format of perfgate report costs beside perf script. Only recording is in a guest."""
 
 import os
 import statistics

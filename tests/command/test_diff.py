@@ -88,8 +88,8 @@ def test_regression_is_found_through_the_same_noise(guard):
     assert guard(noisy(generator), noisy(generator, slower=7)) == (1, ["r7"], [])
 
 
-@pytest.mark.parametrize("old, new", [([1, 2, 3, 5], [4, 6, 7, 8, 9]), ([1, 2, 2, 3], [2, 3, 3, 4])],
-                         ids=["distinct", "ties"])
+@pytest.mark.parametrize("old, new", [
+    ([1, 2, 3, 5], [4, 6, 7, 8, 9]), ([1, 2, 2, 3], [2, 3, 3, 4])], ids=["distinct", "ties"])
 def test_chance_is_that_of_mann_and_whitney(diff, old, new):
     def distance(part):
         rest = [value for i, value in enumerate(old + new) if i not in part]

@@ -32,11 +32,14 @@ static uint32_t next(uint32_t random)
 			syscall(SYS_getppid);                                                \
 		asm volatile("");                                                            \
 	}
+#define EACH(...) __VA_ARGS__
 #define LIST(name) name,
-#define VERBS(f, x) f(read_##x) f(check_##x) f(merge_##x) f(encode_##x)
-#define KINDS(f, x) VERBS(f, old_##x) VERBS(f, new_##x) VERBS(f, cached_##x) VERBS(f, remote_##x)
-#define PARTS(f, x) KINDS(f, x##_header) KINDS(f, x##_body) KINDS(f, x##_index) KINDS(f, x##_keys)
-#define ALL(f) PARTS(f, table) PARTS(f, message) PARTS(f, page) PARTS(f, journal)
+#define VERBS(f, x) EACH(f(read_##x) f(check_##x) f(merge_##x) f(encode_##x))
+#define KINDS(f, x) \
+	EACH(VERBS(f, old_##x) VERBS(f, new_##x) VERBS(f, cached_##x) VERBS(f, remote_##x))
+#define PARTS(f, x) \
+	EACH(KINDS(f, x##_header) KINDS(f, x##_body) KINDS(f, x##_index) KINDS(f, x##_keys))
+#define ALL(f) EACH(PARTS(f, table) PARTS(f, message) PARTS(f, page) PARTS(f, journal))
 
 ALL(DEFINE)
 
@@ -46,6 +49,7 @@ static void serve(long stacks)
 {
 	static const char *const stages[] = { "parse", "plan", "execute", "reply" };
 	static const char *const tasks[] = { "scan", "join", "sort", "copy" };
+
 	PERFGATE_REGION("request");
 
 	for (int i = 0; i < MARKS_IN_A_REQUEST; i++) {

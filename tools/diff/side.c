@@ -142,7 +142,8 @@ static void add_rows(struct side *side, json_t *report, const char *shown)
 	json_t *rows = json_object_get(report, "by_region"), *row;
 	size_t i;
 
-	if (!json_array_size(rows) && (row = stand_in_row(report)))
+	row = json_array_size(rows) ? NULL : stand_in_row(report);
+	if (row)
 		rows = put_member(report, "by_region", json_pack("[o]", row));
 	if (!rows)
 		die("'%s' has no figures for any region. Make it with perfgate stat --by-region, or give the perf.data of perfgate record",

@@ -135,9 +135,9 @@ static void print_frames(void)
 	COLUMN("stringArray", count + nr_files,
 	       print_json(text_json(i < count ? frame_numbered(i)->name :
 						files.texts.list[i - count])));
-	fputs("\"nativeSymbols\":{\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[],\"length\":0},"
-	      "\"sources\":{\"uuid\":[],\"filename\":[],\"length\":0}",
+	fputs("\"nativeSymbols\":{\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[],\"length\":0},",
 	      stdout);
+	fputs("\"sources\":{\"uuid\":[],\"filename\":[],\"length\":0}", stdout);
 	numbering_free(&files);
 }
 
@@ -210,9 +210,12 @@ static void print_thread(const struct thread *thread)
 		fputs(",\"processName\":", stdout);
 		print_json(text_json(thread->comm));
 	}
-	printf(",\"pid\":\"%d\",\"tid\":%d,\"isMainThread\":%s,\"processType\":\"default\",\"showMarkersInTimeline\":true,"
-	       "\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[]}",
-	       thread->pid, thread->tid, thread->pid == thread->tid ? "true" : "false");
+	printf(",\"pid\":\"%d\",\"tid\":%d,\"isMainThread\":%s,", thread->pid, thread->tid,
+	       thread->pid == thread->tid ? "true" : "false");
+	fputs("\"processType\":\"default\",\"showMarkersInTimeline\":true,\"pausedRanges\":[],",
+	      stdout);
+	fputs("\"processStartupTime\":0,\"processShutdownTime\":null,", stdout);
+	fputs("\"registerTime\":0,\"unregisterTime\":null}", stdout);
 	free((void *)samples);
 	free((void *)markers);
 }

@@ -7,6 +7,7 @@
 #include "report/flames.h"
 #include "report/formats.h"
 #include "report/header.h"
+#include "report/page.h"
 #include "util/util.h"
 
 #define FLAME_BYTES (3 << 20)
@@ -14,13 +15,7 @@
 #define CAUSES 8
 #define DATA_MARK "@DATA@"
 
-/* tools/rules.mk puts it together. */
-asm(".pushsection .rodata\n"
-    "page:\n"
-    ".incbin \"" PAGE_FILE "\"\n"
-    ".byte 0\n"
-    ".popsection");
-extern const char page[] __attribute__((visibility("hidden")));
+asm(".pushsection .rodata; page: .incbin \"" PAGE_FILE "\"; .byte 0; .popsection");
 
 static const double shares[] = { 0.5, 0.25, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001, 0.0001 };
 static struct study *studies[MOST_STUDIES];

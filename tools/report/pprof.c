@@ -13,8 +13,11 @@
 #include "util/util.h"
 
 #define MEASURES_OF_AN_EVENT 2
-#define EMIT(...) \
-	emit(&(Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__ })
+#define EMIT(...) emit(&(Pprof__Profile)PART(__VA_ARGS__))
+#define PART(...)                                                                 \
+	{                                                                         \
+		PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__ \
+	}
 
 static gzFile out;
 static struct numbering texts, files;

@@ -57,8 +57,8 @@ static size_t new_levels(const struct tally *region, const struct words *path)
 static const struct words *path_of_row(struct profile *profile, const struct tally *event,
 				       const struct sample *sample)
 {
-	static char *stand_ins[] = { UNNAMED_REGION, OTHER_PATHS };
-	static const struct words unnamed = { stand_ins, 1 }, other = { stand_ins + 1, 1 };
+	static char *unnamed_name = UNNAMED_REGION, *other_name = OTHER_PATHS;
+	static const struct words unnamed = { &unnamed_name, 1 }, other = { &other_name, 1 };
 	size_t more = new_levels(event, &sample->path);
 
 	if (sample->labelled && !sample->path.count)
