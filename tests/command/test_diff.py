@@ -144,12 +144,42 @@ def warned(name):
     (run({"a": 100, "b": 100}, counters={"faults": 1}, **warned("of-a-later-release")),
      "of-a-later-release"),
     (run({"a": 100, "b": 100}, counters={"faults": 1}, exit_status=1), "failed-run"),
+    (run({"a": 100, "b": 100}, counters={"faults": 1}, selected=["b"]), "selection"),
     (run({"a": 100, "b": 100}), "unmeasured")])
 def test_obstacle_gives_no_verdict_unless_it_is_allowed(guard, new, obstacle):
     old = run({"a": 100, "b": 100}, counters={"faults": 1})
     metrics = ("--metric=time", "--metric=faults")
     assert guard(old, new, *metrics) == (2, [], [obstacle])
     assert guard(old, new, *metrics, f"--allow={obstacle}") == (0, [], [])
+
+
+def test_repeated_run_without_rows_counts_with_its_mean(diff):
+    def gate(*command, open_ns):
+        return {"version": "0.1.0", "command": ["perf", "stat", *command], "warnings": [],
+                "open_ns": open_ns}
+
+    found = json.loads(diff(gate("app", "-r", "2", open_ns=100), gate("-r3", "app", open_ns=300),
+                            "--format=json").stdout)
+    assert found["regions"][0]["metrics"]["time"]["change_percent"] == 0
+    assert "repeats" in [note["id"] for note in found["notes"]]
+
+
+def profile(samples, **more):
+    return {"format": 1, "version": "0.1.0", "warnings": [], **more,
+            "events": {"cycles": {"samples": 1, "period": 1, "functions": []}},
+            "by_region": [{"path": [name], **{key: {"cycles": {"total": count, "self": count}}
+                                              for key in ("samples", "period")}}
+                          for name, count in samples.items()]}
+
+
+def test_few_samples_make_no_regression_and_no_vanished_region(guard):
+    assert guard(profile({"a": 30, "b": 2}), profile({"a": 40})) == (0, [], [])
+    assert guard(profile({"a": 3000, "b": 200}), profile({"a": 4000})) == (1, ["a"], ["vanished"])
+
+
+def test_profile_that_was_saved_with_region_is_not_compared_with_a_whole_one(guard):
+    assert guard(profile({"a": 900}, selected=["b"]), profile({"a": 2000}))[::2] == (
+        2, ["selection"])
 
 
 def test_different_machines_and_events_are_noted(diff):

@@ -12,8 +12,6 @@
 #define MOST_CAUSES 3
 /* A cause is worth a line if it is at least this much of the largest. */
 #define LEAST_SHARE 0.2
-/* A difference is certain beyond so many standard deviations of the samples' noise. */
-#define DEVIATIONS 2.5
 
 struct cause {
 	const char *kind, *name, *file, *metric;
@@ -186,7 +184,7 @@ static json_t *cause_json(const struct cause *cause)
 	for (int age = 0; age < NR_AGES; age++)
 		put_member(object, age_name(age), number_json(cause->amounts[age]));
 	put_member(object, "certain",
-		   json_boolean(fabs(difference) > DEVIATIONS * sqrt(cause->variance)));
+		   json_boolean(fabs(difference) > SAMPLING_DEVIATIONS * sqrt(cause->variance)));
 	return object;
 }
 

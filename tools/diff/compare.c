@@ -135,6 +135,22 @@ static json_t *finite_json(double number)
 	return isfinite(number) ? number_json(number) : json_null();
 }
 
+/* Too few runs cannot show the noise, but a number of samples has one that is known. */
+static bool is_within_sampling(const struct comparison *comparison, const json_t *path,
+			       const char *metric, const double *medians)
+{
+	double variance = 0;
+
+	if (equal(text_member(comparison->result, "noise"), "judged"))
+		return false;
+	for (int age = 0; age < NR_AGES; age++) {
+		double samples = side_samples(side_runs(&comparison->sides[age], path), metric);
+
+		variance += samples ? medians[age] * medians[age] / samples : 0;
+	}
+	return fabs(medians[NEW] - medians[OLD]) < SAMPLING_DEVIATIONS * sqrt(variance);
+}
+
 static json_t *judge_metric(const struct comparison *comparison, const json_t *path,
 			    const char *metric, double level)
 {
@@ -155,6 +171,7 @@ static json_t *judge_metric(const struct comparison *comparison, const json_t *p
 	chance = chance_of_difference(&values[OLD], &values[NEW]);
 	significant = chance <=
 		      fmax(level, least_chance(values[OLD].count, values[NEW].count)) * (1 + SLACK);
+	significant &= !is_within_sampling(comparison, path, metric, medians);
 	put_member(entry, "change_percent", finite_json(100 * change));
 	put_member(entry, "p",
 		   values[OLD].count + values[NEW].count > 2 ? json_real(chance) : json_null());

@@ -5,6 +5,9 @@
 #include "diff/side.h"
 #include "util/words.h"
 
+/* A difference is certain beyond so many standard deviations of the samples' noise. */
+#define SAMPLING_DEVIATIONS 2.5
+
 enum age {
 	OLD,
 	NEW,

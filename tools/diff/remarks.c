@@ -11,6 +11,8 @@
 
 #define MUCH_UNNAMED 0.25
 #define FEW_SAMPLES 100
+/* A region with fewer in a run can have none in the next, by chance. */
+#define SAMPLES_TO_MISS 10
 
 /* These warnings leave the figures of regions as they are. Any other, known or not, spoils them. */
 static const char *const harmless[] = { "return-probe",	   "user-stacks-only", "overhead-unknown",
@@ -75,6 +77,7 @@ static void on_finding(struct comparison *comparison, struct finding *finding,
 
 enum trait {
 	VANISHED,
+	UNSAMPLED,
 	UNMEASURED,
 	PATCHY,
 	OVERHEAD,
@@ -97,6 +100,14 @@ static void find_traits_of_row(bool *has, const json_t *row, const char *metric)
 				     "total") < FEW_SAMPLES;
 }
 
+static bool may_be_unsampled(const struct comparison *comparison, const json_t *runs)
+{
+	const char *event = causes_event(comparison);
+
+	return event && !comparison->sides[NEW].has_calls &&
+	       side_samples(runs, event) < SAMPLES_TO_MISS * (double)json_array_size(runs);
+}
+
 /* A region that most old runs lacked comes and goes by itself. */
 static void find_traits(bool *has, const struct comparison *comparison, const json_t *region)
 {
@@ -107,8 +118,8 @@ static void find_traits(bool *has, const struct comparison *comparison, const js
 		json_t *runs = side_runs(side, json_object_get(region, "path"));
 		size_t count = json_array_size(runs);
 
-		has[VANISHED] |=
-			age == OLD && !in_both && 2 * count > json_array_size(side->reports);
+		if (age == OLD && !in_both && 2 * count > json_array_size(side->reports))
+			has[may_be_unsampled(comparison, runs) ? UNSAMPLED : VANISHED] = true;
 		has[PATCHY] |= in_both && count < json_array_size(side->reports);
 		for (char **metric = comparison->metrics.list; in_both && *metric; metric++) {
 			const json_t *entry = region_metric(region, *metric);
@@ -134,6 +145,8 @@ static void on_regions(struct comparison *comparison)
 	} traits[] = {
 		[VANISHED] = { INCOMPLETE, "vanished",
 			       "gone from the new side. If that is intended, make a new baseline" },
+		[UNSAMPLED] = { NO_OBSTACLE, "unsampled",
+				"has no sample on the new side, and had too few to tell whether it still ran. Record with --durations" },
 		[UNMEASURED] = { INCOMPLETE, "unmeasured",
 				 "a judged metric was not measured in every run. Measure both sides alike, with few enough counters" },
 		[PATCHY] = { NO_OBSTACLE, "patchy", "in only some runs, and judged by those" },
@@ -144,7 +157,7 @@ static void on_regions(struct comparison *comparison)
 		[SCALED] = { NO_OBSTACLE, "scaled",
 			     "a judged counter was multiplexed, so it is an estimate. Count fewer events" },
 		[SPARSE] = { NO_OBSTACLE, "few-samples",
-			     "under 100 samples in a run, so chance alone makes 10% or more. Record with --durations, or for longer" },
+			     "under 100 samples in a run, so chance alone makes 10% or more. Record for longer, or with --durations and judge time" },
 	};
 	struct finding findings[NR_TRAITS] = { 0 };
 	bool any_judged = false;
@@ -225,7 +238,7 @@ static void on_side(struct comparison *comparison, enum age age)
 	}
 	json_decref(metrics);
 	json_array_foreach(side->reports, i, item) {
-		repeats |= number_member(item, "runs") > 1;
+		repeats |= report_repeats(item) != 1;
 		no_machine |= !json_object_get(report_run(item), "machine");
 	}
 	if (no_machine)
@@ -266,6 +279,43 @@ static void on_method(struct comparison *comparison)
 		       "one side is a profile and the other is not, so their overheads differ. Measure both alike");
 }
 
+static bool has_all(const json_t *list, const json_t *names)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < json_array_size(names); i++) {
+		for (size_t j = 0; found == i && j < json_array_size(list); j++)
+			found += json_equal(json_array_get(names, i), json_array_get(list, j));
+	}
+	return found == json_array_size(names);
+}
+
+static bool selects_alike(json_t *one, json_t *other)
+{
+	json_t *names = json_object_get(one, "selected"),
+	       *others = json_object_get(other, "selected");
+
+	return has_all(names, others) && has_all(others, names);
+}
+
+/* Both a run and a report of its profile can have had --region. */
+static void on_selection(struct comparison *comparison)
+{
+	json_t *first = json_array_get(comparison->sides[OLD].reports, 0), *report;
+	bool alike = true;
+	size_t i;
+
+	for (int age = 0; age < NR_AGES; age++) {
+		json_array_foreach(comparison->sides[age].reports, i, report)
+			alike &= selects_alike(report_run(first), report_run(report)) &&
+				 selects_alike(first == report_run(first) ? NULL : first,
+					       report == report_run(report) ? NULL : report);
+	}
+	if (!alike)
+		remark(comparison, SPOILED, "selection",
+		       "the runs were measured or saved with different --region options, so the regions around those differ. Measure both alike");
+}
+
 enum obstacle remarks_add(struct comparison *comparison)
 {
 	static const char *const facts[] = { "arch", "cpu", "cpus", "kernel", "host" };
@@ -273,6 +323,7 @@ enum obstacle remarks_add(struct comparison *comparison)
 	put_member(comparison->result, "obstacles", json_array());
 	put_member(comparison->result, "notes", json_array());
 	on_method(comparison);
+	on_selection(comparison);
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		on_fact(comparison, facts[i]);
 	for (int age = 0; age < NR_AGES; age++) {

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "diff/side.h"
+#include "perf/args.h"
 #include "report/formats.h"
 #include "report/header.h"
 #include "report/input.h"
@@ -58,6 +59,19 @@ void side_values(struct values *values, const json_t *runs, const char *metric, 
 		if (isfinite(value))
 			values_add(values, value);
 	}
+}
+
+double side_samples(const json_t *runs, const char *event)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < json_array_size(runs); i++) {
+		json_t *samples =
+			json_object_get(json_object_get(json_array_get(runs, i), "row"), "samples");
+
+		sum += fmax(number_member(json_object_get(samples, event), "total"), 0);
+	}
+	return sum;
 }
 
 /* The threads of a region add up. One that was not counted leaves the sum unknown. */
@@ -114,6 +128,29 @@ static json_t *run_of(struct side *side, json_t *path)
 	return put_element(runs, json_pack("{s:I, s:{}}", "number", number, "amounts"));
 }
 
+/* What perf stat's -r asked for. It is 0 if that was without end, or was cut short. */
+double report_repeats(json_t *report)
+{
+	struct words command = { 0 };
+	const char *repeats = NULL;
+	char **subcommand;
+	json_t *word;
+	double count;
+	size_t i;
+
+	json_array_foreach(json_object_get(report, "command"), i, word)
+		words_add(&command, json_string_value(word));
+	subcommand = command.count ? perf_args_find_subcommand(command.list + 1) : NULL;
+	if (subcommand && equal(*subcommand, "stat")) {
+		struct perf_args scan = perf_args_scan(PERF_STAT, subcommand + 1, NULL);
+
+		repeats = perf_args_value(&scan, "repeat");
+	}
+	count = !repeats ? 1 : number_member(report, "signal") > 0 ? 0 : strtod(repeats, NULL);
+	words_free(&command);
+	return count;
+}
+
 /* A report without regions gets one row for all that it has. */
 static json_t *stand_in_row(json_t *report)
 {
@@ -121,8 +158,9 @@ static json_t *stand_in_row(json_t *report)
 	const char *name;
 
 	if (number_member(report, "open_ns") > 0)
-		return json_pack("{s:[s], s:{s:O}}", "path", WHOLE_GATE, "time_ns", "total",
-				 json_object_get(report, "open_ns"));
+		return json_pack(
+			"{s:[s], s:{s:o?}}", "path", WHOLE_GATE, "time_ns", "total",
+			json_real(number_member(report, "open_ns") / report_repeats(report)));
 	if (!json_object_size(json_object_get(report, "events")))
 		return NULL;
 	row = json_pack("{s:[s], s:{}, s:{}}", "path", WHOLE_PROFILE, "period", "functions");

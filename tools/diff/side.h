@@ -25,6 +25,11 @@ struct side {
 
 /* The path is a report, a perf.data or a folder of either. Exits on failure. */
 void side_load(struct side *side, const char *path, bool force);
+double report_repeats(json_t *report);
+
+/* The samples of an event in all of a region's runs. */
+double side_samples(const json_t *runs, const char *event);
+
 void side_free(struct side *side);
 
 /* The caller frees it. */

@@ -110,8 +110,6 @@ void print_page(const struct profile *profile, size_t top)
 	json_t *data = json_object();
 
 	put_member(data, "report", profile_json(profile, top));
-	put_member(data, "selected",
-		   words_json(profile->selection.regions.list ?: (char *[]){ NULL }));
 	put_member(data, "flames", flames_json(&profile->stacks, FLAME_BYTES));
 	put_member(data, "slow", studies_json());
 	print_with_data(data, profile->path);

@@ -164,6 +164,7 @@ json_t *profile_json(const struct profile *profile, size_t top)
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
 	put_member(report, "labelled", json_boolean(profile->labelled));
+	put_member(report, "selected", words_json(profile->selection.regions.list));
 	add_events(report, profile, top);
 	walk.rows = put_member(report, "by_region", json_array());
 	if (profile->events.count)

@@ -111,6 +111,7 @@ static const struct field machine[] = {
 static const struct field whole[] = {
 	{ "invocation", .type = LIST, 0, OF(.type = TEXT) },
 	{ "command", .type = LIST, 0, OF(.type = TEXT) },
+	{ "selected", .type = LIST, 0, OF(.type = TEXT) },
 	{ "started", .type = TEXT },
 	{ "machine", .type = RECORD, 0, machine },
 	{ "exit_status", .type = AMOUNT, NULLABLE },

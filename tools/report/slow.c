@@ -26,7 +26,9 @@ void slow_calls_divide(struct slow_calls *found, const struct study *study, size
 		found->mean_ns[i < first_slow] += (double)study->histogram[i] * bucket_middle(i);
 	}
 	for (int pace = 0; pace < NR_PACES; pace++)
-		found->mean_ns[pace] /= (double)(found->calls[pace] ?: 1);
+		found->mean_ns[pace] =
+			fmin(found->mean_ns[pace] / (double)(found->calls[pace] ?: 1),
+			     (double)found->worst[0].duration_ns);
 }
 
 /* Returns the time that one sample stands for, on average. */

@@ -118,6 +118,7 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
 	add_command(report, plan, result);
+	put_member(report, "selected", words_json(plan->options.regions.list));
 	stats_add_json(report, &result->stats);
 	add_openers(report, &result->openers);
 	if (rows) {

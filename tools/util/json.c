@@ -99,7 +99,7 @@ json_t *words_json(char *const *words)
 {
 	json_t *list = json_array();
 
-	for (; *words; words++)
+	for (; words && *words; words++)
 		put_element(list, text_json(*words));
 	return list;
 }

@@ -14,7 +14,8 @@
  *   period?: Record<string, Figure>, functions?: Record<string, SampledFunction[]>,
  *   waits?: {kind: string, ns: number, count: number, stack: string[]}[], worst?: Call[],
  *   histogram?: number[][]}} Row
- * @typedef {{invocation?: string[], command?: string[], started?: string, exit_status?: number?,
+ * @typedef {{invocation?: string[], command?: string[], started?: string, selected?: string[],
+ *   exit_status?: number?,
  *   signal?: number?, regions?: number, open_ns?: number, machine?: {host?: string,
  *   kernel?: string, arch?: string, cpu?: string, cpus?: number}}} Run
  * @typedef {Run & {version: string, run?: Run, runs?: number, by_region?: Row[],
@@ -30,7 +31,7 @@
  */
 
 /**
- * @type {{file: string, report: Summary, selected?: string[], slow?: Record<string, Study[]>,
+ * @type {{file: string, report: Summary, slow?: Record<string, Study[]>,
  *   flames?: {frames: [string, string, number][], events: Record<string, number[]>}}}
  */
 const data = JSON.parse(byId("data").textContent || "");

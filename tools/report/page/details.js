@@ -71,7 +71,8 @@ function durationsOf(row, threshold) {
   return [
     make("div", { class: "histogram", role: "img", "aria-label": "Calls by duration" }, ...drawn),
     make("div", { class: "axis" }, ...ticks),
-    hint(`Both scales are logarithmic. The tallest bar has ${counted(most, "call")}.`,
+    hint(`Both scales are logarithmic. The tallest bar has ${counted(most, "call")}`,
+      (report.runs || 1) > 1 ? ", of all runs." : ".",
       threshold ? " Slow calls are orange." : ""),
     make("details", {}, make("summary", { class: "hint" }, "As a table"), smallTable(["calls", "duration"],
       bars.filter((bar) => bar.calls).map((bar) => [countText(bar.calls), range(bar)]))),
