@@ -4,7 +4,7 @@
 
 # Takes the gate options from --help, as --name or --name=VALUE, so that no list here can go stale.
 _perfgate_options() {
-	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ ]*\).*/\1/p'
+	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ []*\).*/\1/p'
 }
 
 _perfgate_value() {

@@ -50,7 +50,7 @@ test:
 # Undefined behaviour traps, so that the preloaded libraries need no runtime. ASan reports the trap.
 ifdef SANITIZE
 UBSAN := -fsanitize=undefined -fsanitize-undefined-trap-on-error
-$(BUILD)/obj/userlib/preload/%.o: private override CFLAGS += $(UBSAN)
+$(BUILD)/obj/userlib/preload/%.o $(BRIDGE_OBJECTS): private override CFLAGS += $(UBSAN)
 $(LIBRARY_OBJECTS) $(BUILD)/obj/tools/%.o $(BUILD)/obj/examples/profiler.o: \
 	private override CFLAGS += $(UBSAN) -fsanitize=address
 $(BUILD)/bin/perfgate $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/examples/profiler \

@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 
 SONAME := libperfgate.so.0
 SHARED_LIBRARY := libperfgate.so.$(VERSION)
-HEADER_NAMES := perfgate.h perfgate/region.h linux/perfgate.h
+HEADER_NAMES := perfgate.h perfgate/region.h perfgate/iterations.h linux/perfgate.h
 HEADERS := $(addprefix $(BUILD)/include/,$(HEADER_NAMES))
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard userlib/*.c))
 

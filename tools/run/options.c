@@ -9,6 +9,7 @@
 
 #include "perf/args.h"
 #include "run/options.h"
+#include "trigger/families.h"
 #include "util/util.h"
 
 static const char *const scope_names[] = {
@@ -67,6 +68,7 @@ static const struct gate_option {
 	const char *name;
 	const char *value; /* NULL if it takes none */
 	const char *help;
+	const char *optional; /* a value that it takes only after an equals sign */
 } table[OPTION_COUNT] = {
 	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
 	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
@@ -82,7 +84,8 @@ static const struct gate_option {
 	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
-	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
+	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI",
+		      "LIST" },
 	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers,names" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
@@ -216,7 +219,11 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		words_add(&options->triggers.close_on, value);
 		break;
 	case MARKERS:
-		options->markers = true;
+		options->markers_unlisted |= !value;
+		if (value)
+			options->families |=
+				choose_several(option, value, family_names, FAMILY_COUNT,
+					       "nvtx, itt, kokkos, likwid, benchmark or control");
 		break;
 	case GATE_BY:
 		options->gate_by |= choose_several(option, value, source_names, SOURCE_COUNT,
@@ -253,6 +260,8 @@ static const char *value_of(const struct gate_option *option, char **args)
 {
 	const char *equals = strchr(args[0], '=');
 
+	if (option->optional && equals)
+		return equals + 1;
 	if (!option->value) {
 		if (equals)
 			die("%s takes no value", option->name);
@@ -308,11 +317,20 @@ static void drop_ignored_triggers(struct gate_options *options)
 	free_triggers(options);
 	options->from_main = false;
 	options->markers = false;
+	options->families &= ~CONTROL_FAMILY;
+}
+
+static void choose_families(struct gate_options *options)
+{
+	if (options->markers_unlisted)
+		options->families |= options->by_region || options->regions.count ? ALL_FAMILIES :
+										    CONTROL_FAMILY;
+	options->markers = options->families & CONTROL_FAMILY;
 }
 
 static void choose_defaults(struct gate_options *options)
 {
-	bool opens = options->from_main || options->markers || options->triggers.functions.count ||
+	bool opens = options->from_main || options->families || options->triggers.functions.count ||
 		     options->triggers.open_on.count || options->by_region ||
 		     options->regions.count;
 
@@ -320,7 +338,8 @@ static void choose_defaults(struct gate_options *options)
 	if ((options_shape_samples(options) || options->triggers.close_on.count) && !opens &&
 	    !options->start_given)
 		options->start = PERFGATE_START_OPEN;
-	if (options->markers && !options->scope_given)
+	/* With names, the threads of a pool must follow their maker's. */
+	if (options->families == CONTROL_FAMILY && !options->scope_given)
 		options->scope = PERFGATE_SCOPE_PROCESS;
 }
 
@@ -335,6 +354,7 @@ char **options_parse(struct gate_options *options, char **args)
 	options->durations |= options->waits;
 	options->by_region |= options->durations;
 	options->triggers.by_region = options->by_region;
+	choose_families(options);
 	drop_ignored_triggers(options);
 	choose_defaults(options);
 	return args;
@@ -355,6 +375,8 @@ void options_print_help(void)
 
 		if (option->value)
 			width += printf("=%s", option->value);
+		if (option->optional)
+			width += printf("[=%s]", option->optional);
 		printf("%*s%s\n", help_column - width, "", option->help);
 	}
 }

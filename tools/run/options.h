@@ -21,7 +21,9 @@ struct gate_options {
 	bool start_given;
 	bool scope_given;
 	bool from_main;
-	bool markers;
+	bool markers; /* the family "control" is chosen */
+	bool markers_unlisted; /* --markers was given with no list */
+	uint32_t families; /* a mask of all that are chosen */
 	struct trigger_options triggers;
 	struct words regions;
 	uint32_t gate_by; /* a mask of sources; 0 if not given */

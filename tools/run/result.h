@@ -15,6 +15,7 @@ struct result {
 	struct perfgate_openers openers;
 	struct rows *rows; /* NULL unless the plan wants them */
 	size_t unnamed_counters;
+	const char *uncounted_benchmark; /* one whose calls are not its iterations */
 };
 
 #endif

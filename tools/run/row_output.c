@@ -14,6 +14,7 @@
 #include "rows/figures.h"
 #include "rows/print.h"
 #include "rows/stored.h"
+#include "run/iterations.h"
 #include "run/row_output.h"
 #include "util/util.h"
 
@@ -135,6 +136,7 @@ static void end_run(void)
 {
 	listener.backend->read_rows(listener.result);
 	figures_end_run(listener.result->rows);
+	iterations_end_run(listener.result->rows);
 	if (write(listener.to_perf[1], "\n", 1) != 1)
 		die("cannot let perf go on: %s", strerror(errno));
 }
@@ -234,5 +236,6 @@ bool row_output_finish(const struct plan *plan, const struct backend *backend,
 	figures_work_out(result->rows, WHOLE_SESSION);
 	if (!plan->is_stat)
 		return store(plan, result);
+	result->uncounted_benchmark = iterations_replace_calls(result->rows);
 	return (!result->rows->nr_shown && !listener.out) || print_at_end(plan, result->rows);
 }

@@ -10,6 +10,9 @@
 #include "run/warnings.h"
 #include "symbol/inlined.h"
 #include "symbol/target_files.h"
+#include "trigger/bridge_notes.h"
+#include "trigger/families.h"
+#include "trigger/preload.h"
 #include "trigger/trap_cost.h"
 #include "util/escape.h"
 #include "util/util.h"
@@ -99,10 +102,12 @@ static const char *how_to_open(const struct inquiry *run)
 		return "Give --open-on an event that the target hits";
 	if (options->from_main)
 		return "For a static or setuid program use --function main";
+	if (options->families & ~CONTROL_FAMILY)
+		return "See which markers the program has, with perfgate list PROGRAM";
 	if (options->markers)
 		return "Call __itt_resume() or MPI_Pcontrol(1) where the region begins";
 	if (options->by_region)
-		return "Name a region with PERFGATE_REGION() from <perfgate/region.h>, or with --function";
+		return "Name a region with PERFGATE_REGION() from <perfgate/region.h>, or with --function; perfgate list PROGRAM shows those that it has for other tools";
 	return "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
 }
 
@@ -278,6 +283,93 @@ static bool names_mix(const struct inquiry *run)
 	       !options->gate_by;
 }
 
+static void replaced_tool(struct inquiry *run)
+{
+	for (int family = 0; family < FAMILY_COUNT; family++) {
+		/* Two families share ITT's variable. */
+		if (!(run->options->families & 1U << family) ||
+		    (family == FAMILY_CONTROL && (run->options->families & 1U << FAMILY_ITT)))
+			continue;
+		for (const char *const *each = families[family].variables; *each; each++) {
+			if (preload_replaces(*each))
+				warn(run,
+				     "--markers took the place of the tool in %s, which did not run. To keep that tool, give --markers a list without %s; otherwise unset the variable",
+				     *each,
+				     family == FAMILY_ITT ? "itt and control" : family_names[family]);
+		}
+	}
+}
+
+/* The name in the first note of that kind, or NULL. The caller frees it. */
+static char *noted(enum note_kind kind)
+{
+	const struct note *notes;
+	size_t count = bridge_notes_read(&notes);
+
+	for (size_t i = 0; i < count; i++) {
+		if (notes[i].kind == kind)
+			return escaped(notes[i].name, "");
+	}
+	return NULL;
+}
+
+static bool has_note(enum note_kind kind)
+{
+	char *name = noted(kind);
+	bool found = name;
+
+	free(name);
+	return found;
+}
+
+static void overlapping_ranges(struct inquiry *run)
+{
+	char *name = noted(NOTE_OVERLAP);
+
+	if (name)
+		warn(run,
+		     "ranges such as '%s' do not nest with the regions around or inside them. One that outlasts the one around it goes on as a second call, on a shorter path. End ranges in the reverse order, or choose one family with --markers=LIST",
+		     name);
+	free(name);
+}
+
+static void threadless_ranges(struct inquiry *run)
+{
+	char *name = noted(NOTE_LEFT_OUT);
+
+	if (name)
+		warn(run,
+		     "ranges that need not begin and end in order on one thread, such as those of %s, were left out. Their work counts for the regions around it. To see them, mark them with the calls that push and pop",
+		     name);
+	free(name);
+}
+
+static bool has_unpaired_range(const struct inquiry *run)
+{
+	(void)run;
+	return has_note(NOTE_UNPAIRED);
+}
+
+static bool has_unnamed_benchmark(const struct inquiry *run)
+{
+	(void)run;
+	return has_note(NOTE_UNNAMED_BENCHMARK);
+}
+
+static void uncounted_iterations(struct inquiry *run)
+{
+	char *name = escaped(run->result->uncounted_benchmark ?: "", "");
+
+	if (run->result->uncounted_benchmark)
+		warn(run,
+		     "the calls of the benchmark '%s' are stretches of its timed loop, and not iterations: it was skipped or cut short, was measured only in part, or has rows on several paths. Let it run to its end, outside other regions, with the gate left to names",
+		     name);
+	else if (run->plan->rows.intervals && has_note(NOTE_ITERATIONS))
+		warn(run,
+		     "in an interval, the calls of a benchmark are stretches of its timed loop, and not iterations. For those, leave out -I or add --summary");
+	free(name);
+}
+
 static bool has_stray_pop(const struct inquiry *run)
 {
 	return run->stats->state & PERFGATE_STATE_STRAY_POP;
@@ -377,6 +469,16 @@ static const struct rule rules[] = {
 	{ "stray-pop",
 	  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
 	  .test = has_stray_pop },
+	{ "replaced-tool", .judge = replaced_tool },
+	{ "overlapping-ranges", .judge = overlapping_ranges },
+	{ "unpaired-range",
+	  "a range was ended on a thread that had not begun it, and that end was ignored. If another thread had, its later work counts for that range. End each range on its own thread, or leave its family out of --markers=LIST",
+	  .test = has_unpaired_range },
+	{ "threadless-ranges", .judge = threadless_ranges },
+	{ "unnamed-benchmark",
+	  "the names of benchmarks could not be read from this build of Google Benchmark, so they share the row (benchmark). Run one at a time with --benchmark_filter, or mark their loops with <perfgate/iterations.h>",
+	  .test = has_unnamed_benchmark },
+	{ "uncounted-iterations", .judge = uncounted_iterations },
 	{ "deep-path",
 	  "regions were nested more than 32 deep, and the deeper work counts for the 32nd level. Mark fewer levels",
 	  ANY(deep_paths) },

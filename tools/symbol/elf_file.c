@@ -281,16 +281,56 @@ const struct symbol *elf_file_symbol(const struct elf_file *file, const char *na
 	return NULL;
 }
 
-bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+const Elf_Data *elf_file_section(const struct elf_file *file, const char *name, uint64_t *address)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (lib.elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	while ((section = lib.elf_nextscn(file->elf, section))) {
+		const Elf_Data *data;
+
+		if (!lib.gelf_getshdr(section, &header) ||
+		    !equal(lib.elf_strptr(file->elf, names, header.sh_name), name))
+			continue;
+		*address = header.sh_addr;
+		data = lib.elf_getdata(section, NULL);
+		return data && data->d_buf ? data : NULL;
+	}
+	return NULL;
+}
+
+bool elf_file_has_text(const struct elf_file *file, const char *text)
+{
+	uint64_t address;
+	const Elf_Data *data = elf_file_section(file, ".rodata", &address);
+
+	return data && memmem(data->d_buf, data->d_size, text, strlen(text));
+}
+
+static bool find_offset(const struct elf_file *file, uint32_t access, uint64_t address,
+			uint64_t *offset)
 {
 	GElf_Phdr segment;
 
 	for (int i = 0; lib.gelf_getphdr(file->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		if (segment.p_type == PT_LOAD && (segment.p_flags & access) &&
 		    address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
 			*offset = address - segment.p_vaddr + segment.p_offset;
 			return true;
 		}
 	}
 	return false;
+}
+
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	return find_offset(file, PF_X, address, offset);
+}
+
+bool elf_file_data_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	return find_offset(file, PF_W, address, offset);
 }

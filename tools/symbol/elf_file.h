@@ -65,7 +65,16 @@ void elf_file_load_debug(struct elf_file *file);
 
 const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name);
 
+/* The contents of a section, or NULL. They last as long as the file. */
+const Elf_Data *elf_file_section(const struct elf_file *file, const char *name, uint64_t *address);
+
+/* Whether its constants have these bytes. */
+bool elf_file_has_text(const struct elf_file *file, const char *text);
+
 /* Finds where in the file an address is. Returns false if no code is there. */
 bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+/* The same for data that a program can write. */
+bool elf_file_data_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
 
 #endif

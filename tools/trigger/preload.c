@@ -9,6 +9,8 @@
 
 #include "../../userlib/preload/preload.h"
 #include "symbol/target_files.h"
+#include "trigger/bridge_notes.h"
+#include "trigger/families.h"
 #include "trigger/preload.h"
 #include "util/installed.h"
 #include "util/shortage.h"
@@ -16,6 +18,9 @@
 
 static char *from_main_library;
 static char *markers_library;
+static char *bridge_library;
+static char *bridge_notes;
+static uint32_t chosen;
 
 /* LD_PRELOAD has no quoting, so an awkward path is reached through a descriptor of ours. */
 static char *without_separators(char *path)
@@ -66,9 +71,34 @@ static void check_workload(const char *workload)
 	elf_file_close(program);
 }
 
-void preload_markers(void)
+void preload_markers(uint32_t chosen_families)
 {
-	markers_library = without_separators(installed_library(PRELOAD_MARKERS));
+	chosen = chosen_families;
+	if (chosen & CONTROL_FAMILY)
+		markers_library = without_separators(installed_library(PRELOAD_MARKERS));
+	if (!(chosen & ~CONTROL_FAMILY))
+		return;
+	bridge_library = without_separators(installed_library(BRIDGE_LIBRARY));
+	bridge_notes = bridge_notes_open();
+}
+
+/* What the variable is to be, or NULL if no chosen family has it. */
+static const char *tool_for(const char *variable)
+{
+	for (int family = 0; family < FAMILY_COUNT; family++) {
+		for (const char *const *each = families[family].variables; *each; each++) {
+			if ((chosen & 1U << family) && equal(*each, variable))
+				return bridge_library ?: markers_library;
+		}
+	}
+	return NULL;
+}
+
+bool preload_replaces(const char *variable)
+{
+	const char *ours = tool_for(variable), *users = getenv(variable);
+
+	return ours && users && users[0] && !equal(users, ours);
 }
 
 void preload_from_main(const char *workload)
@@ -92,12 +122,32 @@ static void put_first(const char *library)
 	set_variable("LD_PRELOAD", formatted("%s%s%s", library, others[0] ? ":" : "", others));
 }
 
+static void name_tools(void)
+{
+	bool control = chosen & CONTROL_FAMILY, tasks = chosen & 1U << FAMILY_ITT;
+
+	for (int family = 0; family < FAMILY_COUNT; family++) {
+		for (const char *const *each = families[family].variables; *each; each++) {
+			if (tool_for(*each))
+				set_variable(*each, formatted("%s", tool_for(*each)));
+		}
+	}
+	if (control || tasks)
+		set_variable("INTEL_ITTNOTIFY_GROUPS",
+			     formatted("%s%s%s", control ? "control" : "", control && tasks ? "," : "",
+				       tasks ? "structure" : ""));
+}
+
 void preload_export(void)
 {
-	if (markers_library) {
+	name_tools();
+	if (markers_library)
 		put_first(markers_library);
-		set_variable("INTEL_LIBITTNOTIFY64", formatted("%s", markers_library));
-		set_variable("INTEL_ITTNOTIFY_GROUPS", formatted("control"));
+	/* Also for the families that load it: its thread-local data is of the quick kind. */
+	if (bridge_library) {
+		put_first(bridge_library);
+		set_variable(BRIDGE_FAMILIES, formatted("%u", chosen));
+		set_variable(BRIDGE_NOTES, bridge_notes);
 	}
 	if (from_main_library) {
 		put_first(from_main_library);

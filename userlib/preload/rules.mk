@@ -2,17 +2,26 @@
 # The libraries that the command preloads. It looks for them in ../lib/perfgate from where it is,
 # whatever LIBDIR says.
 
-PRELOADS := $(patsubst userlib/preload/%.c,$(BUILD)/lib/perfgate/%.so,$(wildcard userlib/preload/*.c))
+PRELOADS := $(patsubst %,$(BUILD)/lib/perfgate/%.so,from_main markers bridges)
+BRIDGE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard userlib/bridge/*.c))
+ITT_CONTROL := $(BUILD)/obj/userlib/preload/itt_control.o
 
 .PHONY: install-preloads
 
 all: $(PRELOADS)
 
 $(BUILD)/obj/userlib/preload/%.o: OBJECT_FLAGS = -fPIC
+$(BRIDGE_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt
 
-$(PRELOADS): $(BUILD)/lib/perfgate/%.so: $(BUILD)/obj/userlib/preload/%.o
+$(BUILD)/lib/perfgate/from_main.so: $(BUILD)/obj/userlib/preload/from_main.o
+$(BUILD)/lib/perfgate/markers.so: $(BUILD)/obj/userlib/preload/pcontrol.o $(ITT_CONTROL)
+# ITT takes only one collector, so this one has the pauses too.
+$(BUILD)/lib/perfgate/bridges.so: $(BRIDGE_OBJECTS) $(ITT_CONTROL)
+
+# A path may still hold their names when a program closes them.
+$(PRELOADS):
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -o $@ $< -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now,-z,nodelete -o $@ $^ -ldl -pthread
 
 install-tools: install-preloads
 

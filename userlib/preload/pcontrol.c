@@ -1,65 +1,18 @@
 // SPDX-License-Identifier: MIT
-/*
- * Turns other profilers' markers into calls. It is both a collector for Intel's ITT library, named
- * in INTEL_LIBITTNOTIFY64, and a preloaded library that stands before MPI_Pcontrol in C and Fortran.
- *
- * ITT binds by name the functions of the groups in INTEL_ITTNOTIFY_GROUPS.
- */
+/* Turns MPI_Pcontrol into calls, by standing before it in C and Fortran. */
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "proxy.h"
-
-/* The bit of a scope that means the CPU. The others mean accelerators. */
-#define ITT_SCOPE_HOST 1
 
 typedef int pcontrol_function(int level, ...);
 typedef void fortran_function(const int *level, int *error);
 typedef void *_Atomic next_function;
 
-static atomic_bool detached;
-
 /* Some Fortran bindings call the C one, which must not move the gate a second time. */
 static __thread int pcontrol_depth;
-
-/* Without this, ITT would bind only its oldest functions, and not the scoped ones. */
-const char *__itt_api_version(void)
-{
-	return "perfgate " PERFGATE_VERSION;
-}
-
-void __itt_pause(void)
-{
-	proxy_close();
-}
-
-void __itt_resume(void)
-{
-	if (!detached)
-		proxy_open();
-}
-
-void __itt_pause_scoped(int scope)
-{
-	if (scope & ITT_SCOPE_HOST)
-		__itt_pause();
-}
-
-void __itt_resume_scoped(int scope)
-{
-	if (scope & ITT_SCOPE_HOST)
-		__itt_resume();
-}
-
-/* Unlike a pause, this is final. */
-void __itt_detach(void)
-{
-	detached = true;
-	proxy_close();
-}
 
 /* An MPI library that was loaded privately cannot be found, but its own function does nothing. */
 static void *find_next(next_function *next, const char *name)

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef BRIDGE_BINDING_H
+#define BRIDGE_BINDING_H
+
+#include <stdbool.h>
+
+#include "protocol.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* A function that this library stands before. */
+struct original {
+	const char *symbol;
+	void *_Atomic address;
+};
+
+/* NULL if no other loaded file has it. */
+void *binding_find(const char *symbol);
+void *binding_resolve(struct original *original);
+
+static inline void *binding_original(struct original *original)
+{
+	return original->address ?: binding_resolve(original);
+}
+
+extern _Atomic unsigned int binding_families;
+unsigned int binding_read_families(void);
+
+/* Only families that bind by preloading have to ask. */
+static inline bool binding_is_chosen(enum family family)
+{
+	unsigned int known = binding_families;
+
+	return (known & 1U << family) || (!known && (binding_read_families() & 1U << family));
+}
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/*
+ * ITT's tasks. A program loads the collector in INTEL_LIBITTNOTIFY64, and binds these by name if
+ * INTEL_ITTNOTIFY_GROUPS has "structure". Its __itt_api_version() is in ../preload/itt_control.c.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "handles.h"
+#include "ranges.h"
+
+struct domain {
+	int enabled;
+	const char *name;
+	void *wide_name;
+	int reserved;
+	struct domain *_Atomic ours; /* a field that is left to the collector */
+	void *next;
+};
+
+struct string {
+	const char *text;
+	void *unused[4];
+};
+
+struct id {
+	unsigned long long parts[3];
+};
+
+static void fill_domain(void *handle, const char *name)
+{
+	*(struct domain *)handle = (struct domain){ .enabled = 1, .name = name, .ours = handle };
+}
+
+static void fill_string(void *handle, const char *text)
+{
+	((struct string *)handle)->text = text;
+}
+
+static const struct handles domains = { sizeof(struct domain), fill_domain };
+static const struct handles strings = { sizeof(struct string), fill_string };
+
+EXPORT struct domain *__itt_domain_create(const char *name)
+{
+	return handle_for(&domains, name);
+}
+
+EXPORT struct string *__itt_string_handle_create(const char *text)
+{
+	return handle_for(&strings, text);
+}
+
+/* A program makes handles by itself until it has loaded the collector, so a domain can have two. */
+static QUICK const void *stack_of(struct domain *domain)
+{
+	struct domain *ours = domain ? domain->ours : NULL;
+
+	if (__builtin_expect(domain && !ours, 0)) {
+		ours = __itt_domain_create(domain->name);
+		domain->ours = ours;
+	}
+	return ours;
+}
+
+EXPORT void __itt_task_begin(struct domain *domain, struct id id, struct id parent,
+			     const struct string *name)
+{
+	(void)id;
+	(void)parent;
+	range_begin(stack_of(domain), name ? name->text : NULL);
+}
+
+EXPORT void __itt_task_begin_fn(struct domain *domain, struct id id, struct id parent,
+				void *function)
+{
+	char name[RANGE_TEXT + 1];
+	Dl_info place = { .dli_fname = "" };
+
+	(void)id;
+	(void)parent;
+	if (dladdr(function, &place) && place.dli_sname)
+		snprintf(name, sizeof(name), "%s", place.dli_sname);
+	else
+		snprintf(name, sizeof(name), "%s+%#tx", basename(place.dli_fname),
+			 (char *)function - (char *)place.dli_fbase);
+	range_begin_copy(stack_of(domain), name);
+}
+
+EXPORT void __itt_task_end(struct domain *domain)
+{
+	range_end(stack_of(domain));
+}
+
+/* These may end on any thread, or bring their own times. Their arguments are not needed. */
+#define LEFT_OUT(function)                              \
+	EXPORT void function(void)                      \
+	{                                               \
+		note_trouble(NOTE_LEFT_OUT, #function); \
+	}
+
+LEFT_OUT(__itt_task_begin_overlapped)
+LEFT_OUT(__itt_task_begin_overlapped_ex)
+LEFT_OUT(__itt_task_begin_ex)
+LEFT_OUT(__itt_task_begin_fn_ex)

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+/* Kokkos loads the tool in KOKKOS_TOOLS_LIBS, or before 3.7 in KOKKOS_PROFILE_LIBRARY, and binds by name. */
+#include "ranges.h"
+
+static char regions, kernels;
+
+EXPORT void kokkosp_push_profile_region(const char *name)
+{
+	range_begin_copy(&regions, name);
+}
+
+EXPORT void kokkosp_pop_profile_region(void)
+{
+	range_end(&regions);
+}
+
+/* Kokkos waits for a kernel before it tells a tool of the end, so the id is of no use. */
+EXPORT void kokkosp_begin_parallel_for(const char *name, uint32_t device, uint64_t *id)
+{
+	(void)device;
+	*id = 0;
+	range_begin_copy(&kernels, name);
+}
+
+EXPORT void kokkosp_end_parallel_for(uint64_t id)
+{
+	(void)id;
+	range_end(&kernels);
+}
+
+#define SAME_AS(function) EXPORT __attribute__((alias(#function))) typeof(function)
+
+SAME_AS(kokkosp_begin_parallel_for) kokkosp_begin_parallel_reduce;
+SAME_AS(kokkosp_begin_parallel_for) kokkosp_begin_parallel_scan;
+SAME_AS(kokkosp_end_parallel_for) kokkosp_end_parallel_reduce;
+SAME_AS(kokkosp_end_parallel_for) kokkosp_end_parallel_scan;
+
+EXPORT void kokkosp_start_profile_section(uint32_t section)
+{
+	(void)section;
+	note_trouble(NOTE_LEFT_OUT, "Kokkos::Profiling::ProfilingSection");
+}

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A range is what another tool's markers begin and end. It becomes a name in the thread's path.
+ * An end takes the thread's latest range on the same stack, which is any address that the family
+ * chooses: each of NVTX's domains, for one, nests by itself.
+ */
+#ifndef BRIDGE_RANGES_H
+#define BRIDGE_RANGES_H
+
+#include "../reorder.h"
+#include "binding.h"
+#include "notes.h"
+
+#define QUICK inline __attribute__((always_inline))
+
+#define NO_NAME "(no name)"
+
+/* One byte more than a name keeps, so that the module sees when it is cut. */
+#define RANGE_TEXT (PERFGATE_MAX_NAME + 1)
+
+struct range {
+	struct range *next;
+	const void *stack;
+	const char *name;
+	unsigned int slot;
+	char text[RANGE_TEXT + 1];
+};
+
+struct ranges {
+	struct range *open, *spare; /* the latest first */
+	unsigned int count; /* of both */
+	unsigned long skipped; /* open ones that found no room */
+};
+
+extern __thread struct ranges ranges;
+
+/* Also gets the thread's block. If it fails, the range in hand counts as skipped. */
+bool range_add_spare(void);
+
+/* With a name, the latest that has it. Returns the slot that it had. */
+unsigned int range_end_slowly(const void *stack, const char *name, bool must_nest);
+
+static QUICK struct range *range_take(const void *stack)
+{
+	struct range *range = ranges.spare;
+
+	if (__builtin_expect(!range, 0))
+		range = range_add_spare() ? ranges.spare : NULL;
+	if (!range)
+		return NULL;
+	ranges.spare = range->next;
+	range->next = ranges.open;
+	range->stack = stack;
+	ranges.open = range;
+	return range;
+}
+
+static QUICK void range_push(struct range *range, const char *name)
+{
+	range->name = name;
+	range->slot = path_depth();
+	perfgate_region_push(name);
+}
+
+/* For a name that lasts until the end. */
+static QUICK void range_begin(const void *stack, const char *name)
+{
+	struct range *range = range_take(stack);
+
+	if (range)
+		range_push(range, name ?: NO_NAME);
+}
+
+/* For one that may not. */
+static QUICK void range_begin_copy(const void *stack,
+								   const char *name)
+{
+	struct range *range = range_take(stack);
+	size_t size;
+
+	if (!range)
+		return;
+	name = name ?: NO_NAME;
+	size = strlen(name) + 1;
+	size = size < RANGE_TEXT ? size : RANGE_TEXT;
+	/* Knowing of that bound, the compiler would copy with an instruction that is slow to start. */
+	__asm__("" : "+r"(size));
+	range_push(range, memcpy(range->text, name, size));
+}
+
+static QUICK bool range_is_innermost(const void *stack)
+{
+	const struct range *range = ranges.open;
+
+	return range && range->stack == stack && !ranges.skipped &&
+	       range->slot + 1 == path_depth() && path_name(range->slot) == range->name;
+}
+
+static QUICK void range_pop(void)
+{
+	struct range *range = ranges.open;
+
+	ranges.open = range->next;
+	range->next = ranges.spare;
+	ranges.spare = range;
+	perfgate_region_pop();
+}
+
+static QUICK void range_end(const void *stack)
+{
+	if (range_is_innermost(stack))
+		range_pop();
+	else
+		range_end_slowly(stack, NULL, true);
+}
+
+static QUICK void range_end_named(const void *stack,
+								  const char *name)
+{
+	if (range_is_innermost(stack) && name && !strcmp(ranges.open->name, name))
+		range_pop();
+	else
+		range_end_slowly(stack, name, true);
+}
+
+#endif
