@@ -37,6 +37,7 @@ union argument {
 	struct perfgate_counter counter;
 	struct perfgate_path path;
 	struct perfgate_row row;
+	struct perfgate_probe probe;
 };
 
 static int get_info(struct file *file, union argument *arg)
@@ -47,6 +48,7 @@ static int get_info(struct file *file, union argument *arg)
 			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    PERFGATE_FEATURE_NAMES | PERFGATE_FEATURE_TALLIES |
+			    PERFGATE_FEATURE_PAIRS |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),
@@ -78,7 +80,7 @@ static struct file *get_perf_file(int fd)
 	return ERR_PTR(-EBADFD);
 }
 
-/* @name is that of a trigger's function, or NULL. */
+/* @name is that of a trigger's function or pair, or NULL. */
 static int join(struct pg_session *session, int fd, u32 role, const char *name)
 {
 	struct file *perf_file = get_perf_file(fd);
@@ -114,6 +116,16 @@ static int add_function(struct file *file, union argument *arg)
 	if (!is_terminated(&arg->name))
 		return -EINVAL;
 	return join(file->private_data, arg->name.fd, PERFGATE_ROLE_ENTER, arg->name.name);
+}
+
+static int add_probe(struct file *file, union argument *arg)
+{
+	const struct perfgate_probe *probe = &arg->probe;
+
+	if (probe->pad || !memchr(probe->name, 0, sizeof(probe->name)) ||
+	    (probe->role != PERFGATE_ROLE_BEGIN && probe->role != PERFGATE_ROLE_END))
+		return -EINVAL;
+	return join(file->private_data, probe->fd, probe->role, probe->name);
 }
 
 static int select_region(struct file *file, union argument *arg)
@@ -246,6 +258,7 @@ static const struct command commands[] = {
 	COMMAND(GET_COUNTER, get_counter, counter, pad, LOCKED | FILLS),
 	COMMAND(GET_PATH, get_path, path, name, FILLS),
 	COMMAND(NEXT_ROW, next_row, row, counters, FILLS),
+	COMMAND(ADD_PROBE, add_probe, probe, name, LOCKED),
 };
 
 static int run_locked(const struct command *command, struct file *file, union argument *arg)

@@ -50,13 +50,14 @@ _perfgate() {
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat report run perf status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat report run perf list status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
 	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
 	report) _perfgate_report ;;&
+	list) [[ $prev == -p ]] && _pids || COMPREPLY=($(compgen -c -f -W -p -- "$cur")) ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;
 	*) return ;;

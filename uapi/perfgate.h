@@ -33,6 +33,7 @@
 #define PERFGATE_FEATURE_SOURCES (1ULL << 6) /* config flags 1 to 3, PERFGATE_ROLE_JUMP */
 #define PERFGATE_FEATURE_NAMES (1ULL << 7) /* markers, labels, and ioctls 9 and 10 */
 #define PERFGATE_FEATURE_TALLIES (1ULL << 8) /* ioctls 11 to 14, and their helper events */
+#define PERFGATE_FEATURE_PAIRS (1ULL << 9) /* ioctl 15 */
 
 struct perfgate_info {
 	__u32 size;
@@ -99,7 +100,10 @@ struct perfgate_config {
 #define PERFGATE_ROLE_CLOSE 2
 #define PERFGATE_ROLE_ENTER 3 /* a uprobe on a function: open until the outermost call returns */
 #define PERFGATE_ROLE_LEAVE 4 /* the return probe on that function */
-#define PERFGATE_ROLE_JUMP 5 /* a uprobe on longjmp; it only serves abandoned_functions */
+#define PERFGATE_ROLE_JUMP 5 /* a uprobe on longjmp; it serves abandoned_functions and pairs */
+/* The two uprobes of a pair, for PERFGATE_IOC_ADD_PROBE alone. */
+#define PERFGATE_ROLE_BEGIN 6
+#define PERFGATE_ROLE_END 7
 
 /*
  * Names the whole group of a perf descriptor. Siblings that are opened later join too.
@@ -214,6 +218,21 @@ struct perfgate_sampling {
 struct perfgate_name {
 	__u32 size;
 	__s32 fd;
+	char name[PERFGATE_MAX_NAME + 1]; /* has a NUL */
+};
+
+/*
+ * PERFGATE_IOC_ADD_PROBE adds a trigger that begins or ends the region of that name, which is then like a
+ * function's. It has the errors of PERFGATE_IOC_ADD_FUNCTION, and shares its limit.
+ *
+ * A region ends unfinished when one around it ends, when its name begins again from no deeper in the
+ * stack, or when a PERFGATE_ROLE_JUMP has a jmp_buf on the stack that is no deeper than its beginning.
+ */
+struct perfgate_probe {
+	__u32 size;
+	__s32 fd;
+	__u32 role;
+	__u32 pad;
 	char name[PERFGATE_MAX_NAME + 1]; /* has a NUL */
 };
 
@@ -385,6 +404,9 @@ struct perfgate_stats {
 	/* Counters past the number that was asked for, and adopted events that it may not read. */
 	__aligned_u64 untallied_events;
 	__aligned_u64 crowded_paths; /* paths under which further ones share a row */
+
+	__aligned_u64 pair_moves; /* the part of calls that pairs of probes made */
+	__aligned_u64 unended_pairs; /* their regions that ended without the second probe */
 };
 
 /* Keep the rows of each thread apart, and not only until it exits. */
@@ -523,6 +545,7 @@ struct perfgate_openers {
 #define PERFGATE_IOC_GET_COUNTER _IO(PERFGATE_IOC_TYPE, 12) /* struct perfgate_counter */
 #define PERFGATE_IOC_GET_PATH _IO(PERFGATE_IOC_TYPE, 13) /* struct perfgate_path */
 #define PERFGATE_IOC_NEXT_ROW _IO(PERFGATE_IOC_TYPE, 14) /* struct perfgate_row */
+#define PERFGATE_IOC_ADD_PROBE _IO(PERFGATE_IOC_TYPE, 15) /* struct perfgate_probe */
 
 /*
  * What follows is for the profiled program, and needs no session. docs/marker-abi.md has the steps.

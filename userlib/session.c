@@ -172,7 +172,7 @@ static const struct perfgate__cause event_causes[] = {
 	{ EDQUOT,
 	  "this user has too many events, or sessions on one task. Close some, or raise the module's max_events" },
 	{ ENOENT, "its group is not in this session" },
-	{ ENOSPC, "the session has too many names of functions. Use at most 255" },
+	{ ENOSPC, "the session has too many names of functions and pairs. Use at most 255" },
 	{ 0 },
 };
 
@@ -212,6 +212,17 @@ PERFGATE_EXPORT int perfgate_session_add_function(struct perfgate_session *sessi
 {
 	return request_name(session, PERFGATE_IOC_ADD_FUNCTION, perf_fd, name, "add the function",
 			    event_causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_add_probe(struct perfgate_session *session, int perf_fd,
+					       uint32_t role, const char *name)
+{
+	struct perfgate_probe probe = { .size = sizeof(probe), .fd = perf_fd, .role = role };
+
+	if (!name)
+		return perfgate__fail(EINVAL, "cannot add the probe: pass a name");
+	memcpy(probe.name, name, strnlen(name, PERFGATE_MAX_NAME));
+	return request(session, PERFGATE_IOC_ADD_PROBE, &probe, "add the probe", event_causes);
 }
 
 PERFGATE_EXPORT int perfgate_session_select_region(struct perfgate_session *session,

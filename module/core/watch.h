@@ -21,7 +21,7 @@ struct pg_shared {
 	u8 override;
 
 	/* By gate/trigger.c, under session->lock. */
-	unsigned int inside; /* threads that are inside a function with triggers */
+	unsigned int inside; /* threads that are inside a function with triggers, or a pair */
 
 	/* By gate/pairing.c, under pg_tasks_lock. */
 	u64 counted; /* the stamp of the last count of open regions that met it */
@@ -58,12 +58,24 @@ struct pg_census_entry {
 	bool wanted, stray, was_cut_off; /* the requests */
 };
 
-/* By region/frames.c, in the task itself: the functions with names that it is inside. */
+struct pg_pair_hit {
+	u64 trigger;
+	unsigned long ip;
+	u8 function, role;
+};
+
+/* By region/frames.c, in the task itself: the functions with names, and the pairs, that it is inside. */
 struct pg_frames {
 	unsigned long sp[PERFGATE_MAX_LEVELS]; /* at the entry */
 	u8 function[PERFGATE_MAX_LEVELS];
 	u8 position[PERFGATE_MAX_LEVELS]; /* how many of its marker's levels and slots come first */
 	u8 count;
+
+	/* By region/pairs.c. Frames that go take their share of the first two along. */
+	u32 pairs; /* a bit for each frame that is a pair's */
+	u32 skipped; /* open pairs past the last level */
+	u32 repeats[PERFGATE_MAX_LEVELS]; /* open pairs of the same name, directly inside */
+	struct pg_pair_hit latest;
 };
 
 struct pg_ledger;
@@ -105,6 +117,7 @@ struct pg_watch {
 
 	/* By gate/trigger.c, in the task itself. */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
+	bool paired; /* the gate has heard that it is inside a pair */
 
 	/* By tally/enrol.c, under pg_tasks_lock. */
 	bool tallied;
@@ -130,6 +143,12 @@ static inline struct pg_watch *pg_watch_find(struct pg_task *t, struct pg_sessio
 			return watch;
 	}
 	return NULL;
+}
+
+/* For the current task. */
+static inline bool pg_is_in_pair(struct pg_watch *watch)
+{
+	return watch->frames && watch->frames->pairs;
 }
 
 /* Whether the task may have switched copies of this session's events. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Events that move a gate instead of obeying it, and the functions that hold a gate open.
+ * Events that move a gate instead of obeying it, and the functions and pairs that hold a gate open.
  * A hit comes from any context, under any lock. It takes session->lock alone, and wakes nobody.
  */
 #include "compat/arch.h"
@@ -65,17 +65,34 @@ bool pg_trigger_fits(struct perf_event *root, u32 role)
 	return role < PERFGATE_ROLE_ENTER || pg_is_uprobe(root);
 }
 
-static void enter(struct pg_watch *watch, unsigned long sp)
+static bool opens(u32 role)
 {
-	if (watch->shared && !watch->frame)
+	return role == PERFGATE_ROLE_OPEN || role == PERFGATE_ROLE_ENTER ||
+	       role == PERFGATE_ROLE_BEGIN;
+}
+
+static bool is_held(struct pg_watch *watch)
+{
+	return watch->frame || watch->paired;
+}
+
+static void set_hold(struct pg_watch *watch, unsigned long frame, bool paired)
+{
+	watch->frame = frame;
+	watch->paired = paired;
+}
+
+static void enter(struct pg_watch *watch, unsigned long frame, bool paired)
+{
+	if (watch->shared && !is_held(watch))
 		watch->shared->inside++;
-	watch->frame = sp;
+	set_hold(watch, frame, paired);
 	pg_override_set(watch, PG_OPEN);
 }
 
 static void leave(struct pg_watch *watch, enum pg_state state)
 {
-	watch->frame = 0;
+	set_hold(watch, 0, false);
 	if (!watch->shared || !--watch->shared->inside)
 		pg_override_set(watch, state);
 }
@@ -92,10 +109,9 @@ static bool obeyed_open(struct pg_watch *watch)
 
 static unsigned long pair(struct pg_watch *watch, u32 role, bool was_open)
 {
-	bool opens = role == PERFGATE_ROLE_OPEN || role == PERFGATE_ROLE_ENTER;
-	enum pg_state state = opens ? PG_OPEN : PG_CLOSED;
+	enum pg_state state = opens(role) ? PG_OPEN : PG_CLOSED;
 	/* A function's entry and return always pair, in a child that was forked inside it too. */
-	bool held = role >= PERFGATE_ROLE_ENTER ? !opens : pg_pairing_holds_open(watch);
+	bool held = role >= PERFGATE_ROLE_ENTER ? !opens(role) : pg_pairing_holds_open(watch);
 
 	pg_pairing_set_hit(watch, state);
 	return pg_census_move(watch, PG_BY_TRIGGER, state, held, was_open);
@@ -124,17 +140,25 @@ static bool functions_only_label(struct pg_session *session)
 	return session->settings.start_open && pg_session_has_functions(session);
 }
 
-/* Returns what the current task has to do for it. @sp matters only for a function. */
+/*
+ * Returns what the current task has to do for it. @sp matters only for a function. The roles of a pair
+ * stand for its first open one's beginning, and its last one's end.
+ */
 unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp, bool in_kernel)
 {
 	struct pg_session *session = watch->session;
 	bool was_open, is_open, began, was_set_open;
-	unsigned long flags, todo;
+	bool by_pair = role >= PERFGATE_ROLE_BEGIN,
+	     by_function = role >= PERFGATE_ROLE_ENTER && !by_pair;
+	unsigned long flags, todo, frame = by_function ? (opens(role) ? sp : 0) : watch->frame;
+	bool paired = by_pair ? opens(role) : watch->paired;
 
-	if (role >= PERFGATE_ROLE_ENTER && !is_outermost(watch, role, sp))
+	if (by_function && !is_outermost(watch, role, sp))
 		return 0;
-	if (role >= PERFGATE_ROLE_ENTER && functions_only_label(session)) {
-		watch->frame = role == PERFGATE_ROLE_ENTER ? sp : 0;
+	/* A function and a pair hold the gate together. */
+	if ((by_function && paired) || (by_pair && frame) ||
+	    (role >= PERFGATE_ROLE_ENTER && functions_only_label(session))) {
+		set_hold(watch, frame, paired);
 		return 0;
 	}
 
@@ -142,12 +166,12 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 	was_open = pg_gate_is_open(session, watch->task);
 	was_set_open = pg_gate_own_state(watch) == PG_OPEN;
 	began = pg_override_of(watch) != PG_OPEN;
-	if (role == PERFGATE_ROLE_ENTER)
-		enter(watch, sp);
-	else if (role == PERFGATE_ROLE_LEAVE)
-		leave(watch, PG_CLOSED);
+	if (role < PERFGATE_ROLE_ENTER)
+		pg_override_set(watch, opens(role) ? PG_OPEN : PG_CLOSED);
+	else if (opens(role))
+		enter(watch, frame, paired);
 	else
-		pg_override_set(watch, role == PERFGATE_ROLE_OPEN ? PG_OPEN : PG_CLOSED);
+		leave(watch, PG_CLOSED);
 	began &= pg_override_of(watch) == PG_OPEN;
 	is_open = pg_gate_is_open(session, watch->task);
 	if (in_kernel && was_open != is_open && READ_ONCE(session->nr_switched)) {
@@ -160,6 +184,8 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 	if (!pg_session_has_heard(session))
 		pg_moves_note_first(session, false);
 	pg_moves_count(watch, began);
+	if (by_pair)
+		pg_count(session, pair_moves);
 	todo = pair(watch, role, was_set_open);
 	/* A work comes too late to time a move inside the kernel. */
 	if (role < PERFGATE_ROLE_ENTER || !pg_session_has_functions(session))
@@ -168,15 +194,15 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 	return todo | (was_open != is_open || !in_kernel ? pg_override_follow_up(watch) : 0);
 }
 
-/* The functions that the task was inside will never return. */
+/* The functions and pairs that the task was inside will never end. */
 static unsigned long abandon_frame(struct pg_watch *watch, enum pg_state state)
 {
 	unsigned long flags;
 
 	pg_pairing_lose_frame(watch);
 	if (functions_only_label(watch->session))
-		watch->frame = 0;
-	if (!watch->frame)
+		set_hold(watch, 0, false);
+	if (!is_held(watch))
 		return 0;
 	pg_pairing_set_hit(watch, state);
 	flags = pg_session_lock(watch->session);
@@ -208,7 +234,7 @@ static bool copies_state(struct pg_watch *watch, struct pg_watch *from)
 static bool is_inside(struct pg_watch *watch)
 {
 	return !functions_only_label(watch->session) &&
-	       (watch->shared ? watch->shared->inside : watch->frame);
+	       (watch->shared ? watch->shared->inside : is_held(watch));
 }
 
 void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
@@ -221,8 +247,8 @@ void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_fl
 	if (!READ_ONCE(session->has_triggers))
 		return;
 	flags = pg_session_lock(session);
-	if (from->frame && same_stack && is_inside(from) && pg_override_of(from) == PG_OPEN)
-		enter(watch, from->frame);
+	if (is_held(from) && same_stack && is_inside(from) && pg_override_of(from) == PG_OPEN)
+		enter(watch, from->frame, from->paired);
 	else if (copies_state(watch, from))
 		pg_override_set(watch, is_inside(from) ? PG_CLOSED : pg_override_of(from));
 	pg_session_unlock(session, flags);
@@ -253,7 +279,7 @@ static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struc
 {
 	struct pg_session *session = watch->session;
 	bool uprobe = pg_is_uprobe(copy);
-	unsigned long todo, sp = 0;
+	unsigned long todo = 0, sp = 0;
 
 	if (!pg_session_can_lock()) {
 		pg_count(session, missed);
@@ -262,7 +288,12 @@ static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struc
 	if (uprobe)
 		sp = role == PERFGATE_ROLE_LEAVE ? pg_returning_frame(regs) :
 						   user_stack_pointer(regs);
-	todo = pg_trigger_move(watch, role, sp, !uprobe);
+	if (role < PERFGATE_ROLE_BEGIN)
+		todo = pg_trigger_move(watch, role, sp, !uprobe);
+	/* A jump or a function's return can end pairs too. */
+	if (role >= PERFGATE_ROLE_ENTER && watch->paired != pg_is_in_pair(watch))
+		todo |= pg_trigger_move(
+			watch, watch->paired ? PERFGATE_ROLE_END : PERFGATE_ROLE_BEGIN, 0, false);
 	/* A kernel thread runs no works, and in scope all nobody else would switch the events. */
 	if (todo && !pg_work_defer(watch->task, todo) && (current->flags & PF_KTHREAD) &&
 	    (todo & (PG_TODO_MATCH | PG_TODO_SESSIONS)))

@@ -36,13 +36,18 @@ static void give_frames(struct pg_watch *watch, const struct pg_frames *from)
 	smp_store_release(&watch->frames, frames);
 }
 
-/* How many of the current task's frames a stack pointer lies inside. */
+/* How many of the current task's frames a stack pointer lies inside. A pair can outlast its function. */
 static unsigned int count_around(const struct pg_frames *frames, unsigned long sp)
 {
-	unsigned int count = READ_ONCE(frames->count);
+	unsigned int count = READ_ONCE(frames->count), i = count;
 
-	while (count && !pg_is_inside_frame(frames->sp[count - 1], sp))
-		count--;
+	while (i--) {
+		if (frames->pairs & BIT(i))
+			continue;
+		if (pg_is_inside_frame(frames->sp[i], sp))
+			break;
+		count = i;
+	}
 	return count;
 }
 
@@ -57,53 +62,82 @@ static u8 position_now(struct pg_task *t)
 	return extent.levels + (extent.live ? pg_slots_in_use(READ_ONCE(marker->block->state)) : 0);
 }
 
-static void enter(struct pg_frames *frames, u8 function, u8 position, unsigned long sp)
+/* These four are for the current task's uprobes, which run under no lock. NULL if it has no frames. */
+struct pg_watch *pg_frames_watch(struct pg_session *session, bool make_frames)
 {
-	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
-	unsigned int count = count_around(frames, sp - !pg_skips_return_probes());
-
-	WRITE_ONCE(frames->count, count);
-	if (count == PERFGATE_MAX_LEVELS || (count && frames->function[count - 1] == function &&
-					     frames->position[count - 1] == position))
-		return;
-	frames->sp[count] = sp;
-	WRITE_ONCE(frames->function[count], function);
-	WRITE_ONCE(frames->position[count], position);
-	/* Pairs with pg_frames_count(). */
-	smp_store_release(&frames->count, count + 1);
-}
-
-/*
- * For the hit of any trigger. Those on functions are uprobes, which run under no lock.
- * Returns the current task's watch if its frames may have changed.
- */
-struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
-{
-	u8 function = READ_ONCE(trigger->function);
-	struct pg_watch *watch;
+	struct pg_task *t = pg_task_find(current);
+	struct pg_watch *watch = t ? pg_watch_find(t, session) : NULL;
 	unsigned long flags;
-	struct pg_task *t;
 
-	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
-		return NULL;
-	t = pg_task_find(current);
-	watch = t ? pg_watch_find(t, trigger->session) : NULL;
-	if (watch && function && !watch->frames) {
+	if (watch && make_frames && !watch->frames) {
 		raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 		give_frames(watch, NULL);
 		raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 		pg_pools_check();
 	}
-	if (!watch || !watch->frames)
-		return NULL;
-	if (!function) {
-		WRITE_ONCE(watch->frames->count,
-			   count_around(watch->frames, pg_returning_frame(regs)));
-		return watch;
-	}
-	if (watch->frames->count == PERFGATE_MAX_LEVELS)
+	return watch && watch->frames ? watch : NULL;
+}
+
+void pg_frames_keep(struct pg_watch *watch, unsigned int count)
+{
+	struct pg_frames *frames = watch->frames;
+	u32 unended = frames->pairs & ~(BIT_ULL(count) - 1);
+
+	if (count == frames->count)
+		return;
+	if (unended)
+		pg_count_by(watch->session, unended_pairs, hweight32(unended));
+	WRITE_ONCE(frames->count, count);
+	frames->pairs &= ~unended;
+	frames->skipped = 0;
+}
+
+bool pg_frames_would_fold(struct pg_watch *watch, u8 function)
+{
+	struct pg_frames *frames = watch->frames;
+
+	return frames->count && frames->function[frames->count - 1] == function &&
+	       frames->position[frames->count - 1] == position_now(watch->task);
+}
+
+/* There must be room. */
+void pg_frames_add(struct pg_watch *watch, u8 function, unsigned long sp)
+{
+	struct pg_frames *frames = watch->frames;
+	unsigned int count = frames->count;
+
+	frames->sp[count] = sp;
+	WRITE_ONCE(frames->function[count], function);
+	WRITE_ONCE(frames->position[count], position_now(watch->task));
+	/* Pairs with pg_frames_count(). */
+	smp_store_release(&frames->count, count + 1);
+}
+
+static void enter(struct pg_watch *watch, u8 function, unsigned long sp)
+{
+	struct pg_frames *frames = watch->frames;
+
+	if (frames->count == PERFGATE_MAX_LEVELS)
 		pg_count(watch->session, deep_paths);
-	enter(watch->frames, function, position_now(t), user_stack_pointer(regs));
+	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
+	pg_frames_keep(watch, count_around(frames, sp - !pg_skips_return_probes()));
+	if (frames->count < PERFGATE_MAX_LEVELS && !pg_frames_would_fold(watch, function))
+		pg_frames_add(watch, function, sp);
+}
+
+/* For the hit of any trigger but a pair's. Returns the current task's watch if its frames may have changed. */
+struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
+{
+	u8 function = READ_ONCE(trigger->function);
+	struct pg_watch *watch;
+
+	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
+		return NULL;
+	watch = pg_frames_watch(trigger->session, function);
+	if (watch && function)
+		enter(watch, function, user_stack_pointer(regs));
+	else if (watch)
+		pg_frames_keep(watch, count_around(watch->frames, pg_returning_frame(regs)));
 	return watch;
 }
 
@@ -152,6 +186,8 @@ static void make_permanent(struct pg_frames *frames)
 
 	for (i = 0; i < PERFGATE_MAX_LEVELS; i++)
 		frames->sp[i] = NEVER_LEFT;
+	frames->pairs = 0;
+	frames->skipped = 0;
 }
 
 /* For a new process, once it has its watches. */

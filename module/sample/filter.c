@@ -11,6 +11,7 @@
 #include "gate/trigger.h"
 #include "region/frames.h"
 #include "region/label.h"
+#include "region/pairs.h"
 #include "region/table.h"
 #include "tally/records.h"
 #include "tally/update.h"
@@ -166,9 +167,24 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	return true;
 }
 
+static struct pg_watch *hit_pairs(struct pg_event *trigger, struct perf_event *copy,
+				  struct pt_regs *regs)
+{
+	struct pg_watch *watch = pg_pairs_hear(trigger, copy, regs);
+
+	if (!watch)
+		return NULL;
+	if (pg_pairs_cut_short(watch, trigger, regs) && READ_ONCE(watch->tallied))
+		pg_update_cut_short(watch);
+	pg_pairs_move(watch, trigger, regs);
+	return watch;
+}
+
 static void hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
 {
-	struct pg_watch *framed = pg_frames_hit(trigger, regs);
+	struct pg_watch *framed = trigger->role >= PERFGATE_ROLE_JUMP ?
+					  hit_pairs(trigger, copy, regs) :
+					  pg_frames_hit(trigger, regs);
 
 	pg_trigger_hit(trigger, copy, regs);
 	if (framed && READ_ONCE(framed->tallied))

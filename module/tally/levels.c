@@ -29,7 +29,7 @@ static void lack(struct walk *walk, int what, struct pg_node *node)
 static void end_from(struct walk *walk, unsigned int depth)
 {
 	while (walk->ledger->depth > depth)
-		pg_ledger_pop(walk->ledger, true, walk->now);
+		pg_ledger_pop(walk->ledger, !walk->ledger->cut_short, walk->now);
 }
 
 static bool begin(struct walk *walk, struct pg_node *node, enum pg_level_kind kind)

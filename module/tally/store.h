@@ -81,6 +81,7 @@ struct pg_ledger {
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */
 	bool starting; /* its fresh levels will start again, at the end of the task's work */
+	bool cut_short; /* the levels that are ending now are unfinished */
 	bool stale; /* the levels do not hold the whole path */
 	bool in_step; /* they are those of the block at that state, with no function between */
 	u8 newcomers; /* the kind of a level that appears */

@@ -156,6 +156,21 @@ void pg_update_for_function(struct pg_watch *watch)
 		pg_work_defer(watch->task, todo | PG_TODO_START_CALLS);
 }
 
+/* In a probe, before pg_update_for_function(): the frames that have just gone were left unfinished. */
+void pg_update_cut_short(struct pg_watch *watch)
+{
+	struct pg_ledger *ledger = pg_ledger_of(watch);
+	unsigned long flags;
+
+	if (!ledger)
+		return;
+	raw_spin_lock_irqsave(&ledger->lock, flags);
+	ledger->cut_short = true;
+	read_whole(ledger);
+	ledger->cut_short = false;
+	raw_spin_unlock_irqrestore(&ledger->lock, flags);
+}
+
 /* A bracket that opens inside a name only lets that be measured. */
 static unsigned long match_bracket(struct pg_ledger *ledger, struct pg_lack *lack)
 {

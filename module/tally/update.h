@@ -5,6 +5,7 @@
 #include "core/watch.h"
 
 void pg_update_for_marker(struct pg_task *t, u32 operation);
+void pg_update_cut_short(struct pg_watch *watch);
 void pg_update_for_function(struct pg_watch *watch);
 unsigned long pg_update_in_work(struct pg_task *t, unsigned long todo);
 void pg_update_start_calls(struct pg_task *t);

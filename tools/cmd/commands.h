@@ -9,6 +9,7 @@ extern const struct command command_stat;
 extern const struct command command_report;
 extern const struct command command_run;
 extern const struct command command_perf;
+extern const struct command command_list;
 extern const struct command command_status;
 extern const struct command command_doctor;
 

@@ -20,6 +20,7 @@ static const struct {
 	{ PERFGATE_FEATURE_SOURCES, "sources" },
 	{ PERFGATE_FEATURE_NAMES, "names" },
 	{ PERFGATE_FEATURE_TALLIES, "tallies" },
+	{ PERFGATE_FEATURE_PAIRS, "pairs" },
 };
 
 /* Steps from the session in stats to the next. */

@@ -42,7 +42,7 @@ static bool agrees(const struct claim *claim, const struct row *row)
 static void replace_value(struct spread *spread, double old, double new)
 {
 	spread->sum += new - old;
-	spread->squares += new * new - old * old;
+	spread->squares += new *new - old *old;
 }
 
 void iterations_end_run(struct rows *rows)

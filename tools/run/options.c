@@ -50,6 +50,7 @@ enum option_id {
 	REGION,
 	FROM_MAIN,
 	FUNCTION,
+	USDT,
 	OPEN_ON,
 	CLOSE_ON,
 	MARKERS,
@@ -82,6 +83,7 @@ static const struct gate_option {
 	[REGION] = { "--region", "NAME", "measure only inside that named region" },
 	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
 	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
+	[USDT] = { "--usdt", "[FILE:]PROVIDER[:NAME]", "open between a pair of USDT probes" },
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
 	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI",
@@ -212,6 +214,9 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case FUNCTION:
 		words_add(&options->triggers.functions, value);
 		break;
+	case USDT:
+		words_add(&options->triggers.usdt, value);
+		break;
 	case OPEN_ON:
 		words_add(&options->triggers.open_on, value);
 		break;
@@ -279,9 +284,14 @@ bool options_shape_samples(const struct gate_options *options)
 	return options->contexts || options->sampling || options->timings;
 }
 
+bool options_have_probes(const struct gate_options *options)
+{
+	return options->triggers.functions.count || options->triggers.usdt.count;
+}
+
 static bool has_triggers(const struct gate_options *options)
 {
-	return options->from_main || options->markers || options->triggers.functions.count ||
+	return options->from_main || options->markers || options_have_probes(options) ||
 	       options->triggers.open_on.count || options->triggers.close_on.count;
 }
 
@@ -302,6 +312,7 @@ uint32_t options_config_flags(const struct gate_options *options)
 static void free_triggers(struct gate_options *options)
 {
 	words_free(&options->triggers.functions);
+	words_free(&options->triggers.usdt);
 	words_free(&options->triggers.open_on);
 	words_free(&options->triggers.close_on);
 }
@@ -309,11 +320,11 @@ static void free_triggers(struct gate_options *options)
 static void drop_ignored_triggers(struct gate_options *options)
 {
 	if (options->gate_by == 1U << SOURCE_TRIGGERS && !has_triggers(options))
-		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
+		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --usdt, --open-on, --close-on, --from-main or --markers");
 	if (gates_by(options, SOURCE_TRIGGERS))
 		return;
-	if (options->by_region && options->triggers.functions.count)
-		die("--gate-by without triggers would leave the regions of --function out. Add triggers to its list");
+	if (options->by_region && options_have_probes(options))
+		die("--gate-by without triggers would leave the regions of --function and --usdt out. Add triggers to its list");
 	free_triggers(options);
 	options->from_main = false;
 	options->markers = false;
@@ -330,7 +341,7 @@ static void choose_families(struct gate_options *options)
 
 static void choose_defaults(struct gate_options *options)
 {
-	bool opens = options->from_main || options->families || options->triggers.functions.count ||
+	bool opens = options->from_main || options->families || options_have_probes(options) ||
 		     options->triggers.open_on.count || options->by_region ||
 		     options->regions.count;
 

@@ -52,6 +52,9 @@ void options_print_help(void);
 
 bool options_shape_samples(const struct gate_options *options);
 
+/* Whether there is a --function or a --usdt. */
+bool options_have_probes(const struct gate_options *options);
+
 /* The PERFGATE_CONFIG_* flags that they ask for. */
 uint32_t options_config_flags(const struct gate_options *options);
 

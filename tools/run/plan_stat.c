@@ -112,6 +112,8 @@ void plan_stat(struct plan *plan, char **args)
 		die("--durations and --waits add to a profile. Use them with perfgate record; stat --by-region gives durations too");
 	if (plan->options.per_call && !plan->options.by_region)
 		die("--per-call divides the rows of --by-region. Add that");
+	if (plan->options.regions.count && plan->options.triggers.usdt.count)
+		die("stat cannot combine --usdt with --region. Give --usdt only the pairs to count, as PROVIDER:NAME, or give each its row with --by-region");
 	learn_stat_events(plan, &scan);
 	if (plan->options.by_region && !plan->opens_no_events)
 		plan_rows(plan, &scan);

@@ -56,7 +56,7 @@ static _Noreturn void become_perf(const struct plan *plan, struct perfgate_sessi
 	words_add(&command, "--");
 	words_add(&command, formatted("/proc/%d/exe", getppid()));
 	words_add(&command, EMPTY_REGIONS_OPTION);
-	if (plan->options.triggers.functions.count)
+	if (options_have_probes(&plan->options))
 		words_add(&command, formatted("%d", dup(perfgate_session_get_fd(session))));
 	if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
 	    !perfgate_session_adopt(session, 0))
@@ -199,7 +199,7 @@ bool row_trial_run(const struct plan *plan, struct trial_counters *known)
 	tallies_read(session, rows);
 	figures_work_out(rows, WHOLE_SESSION);
 	measured = learn_costs(rows, EMPTY_MARKER, AROUND_MARKERS, known->costs[BY_MARKER]) &&
-		   (!plan->options.triggers.functions.count ||
+		   (!options_have_probes(&plan->options) ||
 		    learn_costs(rows, EMPTY_FUNCTION, AROUND_FUNCTIONS, known->costs[BY_FUNCTION]));
 	rows_free(rows);
 	free(output);

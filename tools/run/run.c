@@ -40,7 +40,7 @@ static void prepare_preloads(const struct plan *plan)
 	if ((!options->from_main && !options->families) || plan->opens_no_events)
 		return;
 	if (plan->target.ids || (plan->is_perf && !plan->target.workload))
-		die("%s works only on a program that the profiler starts. Name one, or use --function on one that is running",
+		die("%s works only on a program that the profiler starts. Name one, or use --function or --usdt on one that is running",
 		    options->from_main ? "--from-main" : "--markers");
 	if (options->from_main && options->descendants)
 		die("with --descendants, --from-main cannot tell the program from its profiler. Use --function PROGRAM:main");

@@ -60,6 +60,8 @@ static const struct {
 	TOTAL(untallied_calls),
 	TOTAL(untallied_events),
 	TOTAL(crowded_paths),
+	TOTAL(pair_moves),
+	TOTAL(unended_pairs),
 };
 /* clang-format on */
 

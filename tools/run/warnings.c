@@ -98,6 +98,8 @@ static const char *how_to_open(const struct inquiry *run)
 		return "The region ran, but calls, triggers or --gate-by kept the gate closed there: use --gate-by=names";
 	if (options->triggers.functions.count)
 		return "Name a function that is called during the run, and is not inlined";
+	if (options->triggers.usdt.count)
+		return "Give --usdt a pair that is hit during the run. With -p, name each process that is running already";
 	if (options->triggers.open_on.count)
 		return "Give --open-on an event that the target hits";
 	if (options->from_main)
@@ -279,7 +281,10 @@ static bool names_mix(const struct inquiry *run)
 	    run->stats->scope != PERFGATE_SCOPE_ALL && !options->from_main && !options->markers &&
 	    !triggers->open_on.count && !triggers->close_on.count)
 		return false;
-	return (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES) && run->stats->calls &&
+	/* So are pairs. */
+	return (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES) &&
+	       run->stats->calls >
+		       (run->stats->scope == PERFGATE_SCOPE_ALL ? 0 : run->stats->pair_moves) &&
 	       !options->gate_by;
 }
 
@@ -295,7 +300,8 @@ static void replaced_tool(struct inquiry *run)
 				warn(run,
 				     "--markers took the place of the tool in %s, which did not run. To keep that tool, give --markers a list without %s; otherwise unset the variable",
 				     *each,
-				     family == FAMILY_ITT ? "itt and control" : family_names[family]);
+				     family == FAMILY_ITT ? "itt and control" :
+							    family_names[family]);
 		}
 	}
 }
@@ -512,6 +518,9 @@ static const struct rule rules[] = {
 	{ "abandoned-function",
 	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
 	  ANY(abandoned_functions) },
+	{ "unended-pair",
+	  "{n} region{s} of --usdt ended without the closing probe, as when a statement fails or pairs do not nest. Each counts as unfinished, up to the jump or the probe that showed it to be over. If another probe ends it, add that: --usdt NAME=OPEN,CLOSE,OTHER",
+	  ANY(unended_pairs) },
 	{ "short-regions", .judge = short_regions },
 	{ "ungated-cpu-wide",
 	  "{n} event{s} ignored the gate: CPU-wide counters and traces can be gated only as a whole. Use --scope=all",

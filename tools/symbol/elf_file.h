@@ -36,13 +36,14 @@ struct elf_file {
 	struct debug_info *debug; /* NULL until elf_file_load_debug() */
 };
 
-/* The first instruction of a function. */
+/* The first instruction of a function, or the place of a USDT probe. */
 struct entry_point {
 	const struct elf_file *file;
 	const char *symbol;
 	const char *given; /* its name in --function; one pointer for all entries of a function */
 	uint64_t address;
 	uint64_t offset;
+	uint64_t semaphore; /* the offset of the count that tells a probe's code to run it, or 0 */
 };
 
 /* Returns NULL, and the reason in *why, unless it is a sound program or library. */

@@ -173,6 +173,14 @@ static struct elf_file *open_link(pid_t id, const char *link, const char **why)
 		return NULL;
 	}
 	file = elf_file_open(link, name, why);
+	/* Only root may follow the links to a process's libraries. */
+	if (!file && geteuid()) {
+		char *path = formatted("/proc/%d/root%s", id, name);
+		const char *unused;
+
+		file = elf_file_open(path, name, &unused);
+		free(path);
+	}
 	if (file)
 		file->process = id;
 	return file;
@@ -296,4 +304,21 @@ struct elf_file *target_find_file(const struct target_files *files, const char *
 		return elf_file_add(others, file);
 	elf_file_close(file);
 	return known;
+}
+
+bool target_has_file(const struct target_files *files, const char *name)
+{
+	struct elf_file *installed;
+	char *path;
+	bool found;
+
+	if (strchr(name, '/') || find_called(files->programs, name) ||
+	    find_called(files->libraries, name))
+		return true;
+	installed = find_installed(name);
+	path = search_path(name);
+	found = installed || !access(path, F_OK);
+	elf_file_close(installed);
+	free(path);
+	return found;
 }

@@ -26,4 +26,7 @@ struct target_files target_open_files(const struct target *target);
 struct elf_file *target_find_file(const struct target_files *files, const char *name,
 				  struct elf_file **others);
 
+/* Whether that has a chance. */
+bool target_has_file(const struct target_files *files, const char *name);
+
 #endif

@@ -37,7 +37,8 @@ size_t bridge_notes_read(const struct note **notes)
 {
 	struct note note;
 
-	while (file >= 0 && pread(file, &note, sizeof(note), count * sizeof(note)) == sizeof(note)) {
+	while (file >= 0 &&
+	       pread(file, &note, sizeof(note), count * sizeof(note)) == sizeof(note)) {
 		note.name[PERFGATE_MAX_NAME] = '\0';
 		list = grown(list, count, sizeof(*list));
 		list[count++] = note;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The families of markers that --markers knows, and the signs that a file has one. */
+#include <stddef.h>
+
 #include "trigger/families.h"
 
 const char *const family_names[FAMILY_COUNT] = {
@@ -25,8 +27,8 @@ const struct family_traits families[FAMILY_COUNT] = {
 enum presence family_in_file(enum family family, const struct elf_file *file)
 {
 	const struct family_traits *traits = &families[family];
-	const struct symbol *symbol = traits->function ? elf_file_symbol(file, traits->function) :
-							 NULL;
+	const struct symbol *symbol =
+		traits->function ? elf_file_symbol(file, traits->function) : NULL;
 
 	for (const char *const *variable = traits->variables; *variable; variable++) {
 		if (elf_file_has_text(file, *variable))
@@ -34,7 +36,8 @@ enum presence family_in_file(enum family family, const struct elf_file *file)
 	}
 	if (symbol && symbol->is_imported)
 		return FAMILY_PRESENT;
-	if (!file->is_library && (symbol || (traits->text && elf_file_has_text(file, traits->text))))
+	if (!file->is_library &&
+	    (symbol || (traits->text && elf_file_has_text(file, traits->text))))
 		return FAMILY_HIDDEN;
 	return FAMILY_ABSENT;
 }

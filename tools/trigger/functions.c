@@ -302,6 +302,22 @@ static void find_jumps(struct functions *functions)
 	}
 }
 
+const struct elf_file *functions_open_file(struct functions *functions, const char *path)
+{
+	struct elf_file **others = &functions->other_files;
+	const struct elf_file *file = target_find_file(&functions->files, path, others);
+
+	for (size_t i = 0; i < ARRAY_SIZE(jumps) && elf_file_find(*others, file); i++) {
+		if (imports(file, jumps[i]) && target_has_file(&functions->files, "libc.so.6"))
+			add_jump(functions,
+				 target_find_file(&functions->files, "libc.so.6", others),
+				 jumps[i]);
+		else
+			add_jump(functions, file, jumps[i]);
+	}
+	return file;
+}
+
 struct functions *functions_new(const struct target *target)
 {
 	struct functions *functions = allocated(calloc(1, sizeof(*functions)));

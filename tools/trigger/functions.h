@@ -21,6 +21,9 @@ struct functions *functions_new(const struct target *target);
 /* Keeps "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
 void functions_add(struct functions *functions, const char *spec);
 
+/* Opens the FILE of a --usdt, and watches its longjmp calls too. */
+const struct elf_file *functions_open_file(struct functions *functions, const char *path);
+
 /* Accepts NULL. */
 void functions_free(struct functions *functions);
 

@@ -134,8 +134,8 @@ static void name_tools(void)
 	}
 	if (control || tasks)
 		set_variable("INTEL_ITTNOTIFY_GROUPS",
-			     formatted("%s%s%s", control ? "control" : "", control && tasks ? "," : "",
-				       tasks ? "structure" : ""));
+			     formatted("%s%s%s", control ? "control" : "",
+				       control && tasks ? "," : "", tasks ? "structure" : ""));
 }
 
 void preload_export(void)

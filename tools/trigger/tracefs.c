@@ -3,9 +3,9 @@
  * Tracepoints and uprobes, through tracefs. The uprobe PMU would clean up after itself, but a task
  * that has inherited one of its events cannot fork.
  *
- * A run's probes are perfgate:enter_N, leave_N and jump_N, and enter_N_I for functions that must be
- * told apart. It owns N for as long as it holds a lock on byte N of uprobe_events. Unlike a process
- * id, that means the same in every container, and ends with its owner.
+ * A run's probes are perfgate:enter_N, leave_N and jump_N, enter_N_I for functions that must be told
+ * apart, and begin_N_I and end_N_I for pairs. It owns N for as long as it holds a lock on byte N of
+ * uprobe_events. Unlike a process id, that means the same in every container, and ends with its owner.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -30,9 +30,8 @@
 #define REMOVAL_PAUSE_US 10000
 
 static const char *const probe_names[] = {
-	[PROBE_ENTER] = "enter",
-	[PROBE_LEAVE] = "leave",
-	[PROBE_JUMP] = "jump",
+	[PROBE_ENTER] = "enter", [PROBE_LEAVE] = "leave", [PROBE_JUMP] = "jump",
+	[PROBE_BEGIN] = "begin", [PROBE_END] = "end",
 };
 
 static int control = -1;
@@ -203,9 +202,13 @@ uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
 	snprintf(name, sizeof(name), "%s_%d%s%.0u", probe_names[kind], owned, index ? "_" : "",
 		 index);
 	for (const struct entry_point *entry = entries; entry < entries + count; entry++) {
+		char semaphore[32] = "";
+
+		if (entry->semaphore)
+			snprintf(semaphore, sizeof(semaphore), "(0x%" PRIx64 ")", entry->semaphore);
 		/* It exists if two names, or two paths, have led to one function. */
-		if (dprintf(control, "%c:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "\n", type, name,
-			    entry->file->fd, entry->offset) < 0 &&
+		if (dprintf(control, "%c:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "%s\n", type,
+			    name, entry->file->fd, entry->offset, semaphore) < 0 &&
 		    errno != EEXIST)
 			die("cannot place a probe on '%s' in '%s': %s. %s", entry->symbol,
 			    entry->file->name, strerror(errno),

@@ -16,6 +16,8 @@ enum probe_kind {
 	PROBE_ENTER,
 	PROBE_LEAVE,
 	PROBE_JUMP,
+	PROBE_BEGIN,
+	PROBE_END,
 };
 
 /* Finds the tracepoints and probes that "group:event" names, with wildcards. Exits if none. */

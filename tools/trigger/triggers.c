@@ -12,6 +12,7 @@
 
 #include "symbol/inlined.h"
 #include "trigger/keeper.h"
+#include "trigger/pairs.h"
 #include "trigger/tracefs.h"
 #include "trigger/triggers.h"
 #include "util/shortage.h"
@@ -26,10 +27,11 @@
 struct trigger {
 	struct tracepoint event;
 	uint32_t role;
-	const char *region; /* the name of its function, if that is a region too */
+	const char *region; /* the name of its pair, or of its function if that is a region too */
 };
 
 static struct functions *functions;
+static struct pairs pairs;
 static struct trigger *triggers;
 static size_t trigger_count;
 static struct trigger_notes notes;
@@ -137,7 +139,8 @@ static void note_inlining(void)
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters)
 {
-	if (!(options->functions.count + options->open_on.count + options->close_on.count))
+	if (!(options->functions.count + options->usdt.count + options->open_on.count +
+	      options->close_on.count))
 		return notes;
 	if (target->kind == TARGET_USER)
 		die("triggers cannot follow all the tasks of a user. Use -p or -a in place of -u");
@@ -149,30 +152,41 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	for (size_t i = 0; i < options->open_on.count; i++)
 		add_events(options->open_on.list[i], PERFGATE_ROLE_OPEN);
 	check_events(for_counters);
-	if (!options->functions.count)
+	if (!options->functions.count && !options->usdt.count)
 		return notes;
 	by_region = options->by_region;
 	if (by_region && options->functions.count > PERFGATE_MAX_FUNCTIONS)
 		die("more than %d --function options with --by-region. Name fewer",
 		    PERFGATE_MAX_FUNCTIONS);
-	tracefs_require_uprobes("--function");
+	tracefs_require_uprobes(options->functions.count ? "--function" : "--usdt");
 	functions = functions_new(target);
 	for (size_t i = 0; i < options->functions.count; i++)
 		functions_add(functions, options->functions.list[i]);
+	for (size_t i = 0; i < options->usdt.count; i++)
+		pairs_add(&pairs, functions, options->usdt.list[i]);
+	if (pairs.count + (by_region ? options->functions.count : 0) > PERFGATE_MAX_FUNCTIONS)
+		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
+		    PERFGATE_MAX_FUNCTIONS);
 	notes.hazard = functions->hazard;
 	note_inlining();
 	return notes;
 }
 
+static void list_region(struct words *names, const char *whole)
+{
+	char *name = allocated(strndup(whole, PERFGATE_MAX_NAME));
+
+	if (!words_have(names, name))
+		words_add(names, name);
+	free(name);
+}
+
 void triggers_list_regions(struct words *names)
 {
-	for (size_t i = 0; functions && i < functions->count; i++) {
-		char *name = allocated(strndup(functions->entries[i].given, PERFGATE_MAX_NAME));
-
-		if (!words_have(names, name))
-			words_add(names, name);
-		free(name);
-	}
+	for (size_t i = 0; functions && i < functions->count; i++)
+		list_region(names, functions->entries[i].given);
+	for (size_t i = 0; i < pairs.count; i++)
+		list_region(names, pairs.list[i].name);
 }
 
 static const char *advice_for(int error)
@@ -224,6 +238,15 @@ static void keep_events_in_place(pid_t task)
 	open_event(&attr, task, -1, "a dummy event");
 }
 
+static int join(struct perfgate_session *session, int fd, const struct trigger *trigger)
+{
+	if (trigger->role >= PERFGATE_ROLE_BEGIN)
+		return perfgate_session_add_probe(session, fd, trigger->role, trigger->region);
+	if (trigger->region)
+		return perfgate_session_add_function(session, fd, trigger->region);
+	return perfgate_session_add_trigger(session, fd, trigger->role);
+}
+
 static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 {
 	if (cpu < 0)
@@ -239,10 +262,7 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 		};
 		int fd = open_event(&attr, task, cpu, triggers[i].event.name);
 
-		if (fd >= 0 &&
-		    (triggers[i].region ?
-			     perfgate_session_add_function(session, fd, triggers[i].region) :
-			     perfgate_session_add_trigger(session, fd, triggers[i].role)))
+		if (fd >= 0 && join(session, fd, &triggers[i]))
 			die("%s: %s", triggers[i].event.name, perfgate_last_error());
 	}
 }
@@ -294,19 +314,18 @@ static void arm_process(struct perfgate_session *session, pid_t process)
 	tdestroy(armed, keep_id);
 }
 
-static void add_probes(const char *what, enum probe_kind kind, unsigned int index,
-		       const struct entry_point *entries, size_t count)
+static struct trigger *add_probes(const char *what, enum probe_kind kind, unsigned int index,
+				  const struct entry_point *entries, size_t count)
 {
 	static const uint32_t roles[] = {
-		[PROBE_ENTER] = PERFGATE_ROLE_ENTER,
-		[PROBE_LEAVE] = PERFGATE_ROLE_LEAVE,
-		[PROBE_JUMP] = PERFGATE_ROLE_JUMP,
+		[PROBE_ENTER] = PERFGATE_ROLE_ENTER, [PROBE_LEAVE] = PERFGATE_ROLE_LEAVE,
+		[PROBE_JUMP] = PERFGATE_ROLE_JUMP,   [PROBE_BEGIN] = PERFGATE_ROLE_BEGIN,
+		[PROBE_END] = PERFGATE_ROLE_END,
 	};
 
 	add_trigger(formatted("%s", what), tracefs_add_probes(kind, index, entries, count),
 		    roles[kind]);
-	if (kind == PROBE_ENTER && by_region)
-		triggers[trigger_count - 1].region = entries->given;
+	return &triggers[trigger_count - 1];
 }
 
 /* Returns come first, so that a running target cannot open a gate that nothing closes yet. */
@@ -318,13 +337,37 @@ static void add_function_probes(void)
 	if (functions->jump_count)
 		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
 			   functions->jump_count);
-	add_probes("the return probe of --function", PROBE_LEAVE, 0, functions->entries,
-		   functions->count);
+	if (functions->count)
+		add_probes("the return probe of --function", PROBE_LEAVE, 0, functions->entries,
+			   functions->count);
 	for (const struct entry_point *first = functions->entries; first < end; first = next) {
 		for (next = first; next < end && (!by_region || next->given == first->given);)
 			next++;
 		add_probes("the entry probe of --function", PROBE_ENTER, index++, first,
-			   next - first);
+			   next - first)
+			->region = by_region ? first->given : NULL;
+	}
+}
+
+/*
+ * Ends come first here too. But one place may end a region and begin the next, and of its events the
+ * kernel serves last the one that was first opened anywhere. So each beginning is opened at once.
+ */
+static void add_pair_probes(void)
+{
+	for (unsigned int i = 0; i < pairs.count; i++) {
+		const struct pair *pair = &pairs.list[i];
+		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .disabled = 1 };
+		struct trigger *begin;
+
+		add_probes("a closing probe of --usdt", PROBE_END, i + 1, pair->ends.list,
+			   pair->ends.count)
+			->region = pair->name;
+		begin = add_probes("an opening probe of --usdt", PROBE_BEGIN, i + 1,
+				   pair->begins.list, pair->begins.count);
+		begin->region = pair->name;
+		attr.config = begin->event.id;
+		open_event(&attr, 0, -1, begin->event.name);
 	}
 }
 
@@ -338,6 +381,7 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 	keeper_start(profiler);
 	if (functions)
 		add_function_probes();
+	add_pair_probes();
 
 	if (target->kind == TARGET_LAUNCHED)
 		arm_one(session, profiler, -1);
@@ -360,6 +404,7 @@ void triggers_remove(void)
 	tracefs_remove_probes();
 	while (trigger_count)
 		free(triggers[--trigger_count].event.name);
+	pairs_free(&pairs);
 	functions_free(functions);
 	functions = NULL;
 	free(notes.inlined);

@@ -7,9 +7,10 @@
 #include "perf/target.h"
 #include "util/words.h"
 
-/* The values of --function, --open-on and --close-on. */
+/* The values of --function, --usdt, --open-on and --close-on. */
 struct trigger_options {
 	struct words functions;
+	struct words usdt;
 	struct words open_on;
 	struct words close_on;
 	bool by_region; /* each function is a named region too */
@@ -32,7 +33,7 @@ struct trigger_notes {
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters);
 
-/* Adds the names that the functions have as regions. */
+/* Adds the names that the functions and pairs have as regions. */
 void triggers_list_regions(struct words *names);
 
 /* Gives the profiler's process the limit on descriptors that perfgate was started with. */

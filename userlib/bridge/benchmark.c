@@ -15,7 +15,8 @@ typedef void method(struct state *state, const void *message);
 
 /* The round of a benchmark that this thread is running. */
 static __thread struct {
-	const struct state *state; /* NULL outside the loop, where the library pauses and resumes too */
+	const struct state
+		*state; /* NULL outside the loop, where the library pauses and resumes too */
 	bool timed;
 	unsigned int slot;
 	uint64_t calls;
@@ -114,12 +115,12 @@ static void skip(struct state *state, const void *message, method *original)
 	original(state, message);
 }
 
-#define STAND_BEFORE(name, mangled, handler)                             \
-	EXPORT method name __asm__(STATE mangled);                       \
-	void name(struct state *state, const void *message)              \
-	{                                                                \
+#define STAND_BEFORE(name, mangled, handler)                               \
+	EXPORT method name __asm__(STATE mangled);                         \
+	void name(struct state *state, const void *message)                \
+	{                                                                  \
 		static struct original real = { .symbol = STATE mangled }; \
-		handler(state, message, binding_original(&real));        \
+		handler(state, message, binding_original(&real));          \
 	}
 
 STAND_BEFORE(on_start, "16StartKeepRunningEv", start)

@@ -79,8 +79,8 @@ void clear_benchmarks(void)
 }
 
 EXPORT void make_state(void *state, int64_t iterations, const char *arguments, int thread,
-		       int threads, void *timer, void *manager, void *counters)
-	__asm__(OLD_CONSTRUCTOR);
+		       int threads, void *timer, void *manager,
+		       void *counters) __asm__(OLD_CONSTRUCTOR);
 void make_state(void *state, int64_t iterations, const char *arguments, int thread, int threads,
 		void *timer, void *manager, void *counters)
 {
@@ -131,7 +131,8 @@ static bool find_name(char *text, size_t size, const struct state *state)
 	if (!latest && !has_names)
 		has_names = binding_find(SKIP_WITH_MESSAGE);
 	bytes = bytes < sizeof(arguments) ? bytes : sizeof(arguments);
-	if (!(latest || has_names) || !read_name(text, size, latest ? &latest->name : &named->name) ||
+	if (!(latest || has_names) ||
+	    !read_name(text, size, latest ? &latest->name : &named->name) ||
 	    !peek(arguments, state->arguments.begin, bytes))
 		return false;
 	for (size_t i = 0; i < bytes / sizeof(*arguments); i++)

@@ -36,7 +36,8 @@ static void say_instead(enum note_kind kind)
 		[NOTE_UNPAIRED] = "a range ended on a thread that had not begun it",
 		[NOTE_LEFT_OUT] = "ranges that belong to no thread were left out",
 		[NOTE_UNNAMED_BENCHMARK] = "the names of benchmarks could not be read",
-		[NOTE_ITERATIONS] = "the calls of benchmarks are their rounds, not their iterations",
+		[NOTE_ITERATIONS] =
+			"the calls of benchmarks are their rounds, not their iterations",
 	};
 
 	if (kind != NOTE_ITERATIONS || is_first(kind))

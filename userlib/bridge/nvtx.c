@@ -16,7 +16,11 @@
 /* What a push or a pop returns when no tool counts the levels. */
 #define UNTRACKED (-2)
 
-enum message_type { NARROW = 1, WIDE, REGISTERED };
+enum message_type {
+	NARROW = 1,
+	WIDE,
+	REGISTERED
+};
 
 struct attributes {
 	uint16_t version, size;

@@ -72,8 +72,7 @@ static QUICK void range_begin(const void *stack, const char *name)
 }
 
 /* For one that may not. */
-static QUICK void range_begin_copy(const void *stack,
-								   const char *name)
+static QUICK void range_begin_copy(const void *stack, const char *name)
 {
 	struct range *range = range_take(stack);
 	size_t size;
@@ -114,8 +113,7 @@ static QUICK void range_end(const void *stack)
 		range_end_slowly(stack, NULL, true);
 }
 
-static QUICK void range_end_named(const void *stack,
-								  const char *name)
+static QUICK void range_end_named(const void *stack, const char *name)
 {
 	if (range_is_innermost(stack) && name && !strcmp(ranges.open->name, name))
 		range_pop();

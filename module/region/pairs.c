@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Regions that one probe begins and another ends. They are among a thread's frames, but a program can
+ * skip an end, so the stack pointer tells which are still open. Runs in the thread's uprobes, under RCU.
+ */
+#include <linux/sizes.h>
+
+#include "gate/trigger.h"
+#include "region/frames.h"
+#include "region/pairs.h"
+
+/* A jmp_buf that lies further above the stack pointer is taken not to be on the stack. */
+#define MOST_JUMPED SZ_8M
+
+/* A thread that was born while triggers were being added may have two sets, and each is hit. */
+static bool is_echo(struct pg_frames *frames, struct pg_event *trigger, u8 function,
+		    unsigned long ip)
+{
+	if (frames->latest.ip == ip && frames->latest.function == function &&
+	    frames->latest.role == trigger->role && frames->latest.trigger != trigger->id)
+		return true;
+	frames->latest = (struct pg_pair_hit){ trigger->id, ip, function, trigger->role };
+	return false;
+}
+
+/* Returns the current task's watch if the hit may concern its pairs. */
+struct pg_watch *pg_pairs_hear(struct pg_event *trigger, struct perf_event *copy,
+			       struct pt_regs *regs)
+{
+	u8 function = READ_ONCE(trigger->function);
+	struct pg_watch *watch =
+		pg_frames_watch(trigger->session, function && trigger->role == PERFGATE_ROLE_BEGIN);
+
+	if (!watch || trigger->role == PERFGATE_ROLE_JUMP)
+		return watch && pg_is_in_pair(watch) ? watch : NULL;
+	if (!function || (pg_is_task_bound(copy) &&
+			  is_echo(watch->frames, trigger, function, instruction_pointer(regs))))
+		return NULL;
+	return watch;
+}
+
+static bool is_pair(const struct pg_frames *frames, unsigned int i, u8 function)
+{
+	return (frames->pairs & BIT(i)) && (!function || frames->function[i] == function);
+}
+
+/* The outermost of that name, or of any for 0, whose beginning @sp does not lie inside. Or the count. */
+static unsigned int find_left(const struct pg_frames *frames, u8 function, unsigned long sp)
+{
+	unsigned int i = 0;
+
+	while (i < frames->count &&
+	       (!is_pair(frames, i, function) || pg_is_inside_frame(frames->sp[i], sp)))
+		i++;
+	return i;
+}
+
+/* The one that began at this depth of the stack, or else the innermost of its name, or else -1. */
+static int find_ending(const struct pg_frames *frames, u8 function, unsigned long sp)
+{
+	int i, innermost = -1;
+
+	for (i = frames->count - 1; i >= 0; i--) {
+		if (!is_pair(frames, i, function))
+			continue;
+		if (frames->sp[i] == sp)
+			return i;
+		innermost = max(innermost, i);
+	}
+	return frames->skipped ? -1 : innermost;
+}
+
+/* Drops the pairs that the hit shows will never end, and returns whether there were any. */
+bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
+{
+	unsigned long sp = user_stack_pointer(regs), buffer = regs_get_kernel_argument(regs, 0);
+	struct pg_frames *frames = watch->frames;
+	unsigned int count = frames->count;
+
+	if (trigger->role == PERFGATE_ROLE_BEGIN)
+		count = find_left(frames, trigger->function, sp);
+	else if (trigger->role == PERFGATE_ROLE_END)
+		count = find_ending(frames, trigger->function, sp) + 1 ?: count;
+	else if (buffer - sp < MOST_JUMPED)
+		count = find_left(frames, 0, buffer);
+	if (count == frames->count)
+		return false;
+	pg_frames_keep(watch, count);
+	return true;
+}
+
+static void begin(struct pg_watch *watch, u8 function, unsigned long sp)
+{
+	struct pg_frames *frames = watch->frames;
+	unsigned int count = frames->count;
+
+	if (!frames->skipped && pg_frames_would_fold(watch, function) &&
+	    is_pair(frames, count - 1, function)) {
+		frames->repeats[count - 1]++;
+	} else if (count == PERFGATE_MAX_LEVELS) {
+		frames->skipped++;
+		pg_count(watch->session, deep_paths);
+	} else {
+		frames->pairs |= BIT(count);
+		frames->repeats[count] = 0;
+		pg_frames_add(watch, function, sp);
+	}
+}
+
+/* An end that finds nothing is that of a region which began before the session, or was cut short. */
+static void end(struct pg_watch *watch, u8 function, unsigned long sp)
+{
+	struct pg_frames *frames = watch->frames;
+	int i = find_ending(frames, function, sp);
+
+	if (i < 0) {
+		frames->skipped -= !!frames->skipped;
+	} else if (frames->repeats[i] && frames->sp[i] != sp) {
+		frames->repeats[i]--;
+	} else {
+		frames->pairs &= ~BIT(i);
+		pg_frames_keep(watch, i);
+	}
+}
+
+void pg_pairs_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
+{
+	if (trigger->role == PERFGATE_ROLE_BEGIN)
+		begin(watch, trigger->function, user_stack_pointer(regs));
+	else if (trigger->role == PERFGATE_ROLE_END)
+		end(watch, trigger->function, user_stack_pointer(regs));
+}

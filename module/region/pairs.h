@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_REGION_PAIRS_H
+#define PG_REGION_PAIRS_H
+
+#include "core/event.h"
+#include "core/watch.h"
+
+struct pg_watch *pg_pairs_hear(struct pg_event *trigger, struct perf_event *copy,
+			       struct pt_regs *regs);
+bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs);
+void pg_pairs_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs);
+
+#endif

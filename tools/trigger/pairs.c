@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT
+/* Decides where --usdt puts its probes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/usdt.h"
+#include "trigger/pairs.h"
+#include "util/util.h"
+
+#define FORMS \
+	"Use --usdt [FILE:]PROVIDER, --usdt [FILE:]PROVIDER:NAME or --usdt [FILE:]PROVIDER:NAME=OPEN,CLOSE"
+
+/* The parts of [[FILE:]PROVIDER:]NAME. Those that were left out are NULL. */
+struct address {
+	const char *file, *provider, *name;
+};
+
+static const char *cut_last(char *text)
+{
+	char *colon = strrchr(text, ':');
+
+	if (colon)
+		*colon++ = '\0';
+	return colon;
+}
+
+/* From the end, since a path can hold colons. */
+static struct address split(char *text, const char *spec)
+{
+	const char *name = cut_last(text), *provider = cut_last(text);
+
+	if (!text[0] || equal(name, "") || equal(provider, ""))
+		die("--usdt cannot be '%s'. " FORMS, spec);
+	if (provider)
+		return (struct address){ text, provider, name };
+	return name ? (struct address){ NULL, text, name } : (struct address){ NULL, NULL, text };
+}
+
+static struct usdt_sites sites_in(struct functions *functions, const char *path)
+{
+	const struct target_files *files = &functions->files;
+	struct usdt_sites sites = { 0 };
+
+	if (path)
+		usdt_read(&sites, functions_open_file(functions, path));
+	for (const struct elf_file *file = files->programs; !path && file; file = file->next)
+		usdt_read(&sites, file);
+	for (const struct elf_file *file = files->libraries; !path && file; file = file->next)
+		usdt_read(&sites, file);
+	return sites;
+}
+
+static bool has_provider(const struct usdt_sites *sites, const char *provider)
+{
+	for (size_t i = 0; i < sites->count; i++) {
+		if (equal(sites->list[i].provider, provider))
+			return true;
+	}
+	return false;
+}
+
+static _Noreturn void die_of_unknown(const struct functions *functions, const char *what,
+				     const char *name, const char *path)
+{
+	const struct elf_file *program = functions->files.programs;
+
+	if (!path && !program)
+		die("there is no program in which to look for '%s'. Use --usdt FILE:PROVIDER",
+		    name);
+	if (path)
+		die("'%s' has no USDT %s '%s'. See those that it has with: perfgate list %s", path,
+		    what, name, path);
+	die("'%s' and its libraries have no USDT %s '%s'. See those that they have with perfgate list. For a program that it starts, or a library that it loads later, put FILE: before the provider",
+	    program->name, what, name);
+}
+
+static struct pair *pair_named(struct pairs *pairs, const char *name)
+{
+	for (size_t i = 0; i < pairs->count; i++) {
+		if (equal(pairs->list[i].name, name))
+			return &pairs->list[i];
+	}
+	pairs->list = grown(pairs->list, pairs->count, sizeof(*pairs->list));
+	pairs->list[pairs->count] = (struct pair){ .name = formatted("%s", name) };
+	return &pairs->list[pairs->count++];
+}
+
+/* In any provider, for NULL. Returns whether there were any. */
+static bool add_places(struct places *places, const struct usdt_sites *sites, const char *provider,
+		       const char *probe)
+{
+	size_t before = places->count;
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct usdt_site *site = &sites->list[i];
+
+		if ((provider && !equal(site->provider, provider)) ||
+		    !equal(site->place.symbol, probe))
+			continue;
+		if (!elf_file_is_native(site->place.file) &&
+		    site->place.file->header.e_machine != EM_386)
+			die("cannot probe '%s': it is for another kind of machine. Give --usdt another file",
+			    site->place.file->name);
+		places->list = grown(places->list, places->count, sizeof(*places->list));
+		places->list[places->count++] = site->place;
+	}
+	return places->count > before;
+}
+
+static void add_by_their_names(struct pairs *pairs, struct functions *functions,
+			       struct address address, const char *spec)
+{
+	struct usdt_sites sites = sites_in(functions, address.file);
+	struct usdt_pairs found;
+	bool any = false;
+
+	/* One word is a provider. So is the second of two, if the first is not. */
+	if (!address.file && !has_provider(&sites, address.provider)) {
+		address = (struct address){ address.provider, address.name, NULL };
+		if (address.file && !target_has_file(&functions->files, address.file))
+			die_of_unknown(functions, "provider", address.file, NULL);
+		free(sites.list);
+		sites = sites_in(functions, address.file);
+	}
+	if (!has_provider(&sites, address.provider))
+		die_of_unknown(functions, "provider", address.provider, address.file);
+	found = usdt_find_pairs(&sites);
+	for (size_t i = 0; i < found.count; i++) {
+		const struct usdt_pair *each = &found.list[i];
+		struct pair *pair;
+
+		if (!equal(each->begin->provider, address.provider) ||
+		    (address.name && !equal(each->name, address.name)))
+			continue;
+		pair = pair_named(pairs, each->name);
+		add_places(&pair->begins, &sites, address.provider, each->begin->place.symbol);
+		add_places(&pair->ends, &sites, address.provider, each->end->place.symbol);
+		any = true;
+	}
+	if (!any)
+		die("--usdt %s names no pair of probes such as NAME__start and NAME__done. See the pairs with perfgate list, or choose any two probes with --usdt %s:NAME=OPEN,CLOSE",
+		    spec, address.provider);
+	usdt_free_pairs(&found);
+	free(sites.list);
+}
+
+/* A probe has the file and the provider of its region, unless it names its own. */
+static void add_probe(struct places *places, struct functions *functions, struct address region,
+		      struct address probe)
+{
+	const char *path = probe.file ?: region.file;
+	struct usdt_sites sites = sites_in(functions, path);
+
+	if (!add_places(places, &sites, probe.provider ?: region.provider, probe.name))
+		die_of_unknown(functions, "probe", probe.name, path);
+	free(sites.list);
+}
+
+static bool begins_where_it_ends(const struct pair *pair)
+{
+	for (size_t i = 0; i < pair->begins.count; i++) {
+		for (size_t j = 0; j < pair->ends.count; j++) {
+			if (pair->begins.list[i].file == pair->ends.list[j].file &&
+			    pair->begins.list[i].offset == pair->ends.list[j].offset)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_chosen(struct pairs *pairs, struct functions *functions, struct address region,
+		       char *probes, const char *spec)
+{
+	struct pair *pair = pair_named(pairs, region.name);
+
+	if (!strchr(probes, ','))
+		die("--usdt %s needs two probes, with a comma between them. " FORMS, spec);
+	for (struct places *places = &pair->begins; probes; places = &pair->ends)
+		add_probe(places, functions, region, split(strsep(&probes, ","), spec));
+	if (begins_where_it_ends(pair))
+		die("one probe cannot both begin and end '%s'. Give --usdt two different ones",
+		    pair->name);
+}
+
+void pairs_add(struct pairs *pairs, struct functions *functions, const char *spec)
+{
+	char *text = formatted("%s", spec), *equals = strrchr(text, '=');
+
+	/* That of a directory is followed by the rest of its path, and by no comma. */
+	if (equals && (strchr(equals, ',') || !strchr(equals, '/'))) {
+		*equals = '\0';
+		add_chosen(pairs, functions, split(text, spec), equals + 1, spec);
+	} else {
+		add_by_their_names(pairs, functions, split(text, spec), spec);
+	}
+	free(text);
+}
+
+void pairs_free(struct pairs *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++) {
+		free(pairs->list[i].name);
+		free(pairs->list[i].begins.list);
+		free(pairs->list[i].ends.list);
+	}
+	free(pairs->list);
+	*pairs = (struct pairs){ 0 };
+}
