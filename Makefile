@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra
 .PHONY: all module clean
 
 -include userlib/rules.mk userlib/preload/rules.mk userlib/dlfilter/rules.mk tools/rules.mk \
-	examples/rules.mk tests/rules.mk packaging/rules.mk
+	userlib/python/rules.mk examples/rules.mk tests/rules.mk packaging/rules.mk
 
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules

@@ -20,28 +20,40 @@ struct Walker;
 struct Pack<T>(T);
 
 impl Walk for Walker {
-    fn advance(&self) { make_marks(1) }
+    fn advance(&self) {
+        make_marks(1)
+    }
 }
 
 impl Walker {
-    fn turn(&self) { make_marks(2) }
+    fn turn(&self) {
+        make_marks(2)
+    }
 }
 
 impl<T> Pack<T> {
-    fn fill(&self) { make_marks(4) }
+    fn fill(&self) {
+        make_marks(4)
+    }
 }
 
 mod cold_side {
     impl super::Rest for (u8, u8) {
-        fn pause_for(&self) { super::make_marks(16) }
+        fn pause_for(&self) {
+            super::make_marks(16)
+        }
     }
 
     impl super::Rest for super::Walker {
-        fn pause_for(&self) { super::make_marks(32) }
+        fn pause_for(&self) {
+            super::make_marks(32)
+        }
     }
 }
 
-fn generic<T>(_: T) { make_marks(64) }
+fn generic<T>(_: T) {
+    make_marks(64)
+}
 
 fn main() {
     make_marks(1000);
