@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: MIT
+"""Builds the programs of programs/bridged/ on other projects' real libraries, when first wanted."""
+
+import functools
+import os
+
+from tests.vm import conda
+from tests.vm.host import BUILD, SOURCE, call, locked, make
+
+SOURCES = SOURCE / "tests/programs/bridged"
+CRATE = SOURCE / "userlib/rust"
+DEBIAN_FIRST = {**os.environ, "PATH": f"/usr/bin:{os.environ['PATH']}"}
+
+# For each program: its source, its package from conda-forge, and flags in which {} is that's prefix.
+PROGRAMS = {
+    "nvtx": ("nvtx.c", "cuda-nvtx-dev", "-I{}/targets/x86_64-linux/include"),
+    "itt": ("itt.c", "ittapi", "-I{0}/include {0}/lib/libittnotify.a"),
+    "dnnl": ("dnnl.c", None, "-ldnnl"),
+    "kokkos": ("kokkos.cpp", None, "-isystem /usr/include/trilinos -ltrilinos_kokkoscore"),
+    "likwid": ("likwid.c", None, "-llikwid"),
+    "likwid.so": ("likwid.c", None, "-llikwid -shared -fPIC"),
+    "benchmarks-1.7": ("benchmarks.cpp", None, "-lbenchmark"),
+    "benchmarks-1.9": ("benchmarks.cpp", "benchmark",
+                       "-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib -lbenchmark"),
+    "benchmarks-static": ("benchmarks.cpp", None, "-l:libbenchmark.a"),
+    "probes": ("probes.c", None, ""),
+}
+
+
+@functools.cache
+def program(name, find=conda.prefix):
+    """find(package) gives a prefix."""
+    source, package, flags = PROGRAMS[name]
+    flags = [flag.format(package and find(package)) for flag in flags.split()]
+    path = BUILD / "bridged" / name
+    inputs = [SOURCES / source, *SOURCES.glob("*.h"), *(BUILD / "include/perfgate").iterdir()]
+    with locked(path):
+        if not path.exists() or any(each.stat().st_mtime > path.stat().st_mtime for each in inputs):
+            call("g++" if source.endswith(".cpp") else "gcc", "-O2", "-pthread", "-D_GNU_SOURCE",
+                 "-I", BUILD / "include", "-o", path, SOURCES / source, *flags)
+    return path
+
+
+def cargo(*args):
+    return call("cargo", *args, "--offline", "--manifest-path", CRATE / "Cargo.toml",
+                "--target-dir", BUILD / "cargo", env=DEBIAN_FIRST)
+
+
+@functools.cache
+def rust_program():
+    path = BUILD / "bridged/regions"
+    with locked(path):
+        cargo("build", "--release")
+        call("rustc", "--edition=2021", "-O", "-o", path, SOURCES / "regions.rs", "--extern",
+             f"perfgate={BUILD}/cargo/release/libperfgate.rlib", env=DEBIAN_FIRST)
+    return path
+
+
+@functools.cache
+def python_path():
+    with locked(BUILD / "python"):
+        make("--silent", "-C", SOURCE, f"BUILD={os.path.relpath(BUILD, SOURCE)}", "python")
+    return BUILD / "python"
