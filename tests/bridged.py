@@ -22,7 +22,6 @@ PROGRAMS = {
     "benchmarks-1.7": ("benchmarks.cpp", None, "-lbenchmark"),
     "benchmarks-1.9": ("benchmarks.cpp", "benchmark",
                        "-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib -lbenchmark"),
-    "benchmarks-static": ("benchmarks.cpp", None, "-l:libbenchmark.a"),
     "probes": ("probes.c", None, ""),
 }
 
@@ -43,7 +42,7 @@ def program(name, find=conda.prefix):
 
 def cargo(*args):
     return call("cargo", *args, "--offline", "--manifest-path", CRATE / "Cargo.toml",
-                "--target-dir", BUILD / "cargo", env=DEBIAN_FIRST)
+                env={**DEBIAN_FIRST, "CARGO_TARGET_DIR": str(BUILD / "cargo")})
 
 
 @functools.cache
@@ -61,3 +60,9 @@ def python_path():
     with locked(BUILD / "python"):
         make("--silent", "-C", SOURCE, f"BUILD={os.path.relpath(BUILD, SOURCE)}", "python")
     return BUILD / "python"
+
+
+def python(*argv, site=""):
+    """The command that runs programs/bridged/regions.py, with further packages from a site."""
+    return ["env", f"PYTHONPATH={python_path()}:{site}", "python3", "-S", SOURCES / "regions.py",
+            *argv]

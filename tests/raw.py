@@ -13,10 +13,12 @@ import time
 import types
 
 from tests.marks import MARK, steps
+from tests.vm import userland
+from tests.vm.host import BUILD, call
 
 (GET_INFO, CONFIGURE, ADD_EVENT, REMOVE_EVENT, ADOPT, GET_STATS, NEXT_SESSION, GET_OPENERS,
  SET_SAMPLING, SELECT_REGION, ADD_FUNCTION, SET_TALLIES, GET_COUNTER, GET_PATH,
- NEXT_ROW) = range(0xE900, 0xE90F)
+ NEXT_ROW, ADD_PROBE) = range(0xE900, 0xE910)
 SPLIT, EXTRAPOLATE, LABEL = 1, 2, 4
 LABEL_END = struct.Struct("<HBB4s")
 LOCK_ACQUIRE, SCALE, SINK, WAITS = 1, 2, 3, 8
@@ -24,7 +26,7 @@ TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
 STARTS = {"open": OPEN, "closed": CLOSED}
-ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_JUMP = range(6)
+ROLE_WEAK, ROLE_OPEN, ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_JUMP, ROLE_BEGIN, ROLE_END = range(8)
 ANY_PROCESS, IGNORE_CALLS, IGNORE_TRIGGERS, PROXY_CALLS, IGNORE_NAMES = 1, 2, 4, 8, 16
 OPENED, DISARMED, IDLE_FIRST_CALL, ADOPTING = 1, 2, 4, 8
 
@@ -41,6 +43,8 @@ PATH = struct.Struct("<4I128s")
 ROW = struct.Struct("<IIQQII16s7Q120xQ1528x")
 ROW_FIELDS = """size path cursor histogram tid pad comm calls unfinished total_ns self_ns min_ns
     blocked_ns preempted_ns count"""
+
+UPROBES = "/sys/kernel/tracing/uprobe_events"
 
 PR_DISABLE, PR_ENABLE = 31, 32
 PERF_ENABLE, PERF_DISABLE, PERF_REFRESH, PERF_SET_BPF = 0x2400, 0x2401, 0x2402, 0x40042408
@@ -61,6 +65,11 @@ def words(*values):
 def named(name, fd=0):
     """A struct perfgate_name."""
     return struct.pack("<Ii128s", 136, fd, name.encode())
+
+
+def probe(name, fd, role, pad=0):
+    """A struct perfgate_probe."""
+    return struct.pack("<IiII128s", 144, fd, role, pad, name.encode())
 
 
 def unpack(layout, fields, data):
@@ -101,6 +110,21 @@ def cpu_switch(cpu):
 def replug(guest, cpu):
     for state in "01":
         guest.write(cpu_switch(cpu), state)
+
+
+def define_uprobes(guest, program, **events):
+    """Makes PROGRAM:EVENT of each event's functions, and of their returns if it is called leave.
+
+    They outlive the test, and do nothing while no event is open on them.
+    """
+    if f":{program}/" in guest.read(UPROBES):
+        return
+    build = userland.replacements(guest.kernel).get(BUILD, BUILD)
+    table = [line.split() for line in call("nm", build / "tests" / program).splitlines()]
+    # In the code of a position-independent program, an address is also an offset in the file.
+    lines = [f"{'pr'[event == 'leave']}:{program}/{event} {BUILD}/tests/{program}:0x{row[0]}\n"
+             for event, functions in events.items() for row in table if row[-1] in functions]
+    guest.run("sh", "-c", f"cat >>{UPROBES}", input="".join(lines))
 
 
 def held(guest, *argv, **options):

@@ -171,7 +171,7 @@ unsigned int pg_frames_count(struct pg_watch *holder)
 
 	if (holder->task->task == current && pg_skips_return_probes())
 		return count_around(frames, pg_returning_frame(task_pt_regs(current)));
-	/* Pairs with enter(). */
+	/* Pairs with pg_frames_add(). */
 	return smp_load_acquire(&frames->count);
 }
 

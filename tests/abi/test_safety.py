@@ -24,6 +24,7 @@ REPLUGS = 30
 # Among them, some that fire in interrupts and under the scheduler's locks.
 TRACEPOINTS = (MARK, "syscalls:sys_exit_getppid", "sched:sched_switch", "sched:sched_waking",
                "timer:hrtimer_expire_entry", "kmem:kfree")
+UPROBES = ("callers:leaf", "callers:enter", "callers:leave")
 
 
 @pytest.mark.parametrize("scope", raw.SCOPES)
@@ -55,9 +56,13 @@ def start_callers(guest, count):
         keeper.event(0, config=name)
     for config in (2, 3, raw.DUMMY):
         keeper.event(0, kind=raw.SOFTWARE, config=config)
+    raw.define_uprobes(guest, "callers", leaf=["probed_leaf"], enter=["probed_nest"],
+                       leave=["probed_nest"])
+    for name in UPROBES:
+        keeper.event(-1, cpu=0, config=name)
     for _ in range(count):
         guest.spawn("callers")
-    return list(map(keeper.tracepoint, TRACEPOINTS))
+    return list(map(keeper.tracepoint, TRACEPOINTS + UPROBES))
 
 
 def start_fuzzer(guest, seed, operations, tracepoints, uncore=None):
@@ -84,8 +89,8 @@ def assert_still_exact(guest):
 
 def test_random_ioctls_get_only_the_documented_errors(guest):
     fuzzer = start_fuzzer(guest, FUZZ_SEED, FUZZ_OPERATIONS, start_callers(guest, 1))
-    added, refused = map(int, fuzzer.wait(check=True).stdout.split())
-    assert min(added, refused) > FUZZ_OPERATIONS / 200
+    added, refused, pair_moves = map(int, fuzzer.wait(check=True).stdout.split())
+    assert min(added, refused) > FUZZ_OPERATIONS / 200 and pair_moves > 0
     assert_still_exact(guest)
 
 

@@ -2,16 +2,12 @@
 """Events that are given a role through the raw ABI move the gate of the task that hits them."""
 
 import errno
-import subprocess
 
 import pytest
 
 from tests import raw
 from tests.raw import ROLE_CLOSE, ROLE_ENTER, ROLE_LEAVE, ROLE_OPEN, Counter, Sampler, fails_with
-from tests.vm import userland
-from tests.vm.host import BUILD
 
-UPROBES = "/sys/kernel/tracing/uprobe_events"
 KPROBES = "/sys/kernel/tracing/kprobe_events"
 FUNCTIONS = ("first", "second", "tail", "tight", "recurse")
 
@@ -28,22 +24,9 @@ def add_tracepoints(session, pid, opener=OPENER, closer=CLOSER, **options):
             for name, role in [(closer, ROLE_CLOSE), (opener, ROLE_OPEN)]]
 
 
-def define_uprobes(guest):
-    """They outlive the test, and do nothing while no event is open on them."""
-    if "nest/enter" in guest.read(UPROBES):
-        return
-    build = userland.replacements(guest.kernel).get(BUILD, BUILD)
-    table = subprocess.check_output(["nm", build / "tests/nest"], text=True).splitlines()
-    # In the code of a position-independent program, an address is also an offset in the file.
-    lines = [f"{kind}:nest/{event} {BUILD}/tests/nest:0x{line.split()[0]}\n"
-             for kind, event in [("p", "enter"), ("r", "leave")]
-             for line in table if line.split()[-1] in FUNCTIONS]
-    guest.run("sh", "-c", f"cat >>{UPROBES}", input="".join(lines))
-
-
 def measure_functions(guest, script):
     """The marks inside nest's functions in each scope, on which a counter and a sampler agree."""
-    define_uprobes(guest)
+    raw.define_uprobes(guest, "nest", enter=FUNCTIONS, leave=FUNCTIONS)
     profiler = raw.Profiler(guest)
     target = guest.spawn("nest", "say", "wait", *script.split())
     target.readline()
@@ -151,7 +134,7 @@ def test_enter_and_leave_hold_the_gate_open_in_functions(guest, script, team_thr
 
 
 def test_probes_outlast_a_child_that_was_made_before_any_event_was_weak(guest):
-    define_uprobes(guest)
+    raw.define_uprobes(guest, "nest", enter=FUNCTIONS, leave=FUNCTIONS)
     profiler = raw.Profiler(guest)
     session = profiler.session()
     # On one CPU a parent hands over straight to its child, which is when events are swapped.
@@ -199,3 +182,26 @@ def test_unfit_events_are_refused_as_triggers(guest):
     session.add(fit, ROLE_OPEN)
     with fails_with(errno.EEXIST):
         session.add(fit, ROLE_CLOSE)
+
+
+def test_probes_of_a_pair_need_their_own_ioctl_and_a_uprobe(guest):
+    raw.define_uprobes(guest, "nest", enter=FUNCTIONS, leave=FUNCTIONS)
+    profiler = raw.Profiler(guest)
+    target = guest.spawn("nest", *"say wait m1 first( m10 ) m100".split())
+    target.readline()
+    session = profiler.session()
+    end, begin, other = (profiler.event(target.pid, config=name, period=1)
+                         for name in ("nest:leave", "nest:enter", OPENER))
+    for argument, code in [(raw.probe("x", begin, ROLE_ENTER), errno.EINVAL),
+                           (raw.probe("x", begin, raw.ROLE_END + 1), errno.EINVAL),
+                           (raw.probe("x", begin, raw.ROLE_BEGIN, pad=1), errno.EINVAL),
+                           (raw.probe("x" * 128, begin, raw.ROLE_BEGIN), errno.EINVAL),
+                           (raw.probe("x", other, raw.ROLE_BEGIN), errno.EOPNOTSUPP)]:
+        with fails_with(code):
+            session.ioctl(raw.ADD_PROBE, argument)
+    tallier = raw.Tallier(session, target.pid)
+    for fd, role in [(end, raw.ROLE_END), (begin, raw.ROLE_BEGIN)]:
+        session.ioctl(raw.ADD_PROBE, raw.probe("x", fd, role))
+    target.close_stdin()
+    target.wait(check=True)
+    assert (tallier.sums().calls, tallier.sums().count) == ({("x",): 1}, {("x",): 10})

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """What the benchmark measures. Each row is a cost, and names the row that it is compared with."""
 
+import shutil
 from dataclasses import dataclass
 
+from tests import bridged
 from tests.marks import MARK
 
 SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
@@ -111,6 +113,30 @@ def markers():
               ("perf", "record", *usual, *CONTROL, *marker("control", 2000)), bare, module=False)
 
 
+def other_markers():
+    sampling = ("perfgate", "record", "--by-region", "--markers", *record("perfgate")[2:])
+    for family, name, *argv in [
+            ("NVTX, with a string", "nvtx", "time", "a"),
+            ("NVTX, with a domain and a string", "nvtx", "time", "d"),
+            ("NVTX, with a registered string", "nvtx", "time", "u"),
+            ("an ITT task", "itt", "time", "u"), ("a Kokkos region", "kokkos", "time", "r"),
+            ("a LIKWID marker", "likwid", "time", "."),
+            ("a benchmark's pause", "benchmarks-1.7", "--benchmark_filter=time_of_pauses")]:
+        if bridged.PROGRAMS[name][1] and not shutil.which("micromamba"):
+            continue
+        command, own = (bridged.program(name), *argv), f"{family}, with no tool (its own call)"
+        if name.startswith("benchmarks"):
+            command = ("sh", "-c", '"$@" | grep "^time "', "sh", *command)
+        yield Row(own, command)
+        yield Row(f"{family}, bridged, sampling", (*sampling, *command), own)
+    yield Row("a Rust guard, each way", (bridged.rust_program(),))
+    for made, null, ours in [("made each time", "contextlib.nullcontext()", "perfgate.region('a')"),
+                             ("kept", "kept_null", "kept")]:
+        own = f"Python's `with` on a `nullcontext`, {made} (`nullcontext`)"
+        yield Row(own, tuple(bridged.python("time", null)))
+        yield Row(f"Python's `with` on a region, {made}", tuple(bridged.python("time", ours)), own)
+
+
 def tallies():
     def by_region(*options):
         return ("perfgate", "stat", "--by-region", *stat("perfgate", *options)[2:])
@@ -188,5 +214,5 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*markers(), *sampling(), *counting(), *samples(), *tallies(), *locks(), *triggers(),
-        *bystanders(), *start_up(), *crowds()]
+ROWS = [*markers(), *other_markers(), *sampling(), *counting(), *samples(), *tallies(), *locks(),
+        *triggers(), *bystanders(), *start_up(), *crowds()]

@@ -2,6 +2,8 @@
 """--markers makes named regions of other tools' markers, in programs built on their real libraries."""
 
 import json
+import struct
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, row
 pytestmark = [pytest.mark.one_kernel, pytest.mark.x86]
 
 QUICKLY = "--benchmark_min_time=0.002"
+DT_SYMBOLIC, DT_RELACOUNT = 16, 0x6FFFFFF9
 
 
 @pytest.fixture
@@ -174,16 +177,17 @@ def test_repeated_runs_give_the_mean_and_the_spread_of_iterations(guest, program
     assert [(line[3], line[6]) for line in fields(result.stderr)] == [("3", "0")]
 
 
-def test_statically_linked_benchmark_is_marked_by_hand(guest, program):
-    argv = [*program("benchmarks-static"), "--benchmark_filter=by_hand|BM_plain", QUICKLY]
-    assert per_iteration(rows(guest, argv)) == {"by_hand": 6}
+def test_benchmark_that_the_bridge_does_not_see_is_marked_by_hand(guest, program):
+    """Debian has no static library. Leaving the family out hides the shared one in the same way."""
+    argv = [*program("benchmarks-1.7"), "--benchmark_filter=by_hand|BM_plain", QUICKLY]
+    assert per_iteration(rows(guest, argv, "--markers=nvtx")) == {"by_hand": 6}
 
 
-def test_benchmark_whose_library_calls_itself_directly_is_counted_but_unnamed(guest, tmp_path):
-    """As Ubuntu links its libraries. Before 1.8, the name is then out of reach."""
-    bridged.call("g++", "-shared", "-Wl,-Bsymbolic-functions,--whole-archive", "-l:libbenchmark.a",
-                 "-Wl,--no-whole-archive", "-o", tmp_path / "library")
-    guest.write("library", (tmp_path / "library").read_bytes())
-    argv = [bridged.program("benchmarks-1.7"), "--benchmark_filter=BM_paused", QUICKLY]
+def test_benchmark_whose_library_calls_itself_directly_is_counted_but_unnamed(guest, program):
+    """As after linking with -Bsymbolic. Before 1.8, the name is then out of reach."""
+    needless, symbolic = (struct.pack("<Q", tag) for tag in (DT_RELACOUNT, DT_SYMBOLIC))
+    library = Path("/usr/lib/x86_64-linux-gnu/libbenchmark.so").read_bytes()
+    guest.write("library", library.replace(needless, symbolic))
+    argv = [*program("benchmarks-1.7"), "--benchmark_filter=BM_paused", QUICKLY]
     found = rows(guest, argv, env={"LD_PRELOAD": "./library"}, warned=["unnamed-benchmark"])
     assert per_iteration(found) == {"(benchmark)": 5}

@@ -26,7 +26,7 @@ def reported(guest):
 
 def probes(guest):
     return [line for line in guest.read("/sys/kernel/tracing/uprobe_events").splitlines()
-            if ":nest/" not in line]
+            if ":nest/" not in line and ":callers/" not in line]
 
 
 def refusal(guest, *argv, tool="stat", **options):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tasks that call, push, pop, make marks, start threads, fork, exec and exit at random, until they
- * are killed. Some processes abuse their marker's block instead of pushing and popping.
+ * Tasks that call, push, pop, hit probes, make marks, start threads, fork, exec and exit at random, until
+ * they are killed. Some processes abuse their marker's block instead of pushing and popping.
  * Each writes its id into the table in the file "tids", for profilers to attach to.
  */
 #include <pthread.h>
@@ -77,6 +77,24 @@ static void use_marker(unsigned int *seed)
 	}
 }
 
+/* Both get uprobes. To one that is taken for longjmp's, the argument is the jmp_buf. */
+static __attribute__((noipa)) void probed_leaf(void *argument)
+{
+	(void)argument;
+}
+
+static __attribute__((noipa)) void probed_nest(unsigned int *seed, int levels)
+{
+	if (rand_r(seed) % 2)
+		probed_leaf(rand_r(seed) % 8 ? (void *)&levels : seed);
+	if (levels)
+		probed_nest(seed, levels - 1);
+	else
+		use_marker(seed);
+	if (rand_r(seed) % 2)
+		probed_leaf(NULL);
+}
+
 static void *live(void *argument)
 {
 	long depth = (long)argument;
@@ -91,6 +109,8 @@ static void *live(void *argument)
 					   PR_TASK_PERF_EVENTS_DISABLE);
 		else if (choice < 19)
 			use_marker(&seed);
+		else if (choice < 20)
+			probed_nest(&seed, rand_r(&seed) % 32 ? 1 : PERFGATE_MAX_LEVELS + 4);
 		else if (choice < 26)
 			make_marks(3);
 		else if (choice < 29)

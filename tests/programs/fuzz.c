@@ -2,7 +2,8 @@
 /*
  * fuzz SEED OPERATIONS PMU TRACEPOINT...: three threads use the module's ioctls at random, well and
  * badly, on shared sessions and on events that watch the program callers. It fails on an errno that
- * the ABI does not allow, and prints how many events were added and how many were refused.
+ * the ABI does not allow, and prints how many events were added, how many were refused, and how often
+ * pairs moved a gate. The last three tracepoints are uprobes in callers.
  * If UNCORE holds the type of the stand-in for an uncore PMU, it opens hardware events too.
  */
 #include <errno.h>
@@ -29,11 +30,12 @@
 #define UNCORE_EVENTS 2
 #define FIRST_UNCORE (FIRST_EVENT + EVENTS)
 #define STANDIN_MARKS 0x10
+#define UPROBES 3
 
 static pid_t *tids;
 static int pmu, uncore, nr_tracepoints;
 static char **tracepoints;
-static atomic_long operations, added, refused;
+static atomic_long operations, added, refused, pair_moves;
 static __thread unsigned int seed;
 
 static unsigned int below(unsigned int bound)
@@ -166,6 +168,11 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 		if (!below(8))
 			memset(words + 2, 'a' + below(26), PERFGATE_MAX_NAME + below(2));
 	}
+	if (command == PERFGATE_IOC_ADD_PROBE) {
+		words[0] = sizeof(struct perfgate_probe);
+		words[3] = 0;
+		memset(words + 4, c, below(8) ? 1 : PERFGATE_MAX_NAME + below(2));
+	}
 	if (!below(16))
 		words[below(6)] = below(2) ? below(5000) : 1U << below(32);
 	check(ioctl(session, command, below(64) ? (void *)words : (void *)-(long)below(9)),
@@ -174,8 +181,11 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 
 static void renew_session(void)
 {
+	struct perfgate_stats stats = { .size = sizeof(stats) };
 	int session = any_session();
 
+	if (!ioctl(session, PERFGATE_IOC_GET_STATS, &stats))
+		pair_moves += stats.pair_moves;
 	install(open(PERFGATE_DEVICE, O_RDWR), session);
 	for (int left = below(3) ? 0 : below(8) ? 2 : 40; left; left--)
 		request(session, PERFGATE_IOC_SELECT_REGION, 0, 'a' + below(4), 0);
@@ -218,10 +228,35 @@ static void record_waits(void)
 	}
 }
 
+/* Pairs, functions and jumps on one task. Few names are used, so that ends meet beginnings. */
+static void add_uprobes(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr), .inherit = 1, .sample_period = 1
+	};
+	int session = any_session(), pid = below(4) ? tids[below(NR_TIDS / 4)] : -1;
+
+	for (int left = 6; left; left--) {
+		int role = below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(5);
+		int slot = FIRST_EVENT + below(EVENTS), name = 'a' + below(3);
+
+		attr.config = atoi(tracepoints[nr_tracepoints - 1 - below(UPROBES)]);
+		install(syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, 0), slot);
+		if (role >= PERFGATE_ROLE_BEGIN)
+			request(session, PERFGATE_IOC_ADD_PROBE, slot, role, name);
+		else if (role == PERFGATE_ROLE_ENTER)
+			request(session, PERFGATE_IOC_ADD_FUNCTION, slot, name, 0);
+		else
+			request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, role);
+	}
+}
+
 static void add(int event)
 {
 	if (below(10))
-		request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(6));
+		request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(8));
+	else if (below(2))
+		request(any_session(), PERFGATE_IOC_ADD_PROBE, event, below(9), below(256));
 	else
 		request(any_session(), PERFGATE_IOC_ADD_FUNCTION, event, 'a' + below(400), 0);
 }
@@ -255,6 +290,8 @@ static void operate(void)
 		read_rows();
 	else if (choice < 25)
 		record_waits();
+	else if (choice < 27)
+		add_uprobes();
 	else if (choice < 60)
 		add(below(8) ? any_event() : (int)below(FIRST_EVENT));
 	else if (choice < 80)
@@ -281,7 +318,7 @@ int main(int argc, char **argv)
 {
 	pthread_t threads[THREADS];
 
-	if (argc < 5)
+	if (argc < 5 + UPROBES)
 		errx(2, "usage: fuzz SEED OPERATIONS PMU TRACEPOINT...");
 	operations = atol(argv[2]);
 	pmu = atoi(argv[3]);
@@ -293,6 +330,6 @@ int main(int argc, char **argv)
 		pthread_create(&threads[i], NULL, run, (void *)(atol(argv[1]) * THREADS + i));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
-	printf("%ld %ld\n", added, refused);
+	printf("%ld %ld %ld\n", added, refused, pair_moves);
 	return 0;
 }

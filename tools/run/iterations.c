@@ -39,10 +39,10 @@ static bool agrees(const struct claim *claim, const struct row *row)
 	       !row->span.sums.unfinished;
 }
 
-static void replace_value(struct spread *spread, double old, double new)
+static void replace_value(struct spread *spread, double before, double after)
 {
-	spread->sum += new - old;
-	spread->squares += new *new - old *old;
+	spread->sum += after - before;
+	spread->squares += after * after - before * before;
 }
 
 void iterations_end_run(struct rows *rows)
