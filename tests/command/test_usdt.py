@@ -108,7 +108,7 @@ def test_postgresql_has_its_phases_inside_each_query_and_survives_those_that_fai
                       "-p", server.pid, "sh", "clients")
     assert found["warned"] == ["unended-pair"]
     assert {path: (row["calls"], row.get("unfinished", 0)) for path, row in rows_in(found).items()
-            if "query" in path} == {
+            if row["path"][-1].startswith("query")} == {
         "query": (23, 2), "query>query__parse": (23, 1), "query>query__rewrite": (22, 0),
         "query>query__plan": (22, 0), "query>query__execute": (22, 1)}
     server.kill(signal.SIGQUIT)

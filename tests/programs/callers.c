@@ -109,7 +109,7 @@ static void *live(void *argument)
 					   PR_TASK_PERF_EVENTS_DISABLE);
 		else if (choice < 19)
 			use_marker(&seed);
-		else if (choice < 20)
+		else if (choice < 22)
 			probed_nest(&seed, rand_r(&seed) % 32 ? 1 : PERFGATE_MAX_LEVELS + 4);
 		else if (choice < 26)
 			make_marks(3);

@@ -228,27 +228,34 @@ static void record_waits(void)
 	}
 }
 
-/* Pairs, functions and jumps on one task. Few names are used, so that ends meet beginnings. */
+/*
+ * Pairs, functions and jumps on one task, which then gets time to hit them. Few names are used, so that
+ * ends meet beginnings. The first event is weak, so that the session watches the task.
+ */
 static void add_uprobes(void)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr), .inherit = 1, .sample_period = 1
-	};
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+					.size = sizeof(attr),
+					.inherit = 1,
+					.sample_period = 1,
+					.sample_type = PERF_SAMPLE_RAW };
 	int session = any_session(), pid = below(4) ? tids[below(NR_TIDS / 4)] : -1;
 
-	for (int left = 6; left; left--) {
-		int role = below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(5);
+	for (int i = 0; i < 7; i++) {
+		int role =
+			below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(5);
 		int slot = FIRST_EVENT + below(EVENTS), name = 'a' + below(3);
 
-		attr.config = atoi(tracepoints[nr_tracepoints - 1 - below(UPROBES)]);
+		attr.config = atoi(tracepoints[i ? nr_tracepoints - 1 - below(UPROBES) : 0]);
 		install(syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, 0), slot);
-		if (role >= PERFGATE_ROLE_BEGIN)
+		if (i && role >= PERFGATE_ROLE_BEGIN)
 			request(session, PERFGATE_IOC_ADD_PROBE, slot, role, name);
-		else if (role == PERFGATE_ROLE_ENTER)
+		else if (i && role == PERFGATE_ROLE_ENTER)
 			request(session, PERFGATE_IOC_ADD_FUNCTION, slot, name, 0);
 		else
-			request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, role);
+			request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, i ? role : 0);
 	}
+	usleep(20000);
 }
 
 static void add(int event)
