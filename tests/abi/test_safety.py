@@ -62,6 +62,7 @@ def start_callers(guest, count):
         keeper.event(-1, cpu=0, config=name)
     for _ in range(count):
         guest.spawn("callers")
+    guest.spawn("callers", "probes")
     return list(map(keeper.tracepoint, TRACEPOINTS + UPROBES))
 
 

@@ -135,6 +135,15 @@ def test_likwid_still_gets_its_calls_also_from_a_plug_in(guest, program):
     assert rows(guest, ["python3", "-Sc", host, *program("likwid.so", steps)]) == expected
 
 
+def test_names_are_whole_whatever_their_length_and_at_the_end_of_a_page(guest, program):
+    stems = ["n" * length for length in (14, 15, 16, 126)]
+    steps = " ".join(f"+.{stem}a +.{stem}b m1 -.{stem}a m2 -.{stem}b" for stem in stems)
+    found = rows(guest, program("likwid", f"{steps} edge +.end m4 -.end"),
+                 warned=["overlapping-ranges"])
+    assert found == {"end": (1, 4), **{path: row for stem in stems for path, row in [
+        (f"{stem}a", (1, 0)), (f"{stem}a>{stem}b", (1, 1)), (f"{stem}b", (1, 2))]}}
+
+
 def test_likwid_bench_has_a_call_for_each_thread(guest):
     assert rows(guest, ["likwid-bench", "-t", "copy", "-i", "2", "-w", "N:16kB:2"]) == {
         "bench": (2, 0)}

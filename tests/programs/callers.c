@@ -109,8 +109,8 @@ static void *live(void *argument)
 					   PR_TASK_PERF_EVENTS_DISABLE);
 		else if (choice < 19)
 			use_marker(&seed);
-		else if (choice < 22)
-			probed_nest(&seed, rand_r(&seed) % 32 ? 1 : PERFGATE_MAX_LEVELS + 4);
+		else if (choice < 20)
+			probed_nest(&seed, 1);
 		else if (choice < 26)
 			make_marks(3);
 		else if (choice < 29)
@@ -123,10 +123,25 @@ static void *live(void *argument)
 	return NULL;
 }
 
+/* The fuzzer's triggers are soon gone, so one task hits the probes far more often than the others. */
+static void hit_probes(void)
+{
+	for (unsigned int seed = getpid();; usleep(2000)) {
+		tids[PROBED_TID] = gettid();
+		probed_nest(&seed,
+			    rand_r(&seed) % 32 ? rand_r(&seed) % 3 : PERFGATE_MAX_LEVELS + 4);
+		make_marks(1);
+		if (rand_r(&seed) % 64 == 0)
+			start_process(MAX_DEPTH, &seed);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	program = argv[0];
 	tids = map_tids();
+	if (argc > 1 && !strcmp(argv[1], "probes"))
+		hit_probes();
 	if (argc > 1)
 		return live((void *)MAX_DEPTH) != NULL;
 	for (;;)

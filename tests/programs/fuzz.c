@@ -36,6 +36,8 @@ static pid_t *tids;
 static int pmu, uncore, nr_tracepoints;
 static char **tracepoints;
 static atomic_long operations, added, refused, pair_moves;
+/* Once this process has asked for adoption, no event that it opens can become a trigger. */
+static atomic_long before_adoption;
 static __thread unsigned int seed;
 
 static unsigned int below(unsigned int bound)
@@ -239,7 +241,7 @@ static void add_uprobes(void)
 					.inherit = 1,
 					.sample_period = 1,
 					.sample_type = PERF_SAMPLE_RAW };
-	int session = any_session(), pid = below(4) ? tids[below(NR_TIDS / 4)] : -1;
+	int session = any_session(), pid = below(4) ? tids[PROBED_TID] : -1;
 
 	for (int i = 0; i < 7; i++) {
 		int role =
@@ -255,7 +257,7 @@ static void add_uprobes(void)
 		else
 			request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, i ? role : 0);
 	}
-	usleep(20000);
+	usleep(5000);
 }
 
 static void add(int event)
@@ -283,7 +285,9 @@ static void operate(void)
 					PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_REFRESH };
 	unsigned int choice = below(200);
 
-	if (choice < 2)
+	if (before_adoption-- > 0 && (choice == 21 || choice == 25))
+		add_uprobes();
+	else if (choice < 2)
 		renew_session();
 	else if (choice < 18)
 		add(uncore && !below(16) ? open_uncore_event() : open_event());
@@ -297,8 +301,6 @@ static void operate(void)
 		read_rows();
 	else if (choice < 25)
 		record_waits();
-	else if (choice < 27)
-		add_uprobes();
 	else if (choice < 60)
 		add(below(8) ? any_event() : (int)below(FIRST_EVENT));
 	else if (choice < 80)
@@ -328,6 +330,7 @@ int main(int argc, char **argv)
 	if (argc < 5 + UPROBES)
 		errx(2, "usage: fuzz SEED OPERATIONS PMU TRACEPOINT...");
 	operations = atol(argv[2]);
+	before_adoption = atol(argv[1]) % 2 * 4000;
 	pmu = atoi(argv[3]);
 	uncore = atoi(getenv("UNCORE") ?: "0");
 	tracepoints = argv + 4;

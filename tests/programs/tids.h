@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define NR_TIDS 8
+#define PROBED_TID (NR_TIDS - 1)
 
 static inline pid_t *map_tids(void)
 {

@@ -23,7 +23,7 @@ static inline void *binding_original(struct original *original)
 	return original->address ?: binding_resolve(original);
 }
 
-extern _Atomic unsigned int binding_families;
+extern __attribute__((visibility("hidden"))) _Atomic unsigned int binding_families;
 unsigned int binding_read_families(void);
 
 /* Only families that bind by preloading have to ask. */

@@ -4,6 +4,13 @@
 
 static char regions, kernels;
 
+/* Unless told otherwise, Kokkos waits for all its devices at each marker, which changes the program. */
+EXPORT void kokkosp_request_tool_settings(uint32_t count, bool *wants_fences)
+{
+	if (count)
+		*wants_fences = false;
+}
+
 EXPORT void kokkosp_push_profile_region(const char *name)
 {
 	range_begin_copy(&regions, name);
@@ -14,7 +21,7 @@ EXPORT void kokkosp_pop_profile_region(void)
 	range_end(&regions);
 }
 
-/* Kokkos waits for a kernel before it tells a tool of the end, so the id is of no use. */
+/* The thread that launches a kernel tells of its end too, in order, so the id is of no use. */
 EXPORT void kokkosp_begin_parallel_for(const char *name, uint32_t device, uint64_t *id)
 {
 	(void)device;

@@ -4,23 +4,45 @@
 
 typedef int marker_function(const char *tag);
 
-static char regions;
+struct marker {
+	struct original original;
+	marker_function *_Atomic chosen; /* the same, once the family is known to be wanted */
+};
 
-EXPORT int likwid_markerStartRegion(const char *tag)
+static struct marker start = { .original.symbol = "likwid_markerStartRegion" };
+static struct marker stop = { .original.symbol = "likwid_markerStopRegion" };
+
+static __attribute__((noinline, cold)) int call_slowly(struct marker *marker, marker_function *ours,
+						       const char *tag)
 {
-	static struct original start = { .symbol = "likwid_markerStartRegion" };
-	int result = ((marker_function *)binding_original(&start))(tag);
+	marker_function *original = binding_original(&marker->original);
 
-	if (binding_is_chosen(FAMILY_LIKWID))
-		range_begin_copy(&regions, tag);
+	if (!binding_is_chosen(FAMILY_LIKWID))
+		return original(tag);
+	marker->chosen = original;
+	return ours(tag);
+}
+
+static int start_region(const char *tag)
+{
+	marker_function *original = start.chosen;
+	int result;
+
+	if (!original)
+		return call_slowly(&start, start_region, tag);
+	result = original(tag);
+	range_begin_copy(&start, tag);
 	return result;
 }
 
-EXPORT int likwid_markerStopRegion(const char *tag)
+static int stop_region(const char *tag)
 {
-	static struct original stop = { .symbol = "likwid_markerStopRegion" };
-
-	if (binding_is_chosen(FAMILY_LIKWID))
-		range_end_named(&regions, tag);
-	return ((marker_function *)binding_original(&stop))(tag);
+	if (!stop.chosen)
+		return call_slowly(&stop, stop_region, tag);
+	range_end_named(&start, tag);
+	return stop.chosen(tag);
 }
+
+/* By their exported names they could call another tool's, which has called them. */
+EXPORT __attribute__((alias("start_region"))) marker_function likwid_markerStartRegion;
+EXPORT __attribute__((alias("stop_region"))) marker_function likwid_markerStopRegion;

@@ -46,6 +46,14 @@ bool range_add_spare(void)
 	return ranges.spare;
 }
 
+void range_begin_copy_slowly(const void *stack, const char *name)
+{
+	struct range *range = range_take(stack);
+
+	if (range)
+		range_push(range, strncpy(range->text, name ?: NO_NAME, RANGE_TEXT));
+}
+
 static bool matches(const struct range *range, const void *stack, const char *name)
 {
 	return range->stack == stack && (!name || !strncmp(range->name, name, RANGE_TEXT));

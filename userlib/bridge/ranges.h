@@ -10,13 +10,9 @@
 #include "../reorder.h"
 #include "binding.h"
 #include "notes.h"
-
-#define QUICK inline __attribute__((always_inline))
+#include "text.h"
 
 #define NO_NAME "(no name)"
-
-/* One byte more than a name keeps, so that the module sees when it is cut. */
-#define RANGE_TEXT (PERFGATE_MAX_NAME + 1)
 
 struct range {
 	struct range *next;
@@ -37,22 +33,25 @@ extern __thread struct ranges ranges;
 /* Also gets the thread's block. If it fails, the range in hand counts as skipped. */
 bool range_add_spare(void);
 
+void range_begin_copy_slowly(const void *stack, const char *name);
+
 /* With a name, the latest that has it. Returns the slot that it had. */
 unsigned int range_end_slowly(const void *stack, const char *name, bool must_nest);
 
-static QUICK struct range *range_take(const void *stack)
+static QUICK struct range *range_take_spare(struct range *range, const void *stack)
 {
-	struct range *range = ranges.spare;
-
-	if (__builtin_expect(!range, 0))
-		range = range_add_spare() ? ranges.spare : NULL;
-	if (!range)
-		return NULL;
 	ranges.spare = range->next;
 	range->next = ranges.open;
 	range->stack = stack;
 	ranges.open = range;
 	return range;
+}
+
+static QUICK struct range *range_take(const void *stack)
+{
+	if (__builtin_expect(!ranges.spare, 0) && !range_add_spare())
+		return NULL;
+	return range_take_spare(ranges.spare, stack);
 }
 
 static QUICK void range_push(struct range *range, const char *name)
@@ -74,17 +73,12 @@ static QUICK void range_begin(const void *stack, const char *name)
 /* For one that may not. */
 static QUICK void range_begin_copy(const void *stack, const char *name)
 {
-	struct range *range = range_take(stack);
-	size_t size;
+	struct range *range = ranges.spare;
 
-	if (!range)
-		return;
-	name = name ?: NO_NAME;
-	size = strlen(name) + 1;
-	size = size < RANGE_TEXT ? size : RANGE_TEXT;
-	/* Knowing of that bound, the compiler would copy with an instruction that is slow to start. */
-	__asm__("" : "+r"(size));
-	range_push(range, memcpy(range->text, name, size));
+	if (range && name && text_copy_quickly(range->text, name))
+		range_push(range_take_spare(range, stack), range->text);
+	else
+		range_begin_copy_slowly(stack, name);
 }
 
 static QUICK bool range_is_innermost(const void *stack)
@@ -113,9 +107,10 @@ static QUICK void range_end(const void *stack)
 		range_end_slowly(stack, NULL, true);
 }
 
+/* For a range whose name was copied. */
 static QUICK void range_end_named(const void *stack, const char *name)
 {
-	if (range_is_innermost(stack) && name && !strcmp(ranges.open->name, name))
+	if (range_is_innermost(stack) && name && text_equals_quickly(ranges.open->text, name))
 		range_pop();
 	else
 		range_end_slowly(stack, name, true);

@@ -7,6 +7,7 @@
  *   mN               makes N marks
  *   *N               takes the next step N times
  *   thread           takes the next step in a thread of its own
+ *   edge             puts later names at the very end of their memory
  *   time X           prints the nanoseconds of a marker, as the mean of a beginning and an end
  */
 #include <pthread.h>
@@ -22,16 +23,19 @@
 static void begin(char way, const char *name);
 static void end(char way, const char *name);
 
+static char *edge;
+
 static void *take_step(void *argument)
 {
 	const char *word = (const char *)argument;
-	char name[512];
+	char room[512];
 
 	if (word[0] == '+' || word[0] == '-') {
-		snprintf(name, sizeof(name), "%s", word + 2);
+		char *name = strcpy(edge ? edge - strlen(word + 2) - 1 : room, word + 2);
+
 		(word[0] == '+' ? begin : end)(word[1], name);
 		/* The families allow a name that lasts only for the call. */
-		memset(name, '?', sizeof(name) - 1);
+		memset(name, '?', strlen(name));
 		__asm__ volatile("" : : "r"(name) : "memory");
 	} else if (word[0] == '(') {
 		perfgate_region_push(word + 1);
@@ -69,6 +73,9 @@ static int take_steps(char **word)
 		} else if (!strcmp(*word, "thread")) {
 			pthread_create(&thread, NULL, take_step, *++word);
 			pthread_join(thread, NULL);
+		} else if (!strcmp(*word, "edge")) {
+			edge = (char *)aligned_alloc(4096, 2 * 4096) + 4096;
+			mprotect(edge, 4096, PROT_NONE);
 		} else if (**word == '*') {
 			for (int left = atoi(*word++ + 1); left; left--)
 				take_step(*word);
