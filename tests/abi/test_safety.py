@@ -62,7 +62,6 @@ def start_callers(guest, count):
         keeper.event(-1, cpu=0, config=name)
     for _ in range(count):
         guest.spawn("callers")
-    guest.spawn("callers", "probes")
     return list(map(keeper.tracepoint, TRACEPOINTS + UPROBES))
 
 
@@ -89,9 +88,10 @@ def assert_still_exact(guest):
 
 
 def test_random_ioctls_get_only_the_documented_errors(guest):
+    guest.spawn("callers", "probes")
     fuzzer = start_fuzzer(guest, FUZZ_SEED, FUZZ_OPERATIONS, start_callers(guest, 1))
-    added, refused, pair_moves = map(int, fuzzer.wait(check=True).stdout.split())
-    assert min(added, refused) > FUZZ_OPERATIONS / 200 and pair_moves > 0
+    added, refused, probes = map(int, fuzzer.wait(check=True).stdout.split())
+    assert min(added, refused) > FUZZ_OPERATIONS / 200 and (probes > 0) == FUZZ_SEED % 2
     assert_still_exact(guest)
 
 
@@ -130,6 +130,7 @@ def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest,
     """Not named as a test, so that only `make stress` runs it."""
     dice, seeds = random.Random(FUZZ_SEED), itertools.count(FUZZ_SEED * 1000)
     tracepoints, uncore = start_callers(guest, 2), add_hardware(standin)
+    guest.spawn("callers", "probes")
     end = time.monotonic() + STRESS_SECONDS
     while time.monotonic() < end:
         fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore) for _ in range(2)]

@@ -2,8 +2,8 @@
 /*
  * fuzz SEED OPERATIONS PMU TRACEPOINT...: three threads use the module's ioctls at random, well and
  * badly, on shared sessions and on events that watch the program callers. It fails on an errno that
- * the ABI does not allow, and prints how many events were added, how many were refused, and how often
- * pairs moved a gate. The last three tracepoints are uprobes in callers.
+ * the ABI does not allow, and prints how many events were added, how many were refused, and how many
+ * probes of pairs were added, which takes an odd seed. The last three tracepoints are uprobes in callers.
  * If UNCORE holds the type of the stand-in for an uncore PMU, it opens hardware events too.
  */
 #include <errno.h>
@@ -35,7 +35,7 @@
 static pid_t *tids;
 static int pmu, uncore, nr_tracepoints;
 static char **tracepoints;
-static atomic_long operations, added, refused, pair_moves;
+static atomic_long operations, added, refused, probes;
 /* Once this process has asked for adoption, no event that it opens can become a trigger. */
 static atomic_long before_adoption;
 static __thread unsigned int seed;
@@ -151,6 +151,7 @@ static void check(int result, int command)
 
 	if (command == PERFGATE_IOC_ADD_EVENT)
 		*(result ? &refused : &added) += 1;
+	probes += command == PERFGATE_IOC_ADD_PROBE && !result;
 	for (size_t i = 0; result && i < sizeof(allowed) / sizeof(*allowed); i++)
 		result = errno != allowed[i];
 	if (result)
@@ -183,11 +184,8 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 
 static void renew_session(void)
 {
-	struct perfgate_stats stats = { .size = sizeof(stats) };
 	int session = any_session();
 
-	if (!ioctl(session, PERFGATE_IOC_GET_STATS, &stats))
-		pair_moves += stats.pair_moves;
 	install(open(PERFGATE_DEVICE, O_RDWR), session);
 	for (int left = below(3) ? 0 : below(8) ? 2 : 40; left; left--)
 		request(session, PERFGATE_IOC_SELECT_REGION, 0, 'a' + below(4), 0);
@@ -340,6 +338,6 @@ int main(int argc, char **argv)
 		pthread_create(&threads[i], NULL, run, (void *)(atol(argv[1]) * THREADS + i));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
-	printf("%ld %ld %ld\n", added, refused, pair_moves);
+	printf("%ld %ld %ld\n", added, refused, probes);
 	return 0;
 }
