@@ -4,7 +4,7 @@
 
 # Takes the gate options from --help, as --name or --name=VALUE, so that no list here can go stale.
 _perfgate_options() {
-	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ ]*\).*/\1/p'
+	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ []*\).*/\1/p'
 }
 
 _perfgate_value() {
@@ -60,7 +60,7 @@ _perfgate() {
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat report diff run perf status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat report diff run perf list status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
@@ -68,6 +68,7 @@ _perfgate() {
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
 	report) _perfgate_report ;;&
 	diff) _perfgate_diff ;;&
+	list) [[ $prev == -p ]] && _pids || COMPREPLY=($(compgen -c -f -W -p -- "$cur")) ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;
 	*) return ;;

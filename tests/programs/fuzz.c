@@ -2,7 +2,8 @@
 /*
  * fuzz SEED OPERATIONS PMU TRACEPOINT...: three threads use the module's ioctls at random, well and
  * badly, on shared sessions and on events that watch the program callers. It fails on an errno that
- * the ABI does not allow, and prints how many events were added and how many were refused.
+ * the ABI does not allow, and prints how many events were added, how many were refused, and how many
+ * probes of pairs were added, which takes an odd seed. The last three tracepoints are uprobes in callers.
  * If UNCORE holds the type of the stand-in for an uncore PMU, it opens hardware events too.
  */
 #include <errno.h>
@@ -29,11 +30,14 @@
 #define UNCORE_EVENTS 2
 #define FIRST_UNCORE (FIRST_EVENT + EVENTS)
 #define STANDIN_MARKS 0x10
+#define UPROBES 3
 
 static pid_t *tids;
 static int pmu, uncore, nr_tracepoints;
 static char **tracepoints;
-static atomic_long operations, added, refused;
+static atomic_long operations, added, refused, probes;
+/* Once this process has asked for adoption, no event that it opens can become a trigger. */
+static atomic_long before_adoption;
 static __thread unsigned int seed;
 
 static unsigned int below(unsigned int bound)
@@ -147,6 +151,7 @@ static void check(int result, int command)
 
 	if (command == PERFGATE_IOC_ADD_EVENT)
 		*(result ? &refused : &added) += 1;
+	probes += command == PERFGATE_IOC_ADD_PROBE && !result;
 	for (size_t i = 0; result && i < sizeof(allowed) / sizeof(*allowed); i++)
 		result = errno != allowed[i];
 	if (result)
@@ -165,6 +170,11 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 		words[0] = sizeof(struct perfgate_name);
 		if (!below(8))
 			memset(words + 2, 'a' + below(26), PERFGATE_MAX_NAME + below(2));
+	}
+	if (command == PERFGATE_IOC_ADD_PROBE) {
+		words[0] = sizeof(struct perfgate_probe);
+		words[3] = 0;
+		memset(words + 4, c, below(8) ? 1 : PERFGATE_MAX_NAME + below(2));
 	}
 	if (!below(16))
 		words[below(6)] = below(2) ? below(5000) : 1U << below(32);
@@ -218,10 +228,42 @@ static void record_waits(void)
 	}
 }
 
+/*
+ * Pairs, functions and jumps on one task, which then gets time to hit them. Few names are used, so that
+ * ends meet beginnings. The first event is weak, so that the session watches the task.
+ */
+static void add_uprobes(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+					.size = sizeof(attr),
+					.inherit = 1,
+					.sample_period = 1,
+					.sample_type = PERF_SAMPLE_RAW };
+	int session = any_session(), pid = below(4) ? tids[PROBED_TID] : -1;
+
+	for (int i = 0; i < 7; i++) {
+		int role =
+			below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(5);
+		int slot = FIRST_EVENT + below(EVENTS), name = 'a' + below(3);
+
+		attr.config = atoi(tracepoints[i ? nr_tracepoints - 1 - below(UPROBES) : 0]);
+		install(syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, 0), slot);
+		if (i && role >= PERFGATE_ROLE_BEGIN)
+			request(session, PERFGATE_IOC_ADD_PROBE, slot, role, name);
+		else if (i && role == PERFGATE_ROLE_ENTER)
+			request(session, PERFGATE_IOC_ADD_FUNCTION, slot, name, 0);
+		else
+			request(session, PERFGATE_IOC_ADD_EVENT, 0, slot, i ? role : 0);
+	}
+	usleep(5000);
+}
+
 static void add(int event)
 {
 	if (below(10))
-		request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(6));
+		request(any_session(), PERFGATE_IOC_ADD_EVENT, 0, event, below(4) ? 0 : below(8));
+	else if (below(2))
+		request(any_session(), PERFGATE_IOC_ADD_PROBE, event, below(9), below(256));
 	else
 		request(any_session(), PERFGATE_IOC_ADD_FUNCTION, event, 'a' + below(400), 0);
 }
@@ -241,7 +283,9 @@ static void operate(void)
 					PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_REFRESH };
 	unsigned int choice = below(200);
 
-	if (choice < 2)
+	if (before_adoption-- > 0 && (choice == 21 || choice == 25))
+		add_uprobes();
+	else if (choice < 2)
 		renew_session();
 	else if (choice < 18)
 		add(uncore && !below(16) ? open_uncore_event() : open_event());
@@ -281,9 +325,10 @@ int main(int argc, char **argv)
 {
 	pthread_t threads[THREADS];
 
-	if (argc < 5)
+	if (argc < 5 + UPROBES)
 		errx(2, "usage: fuzz SEED OPERATIONS PMU TRACEPOINT...");
 	operations = atol(argv[2]);
+	before_adoption = atol(argv[1]) % 2 * 4000;
 	pmu = atoi(argv[3]);
 	uncore = atoi(getenv("UNCORE") ?: "0");
 	tracepoints = argv + 4;
@@ -293,6 +338,6 @@ int main(int argc, char **argv)
 		pthread_create(&threads[i], NULL, run, (void *)(atol(argv[1]) * THREADS + i));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
-	printf("%ld %ld\n", added, refused);
+	printf("%ld %ld %ld\n", added, refused, probes);
 	return 0;
 }

@@ -10,6 +10,7 @@ extern const struct command command_report;
 extern const struct command command_diff;
 extern const struct command command_run;
 extern const struct command command_perf;
+extern const struct command command_list;
 extern const struct command command_status;
 extern const struct command command_doctor;
 

@@ -9,6 +9,7 @@
 
 #include "perf/args.h"
 #include "run/options.h"
+#include "trigger/families.h"
 #include "util/util.h"
 
 static const char *const scope_names[] = {
@@ -49,6 +50,7 @@ enum option_id {
 	REGION,
 	FROM_MAIN,
 	FUNCTION,
+	USDT,
 	OPEN_ON,
 	CLOSE_ON,
 	MARKERS,
@@ -67,6 +69,7 @@ static const struct gate_option {
 	const char *name;
 	const char *value; /* NULL if it takes none */
 	const char *help;
+	const char *optional; /* a value that it takes only after an equals sign */
 } table[OPTION_COUNT] = {
 	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
 	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
@@ -80,9 +83,11 @@ static const struct gate_option {
 	[REGION] = { "--region", "NAME", "measure only inside that named region" },
 	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
 	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
+	[USDT] = { "--usdt", "[FILE:]PROVIDER[:NAME]", "open between a pair of USDT probes" },
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
-	[MARKERS] = { "--markers", NULL, "obey __itt_pause, MPI_Pcontrol and the like" },
+	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI",
+		      "LIST" },
 	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers,names" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
@@ -209,6 +214,9 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case FUNCTION:
 		words_add(&options->triggers.functions, value);
 		break;
+	case USDT:
+		words_add(&options->triggers.usdt, value);
+		break;
 	case OPEN_ON:
 		words_add(&options->triggers.open_on, value);
 		break;
@@ -216,7 +224,11 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		words_add(&options->triggers.close_on, value);
 		break;
 	case MARKERS:
-		options->markers = true;
+		options->markers_unlisted |= !value;
+		if (value)
+			options->families |=
+				choose_several(option, value, family_names, FAMILY_COUNT,
+					       "nvtx, itt, kokkos, likwid, benchmark or control");
 		break;
 	case GATE_BY:
 		options->gate_by |= choose_several(option, value, source_names, SOURCE_COUNT,
@@ -253,6 +265,8 @@ static const char *value_of(const struct gate_option *option, char **args)
 {
 	const char *equals = strchr(args[0], '=');
 
+	if (option->optional && equals)
+		return equals + 1;
 	if (!option->value) {
 		if (equals)
 			die("%s takes no value", option->name);
@@ -270,9 +284,14 @@ bool options_shape_samples(const struct gate_options *options)
 	return options->contexts || options->sampling || options->timings;
 }
 
+bool options_have_probes(const struct gate_options *options)
+{
+	return options->triggers.functions.count || options->triggers.usdt.count;
+}
+
 static bool has_triggers(const struct gate_options *options)
 {
-	return options->from_main || options->markers || options->triggers.functions.count ||
+	return options->from_main || options->markers || options_have_probes(options) ||
 	       options->triggers.open_on.count || options->triggers.close_on.count;
 }
 
@@ -293,6 +312,7 @@ uint32_t options_config_flags(const struct gate_options *options)
 static void free_triggers(struct gate_options *options)
 {
 	words_free(&options->triggers.functions);
+	words_free(&options->triggers.usdt);
 	words_free(&options->triggers.open_on);
 	words_free(&options->triggers.close_on);
 }
@@ -300,19 +320,28 @@ static void free_triggers(struct gate_options *options)
 static void drop_ignored_triggers(struct gate_options *options)
 {
 	if (options->gate_by == 1U << SOURCE_TRIGGERS && !has_triggers(options))
-		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --open-on, --close-on, --from-main or --markers");
+		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --usdt, --open-on, --close-on, --from-main or --markers");
 	if (gates_by(options, SOURCE_TRIGGERS))
 		return;
-	if (options->by_region && options->triggers.functions.count)
-		die("--gate-by without triggers would leave the regions of --function out. Add triggers to its list");
+	if (options->by_region && options_have_probes(options))
+		die("--gate-by without triggers would leave the regions of --function and --usdt out. Add triggers to its list");
 	free_triggers(options);
 	options->from_main = false;
 	options->markers = false;
+	options->families &= ~CONTROL_FAMILY;
+}
+
+static void choose_families(struct gate_options *options)
+{
+	if (options->markers_unlisted)
+		options->families |= options->by_region || options->regions.count ? ALL_FAMILIES :
+										    CONTROL_FAMILY;
+	options->markers = options->families & CONTROL_FAMILY;
 }
 
 static void choose_defaults(struct gate_options *options)
 {
-	bool opens = options->from_main || options->markers || options->triggers.functions.count ||
+	bool opens = options->from_main || options->families || options_have_probes(options) ||
 		     options->triggers.open_on.count || options->by_region ||
 		     options->regions.count;
 
@@ -320,7 +349,8 @@ static void choose_defaults(struct gate_options *options)
 	if ((options_shape_samples(options) || options->triggers.close_on.count) && !opens &&
 	    !options->start_given)
 		options->start = PERFGATE_START_OPEN;
-	if (options->markers && !options->scope_given)
+	/* With names, the threads of a pool must follow their maker's. */
+	if (options->families == CONTROL_FAMILY && !options->scope_given)
 		options->scope = PERFGATE_SCOPE_PROCESS;
 }
 
@@ -335,6 +365,7 @@ char **options_parse(struct gate_options *options, char **args)
 	options->durations |= options->waits;
 	options->by_region |= options->durations;
 	options->triggers.by_region = options->by_region;
+	choose_families(options);
 	drop_ignored_triggers(options);
 	choose_defaults(options);
 	return args;
@@ -355,6 +386,8 @@ void options_print_help(void)
 
 		if (option->value)
 			width += printf("=%s", option->value);
+		if (option->optional)
+			width += printf("[=%s]", option->optional);
 		printf("%*s%s\n", help_column - width, "", option->help);
 	}
 }

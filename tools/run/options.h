@@ -21,7 +21,9 @@ struct gate_options {
 	bool start_given;
 	bool scope_given;
 	bool from_main;
-	bool markers;
+	bool markers; /* the family "control" is chosen */
+	bool markers_unlisted; /* --markers was given with no list */
+	uint32_t families; /* a mask of all that are chosen */
 	struct trigger_options triggers;
 	struct words regions;
 	uint32_t gate_by; /* a mask of sources; 0 if not given */
@@ -49,6 +51,9 @@ int options_length(char **args);
 void options_print_help(void);
 
 bool options_shape_samples(const struct gate_options *options);
+
+/* Whether there is a --function or a --usdt. */
+bool options_have_probes(const struct gate_options *options);
 
 /* The PERFGATE_CONFIG_* flags that they ask for. */
 uint32_t options_config_flags(const struct gate_options *options);

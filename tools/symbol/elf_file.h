@@ -36,13 +36,14 @@ struct elf_file {
 	struct debug_info *debug; /* NULL until elf_file_load_debug() */
 };
 
-/* The first instruction of a function. */
+/* The first instruction of a function, or the place of a USDT probe. */
 struct entry_point {
 	const struct elf_file *file;
 	const char *symbol;
 	const char *given; /* its name in --function; one pointer for all entries of a function */
 	uint64_t address;
 	uint64_t offset;
+	uint64_t semaphore; /* the offset of the count that tells a probe's code to run it, or 0 */
 };
 
 /* Returns NULL, and the reason in *why, unless it is a sound program or library. */
@@ -65,7 +66,16 @@ void elf_file_load_debug(struct elf_file *file);
 
 const struct symbol *elf_file_symbol(const struct elf_file *file, const char *name);
 
+/* The contents of a section, or NULL. They last as long as the file. */
+const Elf_Data *elf_file_section(const struct elf_file *file, const char *name, uint64_t *address);
+
+/* Whether its constants have these bytes. */
+bool elf_file_has_text(const struct elf_file *file, const char *text);
+
 /* Finds where in the file an address is. Returns false if no code is there. */
 bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+/* The same for data that a program can write. */
+bool elf_file_data_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
 
 #endif
