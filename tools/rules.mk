@@ -39,7 +39,7 @@ $(BUILD)/obj/tools/report/pprof.o: OBJECT_FLAGS += -isystem $(dir $(PPROF))
 
 $(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(PPROF).o $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK_PROGRAM) -ljansson -lprotobuf-c -lz -lm -pthread
+	$(LINK_PROGRAM) -ljansson -lprotobuf-c -lseccomp -lz -lm -pthread
 
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"

@@ -5,6 +5,9 @@
  */
 #include <regex.h>
 #include <stdlib.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "perf/ask.h"
 #include "util/capture.h"
@@ -95,4 +98,19 @@ bool ask_perf_filters_users(void)
 	free(try_perf(WORDS("record", "--dry-run", "-e", "dummy", "-G", ",", "-u", "0"), NULL,
 		      &accepted));
 	return accepted;
+}
+
+int ask_kernel_for_event(struct perf_event_attr attr)
+{
+	long fd;
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.size = sizeof(attr);
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.disabled = 1;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	close((int)fd);
+	return 0;
 }

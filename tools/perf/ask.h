@@ -3,6 +3,7 @@
 #ifndef TOOLS_PERF_ASK_H
 #define TOOLS_PERF_ASK_H
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 
 #include "util/words.h"
@@ -30,5 +31,8 @@ bool ask_perf_tells_threads_apart(void);
 
 /* Whether record -u means whole CPUs and a BPF filter, and not a list of the user's threads. */
 bool ask_perf_filters_users(void);
+
+/* This asks the kernel instead. Returns the errno for a dummy event on this task. */
+int ask_kernel_for_event(struct perf_event_attr attr);
 
 #endif

@@ -146,8 +146,11 @@ void profile_open(struct profile *profile)
 
 void profile_read(struct profile *profile, bool with_stacks, sample_listener *listener)
 {
+	bool joins = join_begin(profile->path);
+
+	profile->labelled |= joins;
 	samples_open(&(struct sample_source){ profile->path, with_stacks || profile->has_waits });
-	for (const struct sample *sample; (sample = samples_next());) {
+	for (const struct sample *sample; (sample = joins ? join_next() : samples_next());) {
 		const struct stack *stack = NULL;
 
 		if (!sample_is_call(sample))
@@ -164,6 +167,8 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 	sort(&profile->waits);
 	tally_sort(&profile->names);
 	profile->lost = samples_lost();
+	if (joins)
+		profile->unjoined = join_end();
 }
 
 const struct tally *profile_find(const struct tally *event, const struct row *row)

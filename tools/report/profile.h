@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "report/join.h"
 #include "report/stacks.h"
 #include "rows/rows.h"
 
@@ -36,6 +37,7 @@ struct profile {
 	bool labelled;
 	uint64_t flagged[3]; /* samples with each bit of PERFGATE_LABEL_* */
 	uint64_t lost;
+	struct join_losses unjoined;
 	uint64_t past_limit; /* samples whose paths had to share a row */
 };
 

@@ -14,6 +14,7 @@
 #include "report/study.h"
 #include "report/waits.h"
 #include "util/numbering.h"
+#include "util/output.h"
 #include "util/util.h"
 
 #define PIECES_AT_ONCE 1024
@@ -134,15 +135,7 @@ static _Noreturn void die_of_pieces(void)
 
 static void keep(const struct piece *piece)
 {
-	if (!pieces) {
-		char *path = formatted("%s/perfgate-XXXXXX", secure_getenv("TMPDIR") ?: P_tmpdir);
-		int fd = mkstemp(path);
-
-		if (fd < 0 || unlink(path))
-			die_of_pieces();
-		pieces = allocated(fdopen(fd, "w+"));
-		free(path);
-	}
+	pieces = pieces ?: temporary_file();
 	if (!fwrite(piece, sizeof(*piece), 1, pieces))
 		die_of_pieces();
 }

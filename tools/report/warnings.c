@@ -20,6 +20,16 @@ static uint64_t count_unlabelled(const struct profile *profile)
 	return count;
 }
 
+/* A few may be a thread that keeps house. */
+static uint64_t count_unfollowed(const struct profile *profile)
+{
+	uint64_t count = profile->unjoined.unfollowed, kept = 0;
+
+	for (size_t i = 0; i < profile->all_events.count; i++)
+		kept += profile->all_events.parts[i]->total.samples;
+	return count * 4 >= kept ? count : 0;
+}
+
 bool warnings_have(const json_t *warnings, const char *id)
 {
 	for (size_t i = 0; i < json_array_size(warnings); i++) {
@@ -48,6 +58,10 @@ json_t *profile_warnings_json(const struct profile *profile)
 		  "had paths past the first 65,536, which share the row (other). Leave ids and numbers out of names, or pick a part with --region" },
 		{ "unlabelled", count_unlabelled(profile),
 		  "had no label, and are in no region's row. Record again, and see the warnings of that run" },
+		{ "lost-markers", profile->unjoined.unknown,
+		  "came while their thread's path was not known, and are under (unknown), whatever the gate was. Mark fewer regions a second, leave perfgate a free CPU, or use the module" },
+		{ "unfollowed-threads", count_unfollowed(profile),
+		  "of other threads were left out during a region, since the thread that opened the gate had not made them. To include them record with --scope=process; if that is intended, --scope=thread" },
 		{ "lost-durations", profile->rows ? 0 : profile->timed,
 		  "belonged to calls whose durations are not at the end of the file. Name the file itself, as perfgate record left it; if perfgate was killed, record again" },
 	};

@@ -11,16 +11,16 @@
 /* A way to make a profiler's events obey the gate. Its steps run in this order, and exit on failure. */
 struct backend {
 	void (*open)(const struct plan *plan);
-	/* Looks up the triggers, and notes what it learns of them. */
-	void (*prepare)(const struct plan *plan, struct result *result);
+	/* Looks up the triggers, notes what it learns of them, and may add to the command. */
+	void (*prepare)(struct plan *plan, struct result *result);
 	/* In perfgate's process, once the profiler's exists and before that goes on. */
 	void (*attach)(const struct plan *plan, pid_t profiler);
 	/* In the profiler's process, just before its exec. */
 	void (*enter)(const struct plan *plan);
 	/* Takes a reading of the rows, at any time after prepare(), and in any one thread. */
 	void (*read_rows)(struct result *result);
-	/* Once the profiler has ended, fills in the statistics. */
-	void (*collect)(struct result *result);
+	/* Once the profiler has ended, fills in the statistics. Returns false if a file lacks something. */
+	bool (*collect)(const struct plan *plan, struct result *result);
 	/* After this, the result's notes are gone. */
 	void (*close)(void);
 };

@@ -129,8 +129,8 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		end_with_parent(parent);
 		await_backend(attached);
-		backend->enter(plan);
 		preload_export();
+		backend->enter(plan);
 		exec_profiler(plan->command.list, plan->is_perf);
 	}
 	/* A warning written to a closed pipe must not replace the profiler's status. */

@@ -18,6 +18,12 @@
 static struct perfgate_session *session;
 static struct trial_counters known;
 
+const char *module_backend_obstacle(void)
+{
+	session = session ?: perfgate_session_open();
+	return session ? NULL : perfgate_last_error();
+}
+
 static void open_session(const struct plan *plan)
 {
 	const struct gate_options *options = &plan->options;
@@ -30,8 +36,7 @@ static void open_session(const struct plan *plan)
 		die("--any-process has no meaning in scope %s. Add --scope=all, or leave it out",
 		    scope_name(options->scope));
 
-	session = perfgate_session_open();
-	if (!session)
+	if (module_backend_obstacle())
 		die_of_library_error();
 	for (size_t i = 0; i < options->regions.count; i++) {
 		if (perfgate_session_select_region(session, options->regions.list[i]))
@@ -86,7 +91,7 @@ static void read_rows(struct result *result)
 	result->unnamed_counters += row_trial_name_counters(&known, session, result->rows);
 }
 
-static void prepare(const struct plan *plan, struct result *result)
+static void prepare(struct plan *plan, struct result *result)
 {
 	if (plan->in_cgroups && plan->options.scope == PERFGATE_SCOPE_ALL)
 		cgroup_clock_start();
@@ -114,11 +119,13 @@ static void enter(const struct plan *plan)
 	triggers_restore_limit();
 }
 
-static void collect(struct result *result)
+static bool collect(const struct plan *plan, struct result *result)
 {
+	(void)plan;
 	if (perfgate_session_get_stats(session, &result->stats, sizeof(result->stats)) ||
 	    perfgate_session_get_openers(session, &result->openers, sizeof(result->openers)))
 		die_of_library_error();
+	return true;
 }
 
 static void close_session(void)

@@ -6,4 +6,7 @@
 
 extern const struct backend module_backend;
 
+/* Why the module cannot be used, or NULL. */
+const char *module_backend_obstacle(void);
+
 #endif

@@ -3,6 +3,7 @@
  * The gate options. They share a command line with perf's, so their names must be spelled out:
  * getopt_long would take perf's --stat or --sca for an abbreviation or a mistake.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include <perfgate.h>
@@ -37,6 +38,12 @@ static const char *const source_names[] = {
 	[SOURCE_NAMES] = "names",
 };
 
+static const char *const backend_names[] = {
+	[BACKEND_AUTO] = "auto",
+	[BACKEND_MODULE] = "module",
+	[BACKEND_USERSPACE] = "userspace",
+};
+
 enum option_id {
 	START,
 	SELF_PROFILING,
@@ -59,6 +66,7 @@ enum option_id {
 	SPLIT_CONTEXTS,
 	EXTRAPOLATE,
 	TIMINGS,
+	BACKEND,
 	REQUIRE_REGION,
 	QUIET,
 	REPORT,
@@ -93,6 +101,7 @@ static const struct gate_option {
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
 	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
 	[TIMINGS] = { "--timings", NULL, "record time enabled and time running" },
+	[BACKEND] = { "--backend", "auto|module|userspace", "what gates the events (default: auto)" },
 	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
 	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
 	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
@@ -106,6 +115,11 @@ const char *scope_name(uint32_t scope)
 const char *context_name(uint32_t context)
 {
 	return context_names[context];
+}
+
+const char *backend_name(enum backend_kind backend)
+{
+	return backend_names[backend];
 }
 
 const char *source_name(enum source source)
@@ -248,6 +262,9 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case TIMINGS:
 		options->timings = true;
 		break;
+	case BACKEND:
+		options->backend = choose(option, value, backend_names, ARRAY_SIZE(backend_names));
+		break;
 	case REQUIRE_REGION:
 		options->require_region = true;
 		break;
@@ -354,8 +371,18 @@ static void choose_defaults(struct gate_options *options)
 		options->scope = PERFGATE_SCOPE_PROCESS;
 }
 
+enum backend_kind options_usual_backend(void)
+{
+	struct gate_option variable = { "PERFGATE_BACKEND", .value = table[BACKEND].value };
+	const char *value = getenv(variable.name);
+
+	return value && *value ? choose(&variable, value, backend_names, ARRAY_SIZE(backend_names)) :
+				 BACKEND_AUTO;
+}
+
 char **options_parse(struct gate_options *options, char **args)
 {
+	options->backend = options_usual_backend();
 	const struct gate_option *option;
 
 	for (; args[0] && (option = find(args[0])); args += options_length(args))

@@ -15,7 +15,14 @@ enum source {
 	SOURCE_COUNT,
 };
 
+enum backend_kind {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_USERSPACE,
+};
+
 struct gate_options {
+	enum backend_kind backend;
 	uint32_t start;
 	uint32_t scope;
 	bool start_given;
@@ -43,6 +50,10 @@ struct gate_options {
 
 /* Applies the gate options at the front of args, and returns the rest; NULL if that asks for help. */
 char **options_parse(struct gate_options *options, char **args);
+
+/* What the environment asks for. */
+enum backend_kind options_usual_backend(void);
+
 void options_free(struct gate_options *options);
 
 /* How many words at the front of args make one gate option; 0 if they are none. */
@@ -58,6 +69,7 @@ bool options_have_probes(const struct gate_options *options);
 /* The PERFGATE_CONFIG_* flags that they ask for. */
 uint32_t options_config_flags(const struct gate_options *options);
 
+const char *backend_name(enum backend_kind backend);
 const char *source_name(enum source source);
 const char *context_name(uint32_t context);
 const char *scope_name(uint32_t scope);

@@ -1,7 +1,42 @@
 // SPDX-License-Identifier: MIT
 /* The parts of a plan that do not depend on perf's subcommand. */
+#include <stdlib.h>
+
 #include "run/plan.h"
 #include "util/util.h"
+
+void plan_require_module(const struct plan *plan, bool needed, const char *what, const char *instead)
+{
+	if (!needed || !plan->in_userspace || plan->opens_no_events)
+		return;
+	die("%s needs the module%s%s. Without it, %s", what,
+	    plan->why_no_module ? ", and perfgate " : "", plan->why_no_module ?: "", instead);
+}
+
+static void check_without_module(const struct plan *plan, const struct perf_args *scan)
+{
+	const struct gate_options *options = &plan->options;
+	const struct trigger_options *triggers = &options->triggers;
+
+	plan_require_module(plan, scan->traits & TRAIT_TASKS, "attaching with -p, -t or -u",
+			    "perfgate hears only a program that it starts: name one");
+	plan_require_module(plan, (scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process,
+			    "watching whole CPUs, with -a, -C, -G, --any-process or no program,",
+			    "perfgate hears only a program that it starts: name one, and leave those out");
+	plan_require_module(plan, options_have_probes(options) || triggers->open_on.count || triggers->close_on.count,
+			    "each of --function, --usdt, --open-on and --close-on",
+			    "no probe can move the gate: mark the program, or use --from-main or --markers");
+	plan_require_module(plan, options_shape_samples(options),
+			    "each of --context, --split-contexts, --extrapolate and --timings",
+			    "nothing sees a sample as it is taken: leave those out");
+	plan_require_module(plan, options->waits, "--waits",
+			    "a wait has no stack: --durations gives each region's blocked and preempted time");
+	plan_require_module(plan, options->descendants, "--descendants",
+			    "only the perf that perfgate starts is gated: leave it out");
+	plan_require_module(plan, perf_args_find(scan, "delay") || perf_args_find(scan, "control"),
+			    "combining the gate with perf's -D or --control",
+			    "perfgate uses those itself: leave them out");
+}
 
 void plan_other_profiler(struct plan *plan, char **args)
 {
@@ -15,6 +50,7 @@ void plan_other_profiler(struct plan *plan, char **args)
 		die("--split-contexts, --extrapolate and --timings add to perf's arguments, which run leaves alone. Use perfgate record");
 	if (plan->options.durations || plan->options.per_call)
 		die("--durations, --waits and --per-call need perf. Use perfgate record or perfgate stat");
+	plan_require_module(plan, true, "perfgate run", "only perf can be gated: use perfgate record or perfgate stat");
 	words_add_until(&plan->command, args, NULL);
 }
 
@@ -32,6 +68,10 @@ struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args)
 	plan->in_cgroups = scan.traits & TRAIT_CGROUP;
 	plan->off_cpu = scan.traits & TRAIT_OFF_CPU;
 	plan->opens_no_events = scan.traits & TRAIT_NO_RUN;
+	plan->first_option = plan->command.count;
+	for (; *args; args++)
+		plan->workload_words += plan->workload_words || *args == scan.workload;
+	check_without_module(plan, &scan);
 	return scan;
 }
 
@@ -39,6 +79,8 @@ void plan_scope_for_counters(struct plan *plan)
 {
 	struct gate_options *options = &plan->options;
 
+	plan_require_module(plan, plan->cpu_wide, "counting uncore or energy events",
+			    "count events that follow a program");
 	if (!plan->cpu_wide || options->scope == PERFGATE_SCOPE_ALL)
 		return;
 	if (options->scope_given)
@@ -52,6 +94,7 @@ void plan_scope_for_counters(struct plan *plan)
 void plan_free(struct plan *plan)
 {
 	options_free(&plan->options);
+	free(plan->why_no_module);
 	words_free(&plan->invocation);
 	words_free(&plan->command);
 	words_free(&plan->selection);

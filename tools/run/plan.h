@@ -27,9 +27,14 @@ struct plan {
 	struct gate_options options;
 	struct words invocation; /* perfgate's own command line */
 	struct words command; /* the profiler's */
+	size_t first_option; /* where perf's options begin in it */
+	size_t workload_words; /* at its end */
 	struct target target;
+	bool in_userspace; /* and not through the module */
+	char *why_no_module; /* NULL unless that decided it */
 	bool is_perf; /* and not a profiler that `run` was given */
 	bool is_stat;
+	bool is_trial; /* on empty regions, before the real run */
 	bool cpu_wide;
 	bool in_cgroups;
 	bool off_cpu;
@@ -55,6 +60,9 @@ void plan_other_profiler(struct plan *plan, char **args);
 
 /* What perf record and perf stat have in common. */
 struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args);
+
+/* Without the module, exits with the reason why that needs it. */
+void plan_require_module(const struct plan *plan, bool needed, const char *what, const char *instead);
 
 /* Call when the events are to be switched, and again if they turn out to be CPU-wide. */
 void plan_scope_for_counters(struct plan *plan);

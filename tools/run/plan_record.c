@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Plans a run of perf record. */
 #include <errno.h>
-#include <linux/perf_event.h>
+#include <strings.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "perf/ask.h"
 #include "perf/events.h"
 #include "run/plan_record.h"
 #include "run/record_events.h"
+#include "userspace/events.h"
 #include "util/util.h"
 
 #ifdef __x86_64__
@@ -20,26 +20,10 @@
 
 #define USE_EXTRAPOLATE "Use --extrapolate instead, or add -a or --no-inherit"
 
-/* Asks the kernel, since distributions backport. Returns the errno for a dummy event on this task. */
-static int try_event(struct perf_event_attr attr)
-{
-	long fd;
-
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.size = sizeof(attr);
-	attr.config = PERF_COUNT_SW_DUMMY;
-	attr.disabled = 1;
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0)
-		return errno;
-	close((int)fd);
-	return 0;
-}
-
 /* Other failures are for perf to report. */
 static bool kernel_inherits_reads(void)
 {
-	return try_event(
+	return ask_kernel_for_event(
 		       (struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
 						 .inherit = 1,
 						 .exclude_kernel = 1 }) != EINVAL;
@@ -112,6 +96,17 @@ static bool may_be_switched(const struct perf_args *scan)
 	       (scan->traits & (TRAIT_PERIOD_ONE | TRAIT_FILTER));
 }
 
+static void add_dummy(struct words *command, const struct perf_args *scan, const char *dummy,
+		      bool names_default)
+{
+	words_add(command, "-e");
+	words_add(command, dummy);
+	if (!(scan->traits & TRAIT_EVENTS) && !names_default) {
+		words_add(command, "-e");
+		words_add(command, DEFAULT_EVENT);
+	}
+}
+
 /*
  * perf asks its first event for the mmap and comm records. A switched event gets none while the
  * gate is closed, so a dummy, which is never gated, takes that place. Where it was not needed,
@@ -123,12 +118,7 @@ static void keep_sideband(struct words *command, const struct perf_args *scan, b
 	if (perf_args_cpu_wide(scan) || (scan->traits & TRAIT_DUMMY_FIRST) ||
 	    !may_be_switched(scan))
 		return;
-	words_add(command, "-e");
-	words_add(command, "dummy");
-	if (!(scan->traits & TRAIT_EVENTS) && !names_default) {
-		words_add(command, "-e");
-		words_add(command, DEFAULT_EVENT);
-	}
+	add_dummy(command, scan, "dummy", names_default);
 }
 
 /* A newer perf watches a user's tasks with CPU-wide events and a BPF filter, so they are switched. */
@@ -159,6 +149,23 @@ static const char *find_scattering(const struct perf_args *scan)
 	return NULL;
 }
 
+static bool can_be_added_to(const char *path)
+{
+	struct stat status;
+
+	return !equal(path, "-") &&
+	       (stat(path, &status) || S_ISREG(status.st_mode) || S_ISCHR(status.st_mode));
+}
+
+/* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
+static void add_file_and_clock(struct words *command, const struct perf_args *scan)
+{
+	words_add(command, "--output=perf.data");
+	words_add(command, "--clockid=monotonic");
+	if (scan->traits & TRAIT_PER_THREAD)
+		words_add(command, "--timestamp");
+}
+
 /* A label is part of a sample's raw data, and only the filter can add it. */
 static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 {
@@ -171,12 +178,29 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 		plan->profile = perf_args_value(scan, "output") ?: "perf.data";
 }
 
+/* Without the module, labels are joined to the samples later, by time, from a journal at the file's end. */
+static void prepare_journal(struct plan *plan, const struct perf_args *scan)
+{
+	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";
+
+	if (plan->opens_no_events)
+		return;
+	plan->profile = perf_args_value(scan, "output") ?: "perf.data";
+	plan_require_module(plan, find_scattering(scan) || !can_be_added_to(plan->profile),
+			    "--by-region with a pipe, --switch-output, --timestamp-filename or --threads",
+			    "the markers' times go at the end of one file: give -o one");
+	plan_require_module(plan, (strcasecmp(clock, "monotonic") && strcasecmp(clock, "CLOCK_MONOTONIC")) ||
+				    perf_args_find(scan, "no-timestamp") || (scan->traits & TRAIT_TRACE),
+			    "--by-region with another clock, --no-timestamp or a hardware trace",
+			    "samples are labelled by their time on CLOCK_MONOTONIC: leave those out");
+	add_file_and_clock(&plan->command, scan);
+}
+
 /* The rows go at the end of perf's file, which must be one, and must cover the same calls. */
 static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 {
 	const char *unfit = perf_args_find(scan, "overwrite") ? "overwrite" : find_scattering(scan);
 	const char *path = perf_args_value(scan, "output") ?: "perf.data";
-	struct stat status;
 
 	if (plan->options.per_call)
 		die("--per-call divides counters. Use it with perfgate stat --by-region");
@@ -189,39 +213,53 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 		    unfit);
 	if (perf_args_find(scan, "no-timestamp"))
 		die("--durations and --waits need the time of each sample. Leave out --no-timestamp");
-	if (equal(path, "-") ||
-	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode)))
+	if (!can_be_added_to(path))
 		die("--durations and --waits add to the end of perf's file, which a pipe or a directory cannot take. Give -o a file");
 	plan->rows = (struct row_plan){ .wanted = true, .path = path };
 	plan->user_waits =
-		plan->options.waits && try_event((struct perf_event_attr){ 0 }) == EACCES;
-	/* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
-	words_add(&plan->command, "--output=perf.data");
-	words_add(&plan->command, "--clockid=monotonic");
-	if (scan->traits & TRAIT_PER_THREAD)
-		words_add(&plan->command, "--timestamp");
+		plan->options.waits && ask_kernel_for_event((struct perf_event_attr){ 0 }) == EACCES;
+	if (!plan->in_userspace)
+		add_file_and_clock(&plan->command, scan);
 	if (plan->user_waits)
 		words_add(&plan->command, "--user-callchains");
+}
+
+static void plan_in_userspace(struct plan *plan, const struct perf_args *scan, char **args)
+{
+	prepare_durations(plan, scan);
+	if (plan->options.by_region)
+		prepare_journal(plan, scan);
+	else if (!plan->opens_no_events)
+		add_dummy(&plan->command, scan, "dummy/name=" SIDEBAND_EVENT "/u", false);
+	words_add_until(&plan->command, args, NULL);
+}
+
+static void plan_for_module(struct plan *plan, struct perf_args *scan, char **args)
+{
+	bool rewrites = plan->options.sampling || plan->options.timings || plan->options.durations;
+
+	prepare_user_filter(plan, scan);
+	prepare_sampling(plan, scan);
+	prepare_labels(plan, scan);
+	prepare_durations(plan, scan);
+	if (plan->options.timings)
+		plan_scope_for_counters(plan);
+	else
+		prevent_large_pebs(&plan->command, scan);
+	keep_sideband(&plan->command, scan, rewrites);
+	if (rewrites)
+		record_events_rewrite(plan, scan, args);
+	else
+		words_add_until(&plan->command, args, NULL);
 }
 
 void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
-	bool rewrites = plan->options.sampling || plan->options.timings || plan->options.durations;
-	size_t first = plan->command.count;
 
-	prepare_user_filter(plan, &scan);
-	prepare_sampling(plan, &scan);
-	prepare_labels(plan, &scan);
-	prepare_durations(plan, &scan);
-	if (plan->options.timings)
-		plan_scope_for_counters(plan);
+	if (plan->in_userspace)
+		plan_in_userspace(plan, &scan, args);
 	else
-		prevent_large_pebs(&plan->command, &scan);
-	keep_sideband(&plan->command, &scan, rewrites);
-	if (rewrites)
-		record_events_rewrite(plan, &scan, args);
-	else
-		words_add_until(&plan->command, args, NULL);
-	perf_args_respell(PERF_RECORD, &plan->command, first);
+		plan_for_module(plan, &scan, args);
+	perf_args_respell(PERF_RECORD, &plan->command, plan->first_option);
 }

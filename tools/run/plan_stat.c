@@ -77,7 +77,7 @@ static void plan_rows(struct plan *plan, const struct perf_args *scan)
 		die("--by-region reads each thread's own counters, and those on whole CPUs have none. Name a program or -p PID, without -a, -C, -G and uncore events; or count one region with --region NAME");
 	if (scan->traits & TRAIT_STAT_RECORD)
 		die("perf stat record has no place for the rows of --by-region. Keep them with --gate-report FILE instead");
-	if (plan->needs_no_events)
+	if (plan->needs_no_events && !plan->in_userspace)
 		die("--by-region needs an event that follows the program. Add -e task-clock");
 	if (rows->repeats && (rows->intervals || rows->per_thread))
 		die("--by-region gives the mean of -r for whole runs and all threads. Leave out -r, or -I and --per-thread");
@@ -102,7 +102,6 @@ static void add_words(struct plan *plan, const struct perf_args *scan, char **ar
 void plan_stat(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_STAT, args);
-	size_t first = plan->command.count;
 
 	if (scan.traits & TRAIT_BPF_COUNTERS)
 		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
@@ -119,5 +118,5 @@ void plan_stat(struct plan *plan, char **args)
 		plan_rows(plan, &scan);
 	plan_scope_for_counters(plan);
 	add_words(plan, &scan, args);
-	perf_args_respell(PERF_STAT, &plan->command, first);
+	perf_args_respell(PERF_STAT, &plan->command, plan->first_option);
 }

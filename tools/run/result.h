@@ -8,6 +8,7 @@
 
 #include "rows/rows.h"
 #include "trigger/triggers.h"
+#include "userspace/accounts.h"
 
 /* What a run has found out. */
 struct result {
@@ -17,6 +18,7 @@ struct result {
 	int wait_status;
 	struct perfgate_stats stats;
 	struct perfgate_openers openers;
+	struct findings findings;
 	struct rows *rows; /* NULL unless the plan wants them */
 	size_t unnamed_counters;
 	const char *uncounted_benchmark; /* one whose calls are not its iterations */

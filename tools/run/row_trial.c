@@ -18,17 +18,12 @@
 
 #include "perf/ask.h"
 #include "rows/figures.h"
+#include "run/costs.h"
 #include "run/empty_regions.h"
 #include "run/row_trial.h"
 #include "run/tallies.h"
 #include "util/capture.h"
 #include "util/util.h"
-
-/* The name, the CPU, the count, and the times enabled and running. */
-#define COUNT_LINE "^(.+): -?[0-9]+: ([0-9]+) [0-9]+ [0-9]+$"
-
-/* A count that a boundary makes less often than this is the machine's noise. */
-#define LEAST_COST 0.25
 
 static struct perfgate_session *open_session(const struct plan *plan)
 {
@@ -151,42 +146,6 @@ static void learn_names(struct trial_counters *known, struct perfgate_session *s
 		free(names[i]);
 }
 
-/* A median leaves out the calls that were preempted. A counter has only its mean. */
-static double per_call(const struct row *row, size_t quantity)
-{
-	return quantity == TIME ? row_percentile(row, 0.5) :
-				  row->figures[quantity].total / row->figures[CALLS].total;
-}
-
-static double above_noise(double cost)
-{
-	return cost >= LEAST_COST ? cost : 0;
-}
-
-static bool learn_costs(const struct rows *rows, const char *name, const char *around_name,
-			struct cost *costs)
-{
-	const char *path[2] = { around_name, name };
-	const struct row *alone = rows_find(rows, &name, 1), *around = rows_find(rows, path, 1);
-	const struct row *marker = rows_find(rows, (const char *[]){ EMPTY_MARKER }, 1);
-	const struct row *inner = rows_find(rows, path, 2);
-
-	if (!alone || !inner || !marker || !row_durations(inner))
-		return false;
-	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++) {
-		double both =
-			(per_call(around, quantity) - per_call(marker, quantity)) / EMPTY_INSIDE;
-
-		if (quantity == TIME || quantity >= FIRST_COUNTER)
-			costs[quantity] = (struct cost){
-				above_noise(per_call(inner, quantity)),
-				above_noise(per_call(alone, quantity)),
-				above_noise(both - per_call(inner, quantity)),
-			};
-	}
-	return true;
-}
-
 bool row_trial_run(const struct plan *plan, struct trial_counters *known)
 {
 	struct perfgate_session *session = open_session(plan);
@@ -198,25 +157,13 @@ bool row_trial_run(const struct plan *plan, struct trial_counters *known)
 	rows->room = known->names.count;
 	tallies_read(session, rows);
 	figures_work_out(rows, WHOLE_SESSION);
-	measured = learn_costs(rows, EMPTY_MARKER, AROUND_MARKERS, known->costs[BY_MARKER]) &&
+	measured = costs_learn(rows, EMPTY_MARKER, AROUND_MARKERS, known->costs[BY_MARKER]) &&
 		   (!options_have_probes(&plan->options) ||
-		    learn_costs(rows, EMPTY_FUNCTION, AROUND_FUNCTIONS, known->costs[BY_FUNCTION]));
+		    costs_learn(rows, EMPTY_FUNCTION, AROUND_FUNCTIONS, known->costs[BY_FUNCTION]));
 	rows_free(rows);
 	free(output);
 	perfgate_session_close(session);
 	return measured;
-}
-
-static void add_name(struct words *names, const char *name)
-{
-	char *unique = formatted("%s", name);
-
-	for (int number = 2; words_have(names, unique); number++) {
-		free(unique);
-		unique = formatted("%s#%d", name, number);
-	}
-	words_add(names, unique);
-	free(unique);
 }
 
 static bool is_same(const struct perfgate_counter *a, const struct perfgate_counter *b)
@@ -242,13 +189,13 @@ size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_ses
 			char *name = formatted("%u:%#llx", counter.type,
 					       (unsigned long long)counter.config[0]);
 
-			add_name(&rows->counters, name);
+			costs_add_name(&rows->counters, name);
 			free(name);
 			unnamed++;
 			continue;
 		}
 		known->taken[i] = true;
-		add_name(&rows->counters, known->names.list[i]);
+		costs_add_name(&rows->counters, known->names.list[i]);
 		for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
 			rows->costs[kind][FIRST_COUNTER + counter.index] =
 				known->costs[kind][FIRST_COUNTER + i];

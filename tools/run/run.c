@@ -9,6 +9,7 @@
 #include "run/row_output.h"
 #include "run/run.h"
 #include "run/summary.h"
+#include "run/userspace_backend.h"
 #include "trigger/preload.h"
 #include "util/util.h"
 
@@ -31,6 +32,15 @@ static bool close_report(FILE *file, const char *path)
 		return false;
 	}
 	return true;
+}
+
+static const struct backend *choose_backend(struct plan *plan)
+{
+	const char *obstacle = plan->options.backend == BACKEND_AUTO ? module_backend_obstacle() : NULL;
+
+	plan->why_no_module = obstacle ? formatted("%s", obstacle) : NULL;
+	plan->in_userspace = obstacle || plan->options.backend == BACKEND_USERSPACE;
+	return plan->in_userspace ? &userspace_backend : &module_backend;
 }
 
 static void prepare_preloads(const struct plan *plan)
@@ -58,6 +68,8 @@ static bool is_watched(const struct gate_options *options)
 
 static void announce(const struct plan *plan, const struct result *result)
 {
+	if (plan->why_no_module && !plan->options.quiet && !plan->opens_no_events)
+		say("running without the module, which would add a gate for each thread, cheaper calls, -p, -a, --function and --waits (see perfgate doctor; --backend=userspace drops this line)");
 	/* Afterwards would be too late, so not even a report takes this one's place. */
 	if (result->triggers.hazard && !plan->options.quiet)
 		say("warning: %s", result->triggers.hazard);
@@ -94,7 +106,7 @@ static int exit_status(const struct plan *plan, const struct result *result, boo
 
 int run_profiler(planner_t *make_plan, struct words command, char **args, uint32_t start)
 {
-	const struct backend *backend = &module_backend;
+	const struct backend *backend;
 	struct plan plan = { .options.start = start, .command = command };
 	struct result result = { 0 };
 	struct warning *warnings;
@@ -109,6 +121,7 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 		plan_free(&plan);
 		return STATUS_WANTS_HELP;
 	}
+	backend = choose_backend(&plan);
 	make_plan(&plan, args);
 
 	backend->open(&plan);
@@ -120,8 +133,8 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 
 	summary_note_start(&plan, &result);
 	result.wait_status = child_run(&plan, backend, &result);
-	backend->collect(&result);
-	written = row_output_finish(&plan, backend, &result);
+	written = backend->collect(&plan, &result);
+	written &= row_output_finish(&plan, backend, &result);
 	warnings = warnings_find(&plan, &result);
 	backend->close();
 

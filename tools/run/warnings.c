@@ -74,7 +74,7 @@ static void no_events(struct inquiry *run)
 
 	/* A profiler that failed has said why. */
 	if (stats_gated(run->stats) || stats_ungated(run->stats) || run->result->wait_status ||
-	    plan->opens_no_events || plan->needs_no_events)
+	    plan->opens_no_events || plan->needs_no_events || plan->in_userspace)
 		return;
 	/* So has a perf that found none of its events on this machine, or for its cgroups. */
 	if (plan->in_cgroups ||
@@ -436,6 +436,44 @@ static bool lacks_costs(const struct inquiry *run)
 	return run->result->rows && run->result->rows->nr_shown && !run->result->rows->has_costs;
 }
 
+static void shared_gate(struct inquiry *run)
+{
+	uint64_t astray_ns = run->result->findings.astray_ns;
+
+	if (astray_ns)
+		warn(run,
+		     "without the module all threads and processes share one gate, and some ran for %.3f ms on the wrong side of it, beside %.3f ms in regions. For each thread's own, use perfgate record --by-region, or the module; if one gate is intended, --scope=all",
+		     milliseconds(astray_ns), milliseconds(run->stats->followed_ns));
+}
+
+static void no_counters(struct inquiry *run)
+{
+	if (run->result->findings.why_no_counters && run->result->rows->nr_shown)
+		warn(run,
+		     "the rows have no counters, since %s. Count one region with --region NAME, or use the module; -n asks for calls and durations alone",
+		     run->result->findings.why_no_counters);
+}
+
+static bool has_lost_markers(const struct inquiry *run)
+{
+	return run->result->findings.lost_markers;
+}
+
+static bool has_lost_tasks(const struct inquiry *run)
+{
+	return run->result->findings.lost_tasks;
+}
+
+static bool is_unreachable(const struct inquiry *run)
+{
+	return run->result->findings.unreachable;
+}
+
+static bool has_late_perf(const struct inquiry *run)
+{
+	return run->result->findings.late_perf;
+}
+
 #define ANY(field) .total = offsetof(struct perfgate_stats, field)
 
 /*
@@ -454,6 +492,20 @@ struct rule {
 static const struct rule rules[] = {
 	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
+	{ "shared-gate", .judge = shared_gate },
+	{ "no-counters", .judge = no_counters },
+	{ "lost-markers",
+	  "markers came faster than perfgate could read them, or could not be read, so some calls are missing, and samples meanwhile are under (unknown). Mark fewer regions a second, leave perfgate a free CPU, or use the module",
+	  .test = has_lost_markers },
+	{ "lost-tasks",
+	  "some records of forks, exits and context switches found no room, so threads may have been missed, and waits too. Raise ulimit -l, leave perfgate a free CPU, or use the module",
+	  .test = has_lost_tasks },
+	{ "unreachable-markers",
+	  "the named regions of a process were not heard, since perfgate may not read its memory. That takes the right to trace it: kernel.yama.ptrace_scope of 1 or less, and a process that is dumpable. Otherwise use the module",
+	  .test = is_unreachable },
+	{ "late-perf",
+	  "perf took no order for 5 s, as when it is stopped or waits for the program to end, and the gate has not moved since. Run again, and let the program end by itself",
+	  .test = has_late_perf },
 	{ "never-opened", .judge = never_opened },
 	{ "idle-first-call", .judge = idle_first_call },
 	{ "split-region",

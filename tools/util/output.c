@@ -124,3 +124,16 @@ void output_finish(const char *path)
 	if (draft)
 		draft[0] = '\0';
 }
+
+FILE *temporary_file(void)
+{
+	const char *folder = secure_getenv("TMPDIR") ?: P_tmpdir;
+	char *path = formatted("%s/perfgate-XXXXXX", folder);
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0 || unlink(path))
+		die("cannot make a temporary file in '%s': %s. Set TMPDIR to another folder", folder,
+		    strerror(errno));
+	free(path);
+	return allocated(fdopen(fd, "w+"));
+}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * JSON that follows perf's own data in its file. perf goes by the sizes in its header, and never looks
+ * What follows perf's own data in its file, and begins with JSON. perf goes by the sizes in its header, and never looks
  * there. Each piece ends with a line that gives its kind and size, so they are found from the end.
  */
 #include <errno.h>
@@ -15,35 +15,56 @@
 #include "util/util.h"
 
 #define SIZE_DIGITS 12
-#define MOST_BYTES (1L << 30)
 
 static const struct {
 	const char *last_line, *contents;
 } kinds[] = {
+	[TRAILER_JOURNAL] = { "\nperfgate journal ", "markers and calls" },
 	[TRAILER_DURATIONS] = { "\nperfgate durations ", "durations" },
 	[TRAILER_RUN] = { "\nperfgate run ", "facts of the run" },
 };
 
-bool trailer_add(const char *path, enum trailer kind, json_t *value)
+static bool copy(FILE *from, FILE *to, enum trailer kind)
 {
-	char *text = allocated(json_dumps(value, JSON_COMPACT));
+	char chunk[1 << 16];
+	size_t size = 0;
+
+	if (fflush(from) || ferror(from) || fseek(from, 0, SEEK_SET))
+		return false;
+	for (size_t got; (got = fread(chunk, 1, sizeof(chunk), from)); size += got)
+		fwrite(chunk, 1, got, to);
+	fprintf(to, "%s%0*zu\n", kinds[kind].last_line, SIZE_DIGITS, size);
+	return !fflush(to) && !ferror(to) && !ferror(from);
+}
+
+bool trailer_add_file(const char *path, enum trailer kind, FILE *piece)
+{
 	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), error = 0;
+	FILE *file = fd < 0 ? NULL : allocated(fdopen(fd, "a"));
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status)) {
+	if (!file || setvbuf(file, NULL, _IONBF, 0) || fstat(fd, &status)) {
 		error = errno;
-	} else if (dprintf(fd, "%s%s%0*zu\n", text, kinds[kind].last_line, SIZE_DIGITS,
-			   strlen(text)) < 0) {
-		error = errno;
+	} else if (!copy(piece, file, kind)) {
+		error = errno ?: EIO;
 		if (ftruncate(fd, status.st_size))
 			error = errno;
 	}
-	free(text);
-	json_decref(value);
-	if (fd >= 0 && close(fd) && !error)
+	fclose(piece);
+	if (file && fclose(file) && !error)
 		error = errno;
 	errno = error;
 	return !error;
+}
+
+bool trailer_add(const char *path, enum trailer kind, json_t *value)
+{
+	char *text = allocated(json_dumps(value, JSON_COMPACT));
+	bool added = trailer_add_file(path, kind, allocated(fmemopen(text, strlen(text), "r")));
+
+	free(text);
+	json_decref(value);
+	return added;
 }
 
 /* If a piece of that kind ends at the position, moves that to its start. */
@@ -59,7 +80,7 @@ static bool step_back(FILE *file, enum trailer kind)
 		return false;
 	}
 	size = strtol(line + words, NULL, 10);
-	if (size > 0 && size <= MOST_BYTES)
+	if (size > 0)
 		fseek(file, -(size + length), SEEK_CUR);
 	return true;
 }
@@ -96,20 +117,28 @@ void trailer_die_of_damage(const char *path, enum trailer kind)
 	    kinds[kind].contents, escaped(path, ""));
 }
 
-json_t *trailer_load(const char *path, enum trailer kind, int newest)
+FILE *trailer_open(const char *path, enum trailer kind, int newest, json_t **value)
 {
 	FILE *file = open_at(path, kind);
 	json_int_t format;
-	json_t *value;
 
+	*value = file ? json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
 	if (!file)
 		return NULL;
-	value = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL);
-	fclose(file);
-	if (json_unpack(value, "{s:I}", "format", &format))
+	if (json_unpack(*value, "{s:I}", "format", &format))
 		trailer_die_of_damage(path, kind);
 	if (format > newest)
 		die("'%s' has %s of format %lld, and this perfgate reads up to %d. Upgrade it",
 		    escaped(path, ""), kinds[kind].contents, format, newest);
+	return file;
+}
+
+json_t *trailer_load(const char *path, enum trailer kind, int newest)
+{
+	json_t *value;
+	FILE *file = trailer_open(path, kind, newest, &value);
+
+	if (file)
+		fclose(file);
 	return value;
 }

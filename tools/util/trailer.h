@@ -8,6 +8,7 @@
 
 /* What perfgate puts after perf's own data, in this order. */
 enum trailer {
+	TRAILER_JOURNAL,
 	TRAILER_DURATIONS,
 	TRAILER_RUN,
 	NR_TRAILERS,
@@ -16,10 +17,16 @@ enum trailer {
 /* Takes the value over. Returns false, with errno, and the file as it was. */
 bool trailer_add(const char *path, enum trailer kind, json_t *value);
 
+/* The same for all of a file, which it closes. */
+bool trailer_add_file(const char *path, enum trailer kind, FILE *piece);
+
 bool trailer_exists(const char *path, enum trailer kind);
 
 /* Returns NULL if the file has none. Exits if it is damaged, or its "format" is above the newest. */
 json_t *trailer_load(const char *path, enum trailer kind, int newest);
+
+/* The same, and returns the file, at what follows the JSON. */
+FILE *trailer_open(const char *path, enum trailer kind, int newest, json_t **value);
 
 _Noreturn void trailer_die_of_damage(const char *path, enum trailer kind);
 

@@ -2,7 +2,7 @@
 # The libraries that the command preloads. It looks for them in ../lib/perfgate from where it is,
 # whatever LIBDIR says.
 
-PRELOADS := $(patsubst %,$(BUILD)/lib/perfgate/%.so,from_main markers bridges)
+PRELOADS := $(patsubst %,$(BUILD)/lib/perfgate/%.so,from_main markers bridges journal)
 BRIDGE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard userlib/bridge/*.c))
 ITT_CONTROL := $(BUILD)/obj/userlib/preload/itt_control.o
 
@@ -13,6 +13,9 @@ all: $(PRELOADS)
 $(BUILD)/obj/userlib/preload/%.o: OBJECT_FLAGS = -fPIC
 $(BRIDGE_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt
 
+$(BUILD)/obj/userlib/journal/writer.o: OBJECT_FLAGS = -fPIC -ftls-model=initial-exec -fno-plt
+
+$(BUILD)/lib/perfgate/journal.so: $(BUILD)/obj/userlib/journal/writer.o
 $(BUILD)/lib/perfgate/from_main.so: $(BUILD)/obj/userlib/preload/from_main.o
 $(BUILD)/lib/perfgate/markers.so: $(BUILD)/obj/userlib/preload/pcontrol.o $(ITT_CONTROL)
 # ITT takes only one collector, so this one has the pauses too.

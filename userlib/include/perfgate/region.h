@@ -89,12 +89,19 @@ PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
 #define PERFGATE_SLOW_ __attribute__((__noinline__, __cold__, __unused__))
 #define PERFGATE_BARRIER_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* Without the module, a prctl waits for an answer, and a signal can cut that short. */
+static inline PERFGATE_INLINE_ void perfgate_prctl_(int option, unsigned long operation, void *first,
+						    void *second)
+{
+	while (prctl(option, operation, first, second, 0UL) && errno == EINTR)
+		;
+}
+
 static inline PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
 {
-	const unsigned long operation = PERFGATE_MARKER_REGISTER_;
 	uint64_t answer = 0;
 
-	prctl(PERFGATE_PRCTL_, operation, &answer, memory, 0UL);
+	perfgate_prctl_(PERFGATE_PRCTL_, PERFGATE_MARKER_REGISTER_, &answer, memory);
 	return answer & UINTPTR_MAX;
 }
 
@@ -156,11 +163,12 @@ static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *bl
 
 	if (slot >= block->notify)
 		return;
-	error = errno;
-	if (hook)
+	if (hook) {
 		((hook_function *)hook)(block, operation);
-	else
-		prctl(PERFGATE_PRCTL_, operation, 0UL, 0UL, 0UL);
+		return;
+	}
+	error = errno;
+	perfgate_prctl_(PERFGATE_PRCTL_, operation, PERFGATE_NULL_, PERFGATE_NULL_);
 	errno = error;
 }
 
@@ -218,6 +226,7 @@ static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 
 	if (slot >= PERFGATE_MARKER_SLOTS_) {
 		block->stray_pops += block->stray_pops < UINT32_MAX;
+		perfgate_notify_(block, 0, PERFGATE_MARKER_POPPED_);
 	} else if (block->repeats[slot]) {
 		block->repeats[slot]--;
 	} else {
@@ -253,12 +262,12 @@ static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 
 static inline PERFGATE_INLINE_ void perfgate_region_open(void)
 {
-	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0UL, 0UL, 0UL, 0UL);
+	perfgate_prctl_(PR_TASK_PERF_EVENTS_ENABLE, 0, PERFGATE_NULL_, PERFGATE_NULL_);
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 {
-	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0UL, 0UL, 0UL, 0UL);
+	perfgate_prctl_(PR_TASK_PERF_EVENTS_DISABLE, 0, PERFGATE_NULL_, PERFGATE_NULL_);
 }
 
 #ifdef __cplusplus

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* The backend that needs no module. perf starts the program through a launcher, which puts a filter on it. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "run/userspace_backend.h"
+#include "run/userspace_trial.h"
+#include "symbol/target_files.h"
+#include "trigger/preload.h"
+#include "userspace/launcher.h"
+#include "userspace/needs.h"
+#include "userspace/supervisor.h"
+#include "util/installed.h"
+#include "util/util.h"
+
+static char *launcher;
+static bool supervises;
+
+static bool gains_rights(const struct elf_file *program)
+{
+	const struct stat *status = &program->status;
+
+	return ((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
+	       ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
+	       fgetxattr(program->fd, "security.capability", NULL, 0) > 0;
+}
+
+/* A program that cannot be read may still run. Markers of any other C library than ours take the slow way. */
+static void open_backend(const struct plan *plan)
+{
+	const char *why;
+	struct elf_file *program;
+	struct lack lack;
+
+	if (plan->opens_no_events)
+		return;
+	lack = needs_of_events();
+	if (lack.cause)
+		die("%s. %s", lack.cause, lack.fix);
+	program = target_open_program(plan->target.workload, &why);
+	plan_require_module(plan, program && geteuid() && gains_rights(program),
+			    "a program that is setuid or has file capabilities",
+			    "no_new_privs would take its rights away: put sudo before perfgate");
+	if (plan->options.by_region &&
+	    (!program || (elf_file_is_native(program) && strstr(program->interpreter ?: "", "ld-linux"))))
+		preload_journal();
+	elf_file_close(program);
+}
+
+static void rewrite_command(struct plan *plan, const char *self, const int control[2])
+{
+	char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
+
+	words_insert(&plan->command, plan->command.count - plan->workload_words, self);
+	words_insert(&plan->command, plan->command.count - plan->workload_words, LAUNCHER_OPTION);
+	if (control[0] >= 0) {
+		words_insert(&plan->command, plan->first_option, option);
+		words_insert(&plan->command, plan->first_option, "--delay=-1");
+		plan->rows.end_of_options += 2;
+	}
+	free(option);
+}
+
+static void prepare(struct plan *plan, struct result *result)
+{
+	struct gate_options *options = &plan->options;
+	struct supervision supervision = {
+		.rules = { options->scope, options->start, options_config_flags(options) },
+		.switches = plan->is_stat ? !plan->needs_no_events : !options->by_region,
+		.sideband = !plan->is_stat,
+		.keeps_journal = !plan->is_stat && options->by_region,
+		.keeps_rows = plan->rows.wanted,
+		.per_thread = plan->rows.per_thread,
+	};
+	int control[2];
+	char *self;
+
+	supervises = !plan->opens_no_events;
+	if (!supervises)
+		return;
+	if (plan->rows.wanted) {
+		result->rows = plan->is_trial ? allocated(calloc(1, sizeof(*result->rows))) :
+						userspace_trial_run(plan, &userspace_backend);
+		result->rows->room = plan->is_trial ? PERFGATE_MAX_COUNTERS : result->rows->counters.count;
+	}
+	if (plan->rows.wanted && supervision.switches)
+		supervision.counters = plan->is_trial ? SIZE_MAX :
+				       result->rows->room ?: PERFGATE_MAX_COUNTERS + 1;
+	self = installed_resolve("/proc/self/exe");
+	supervision.launcher = launcher = formatted("%s " LAUNCHER_OPTION " ", self);
+	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL }, NULL);
+	supervisor_open(&supervision, control);
+	rewrite_command(plan, self, control);
+	free(self);
+}
+
+static void attach(const struct plan *plan, pid_t profiler)
+{
+	(void)plan;
+	(void)profiler;
+	if (supervises)
+		supervisor_start();
+}
+
+static void enter(const struct plan *plan)
+{
+	(void)plan;
+	if (supervises)
+		supervisor_enter();
+}
+
+/* Counters that are not exact are left out, with all that they had gained. */
+static void read_rows(struct result *result)
+{
+	struct rows *rows = result->rows;
+
+	rows->room = supervisor_read_rows(rows);
+	if (!rows->room)
+		words_free(&rows->counters);
+}
+
+static bool store_journal(const struct plan *plan)
+{
+	struct stat status;
+
+	if (stat(plan->profile, &status) || !S_ISREG(status.st_mode) || supervisor_store(plan->profile))
+		return true;
+	say("cannot add the markers to '%s': %s. It is a plain profile of the whole run. Make room there and in TMPDIR",
+	    plan->profile, strerror(errno));
+	return false;
+}
+
+static bool collect(const struct plan *plan, struct result *result)
+{
+	struct perfgate_stats *stats = &result->stats;
+
+	if (supervises) {
+		const struct accounts *accounts = supervisor_stop();
+
+		*stats = accounts->stats;
+		result->openers = accounts->openers;
+		result->findings = accounts->findings;
+	}
+	stats->scope = plan->options.scope;
+	stats->start = plan->options.start;
+	stats->config_flags = options_config_flags(&plan->options);
+	stats->selected = plan->options.regions.count;
+	if (plan->is_stat) {
+		stats->filtered_events = 0;
+		return true;
+	}
+	stats->sampling_flags = plan->options.by_region ? PERFGATE_SAMPLING_LABEL : 0;
+	stats->switch_ns = 0;
+	return !stats->filtered_events || store_journal(plan);
+}
+
+static void close_backend(void)
+{
+	if (supervises)
+		supervisor_close();
+	free(launcher);
+}
+
+const struct backend userspace_backend = {
+	.open = open_backend,
+	.prepare = prepare,
+	.attach = attach,
+	.enter = enter,
+	.read_rows = read_rows,
+	.collect = collect,
+	.close = close_backend,
+};

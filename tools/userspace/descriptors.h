@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_DESCRIPTORS_H
+#define TOOLS_USERSPACE_DESCRIPTORS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* One message over a socket, with a descriptor unless that is -1. */
+bool descriptor_send(int socket, const void *data, size_t size, int fd);
+
+/* Returns false at the end. *fd is -1 if none came. */
+bool descriptor_receive(int socket, void *data, size_t size, int *fd);
+
+/* Exits, saying that perfgate cannot do that, unless it was done. Goes by errno. */
+void require(bool done, const char *action);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_EVENTS_H
+#define TOOLS_USERSPACE_EVENTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include <perfgate.h>
+
+#define SIDEBAND_EVENT "gate-sideband"
+
+/* Makes the pipes of perf's --control. theirs are for perf, and ours stay here. */
+void events_open_control(int theirs[2], int ours[2]);
+
+/*
+ * Takes descriptors for the events that the profiler has open, where that is allowed. With sideband,
+ * its first event is a dummy that is never switched. Returns how many it has, or 0.
+ */
+size_t events_take(pid_t profiler, bool sideband, int relay);
+
+/* Returns false if perf did not answer in time. */
+bool events_switch(bool on);
+
+/* One reading for each that was taken, in the order in which perf opened them. */
+bool events_read(struct perfgate_reading *readings);
+
+void events_release(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_FILTER_H
+#define TOOLS_USERSPACE_FILTER_H
+
+#include <linux/seccomp.h>
+#include <stdbool.h>
+
+/*
+ * From now on, the two calls and the markers of this process and its descendants wait for an answer.
+ * Returns the listener that gets them, or -1 with errno.
+ */
+int filter_install(void);
+
+/* Returns 0 if a child could do that, or else an errno. */
+int filter_try(void);
+
+/* What to do about that errno. */
+const char *filter_advice(int error);
+
+/* Lets the kernel go on with the prctl. Returns false if its task no longer waits. */
+bool filter_let_through(int listener, __u64 id);
+
+#endif

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+/* perf's stderr passes through here, since perf announces each switch there and cannot be told not to. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "userspace/descriptors.h"
+#include "userspace/relay.h"
+#include "util/util.h"
+
+static int ends[2] = { -1, -1 };
+static const char *launcher;
+static char line[4096];
+static size_t length;
+
+int relay_open(const char *launcher_words)
+{
+	launcher = launcher_words;
+	require(!pipe2(ends, O_CLOEXEC) && !fcntl(ends[0], F_SETFL, O_NONBLOCK), "make a pipe");
+	return ends[0];
+}
+
+int relay_enter(void)
+{
+	int errors = dup(STDERR_FILENO);
+
+	require(dup2(ends[1], STDERR_FILENO) >= 0, "redirect perf's messages");
+	return errors;
+}
+
+void relay_close_input(void)
+{
+	close(ends[1]);
+}
+
+static void end_line(void)
+{
+	char *ours;
+
+	line[length] = '\0';
+	ours = strstr(line, "Performance counter stats for") ? strstr(line, launcher) : NULL;
+	if (ours) {
+		length -= strlen(launcher);
+		memmove(ours, ours + strlen(launcher), line + length - ours);
+	}
+	if (!equal(line, "Events enabled\n") && !equal(line, "Events disabled\n") &&
+	    !starts_with(line, "Event gate-sideband"))
+		fwrite(line, 1, length, stderr);
+	length = 0;
+}
+
+bool relay_pass(void)
+{
+	char chunk[sizeof(line)];
+	ssize_t got;
+
+	while ((got = read(ends[0], chunk, sizeof(chunk))) > 0) {
+		for (ssize_t i = 0; i < got; i++) {
+			line[length++] = chunk[i];
+			if (chunk[i] == '\n' || length == sizeof(line) - 1)
+				end_line();
+		}
+	}
+	return got < 0 && errno == EAGAIN;
+}
+
+void relay_finish(void)
+{
+	relay_pass();
+	end_line();
+	fflush(stderr);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_RELAY_H
+#define TOOLS_USERSPACE_RELAY_H
+
+#include <stdbool.h>
+
+/* Makes the pipe. The words are left out of perf stat's title. Returns the end to wait on. */
+int relay_open(const char *launcher_words);
+
+/* In the profiler's process. Returns a descriptor for the real stderr. */
+int relay_enter(void);
+
+/* In any other process. */
+void relay_close_input(void);
+
+/* Passes on what is there. Returns false at the end. */
+bool relay_pass(void);
+
+/* Also passes on a last line that has no end. */
+void relay_finish(void);
+
+#endif

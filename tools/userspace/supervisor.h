@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_SUPERVISOR_H
+#define TOOLS_USERSPACE_SUPERVISOR_H
+
+#include "rows/rows.h"
+#include "userspace/accounts.h"
+
+struct supervision {
+	struct rules rules;
+	const char *launcher; /* the words before the program's, with a space after them */
+	bool switches; /* perf's events obey one gate; otherwise they run throughout */
+	bool sideband; /* perf's first event is a dummy that must stay on */
+	bool keeps_journal;
+	bool keeps_rows, per_thread;
+	size_t counters; /* how many perf is expected to open for the rows, or SIZE_MAX for any */
+};
+
+/* These run in this order, and exit on failure. control gets the descriptors for perf's --control. */
+void supervisor_open(const struct supervision *supervision, int control[2]);
+void supervisor_enter(void); /* in the profiler's process */
+void supervisor_start(void);
+
+/* Returns how many counters the rows have. From any thread, and also after the stop. */
+size_t supervisor_read_rows(struct rows *rows);
+
+/* Returns the accounts. They have no events if the program never started. */
+const struct accounts *supervisor_stop(void);
+
+/* The counters' last readings. */
+const struct perfgate_reading *supervisor_readings(void);
+
+/* Returns false, with errno, if the journal cannot be added to the profile. */
+bool supervisor_store(const char *profile);
+
+void supervisor_close(void);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_USERSPACE_TALLIES_H
+#define TOOLS_USERSPACE_TALLIES_H
+
+#include "rows/rows.h"
+#include "userspace/watch.h"
+
+void tallies_begin(struct model *model, bool per_thread, size_t counters);
+
+/* Takes ENTRY_RUNS, ENTRY_BLOCKS and ENTRY_PREEMPTED. */
+void tallies_note_switch(struct watch *watch, uint8_t kind);
+
+/* The task has run with the counters on. Returns false if another row has since they were read. */
+bool tallies_note_work(const struct task *task);
+
+/* Gives the counters' gains to that row. With restart, they are new counters, and only noted. */
+void tallies_note_readings(const struct perfgate_reading *readings, bool restart);
+
+void tallies_copy(struct rows *rows);
+void tallies_free(void);
+
+#endif
