@@ -61,10 +61,12 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
 
 @pytest.mark.parametrize("line, expected", [
     ("perfgate d", "doctor"),
+    ("perfgate li", "list"),
     ("perfgate doctor ", "--hardware --json"),
     ("perfgate report --reg", "--region"),
     ("perfgate report --format=f", "folded"),
     ("perfgate stat --sco", "--scope"),
+    ("perfgate stat --markers=nvtx --usdt shop --mark", "--markers"),
     ("perfgate stat --scope=t", "team thread"),
     ("perfgate run --descendants --start ", "closed open"),
     ("perfgate run --gate-report VERS", "VERSION"),

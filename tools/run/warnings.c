@@ -368,7 +368,7 @@ static void uncounted_iterations(struct inquiry *run)
 
 	if (run->result->uncounted_benchmark)
 		warn(run,
-		     "the calls of the benchmark '%s' are stretches of its timed loop, and not iterations: it was skipped or cut short, was measured only in part, or has rows on several paths. Let it run to its end, outside other regions, with the gate left to names",
+		     "the calls of the benchmark '%s' are stretches of its timed loop, and not iterations: it was skipped or cut short, was measured only in part, is also marked by hand, or has rows on several paths. Let it run to its end, with no other region of its name or around it, and with the gate left to names",
 		     name);
 	else if (run->plan->rows.intervals && has_note(NOTE_ITERATIONS))
 		warn(run,
