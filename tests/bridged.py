@@ -11,7 +11,7 @@ SOURCES = SOURCE / "tests/programs/bridged"
 CRATE = SOURCE / "userlib/rust"
 DEBIAN_FIRST = {**os.environ, "PATH": f"/usr/bin:{os.environ['PATH']}"}
 
-# For each program: its source, its package from conda-forge, and flags in which {} is that's prefix.
+# For each program: its source, its package from conda-forge, and flags, where {} is the prefix.
 PROGRAMS = {
     "nvtx": ("nvtx.c", "cuda-nvtx-dev", "-I{}/targets/x86_64-linux/include"),
     "itt": ("itt.c", "ittapi", "-I{0}/include {0}/lib/libittnotify.a"),

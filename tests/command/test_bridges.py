@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""--markers makes named regions of other tools' markers, in programs built on their real libraries."""
+"""--markers makes named regions of other tools' markers, in programs on their real libraries."""
 
 import json
 import struct

@@ -69,7 +69,6 @@ static const struct gate_option {
 	const char *name;
 	const char *value; /* NULL if it takes none */
 	const char *help;
-	const char *optional; /* a value that it takes only after an equals sign */
 } table[OPTION_COUNT] = {
 	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
 	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
@@ -86,8 +85,7 @@ static const struct gate_option {
 	[USDT] = { "--usdt", "[FILE:]PROVIDER[:NAME]", "open between a pair of USDT probes" },
 	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
 	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
-	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI",
-		      "LIST" },
+	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI" },
 	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers,names" },
 	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
@@ -265,7 +263,8 @@ static const char *value_of(const struct gate_option *option, char **args)
 {
 	const char *equals = strchr(args[0], '=');
 
-	if (option->optional && equals)
+	/* Its list is optional. */
+	if (option == &table[MARKERS] && equals)
 		return equals + 1;
 	if (!option->value) {
 		if (equals)
@@ -386,8 +385,8 @@ void options_print_help(void)
 
 		if (option->value)
 			width += printf("=%s", option->value);
-		if (option->optional)
-			width += printf("[=%s]", option->optional);
+		if (option == &table[MARKERS])
+			width += printf("[=LIST]");
 		printf("%*s%s\n", help_column - width, "", option->help);
 	}
 }

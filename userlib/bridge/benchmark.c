@@ -23,7 +23,7 @@ static __thread struct {
 	const char *name;
 } current;
 
-static QUICK void resume(void)
+static inline QUICK void resume(void)
 {
 	struct range *range = range_take(&current);
 
@@ -41,7 +41,7 @@ static QUICK void resume(void)
 	path_insert(range->name, range->slot);
 }
 
-static QUICK void pause_range(void)
+static inline QUICK void pause_range(void)
 {
 	if (!current.timed)
 		return;
@@ -91,13 +91,13 @@ static void finish(struct state *state, const void *message, method *original)
 				state->max_iterations + state->batch_leftover);
 }
 
-static QUICK void pause_timing(struct state *state, const void *message, method *original)
+static inline QUICK void pause_timing(struct state *state, const void *message, method *original)
 {
 	pause_range();
 	original(state, message);
 }
 
-static QUICK void resume_timing(struct state *state, const void *message, method *original)
+static inline QUICK void resume_timing(struct state *state, const void *message, method *original)
 {
 	original(state, message);
 	if (current.state == state && !current.timed)

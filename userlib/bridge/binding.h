@@ -10,8 +10,8 @@
 
 /* A function that this library stands before. */
 struct original {
-	const char *symbol;
 	void *_Atomic address;
+	const char *symbol;
 };
 
 /* NULL if no other loaded file has it. */

@@ -14,7 +14,9 @@ struct entry {
 	max_align_t handle[]; /* and then its text */
 };
 
-static struct entry *_Atomic buckets[BUCKETS];
+static struct bucket {
+	struct entry *_Atomic first;
+} buckets[BUCKETS];
 
 static size_t bucket_of(const char *text)
 {
@@ -46,8 +48,8 @@ static struct entry *new_entry(const struct handles *type, const char *text)
 
 void *handle_for(const struct handles *type, const char *text)
 {
-	struct entry *_Atomic *bucket = &buckets[bucket_of(text ?: "")];
-	struct entry *first = *bucket, *made = NULL;
+	struct bucket *bucket = &buckets[bucket_of(text ?: "")];
+	struct entry *first = bucket->first, *made = NULL;
 
 	if (!text)
 		return NULL;
@@ -62,7 +64,7 @@ void *handle_for(const struct handles *type, const char *text)
 		if (!made)
 			return NULL;
 		made->next = first;
-	} while (!atomic_compare_exchange_strong(bucket, &first, made));
+	} while (!atomic_compare_exchange_strong(&bucket->first, &first, made));
 	return made->handle;
 }
 

@@ -51,7 +51,7 @@ EXPORT struct string *__itt_string_handle_create(const char *text)
 }
 
 /* A program makes handles by itself until it has loaded the collector, so a domain can have two. */
-static QUICK const void *stack_of(struct domain *domain)
+static inline QUICK const void *stack_of(struct domain *domain)
 {
 	struct domain *ours = domain ? domain->ours : NULL;
 

@@ -2,20 +2,20 @@
 /* LIKWID's markers, by preloading. Each call goes on to LIKWID, outside the region. */
 #include "ranges.h"
 
-typedef int marker_function(const char *tag);
+typedef int (*marker_function)(const char *tag);
 
 struct marker {
+	_Atomic marker_function chosen; /* the original, once the family is known to be wanted */
 	struct original original;
-	marker_function *_Atomic chosen; /* the same, once the family is known to be wanted */
 };
 
 static struct marker start = { .original.symbol = "likwid_markerStartRegion" };
 static struct marker stop = { .original.symbol = "likwid_markerStopRegion" };
 
-static __attribute__((noinline, cold)) int call_slowly(struct marker *marker, marker_function *ours,
+static __attribute__((noinline, cold)) int call_slowly(struct marker *marker, marker_function ours,
 						       const char *tag)
 {
-	marker_function *original = binding_original(&marker->original);
+	marker_function original = binding_original(&marker->original);
 
 	if (!binding_is_chosen(FAMILY_LIKWID))
 		return original(tag);
@@ -25,7 +25,7 @@ static __attribute__((noinline, cold)) int call_slowly(struct marker *marker, ma
 
 static int start_region(const char *tag)
 {
-	marker_function *original = start.chosen;
+	marker_function original = start.chosen;
 	int result;
 
 	if (!original)
@@ -44,5 +44,5 @@ static int stop_region(const char *tag)
 }
 
 /* By their exported names they could call another tool's, which has called them. */
-EXPORT __attribute__((alias("start_region"))) marker_function likwid_markerStartRegion;
-EXPORT __attribute__((alias("stop_region"))) marker_function likwid_markerStopRegion;
+EXPORT __attribute__((alias("start_region"))) typeof(start_region) likwid_markerStartRegion;
+EXPORT __attribute__((alias("stop_region"))) typeof(stop_region) likwid_markerStopRegion;

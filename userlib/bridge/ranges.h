@@ -38,7 +38,7 @@ void range_begin_copy_slowly(const void *stack, const char *name);
 /* With a name, the latest that has it. Returns the slot that it had. */
 unsigned int range_end_slowly(const void *stack, const char *name, bool must_nest);
 
-static QUICK struct range *range_take_spare(struct range *range, const void *stack)
+static inline QUICK struct range *range_take_spare(struct range *range, const void *stack)
 {
 	ranges.spare = range->next;
 	range->next = ranges.open;
@@ -47,14 +47,14 @@ static QUICK struct range *range_take_spare(struct range *range, const void *sta
 	return range;
 }
 
-static QUICK struct range *range_take(const void *stack)
+static inline QUICK struct range *range_take(const void *stack)
 {
 	if (__builtin_expect(!ranges.spare, 0) && !range_add_spare())
 		return NULL;
 	return range_take_spare(ranges.spare, stack);
 }
 
-static QUICK void range_push(struct range *range, const char *name)
+static inline QUICK void range_push(struct range *range, const char *name)
 {
 	range->name = name;
 	range->slot = path_depth();
@@ -62,7 +62,7 @@ static QUICK void range_push(struct range *range, const char *name)
 }
 
 /* For a name that lasts until the end. */
-static QUICK void range_begin(const void *stack, const char *name)
+static inline QUICK void range_begin(const void *stack, const char *name)
 {
 	struct range *range = range_take(stack);
 
@@ -71,7 +71,7 @@ static QUICK void range_begin(const void *stack, const char *name)
 }
 
 /* For one that may not. */
-static QUICK void range_begin_copy(const void *stack, const char *name)
+static inline QUICK void range_begin_copy(const void *stack, const char *name)
 {
 	struct range *range = ranges.spare;
 
@@ -81,7 +81,7 @@ static QUICK void range_begin_copy(const void *stack, const char *name)
 		range_begin_copy_slowly(stack, name);
 }
 
-static QUICK bool range_is_innermost(const void *stack)
+static inline QUICK bool range_is_innermost(const void *stack)
 {
 	const struct range *range = ranges.open;
 
@@ -89,7 +89,7 @@ static QUICK bool range_is_innermost(const void *stack)
 	       range->slot + 1 == path_depth() && path_name(range->slot) == range->name;
 }
 
-static QUICK void range_pop(void)
+static inline QUICK void range_pop(void)
 {
 	struct range *range = ranges.open;
 
@@ -99,7 +99,7 @@ static QUICK void range_pop(void)
 	perfgate_region_pop();
 }
 
-static QUICK void range_end(const void *stack)
+static inline QUICK void range_end(const void *stack)
 {
 	if (range_is_innermost(stack))
 		range_pop();
@@ -108,7 +108,7 @@ static QUICK void range_end(const void *stack)
 }
 
 /* For a range whose name was copied. */
-static QUICK void range_end_named(const void *stack, const char *name)
+static inline QUICK void range_end_named(const void *stack, const char *name)
 {
 	if (range_is_innermost(stack) && name && text_equals_quickly(ranges.open->text, name))
 		range_pop();

@@ -12,7 +12,7 @@
 
 #include <linux/perfgate.h>
 
-#define QUICK inline __attribute__((always_inline))
+#define QUICK __attribute__((always_inline))
 
 /* One byte more than a name keeps, so that the module sees when it is cut. */
 #define RANGE_TEXT (PERFGATE_MAX_NAME + 1)
@@ -20,23 +20,23 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-static QUICK bool is_far_from_page_end(const char *name)
+static inline QUICK bool is_far_from_page_end(const char *name)
 {
 	return ((uintptr_t)name + RANGE_TEXT) & (4095 & ~(RANGE_TEXT - 1));
 }
 
-static QUICK __m128i chunk_at(const char *text)
+static inline QUICK __m128i chunk_at(const char *text)
 {
 	return _mm_loadu_si128((const __m128i *)text);
 }
 
-static QUICK unsigned int equal_bytes(__m128i left, __m128i right)
+static inline QUICK unsigned int equal_bytes(__m128i left, __m128i right)
 {
 	return _mm_movemask_epi8(_mm_cmpeq_epi8(left, right));
 }
 
 /* Both are for a text with room for RANGE_TEXT bytes. False can also mean that they did not try. */
-static QUICK bool text_copy_quickly(char *text, const char *name)
+static inline QUICK bool text_copy_quickly(char *text, const char *name)
 {
 	if (!is_far_from_page_end(name))
 		return false;
@@ -51,7 +51,7 @@ static QUICK bool text_copy_quickly(char *text, const char *name)
 	return true;
 }
 
-static QUICK bool text_equals_quickly(const char *text, const char *name)
+static inline QUICK bool text_equals_quickly(const char *text, const char *name)
 {
 	if (!is_far_from_page_end(name))
 		return false;
@@ -69,12 +69,12 @@ static QUICK bool text_equals_quickly(const char *text, const char *name)
 	return true;
 }
 #else
-static QUICK bool text_copy_quickly(char *text, const char *name)
+static inline QUICK bool text_copy_quickly(char *text, const char *name)
 {
 	return memccpy(text, name, '\0', RANGE_TEXT);
 }
 
-static QUICK bool text_equals_quickly(const char *text, const char *name)
+static inline QUICK bool text_equals_quickly(const char *text, const char *name)
 {
 	return !strcmp(text, name);
 }

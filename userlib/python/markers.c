@@ -13,8 +13,8 @@ struct region {
 
 struct entry {
 	struct region *region;
-	uint64_t
-		switches; /* of the thread's context, which an event loop makes for each step of a task */
+	/* Of the thread's context, which an event loop makes for each step of a task. */
+	uint64_t switches;
 	unsigned int slot;
 };
 
@@ -153,7 +153,7 @@ static const char *leave(struct region *region)
 	while (index-- && entries.list[index].region != region)
 		;
 	if (index < 0)
-		return "was not entered on this thread, so another's work may still count for it. Enter and leave it on one thread";
+		return "was not entered on this thread, so another's work may still count for it. Begin and end it on one thread";
 	switched = entries.list[index].switches != PyThreadState_Get()->context_ver;
 	nested = pop(index);
 	Py_DECREF(region);
@@ -210,7 +210,7 @@ static PyObject *resume(PyObject *module, PyObject *regions)
 	(void)module;
 	for (Py_ssize_t i = 0; i < count; i++) {
 		if (!PyObject_TypeCheck(PyTuple_GET_ITEM(regions, i), &region_type))
-			return PyErr_Format(PyExc_TypeError, "resume() takes a tuple of regions");
+			return PyErr_Format(PyExc_TypeError, "expected a tuple of regions");
 	}
 	depth = count >= 0 && make_room(count) ? PyLong_FromSsize_t(entries.count) : NULL;
 	for (Py_ssize_t i = 0; depth && i < count; i++)

@@ -7,8 +7,8 @@
 
 #include "driver.h"
 
-static __itt_domain *usual_domain;
 static __itt_string_handle *usual_name;
+static __itt_domain *usual_domain;
 
 static __itt_domain *domain_of(char way)
 {
