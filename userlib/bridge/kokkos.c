@@ -35,13 +35,13 @@ EXPORT void kokkosp_end_parallel_for(uint64_t id)
 	range_end(&kernels);
 }
 
-#define SAME_AS(name, function) \
-	extern typeof(function) name EXPORT __attribute__((alias(#function)))
+#define SAME_AS(function) __attribute__((visibility("default"), alias(#function)))
 
-SAME_AS(kokkosp_begin_parallel_reduce, kokkosp_begin_parallel_for);
-SAME_AS(kokkosp_begin_parallel_scan, kokkosp_begin_parallel_for);
-SAME_AS(kokkosp_end_parallel_reduce, kokkosp_end_parallel_for);
-SAME_AS(kokkosp_end_parallel_scan, kokkosp_end_parallel_for);
+typeof(kokkosp_begin_parallel_for)
+	kokkosp_begin_parallel_reduce SAME_AS(kokkosp_begin_parallel_for);
+typeof(kokkosp_begin_parallel_for) kokkosp_begin_parallel_scan SAME_AS(kokkosp_begin_parallel_for);
+typeof(kokkosp_end_parallel_for) kokkosp_end_parallel_reduce SAME_AS(kokkosp_end_parallel_for);
+typeof(kokkosp_end_parallel_for) kokkosp_end_parallel_scan SAME_AS(kokkosp_end_parallel_for);
 
 EXPORT void kokkosp_start_profile_section(uint32_t section)
 {

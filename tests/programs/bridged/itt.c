@@ -7,8 +7,7 @@
 
 #include "driver.h"
 
-static __itt_string_handle *usual_name;
-static __itt_domain *usual_domain;
+static void *usual_domain, *usual_name;
 
 static __itt_domain *domain_of(char way)
 {
