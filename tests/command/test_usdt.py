@@ -42,6 +42,13 @@ def test_pairs_label_samples_and_gate_plain_runs(guest):
     assert counted(guest, "env", *shop(NESTED), gate=["--usdt", f"{shop()[0]}:shop:job"]) == 63
 
 
+def test_pair_and_function_hold_the_gate_together_in_every_scope(guest):
+    steps = "m99 job( call( m1 ) m2 ) m99 call( job( m4 ) m8 ) m99 job( child( m16 ) m32 ) m99"
+    for scope in ("thread", "process", "all"):
+        gate = [f"--scope={scope}", "--usdt=shop", "--function=called"]
+        assert counted(guest, *shop(steps), gate=gate) == 63
+
+
 @pytest.mark.kernels("usual", "5.10", "7.x")
 def test_any_two_probes_pair_and_one_can_end_a_region_and_begin_the_next(guest):
     assert rows(guest, "m99 phases( m1 ) m99 phases( m2 )", "--usdt=first=one,two",
