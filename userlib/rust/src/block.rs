@@ -234,9 +234,10 @@ pub fn push(text: &[u8]) -> Entry {
     // SAFETY: a block outlives its thread's code.
     let block = unsafe { &*address };
     // A sample cannot bring a page in, so the marker does.
-    for end in [0, text.len().min(crate::NAME_BYTES) - 1] {
-        // SAFETY: it is a reference.
-        unsafe { ptr::read_volatile(&text[end]) };
+    // SAFETY: these are references.
+    unsafe {
+        ptr::read_volatile(&text[0]);
+        ptr::read_volatile(&text[text.len().min(crate::NAME_BYTES) - 1]);
     }
     let (state, name) = (block.state(), text.as_ptr() as usize as u64);
     match block.fast_slot(state) {
