@@ -66,6 +66,9 @@ def pytest_configure(config):
                    "main_job: an end-to-end test, which CI runs on every kernel of the matrix",
                    "x86: needs the host's own programs, so does not run on arm64",
                    "kernel_symbols: leave /proc/kallsyms whole, as main_job does too",
+                   "both_backends: run with the module, and as a user without it",
+                   "needs_module: an exception to that",
+                   "userspace: run as a user without the module, and not with it",
                    "no_module: start with the module not loaded",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
@@ -96,6 +99,15 @@ def group_of(config, selection, tests):
     return f"{config.kernel.name}-{config.cpus}-{config.icount}"
 
 
+def backends_of(test):
+    """Each with what it adds to the test's id."""
+    has = {marker.name for marker in test.iter_markers()}
+    if "userspace" not in has:
+        yield "module", ""
+    if "userspace" in has or ("both_backends" in has and not has & {"needs_module", "no_module"}):
+        yield "userspace", "-userspace"
+
+
 def pytest_generate_tests(metafunc):
     if "guest" not in metafunc.fixturenames:
         return
@@ -109,10 +121,11 @@ def pytest_generate_tests(metafunc):
     selection = Selection(metafunc.config)
     configs = {kernel.name + suffix: Config(kernel, **settings)
                for kernel in selection.kernels for suffix, settings in variants.items()}
-    metafunc.parametrize("guest", [
-        pytest.param(config, id=name,
+    metafunc.parametrize("guest, backend", [
+        pytest.param(config, backend, id=name + suffix,
                      marks=pytest.mark.xdist_group(group_of(config, selection, metafunc.module)))
-        for name, config in configs.items()], indirect=True)
+        for name, config in configs.items()
+        for backend, suffix in backends_of(metafunc.definition)], indirect=["guest"])
 
 
 @pytest.hookimpl(trylast=True)
@@ -162,9 +175,9 @@ def pytest_runtest_teardown(nextitem):
 
 
 @pytest.fixture
-def guest(request):
+def guest(request, backend):
     """A guest with the module freshly loaded and an empty working directory."""
-    wants_module = not request.node.get_closest_marker("no_module")
+    wants_module = backend == "module" and not request.node.get_closest_marker("no_module")
     try:
         if wants_module:
             module.image(request.param.kernel)
@@ -173,6 +186,8 @@ def guest(request):
             not any(map(request.node.get_closest_marker, ("kernel_symbols", "main_job"))))
         if wants_module:
             booted.load()
+        elif backend == "userspace":
+            booted.do_without_module()
     except (GuestLost, OSError, SetupError) as error:
         raise pytest.fail.Exception(f"{error}\n{SLOT.check() or ''}", pytrace=False) from None
     yield booted

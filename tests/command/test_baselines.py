@@ -9,7 +9,7 @@ import pytest
 from tests.host_report import DATA, as_json, perfgate
 from tests.marks import MARK, QUICK, report, report_of, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 REPORT = (DATA / "report-1.json").read_text()
 

@@ -12,7 +12,7 @@ from tests.command.test_counting import fields
 from tests.command.test_triggers import refusal
 from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, rows_in, tallied
 
-pytestmark = [pytest.mark.one_kernel, pytest.mark.x86]
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.x86]
 
 QUICKLY = "--benchmark_min_time=0.002"
 DT_SYMBOLIC, DT_RELACOUNT = 16, 0x6FFFFFF9

@@ -10,7 +10,7 @@ import pytest
 from tests.marks import MARK, counted, counts, steps
 from tests.vm.host import BUILD
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 REGION = steps("m300 off m500 on m1000 off m700")
 STAT = ("-x,", "-e", MARK)

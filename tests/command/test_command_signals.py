@@ -7,7 +7,7 @@ import pytest
 
 from tests.marks import MARK, counts, samples, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 STAT = ("stat", "-x,", "-e", MARK)
 RECORD = ("record", "--no-bpf-event", "-o", "perf.data", "-c", "1", "-e", MARK)

@@ -8,7 +8,7 @@ import pytest
 from tests.marks import MARK, QUICK, steps
 from tests.vm.host import BUILD
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 REGION = steps("on m10 off")
 STAT = ("-x,", "-e", MARK)

@@ -11,7 +11,7 @@ import pytest
 from tests import raw
 from tests.marks import MARK, calls_and_marks, counts, report_of, rows_in, steps, tallied
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 JOB = steps("m1 loop:2 push:request m10 push:parse m150 pop pop end "
             "push:request thread:1 push:reply @1 m40 @0 pop pop m5")

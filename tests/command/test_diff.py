@@ -10,7 +10,7 @@ import pytest
 from tests.host_report import perfgate
 from tests.marks import QUICK
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 GUARD = "--fail-above=5%"
 

@@ -11,7 +11,7 @@ from tests import bridged
 from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, rows_in, tallied
 from tests.vm.host import BUILD, SOURCE, call
 
-pytestmark = [pytest.mark.one_kernel, pytest.mark.x86]
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.x86]
 
 VERSION = (SOURCE / "VERSION").read_text().strip()
 

@@ -11,7 +11,7 @@ from tests.command.test_command_warnings import STAT, warnings
 from tests.command.test_triggers import REPORT, nest, reported
 from tests.marks import MARK, counted, sampled, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 # Under icount an instruction takes a nanosecond, so those runs last a few milliseconds.
 both_ways = pytest.mark.parametrize("measure", [counted, sampled])

@@ -10,7 +10,7 @@ from tests.marks import (MARK, QUICK, by_path, counted, labelled, report, report
                          samples, script, steps)
 from tests.standin import NMI_MARKS
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 # Kernels differ in how they write raw data.
 on_every_kernel = pytest.mark.kernels("matrix", "debug")

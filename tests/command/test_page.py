@@ -11,7 +11,7 @@ from tests.host_report import DATA, as_json, export, fetch
 from tests.marks import MARK, QUICK
 from tests.vm.host import BUILD, call
 
-pytestmark = [pytest.mark.one_kernel, pytest.mark.xdist_group("page")]
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page")]
 
 PROFILE = DATA / "run-1.data"
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--"

@@ -11,7 +11,7 @@ from tests.command.test_triggers import NEST, REPORT, refusal, reported
 from tests.marks import MARK, counted, counts, sampled
 from tests.vm.host import BUILD, SOURCE
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 MMAP = "syscalls:sys_enter_mmap"
 PLAIN_LIBRARY = BUILD / "tests/libplain.so"

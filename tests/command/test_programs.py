@@ -10,7 +10,7 @@ from tests.marks import MARK, QUICK, counted, counts, sampled, script, steps
 
 REGION = steps("m500 on m1000 off m700")
 
-pytestmark = [pytest.mark.x86, pytest.mark.one_kernel]
+pytestmark = [pytest.mark.both_backends, pytest.mark.x86, pytest.mark.one_kernel]
 both_ways = pytest.mark.parametrize("measure", [counted, sampled])
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.marks import MARK, QUICK, counted, counts, sampled, samples, script, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 REGION = steps("off m500 on m1000 off m700")
 RECORD = ("perfgate", "record", *QUICK)

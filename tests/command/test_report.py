@@ -8,7 +8,7 @@ import pytest
 from tests.host_report import DATA, perfgate
 from tests.marks import MARK, QUICK, labelled, report, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 # perfgate record --by-region -c 1 -e MARK, with labels of version 1. It must always open.
 STORED = DATA / "labels-1.data"

@@ -8,7 +8,7 @@ import pytest
 
 from tests.marks import MARK, QUICK, report, report_of, rows_in, samples, steps
 
-pytestmark = pytest.mark.one_kernel
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 CLOCK = ("-e", "cpu-clock", "-c", 100_000)
 

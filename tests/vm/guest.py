@@ -36,6 +36,9 @@ PERFCONFIG = "[record]\n\tbuild-id = skip\n"
 KALLSYMS = "/proc/kallsyms"
 KERNEL_BOUNDS = "_text|_stext|_etext|_edata"
 
+PERFGATE = r"(^|[\s/])perfgate(\s|$)"
+TRACEFS = "/sys/kernel/tracing"
+
 
 class Guest:
     cwd = PurePosixPath("/run/test")
@@ -51,6 +54,7 @@ class Guest:
             "LANG": "C.UTF-8",
         }
         self.has_module = False
+        self._profiler = None
         self._hides_symbols = False
         self._sysctls = {}
         self._expected = []
@@ -94,6 +98,8 @@ class Guest:
         variables = [f"{name}={value}" for name, value in {**self.env, **(env or {})}.items()
                      if value is not None]
         data = strings(self.cwd / (cwd or ""), len(argv), *argv, *variables)
+        if user is None and self._profiler and any(re.search(PERFGATE, str(word)) for word in argv):
+            user = self._profiler
         exchange = self._channel.request(Type.SPAWN, data, (user or 0, tty))
         process = Process(self._channel, exchange, argv, timeout)
         process.write(input)
@@ -122,6 +128,13 @@ class Guest:
         path = "/proc/sys/" + name.replace(".", "/")
         self._sysctls.setdefault(path, self.read(path))
         self.write(path, f"{value}\n")
+
+    def do_without_module(self):
+        """Until the next reset, an ordinary user runs perfgate, and may count tracepoints."""
+        self._profiler = 1000
+        self.env["PERFGATE_BACKEND"] = "userspace"
+        self.sysctl("kernel.perf_event_paranoid", -1)
+        self.run("mount", "-o", "remount,gid=1000,mode=750", TRACEFS)
 
     def load(self, **parameters):
         """Load the module, in place of the one that is loaded, if any."""
@@ -174,6 +187,10 @@ class Guest:
     def reset(self):
         """Start afresh, with an empty working directory and an empty log."""
         self._channel.request(Type.SCRATCH, strings(self.cwd))
+        if self._profiler:
+            self._profiler = None
+            del self.env["PERFGATE_BACKEND"]
+            self.run("mount", "-o", "remount,gid=0,mode=700", TRACEFS)
         del self._log[:self._log_judged]
         self._log_judged = 0
         self._expected.clear()

@@ -6,6 +6,8 @@ import collections
 from . import kernels
 
 OUTCOMES = ("passed", "failed", "error", "skipped", "xfailed", "xpassed")
+# The oldest, the usual, and the newest with its own perf.
+FOR_USERSPACE = ("5.10", "6.12", "7.x-perf")
 
 
 class Selection:
@@ -16,6 +18,9 @@ class Selection:
         # In a plain run the other usual kernel has only the main job. CI gives it the rest.
         if self.is_default and not self.main_job:
             self.full, self.main_job = [kernels.find(kernels.DEFAULT)], self.full
+        self.for_userspace = [
+            kernel for kernel in [*self.full, *self.main_job]
+            if kernel.name in FOR_USERSPACE or (kernel in self.full and not self.is_default)]
         # Only arm64 has a PMU, so its tests are part of an ordinary run.
         by_name = [kernels.find("arm64")] if self.is_default else []
         self.kernels = list(dict.fromkeys([*self.full, *self.main_job, *by_name]))
@@ -30,6 +35,8 @@ class Selection:
             return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
         if not kernel:
             return True
+        if item.callspec.params["backend"] == "userspace":
+            return kernel in self.for_userspace
         if item.get_closest_marker("main_job"):
             return kernel in self.full or kernel in self.main_job
         if self.is_default and item.get_closest_marker("one_kernel"):

@@ -7,10 +7,12 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "perf/ask.h"
 #include "run/userspace_backend.h"
 #include "run/userspace_trial.h"
 #include "symbol/target_files.h"
 #include "trigger/preload.h"
+#include "userspace/events.h"
 #include "userspace/launcher.h"
 #include "userspace/needs.h"
 #include "userspace/supervisor.h"
@@ -51,18 +53,34 @@ static void open_backend(const struct plan *plan)
 	elf_file_close(program);
 }
 
-static void rewrite_command(struct plan *plan, const char *self, const int control[2])
+static void add_option(struct plan *plan, const char *option)
+{
+	words_insert(&plan->command, plan->first_option, option);
+	plan->rows.end_of_options++;
+}
+
+static void rewrite_command(struct plan *plan, const char *self, bool switches, const int control[2])
 {
 	char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
 
 	words_insert(&plan->command, plan->command.count - plan->workload_words, self);
 	words_insert(&plan->command, plan->command.count - plan->workload_words, LAUNCHER_OPTION);
-	if (control[0] >= 0) {
-		words_insert(&plan->command, plan->first_option, option);
-		words_insert(&plan->command, plan->first_option, "--delay=-1");
-		plan->rows.end_of_options += 2;
-	}
+	if (control[0] >= 0)
+		add_option(plan, option);
+	if (switches)
+		add_option(plan, "--delay=-1");
 	free(option);
+}
+
+/* perf stat does its job better without it. */
+static bool needs_control(const struct plan *plan)
+{
+	const char *why;
+	struct elf_file *perf = target_open_program(perf_path(), &why);
+	bool needs = !plan->is_stat || (perf && geteuid() && gains_rights(perf)) || !events_can_be_taken();
+
+	elf_file_close(perf);
+	return needs;
 }
 
 static void prepare(struct plan *plan, struct result *result)
@@ -90,11 +108,13 @@ static void prepare(struct plan *plan, struct result *result)
 	if (plan->rows.wanted && supervision.switches)
 		supervision.counters = plan->is_trial ? SIZE_MAX :
 				       result->rows->room ?: PERFGATE_MAX_COUNTERS + 1;
+	supervision.controls = supervision.switches && needs_control(plan);
+	supervision.relays = supervision.switches || plan->is_stat;
 	self = installed_resolve("/proc/self/exe");
 	supervision.launcher = launcher = formatted("%s " LAUNCHER_OPTION " ", self);
 	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL }, NULL);
 	supervisor_open(&supervision, control);
-	rewrite_command(plan, self, control);
+	rewrite_command(plan, self, supervision.switches, control);
 	free(self);
 }
 

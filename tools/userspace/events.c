@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "userspace/descriptors.h"
@@ -30,7 +31,7 @@ static struct taken {
 } *taken;
 static size_t count, first_switched;
 static int to_perf = -1, from_perf = -1, messages = -1;
-static bool has_sideband, is_deaf;
+static bool has_sideband, is_deaf, is_denied;
 
 void events_open_control(int theirs[2], int ours[2])
 {
@@ -104,13 +105,39 @@ size_t events_take(pid_t profiler, bool sideband, int relay)
 		whole = take_one(process, dirfd(folder), entry->d_name);
 	if (count)
 		qsort(taken, count, sizeof(*taken), compare_ids);
-	if (!whole || (sideband && !skip_sideband(profiler)))
+	is_denied = !whole || (sideband && !skip_sideband(profiler));
+	if (is_denied)
 		events_release();
 	if (folder)
 		closedir(folder);
 	close(process);
 	free(path);
 	return count;
+}
+
+bool events_are_denied(void)
+{
+	return is_denied;
+}
+
+bool events_can_be_taken(void)
+{
+	int ends[2], process, copy;
+	pid_t child;
+	char byte;
+
+	require(!pipe2(ends, O_CLOEXEC), "make a pipe");
+	child = fork();
+	require(child >= 0, "start a process");
+	if (!child)
+		_exit(close(ends[1]) || read(ends[0], &byte, 1));
+	process = (int)syscall(SYS_pidfd_open, child, 0);
+	copy = (int)syscall(SYS_pidfd_getfd, process, ends[0], 0);
+	close(ends[0]);
+	close(ends[1]);
+	close(process);
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return copy >= 0 && !close(copy);
 }
 
 /* A perf that has ended needs no answer. */
@@ -134,9 +161,9 @@ static bool order(const char *line)
 /* A group's leader was opened first. It goes on last and off first, so the group acts as one. */
 bool events_switch(bool on)
 {
-	if (!count && on)
+	if (is_denied && on)
 		return order("enable\n");
-	if (!count)
+	if (is_denied)
 		return order("disable\n") && (!has_sideband || order("enable " SIDEBAND_EVENT "\n"));
 	for (size_t i = first_switched; i < count; i++)
 		ioctl(taken[on ? count - 1 - (i - first_switched) : i].fd,

@@ -19,6 +19,10 @@ void events_open_control(int theirs[2], int ours[2]);
  */
 size_t events_take(pid_t profiler, bool sideband, int relay);
 
+/* Whether that failed; and whether it would work on a child with no more rights than ours. */
+bool events_are_denied(void);
+bool events_can_be_taken(void);
+
 /* Returns false if perf did not answer in time. */
 bool events_switch(bool on);
 

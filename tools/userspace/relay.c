@@ -13,9 +13,11 @@ static int ends[2] = { -1, -1 };
 static const char *launcher;
 static char line[4096];
 static size_t length;
+static bool has_control;
 
-int relay_open(const char *launcher_words)
+int relay_open(const char *launcher_words, bool with_control)
 {
+	has_control = with_control;
 	launcher = launcher_words;
 	require(!pipe2(ends, O_CLOEXEC) && !fcntl(ends[0], F_SETFL, O_NONBLOCK), "make a pipe");
 	return ends[0];
@@ -34,6 +36,16 @@ void relay_close_input(void)
 	close(ends[1]);
 }
 
+/* With --control, perf stat does not learn the program's user and system time, and prints 0 for both. */
+static bool is_noise(void)
+{
+	const char *text = line + strspn(line, " ");
+
+	return equal(line, "Events enabled\n") || equal(line, "Events disabled\n") ||
+	       starts_with(line, "Event gate-sideband") ||
+	       (has_control && starts_with(text, "0.000000000 seconds"));
+}
+
 static void end_line(void)
 {
 	char *ours;
@@ -44,8 +56,7 @@ static void end_line(void)
 		length -= strlen(launcher);
 		memmove(ours, ours + strlen(launcher), line + length - ours);
 	}
-	if (!equal(line, "Events enabled\n") && !equal(line, "Events disabled\n") &&
-	    !starts_with(line, "Event gate-sideband"))
+	if (!is_noise())
 		fwrite(line, 1, length, stderr);
 	length = 0;
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Makes the pipe. The words are left out of perf stat's title. Returns the end to wait on. */
-int relay_open(const char *launcher_words);
+int relay_open(const char *launcher_words, bool with_control);
 
 /* In the profiler's process. Returns a descriptor for the real stderr. */
 int relay_enter(void);

@@ -279,12 +279,16 @@ static void take_events(pid_t profiler)
 {
 	size_t count = asked.switches ? events_take(profiler, asked.sideband, relay) : 0;
 
+	if (asked.switches && !asked.controls && !count && events_are_denied())
+		die("cannot use the descriptors of perf's events. If a script starts a perf that has capabilities, set PERF to that perf itself; otherwise raise ulimit -n");
 	accounts.stats.filtered_events = !asked.switches;
 	accounts.stats.switched_events = asked.switches;
 	accounts.is_on = false;
 	if (!asked.counters || accounts.findings.why_no_counters)
 		return;
 	nr_counters = count;
+	if (!count && !events_are_denied())
+		return;
 	if (!count)
 		give_up_counters("perfgate may not use perf's descriptors, which takes the right to trace it and, in a container, the system call pidfd_getfd");
 	else if (count > PERFGATE_MAX_COUNTERS || (asked.counters != SIZE_MAX && count != asked.counters))
@@ -364,10 +368,10 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 		tallies_begin(&model, asked.per_thread, asked.counters ? PERFGATE_MAX_COUNTERS : 0);
 	if (asked.keeps_journal)
 		journal = journal_begin(&model.rules, asked.keeps_rows);
-	if (asked.switches) {
+	if (asked.controls)
 		events_open_control(perfs_ends, ours);
-		relay = relay_open(asked.launcher);
-	}
+	if (asked.relays)
+		relay = relay_open(asked.launcher, asked.controls);
 	memcpy(control, perfs_ends, sizeof(perfs_ends));
 	require(!socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, launches), "make a socket");
 	request = standby_start(relay, ours);
@@ -375,7 +379,7 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 
 void supervisor_enter(void)
 {
-	launcher_prepare(launches[1], asked.switches ? relay_enter() : -1, perfs_ends);
+	launcher_prepare(launches[1], asked.relays ? relay_enter() : -1, perfs_ends);
 }
 
 /* perf has been forked, so it keeps the user's limit of descriptors. */

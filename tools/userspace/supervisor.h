@@ -9,6 +9,8 @@ struct supervision {
 	struct rules rules;
 	const char *launcher; /* the words before the program's, with a space after them */
 	bool switches; /* perf's events obey one gate; otherwise they run throughout */
+	bool controls; /* perf is given --control, in case its descriptors cannot be had */
+	bool relays; /* perf's stderr passes through perfgate */
 	bool sideband; /* perf's first event is a dummy that must stay on */
 	bool keeps_journal;
 	bool keeps_rows, per_thread;
