@@ -83,6 +83,7 @@ check-deb:
 	@scripts/setup deb
 	@$(MAKE) --no-print-directory deb
 	lintian --allow-root --fail-on error $(BUILD)/deb/*.changes
+	@+$(MAKE) --no-print-directory test KERNELS=6.12 PYTEST_ARGS='-n0 tests/install/packaged.py'
 
 test-install: export BUILD := $(BUILD)
 test-install:

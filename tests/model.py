@@ -56,8 +56,9 @@ class Task:
 
 
 class Program:
-    def __init__(self, seed, length=120, names=False):
+    def __init__(self, seed, length=120, names=False, most_alive=MOST_ALIVE):
         self.seed = seed
+        self.most_alive = most_alive
         self.random = random.Random(seed)
         self.first_process = Process()
         self.task = Task(0, self.first_process)
@@ -125,7 +126,7 @@ class Program:
         self.anyone_called = True
 
     def make(self, word, process):
-        if len(self.alive) < MOST_ALIVE:
+        if len(self.alive) < self.most_alive:
             self.alive.append(Task(next(self.numbers), process, self.task))
             self.steps.append(f"{word}:{self.alive[-1].number}")
             if process is not self.task.process:

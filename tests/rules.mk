@@ -81,9 +81,10 @@ unexport CMD
 demo: export DEMO_COMMAND := $(value CMD)
 demo: export DEMO_DIRECTORY := $(value PWD)
 demo:
-	@scripts/setup demo
+	@scripts/setup build
 	@+$(BUILD_QUIETLY) all examples
-	@$(PYTHON) -m tests.vm demo --directory="$$DEMO_DIRECTORY" --command="$$DEMO_COMMAND"
+	@$(PYTHON) -m tests.vm demo --directory="$$DEMO_DIRECTORY" --command="$$DEMO_COMMAND" \
+		$(if $(GUEST),--guest)
 
 lint:
 	@scripts/setup lint

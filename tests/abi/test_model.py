@@ -146,3 +146,32 @@ def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
             ">".join(path) or "(unnamed)": count
             for path, count in wanted_paths(program, scope, "closed", True).items()}, str(program)
     assert standin.handled() > 0
+
+
+def without_module(guest, program, scope, start):
+    found = marks.report_of(guest, "stat", f"--scope={scope}", f"--start={start}", "-x,",
+                            "-e", marks.MARK, "steps", *program.steps)
+    return marks.counts(found["stderr"])[marks.MARK], "shared-gate" in found["warned"]
+
+
+@pytest.mark.userspace
+def test_random_program_without_the_module_is_exact_or_warned(guest, seed):
+    for index, scope in enumerate(SCOPES):
+        start = STARTS[(seed + index) % 2]
+        program = Program(seed * 10 + index, length=60, names=True)
+        total, warned = without_module(guest, program, scope, start)
+        assert warned or total == program.expected[scope, start], f"{scope}, {start}; {program}"
+        alone = Program(seed * 10 + index, names=True, most_alive=1)
+        assert without_module(guest, alone, scope, start) == (
+            alone.expected[scope, start], False), f"{scope}, {start}; {alone}"
+
+
+@pytest.mark.userspace
+def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest, seed):
+    for index, scope in enumerate(SCOPES):
+        program = Program(seed * 10 + index, length=160, names=True)
+        guest.run("perfgate", "record", "--by-region", f"--scope={scope}", *marks.QUICK, "-c", 1,
+                  "-e", marks.MARK, "steps", *program.steps)
+        assert marks.by_path(guest) == {
+            ">".join(path) or "(unnamed)": count
+            for path, count in wanted_paths(program, scope, "closed", True).items()}, str(program)

@@ -12,6 +12,8 @@ CONTROL = ("-D", "-1", "--control=fifo:control,ack")
 # The number of page tables, and so the cost of a fork or an exec, changes with the addresses.
 SAME_LAYOUT = ("setarch", "--addr-no-randomize")
 FLOOR = "a prctl that does nothing (the floor)"
+BARE = "a region of 1,000 instructions, with no marker or profiler (the bare region)"
+USUAL = ("-q", "--no-bpf-event", "-o", "perf.data", "-e", "cpu-clock")
 
 
 @dataclass(frozen=True)
@@ -100,17 +102,15 @@ def markers():
     yield Row("a marker in a shared library, sampling", by_region(*marker("library")))
     yield Row("an outermost marker, counting 4 events", stat("perfgate", *marker("program", 20)),
               "a call, counting 4 events")
-    bare = "a region of 1,000 instructions, with no marker or profiler (the bare region)"
-    usual = ("-q", "--no-bpf-event", "-o", "perf.data", "-e", "cpu-clock")
-    yield Row(bare, marker("bare", 200_000), module=False)
+    yield Row(BARE, marker("bare", 200_000), module=False)
     yield Row("the same under plain `perf record`",
-              ("perf", "record", *usual, *marker("bare", 200_000)), bare, module=False)
+              ("perf", "record", *USUAL, *marker("bare", 200_000)), BARE, module=False)
     yield Row("with a name, under `perfgate record --by-region`",
-              ("perfgate", "record", "--by-region", *usual, *marker("names", 200_000)), bare)
+              ("perfgate", "record", "--by-region", *USUAL, *marker("names", 200_000)), BARE)
     yield Row("with calls, under `perfgate record`",
-              ("perfgate", "record", *usual, *marker("calls", 200_000)), bare)
+              ("perfgate", "record", *USUAL, *marker("calls", 200_000)), BARE)
     yield Row("with orders to `perf record --control`",
-              ("perf", "record", *usual, *CONTROL, *marker("control", 2000)), bare, module=False)
+              ("perf", "record", *USUAL, *CONTROL, *marker("control", 2000)), BARE, module=False)
 
 
 def other_markers():
@@ -151,6 +151,30 @@ def tallies():
                   by_region(*loop(operation, 20, followers=1000)), name)
     yield Row("a boundary under `record --durations`",
               ("perfgate", "record", "--durations", *record("perfgate", *loop("inner"))[2:]), FLOOR)
+
+
+def userspace():
+    def without_module(command, *options, under=()):
+        return (*under, *command[:2], "--backend=userspace", *options, *command[2:])
+
+    control, call = "`perf record --control`", record("perfgate", *loop("call", 10))
+    yield Row("no module: a call, sampling 1 event", without_module(call), control, module=False)
+    yield Row("no module: the same, where perf must take orders",
+              without_module(call, under=("refuse", "pidfd_getfd")), control, module=False)
+    yield Row("no module: a call, counting 4 events",
+              without_module(stat("perfgate", *loop("call", 10))),
+              "`perf stat --control`, 4 events", module=False)
+    yield Row("no module: a marker under `record --by-region`",
+              without_module(record("perfgate", "bench_markers", "program", 200), "--by-region"),
+              module=False)
+    yield Row("no module: 1,000 instructions with a name, under `record --by-region`",
+              without_module(("perfgate", "record", *USUAL, "bench_markers", "names", 200_000),
+                             "--by-region"), BARE, module=False)
+    yield Row("no module: an inner boundary, reading 4 counters",
+              without_module(stat("perfgate", *loop("inner", 10)), "--by-region"),
+              "an inner boundary, reading 4 counters", module=False)
+    yield Row("no module: any other prctl", without_module(stat("perfgate", *loop("floor"))),
+              FLOOR, module=False)
 
 
 def locks():
@@ -214,5 +238,6 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*markers(), *other_markers(), *sampling(), *counting(), *samples(), *tallies(), *locks(),
+ROWS = [*markers(), *other_markers(), *sampling(), *counting(), *samples(), *tallies(), *userspace(),
+        *locks(),
         *triggers(), *bystanders(), *start_up(), *crowds()]

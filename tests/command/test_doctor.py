@@ -88,7 +88,7 @@ def test_a_healthy_machine_passes_every_check_for_a_user_without_tracefs(guest):
     assert {line.split()[0] for line in result.stdout.splitlines()} == {"ok"}, result
     assert re.search(r"perf +perf version \d", result.stdout)
     assert result.stdout.endswith("100 of its 160 page faults in a region: 100 counted, "
-                                  "100 sampled\n")
+                                  "100 sampled\nok      backend      a run gets the module\n")
 
 
 @pytest.mark.no_module
@@ -97,6 +97,7 @@ def test_an_absent_module_is_reported_with_its_fix_and_left_absent(guest):
     assert result.returncode == 1
     assert re.findall(r"failed +(\S+).*\n +fix: (.*)", result.stdout) == [
         ("loaded", "sudo modprobe perfgate")]
+    assert "userspace backend, since the module is not loaded" in result.stdout
     assert "perfgate" not in guest.read("/proc/modules")
 
 
@@ -188,13 +189,21 @@ def test_a_paranoid_kernel_fails_for_a_user_and_warns_root(guest):
     guest.sysctl("kernel.perf_event_paranoid", 3)
     assert doctor(guest, user=0).warned == ["paranoid"]
     report = doctor(guest)
-    assert (report.failed, report.skipped) == (["paranoid"], TRIALS), report
+    assert (report.failed, report.skipped) == (["paranoid"], [*TRIALS, "backend"]), report
     assert "kernel.perf_event_paranoid=2" in report.says("paranoid")
 
 
 def test_a_container_that_refuses_perf_events_is_told_the_capability(guest):
-    report = doctor(guest, under=["refuse_events"], env=CONTAINER)
+    report = doctor(guest, under=["refuse", "perf_event_open"], env=CONTAINER)
     assert report.failed == ["paranoid"] and "--cap-add PERFMON" in report.says("paranoid")
+
+
+@pytest.mark.no_module
+def test_a_container_that_refuses_seccomp_has_no_backend(guest):
+    result = run_doctor(guest, "--json", under=["refuse", "seccomp"], env=CONTAINER)
+    assert json.loads(result.stdout)["backend"] is None
+    assert "allow the system call seccomp" in Report(result).says("backend")
+    assert json.loads(run_doctor(guest, "--json").stdout)["backend"] == "userspace"
 
 
 def test_disarmed_probes_are_armed_by_the_fix(guest):

@@ -10,7 +10,7 @@ from tests.vm.host import cached, call, progress
 # The cloud kernels are small, and reach an NVMe disk without an initramfs.
 PACKAGES = ("systemd-sysv", "udev", "dkms", "gcc", "libc6-dev", "pkgconf", "libkmod-dev",
             "libdw-dev", "libelf-dev", "libjansson-dev", "libprotobuf-c-dev",
-            "protobuf-c-compiler", "procps", "ccache", "linux-perf",
+            "libseccomp-dev", "protobuf-c-compiler", "procps", "ccache", "linux-perf",
             "linux-image-cloud-amd64", "linux-headers-cloud-amd64")
 SECOND_KERNEL = ("linux-image-6.12-cloud-amd64", "linux-headers-6.12-cloud-amd64")
 SECOND_KERNEL_DEBS = "/root/second-kernel"

@@ -6,10 +6,10 @@ import contextlib
 import os
 import sys
 
-from . import checkpatch, demo, kernels, module, qemu
+from . import checkpatch, demo, here, kernels, module, qemu
 from .channel import GuestLost
 from .guest import Guest
-from .host import SetupError, progress
+from .host import SOURCE, SetupError, call, progress
 from .process import CommandFailed
 
 GUEST_IN_TROUBLE = 125
@@ -64,6 +64,13 @@ def run(args):
 def run_demo(args):
     os.chdir(args.directory or ".")
     command = demo.parse_command(args.command)
+    obstacle = "GUEST was given" if args.guest else here.obstacle()
+    if not obstacle:
+        progress("Profiling on this machine, with no module. For that, use: make demo GUEST=1")
+        with here.Here() as machine:
+            return demo.show(machine, command)
+    progress(f"Using a guest: {obstacle}")
+    call(SOURCE / "scripts/setup", "guest", show=True)
     kernel = kernels.find(kernels.DEFAULT)
     prepare([kernel])
     progress("Booting a throwaway guest. Nothing is loaded into this machine's kernel.")
@@ -110,6 +117,7 @@ def parse_arguments():
     add("command", nargs="+")
 
     add = command("demo", "profile a program under plain perf and under perfgate", run_demo)
+    add("--guest", action="store_true", help="with the module, even if perf is allowed here")
     add("--directory", help="where to run it (default: here)")
     add("--command", default="", help="a command line, as one argument (default: the example)")
     return parser.parse_args()

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""`make demo`: profiles under plain perf and under perfgate, in a throwaway guest."""
+"""`make demo`: profiles under plain perf and under perfgate, here or in a throwaway guest."""
 
 import os
 import shlex
 import shutil
 import sys
 
-from .guest import Guest
+from .here import Here
 from .host import BUILD, SetupError
 
 # An emulated CPU has no hardware counters.
@@ -25,8 +25,11 @@ def parse_command(text):
     return command
 
 
-def _record(guest, tool, command, output=("-o", Guest.cwd / "perf.data")):
+def _record(guest, tool, command):
+    output = ("-o", guest.cwd / "perf.data") if "record" in tool else ()
     print(f"\n$ {shlex.join([*tool, *EVENT, '--', *command])}", flush=True)
+    if isinstance(guest, Here):
+        return guest.show(*tool, *EVENT, *output, "--", *command)
     env = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
     process = guest.spawn(*tool, *EVENT, *output, "--", *command,
                           cwd=os.getcwd(), env=env, tty=True, timeout=None)
@@ -61,7 +64,7 @@ def show(guest, command):
         print("\nA server with named regions (examples/server.c):")
         statuses = [_profile_by_region(guest, [str(BUILD / "examples/server")], 2)]
         statuses += [_record(guest, ["perfgate", "stat", "--by-region"],
-                             [str(BUILD / "examples/server")], output=())]
+                             [str(BUILD / "examples/server")])]
         print("\nA program that brackets its second phase with prctl (examples/phases.c):")
         statuses += [_profile(guest, profiler, [str(BUILD / "examples/phases")])
                      for profiler in ("perf", "perfgate")]

@@ -6,6 +6,7 @@
 #include "cmd/commands.h"
 #include "doctor/checks.h"
 #include "doctor/hardware.h"
+#include "run/options.h"
 
 static const struct check {
 	const char *id;
@@ -21,7 +22,7 @@ static const struct check {
 	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
 	{ "names", check_names, false },       { "wish", check_wish, false },
 	{ "veto", check_veto, false },	       { "close", check_close, false },
-	{ "gate", check_gate, false },
+	{ "gate", check_gate, false }, { "backend", check_backend, false },
 };
 
 static void print_text(const struct doctor *doctor, const char *id, enum verdict verdict)
@@ -80,6 +81,8 @@ static int run_doctor(char **args)
 		.in_container = doctor_sees("/.dockerenv") || doctor_sees("/run/.containerenv") ||
 				doctor_sees("/run/systemd/container") || getenv("container") ||
 				getenv("KUBERNETES_SERVICE_HOST"),
+		.wants_module = options_usual_backend() == BACKEND_MODULE,
+		.wants_userspace = options_usual_backend() == BACKEND_USERSPACE,
 	};
 	struct hardware hardware = { 0 };
 	bool healthy;
@@ -100,6 +103,7 @@ static int run_doctor(char **args)
 		healthy = run_checks(&doctor, put_member(report, "checks", json_array()));
 		if (doctor.hardware)
 			put_member(report, "hardware", hardware_json(&doctor));
+		put_member(report, "backend", text_json(doctor.backend));
 		put_member(report, "ok", json_boolean(healthy));
 		print_and_free_json(stdout, report);
 	} else {

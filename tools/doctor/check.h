@@ -24,14 +24,17 @@ struct doctor {
 	struct utsname system;
 	bool in_container;
 	bool loaded;
+	bool wants_module, wants_userspace;
 	struct hardware *hardware; /* NULL without --hardware */
 
 	/* What earlier checks found, for later ones. */
+	bool is_built;
 	bool device_opens;
 	bool events_open;
 	bool armed;
 	bool hears_calls;
 	struct perfgate_session *session;
+	const char *backend; /* NULL if a run would get none */
 
 	/* The present check's result. */
 	char message[512];

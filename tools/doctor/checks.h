@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The checks of perfgate doctor, by file: module.c, session.c, gate.c, hooks.c and hardware.c. */
+/* The checks of perfgate doctor, by file: module.c, session.c, gate.c, hooks.c, backend.c and hardware.c. */
 #ifndef TOOLS_DOCTOR_CHECKS_H
 #define TOOLS_DOCTOR_CHECKS_H
 
@@ -27,6 +27,8 @@ enum verdict check_names(struct doctor *doctor);
 enum verdict check_wish(struct doctor *doctor);
 enum verdict check_veto(struct doctor *doctor);
 enum verdict check_close(struct doctor *doctor);
+
+enum verdict check_backend(struct doctor *doctor);
 
 enum verdict check_hardware(struct doctor *doctor);
 

@@ -77,7 +77,8 @@ enum verdict check_headers(struct doctor *doctor)
 
 enum verdict check_built(struct doctor *doctor)
 {
-	if (is_built(doctor))
+	doctor->is_built = is_built(doctor);
+	if (doctor->is_built)
 		return doctor_finds(doctor, VERDICT_OK, "the module is installed for this kernel");
 	if (doctor_sees("/var/lib/dkms/perfgate"))
 		doctor_advises(doctor, "sudo dkms autoinstall");

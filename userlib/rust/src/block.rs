@@ -63,12 +63,13 @@ mod system {
         fn __errno_location() -> *mut c_int;
     }
 
-    /// Leaves `errno` alone.
+    /// Leaves `errno` alone. Without the module it waits for an answer, which a signal can cut short.
     pub fn call(option: c_int, first: c_ulong, second: usize, third: usize) {
+        const EINTR: c_int = 4;
         // SAFETY: the kernel ignores these options, or takes no address for them.
         unsafe {
             let error = *__errno_location();
-            prctl(option, first, second, third, 0usize);
+            while prctl(option, first, second, third, 0usize) < 0 && *__errno_location() == EINTR {}
             *__errno_location() = error;
         }
     }
@@ -185,7 +186,10 @@ impl Block {
 
     fn pop_any(&self) {
         match self.depth().checked_sub(1) {
-            None => self.stray_pops.set(self.stray_pops.get().saturating_add(1)),
+            None => {
+                self.stray_pops.set(self.stray_pops.get().saturating_add(1));
+                self.announce(0, POPPED);
+            }
             Some(slot) if self.repeats[slot].get() > 0 => {
                 self.repeats[slot].set(self.repeats[slot].get() - 1);
             }

@@ -1,0 +1,265 @@
+# SPDX-License-Identifier: MIT
+"""What is particular to the backend that needs no module. Other tests run under both."""
+
+import json
+import time
+
+import pytest
+
+from tests.host_report import DATA, as_json, perfgate
+from tests.marks import (MARK, QUICK, by_path, calls_and_marks, counted, counts, labelled, report,
+                         report_of, rows_in, sampled, steps, tallied)
+
+userspace = pytest.mark.userspace
+JOB = "m5 on m100 off m7"
+NAMED = "m5 push:a m20 push:b m3 pop pop m7"
+COUNT = ("-x,", "-e", MARK)
+RECORD = (*QUICK, "-c", 1, "-e", MARK)
+AUTO = {"PERFGATE_BACKEND": None}
+
+
+@userspace
+def test_it_is_chosen_with_one_line_unless_the_module_is_demanded(guest):
+    found = report_of(guest, "stat", *COUNT, *steps(JOB), env=AUTO)
+    notice, count = found["stderr"].splitlines()
+    assert "without the module, which would add" in notice and counts(count) == {MARK: 100}
+    assert (found["backend"], found["regions"], found["warned"]) == ("userspace", 1, [])
+    refused = guest.run("perfgate", "stat", "--backend=module", "true", check=False)
+    assert refused.returncode == 125 and "cannot load the module" in refused.stderr
+
+
+@pytest.mark.one_kernel
+def test_it_can_be_forced_beside_the_module(guest):
+    for backend in ("module", "userspace"):
+        found = report_of(guest, "stat", f"--backend={backend}", *COUNT, *steps(JOB))
+        assert (found["backend"], counts(found["stderr"])) == (backend, {MARK: 100})
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_what_needs_the_module_is_refused_with_the_reason(guest):
+    guest.run("install", "-m", "4755", "/usr/bin/true", "setuid")
+    for words, reason in [
+            ("stat -p 1", "attaching"), ("record -a true", "whole CPUs"), ("stat", "whole CPUs"),
+            ("record --function main true", "no probe"), ("record --waits true", "no stack"),
+            ("record --context=process true", "--context"), ("run true", "perfgate run"),
+            ("stat -D 5 true", "-D or --control"), ("record --control=fd:3 true", "--control"),
+            ("record --by-region -o - true", "one file"), ("stat ./setuid", "no_new_privs"),
+            ("record --by-region -k realtime true", "CLOCK_MONOTONIC")]:
+        result = guest.run("perfgate", *words.split(), check=False, env=AUTO)
+        assert result.returncode == 125, words
+        assert reason in result.stderr and "needs the module, and perfgate cannot" in result.stderr
+
+
+@userspace
+@pytest.mark.parametrize("call, words", [
+    ("perf_event_open", "--cap-add PERFMON"), ("seccomp", "allow the system call seccomp")])
+def test_container_is_told_what_to_allow(guest, call, words):
+    result = guest.run("refuse", call, "perfgate", "stat", "touch", "ran", check=False)
+    assert result.returncode == 125 and words in result.stderr
+    assert guest.run("ls").stdout == ""
+
+
+@userspace
+def test_only_a_user_gets_no_new_privs_and_the_program_gets_nothing_else(guest):
+    script = "grep NoNewPrivs /proc/self/status; ls /proc/self/fd; env | grep -c PERFGATE_L; true"
+    for user, flag in [(1000, "1"), (0, "0")]:
+        result = guest.run("perfgate", "stat", "-e", "cs", "sh", "-c", script, user=user)
+        assert result.stdout.split() == ["NoNewPrivs:", flag, "0", "1", "2", "3", "0"]
+        assert "stats for 'sh -c " in result.stderr
+
+
+@userspace
+@pytest.mark.x86
+def test_static_32_bit_program_has_calls_names_labels_and_rows(guest):
+    assert counted(guest, "steps32", *JOB.split()) == 100
+    assert sampled(guest, "steps32", *NAMED.split(), gate=["--region=b"]) == 3
+    assert labelled(guest, "steps32", *NAMED.split()) == {"a": 20, "a>b": 3}
+
+
+@userspace
+def test_threads_that_would_have_had_different_gates_get_a_warning(guest):
+    job = steps("thread:1 @1 on m10 @0 m5 @1 off")
+    found = report_of(guest, "stat", *COUNT, *job)
+    assert (counts(found["stderr"]), found["warned"]) == ({MARK: 15}, ["shared-gate"])
+    assert report_of(guest, "stat", "--scope=all", *COUNT, *job)["warned"] == []
+    assert labelled(guest, *job) == {"(unnamed)": 10}
+
+
+@userspace
+def test_rows_have_counters_only_while_those_are_exact(guest):
+    assert calls_and_marks(tallied(guest, *COUNT, *steps(NAMED))) == {"a": (1, 20), "a>b": (1, 3)}
+    rows = tallied(guest, "--start=open", *COUNT, warned=["no-counters"],
+                   *steps("thread:1 push:a @1 push:b m3 @0 m2 @1 pop @0 pop"))
+    assert {path: (row["calls"], "counters" in row) for path, row in rows.items()} == {
+        "a": (1, False), "b": (1, False)}
+    assert tallied(guest, "-n", *steps(NAMED))["a>b"]["calls"] == 1
+
+
+def denied(guest, call, *argv):
+    result = guest.run("refuse", call, "perfgate", argv[0], "--gate-report=report", *argv[1:])
+    found = json.loads(guest.read("report"))
+    return result.stderr, [warning["id"] for warning in found["warnings"]], found
+
+
+@userspace
+def test_perf_takes_orders_where_its_descriptors_cannot_be_had(guest):
+    stderr, warned, _ = denied(guest, "pidfd_getfd", "stat", *COUNT, *steps(f"{JOB} {JOB}"))
+    assert (counts(stderr), len(stderr.splitlines()), warned) == ({MARK: 200}, 1, [])
+    _, warned, found = denied(guest, "pidfd_getfd", "stat", "--by-region", *COUNT, *steps(NAMED))
+    assert (warned, rows_in(found)["a>b"]["calls"]) == (["no-counters"], 1)
+
+
+@userspace
+@pytest.mark.parametrize("under", [[], ["refuse", "pidfd_getfd"]], ids=["directly", "by orders"])
+def test_symbols_of_a_program_that_starts_between_regions_resolve(guest, under):
+    guest.run(*under, "perfgate", "record", *RECORD, *steps("on m1 off exec on m2 off"))
+    [functions] = [event["functions"] for event in report(guest)["events"].values()]
+    assert [(item["name"], item["samples"]) for item in functions] == [("syscall", 3)]
+
+
+@userspace
+def test_markers_out_of_reach_get_a_warning(guest):
+    _, warned, _ = denied(guest, "process_vm_writev", "stat", *COUNT, *steps(NAMED))
+    assert "unreachable-markers" in warned
+
+
+def kill(guest, signal, pid):
+    guest.run("sh", "-c", f"kill -{signal} {pid}")
+
+
+def parent_of(guest, pid):
+    return guest.read(f"/proc/{pid}/stat").split()[3]
+
+
+def while_perfgate_is_stopped(guest, argv, first, meanwhile, last):
+    run = guest.spawn("perfgate", argv[0], "--gate-report=report", *argv[1:],
+                      *steps(f"{first} say wait {meanwhile} say wait burn:100 {last}"))
+    for signal in ("STOP", "CONT"):
+        run.readline()
+        kill(guest, signal, run.pid)
+        run.write("\n")
+    run.wait(check=True)
+    return [warning["id"] for warning in json.loads(guest.read("report"))["warnings"]]
+
+
+@userspace
+def test_samples_are_unknown_while_the_log_is_full_and_right_again_afterwards(guest):
+    assert while_perfgate_is_stopped(
+        guest, ["record", "--by-region", *RECORD], "push:a m1",
+        "loop:30000 push:b pop end pop push:c m5", "push:d m2 pop m3 pop m9") == ["lost-markers"]
+    assert by_path(guest) == {"a": 1, "(unknown)": 5, "c": 3, "c>d": 2}
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_lost_context_switches_get_a_warning(guest):
+    assert while_perfgate_is_stopped(guest, ["stat", *COUNT], "on thread:1",
+                                     "loop:12000 @1 @0 end", "off")[-1] == "lost-tasks"
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_perf_that_takes_no_orders_holds_the_program_up_only_for_a_while(guest):
+    run = guest.spawn("refuse", "pidfd_getfd", "perfgate", "stat", "--gate-report=report", *COUNT,
+                      *steps("say wait on off say"))
+    perf = parent_of(guest, run.readline().split()[0])
+    kill(guest, "STOP", perf)
+    run.write("\n")
+    run.readline()
+    kill(guest, "CONT", perf)
+    run.wait(check=True)
+    assert '"late-perf"' in guest.read("report")
+
+
+def standbys(guest):
+    for _ in range(100):
+        names = guest.run("sh", "-c", "cat /proc/[0-9]*/stat; true").stdout
+        left = names.count("(gate-standby) ") - names.count("(gate-standby) Z")
+        if not left:
+            break
+        time.sleep(0.1)
+    return left
+
+
+@userspace
+@pytest.mark.parametrize("victim, under", [
+    ("perfgate", []), ("perf", []), ("perf", ["refuse", "pidfd_getfd"])],
+    ids=["perfgate", "perf", "perf that takes orders"])
+def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim, under):
+    run = guest.spawn(*under, "perfgate", "stat", *COUNT, "insistent", "calls")
+    program = run.readline().strip()
+    pid = run.pid if victim == "perfgate" else parent_of(guest, program)
+    kill(guest, "STOP", pid)
+    kill(guest, "KILL", pid)
+    run.wait_exit()
+    run.close_stdin()
+    assert run.readline().strip() == "done"
+    assert ("is not gated" in run.wait().stderr) == (victim == "perfgate")
+    assert standbys(guest) == 0
+
+
+@userspace
+def test_daemon_outlives_the_run(guest):
+    run = guest.spawn("perfgate", "stat", "--by-region", "-n", "insistent", "daemon")
+    run.readline()
+    run.wait_exit()
+    guest.run("sleep", "0.2")
+    run.close_stdin()
+    assert run.readline().strip() == "done" and standbys(guest) == 0
+
+
+@userspace
+def test_signals_lose_no_marker(guest):
+    found = report_of(guest, "stat", *COUNT, "insistent", "signals")
+    assert (counts(found["stderr"]), found["regions"]) == ({MARK: 2000}, 2000)
+
+
+@pytest.mark.both_backends
+@pytest.mark.one_kernel
+@pytest.mark.icount
+def test_no_sample_of_5_us_regions_is_in_the_wrong_one(guest):
+    guest.run("perfgate", "record", "--by-region", *QUICK, "-e", "cpu-clock", "-c", 97_001,
+              "insistent", "short")
+    found = {(path, item["name"]): item["samples"]
+             for path, row in rows_in(report(guest, "--top=1000")).items()
+             for item in row["functions"]["cpu-clock"] if item["name"].startswith("in_")}
+    assert set(found) == {("first", "in_first"), ("second", "in_second")}
+    assert min(found.values()) > 500
+
+
+@userspace
+def test_marker_under_by_region_makes_no_system_call(guest):
+    def calls(rounds):
+        guest.run("perfgate", "record", "--by-region", "--start=open", *QUICK, "-c", 1, "-e",
+                  "syscalls:sys_enter_prctl", *steps(f"loop:{rounds} push:a pop end"))
+        return report(guest)["events"]["syscalls:sys_enter_prctl"]["samples"]
+
+    assert calls(1) == calls(1000)
+
+
+@userspace
+def test_closing_line_says_that_the_whole_run_was_recorded(guest):
+    assert "perf recorded the whole run, and perfgate report leaves out" in guest.run(
+        "perfgate", "record", "--by-region", *RECORD, *steps(NAMED), tty=True).stderr
+
+
+# perfgate record --durations -c 1 -e MARK, with a journal of format 1. It must always open.
+STORED = DATA / "journal-1.data"
+
+
+def test_stored_journal_opens_whole():
+    assert {path: (row["calls"], row["samples"][MARK]["self"])
+            for path, row in rows_in(as_json(STORED)).items()} == {
+        "request": (10, 20), "request>parse": (1, 300), "reply": (1, 4)}
+    slow = as_json(STORED, "--region=request", "--slowest=10%")
+    assert (slow["slow"]["samples"], slow["typical"]["samples"]) == (302, 18)
+
+
+@pytest.mark.parametrize("old, new, words", [
+    (b'{"format":1,"scope"', b'{"format":2,"scope"', "Upgrade"),
+    (b"\5parse", b"\xffparse", "damaged")], ids=["newer", "damaged"])
+def test_journal_that_cannot_be_read_gives_no_report(tmp_path, old, new, words):
+    (tmp_path / "perf.data").write_bytes(STORED.read_bytes().replace(old, new))
+    result = perfgate("report", "-i", tmp_path / "perf.data")
+    assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
