@@ -113,32 +113,37 @@ void pg_frames_add(struct pg_watch *watch, u8 function, unsigned long sp)
 	smp_store_release(&frames->count, count + 1);
 }
 
-static void enter(struct pg_watch *watch, u8 function, unsigned long sp)
-{
-	struct pg_frames *frames = watch->frames;
-
-	if (frames->count == PERFGATE_MAX_LEVELS)
-		pg_count(watch->session, deep_paths);
-	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
-	pg_frames_keep(watch, count_around(frames, sp - !pg_skips_return_probes()));
-	if (frames->count < PERFGATE_MAX_LEVELS && !pg_frames_would_fold(watch, function))
-		pg_frames_add(watch, function, sp);
-}
-
-/* For the hit of any trigger but a pair's. Returns the current task's watch if its frames may have changed. */
-struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
+/* For the hit of any trigger but a pair's. Returns the current task's watch if it concerns its frames. */
+struct pg_watch *pg_frames_hear(struct pg_event *trigger)
 {
 	u8 function = READ_ONCE(trigger->function);
-	struct pg_watch *watch;
 
 	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
 		return NULL;
-	watch = pg_frames_watch(trigger->session, function);
-	if (watch && function)
-		enter(watch, function, user_stack_pointer(regs));
-	else if (watch)
-		pg_frames_keep(watch, count_around(watch->frames, pg_returning_frame(regs)));
-	return watch;
+	return pg_frames_watch(trigger->session, function);
+}
+
+/* How many frames outlast a function's entry or return. */
+unsigned int pg_frames_lasting(struct pg_watch *watch, struct pg_event *trigger,
+			       struct pt_regs *regs)
+{
+	if (trigger->role == PERFGATE_ROLE_LEAVE)
+		return count_around(watch->frames, pg_returning_frame(regs));
+	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
+	return count_around(watch->frames, user_stack_pointer(regs) - !pg_skips_return_probes());
+}
+
+void pg_frames_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
+{
+	bool enters = trigger->role == PERFGATE_ROLE_ENTER;
+	struct pg_frames *frames = watch->frames;
+
+	if (enters && frames->count == PERFGATE_MAX_LEVELS)
+		pg_count(watch->session, deep_paths);
+	pg_frames_keep(watch, pg_frames_lasting(watch, trigger, regs));
+	if (enters && frames->count < PERFGATE_MAX_LEVELS &&
+	    !pg_frames_would_fold(watch, trigger->function))
+		pg_frames_add(watch, trigger->function, user_stack_pointer(regs));
 }
 
 /* The watch whose frames a task has: its own or, as with markers, that of a maker in its process. */

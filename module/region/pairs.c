@@ -70,6 +70,14 @@ static int find_ending(const struct pg_frames *frames, u8 function, unsigned lon
 	return frames->skipped ? -1 : innermost;
 }
 
+/* The outermost from frame @i on, or the count. */
+static unsigned int find_next(const struct pg_frames *frames, unsigned int i)
+{
+	while (i < frames->count && !is_pair(frames, i, 0))
+		i++;
+	return i;
+}
+
 /* Drops the pairs that the hit shows will never end, and returns whether there were any. */
 bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
 {
@@ -77,7 +85,11 @@ bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct
 	struct pg_frames *frames = watch->frames;
 	unsigned int count = frames->count;
 
-	if (trigger->role == PERFGATE_ROLE_BEGIN)
+	if (!frames->pairs)
+		return false;
+	if (trigger->role < PERFGATE_ROLE_JUMP)
+		count = find_next(frames, pg_frames_lasting(watch, trigger, regs));
+	else if (trigger->role == PERFGATE_ROLE_BEGIN)
 		count = find_left(frames, trigger->function, sp);
 	else if (trigger->role == PERFGATE_ROLE_END)
 		count = find_ending(frames, trigger->function, sp) + 1 ?: count;

@@ -167,24 +167,28 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	return true;
 }
 
-static struct pg_watch *hit_pairs(struct pg_event *trigger, struct perf_event *copy,
-				  struct pt_regs *regs)
+/* Returns the current task's watch if its frames may have changed. */
+static struct pg_watch *hit_frames(struct pg_event *trigger, struct perf_event *copy,
+				   struct pt_regs *regs)
 {
-	struct pg_watch *watch = pg_pairs_hear(trigger, copy, regs);
+	bool for_pairs = trigger->role >= PERFGATE_ROLE_JUMP;
+	struct pg_watch *watch = for_pairs ? pg_pairs_hear(trigger, copy, regs) :
+					     pg_frames_hear(trigger);
 
 	if (!watch)
 		return NULL;
 	if (pg_pairs_cut_short(watch, trigger, regs) && READ_ONCE(watch->tallied))
 		pg_update_cut_short(watch);
-	pg_pairs_move(watch, trigger, regs);
+	if (for_pairs)
+		pg_pairs_move(watch, trigger, regs);
+	else
+		pg_frames_move(watch, trigger, regs);
 	return watch;
 }
 
 static void hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
 {
-	struct pg_watch *framed = trigger->role >= PERFGATE_ROLE_JUMP ?
-					  hit_pairs(trigger, copy, regs) :
-					  pg_frames_hit(trigger, regs);
+	struct pg_watch *framed = hit_frames(trigger, copy, regs);
 
 	pg_trigger_hit(trigger, copy, regs);
 	if (framed && READ_ONCE(framed->tallied))

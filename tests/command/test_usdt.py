@@ -72,6 +72,15 @@ def test_skipped_end_puts_nothing_later_under_its_region(guest):
         "job": 2, "job>task": 2, "task": 0, "task>job": 1}
 
 
+def test_function_that_returns_leaves_the_pairs_inside_it_unfinished(guest):
+    steps = "call( lost( m1 ) m2 ) m99 call( job( m4 ) ) m99"
+    found = tallied(guest, "--usdt=shop", "--function=called", "-e", MARK, *shop(steps),
+                    warned=["unended-pair"])
+    assert calls_and_marks(found) == {"called": (2, 0), "called>job": (2, 7)}
+    assert {path: row.get("unfinished", 0) for path, row in found.items()} == {
+        "called": 0, "called>job": 1}
+
+
 def test_pairs_deeper_than_a_path_count_for_its_last_level(guest):
     found = rows(guest, "job( task( " * 20 + "m1 " + ") " * 39 + "m2 ) m99", warned=["deep-path"])
     assert {path: marks for path, (_, marks) in found.items() if marks} == {
