@@ -47,7 +47,7 @@ void pg_lifecycle_fork(struct task_struct *child, u64 clone_flags)
 	if (!hlist_empty(&maker->watches))
 		pg_watch_inherit(t, maker, clone_flags);
 	if (!hlist_empty(&maker->watches) && !thread)
-		pg_frames_fork(t, maker);
+		pg_frames_fork(t, maker, clone_flags);
 	if (!hlist_empty(&maker->watches))
 		pg_enrol_fork(t, maker);
 unlock:

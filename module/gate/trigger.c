@@ -239,8 +239,7 @@ static bool is_inside(struct pg_watch *watch)
 
 void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
 {
-	/* A child with its maker's stack returns through the same functions. */
-	bool same_stack = !(clone_flags & CLONE_VM) || (clone_flags & CLONE_VFORK);
+	bool same_stack = pg_keeps_stack(clone_flags);
 	struct pg_session *session = watch->session;
 	unsigned long flags;
 

@@ -14,6 +14,12 @@ static inline bool pg_is_inside_frame(unsigned long frame, unsigned long sp)
 	return sp < frame || (__on_sig_stack(sp) && !__on_sig_stack(frame));
 }
 
+/* A child with its maker's stack returns through the same functions. */
+static inline bool pg_keeps_stack(u64 clone_flags)
+{
+	return !(clone_flags & CLONE_VM) || (clone_flags & CLONE_VFORK);
+}
+
 void pg_trigger_count(int change);
 void pg_trigger_keep_in_place(struct task_struct *child);
 bool pg_trigger_fits(struct perf_event *root, u32 role);

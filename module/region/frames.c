@@ -196,7 +196,7 @@ static void make_permanent(struct pg_frames *frames)
 }
 
 /* For a new process, once it has its watches. */
-void pg_frames_fork(struct pg_task *t, struct pg_task *maker)
+void pg_frames_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 {
 	struct pg_marker *marker = pg_task_marker(maker);
 	struct pg_watch *watch, *holder;
@@ -207,7 +207,7 @@ void pg_frames_fork(struct pg_task *t, struct pg_task *maker)
 			give_frames(watch, frames_of(holder));
 		if (!holder || !watch->frames)
 			continue;
-		if (holder->task != maker)
+		if (holder->task != maker || !pg_keeps_stack(clone_flags))
 			make_permanent(watch->frames);
 		if (marker && !pg_owns_marker(holder->task, marker))
 			put_after_marker(watch->frames);

@@ -15,7 +15,7 @@ unsigned int pg_frames_lasting(struct pg_watch *watch, struct pg_event *trigger,
 void pg_frames_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs);
 struct pg_watch *pg_frames_holder(struct pg_session *session, struct pg_task *t);
 unsigned int pg_frames_count(struct pg_watch *holder);
-void pg_frames_fork(struct pg_task *t, struct pg_task *maker);
+void pg_frames_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags);
 void pg_frames_settle(struct pg_task *t, bool own_marker, u8 old_levels, const u8 *levels_before);
 void pg_frames_exec(struct pg_watch *watch);
 

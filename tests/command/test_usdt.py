@@ -81,6 +81,11 @@ def test_function_that_returns_leaves_the_pairs_inside_it_unfinished(guest):
         "called": 0, "called>job": 1}
 
 
+def test_child_on_another_stack_is_not_held_open_by_its_parents_pair(guest):
+    steps = "job( m1 clone( m99 task( m2 ) m99 ) m4 ) m99"
+    assert counted(guest, *shop(steps), gate=["--scope=thread", "--usdt=shop"]) == 7
+
+
 def test_pairs_deeper_than_a_path_count_for_its_last_level(guest):
     found = rows(guest, "job( task( " * 20 + "m1 " + ") " * 39 + "m2 ) m99", warned=["deep-path"])
     assert {path: marks for path, (_, marks) in found.items() if marks} == {

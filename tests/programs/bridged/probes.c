@@ -7,9 +7,11 @@
  *   phases(        between the probes one and two; 5 marks then lie before three
  *   own( call(     in a region of our own, or in the function called()
  *   catch( child(  under setjmp, which "jump" returns to; in a child process
+ *   clone(         in a child process that shares the memory, and has a stack of its own
  *   mN, wait       makes N marks; prints a line and reads one
  */
 #define _SDT_HAS_SEMAPHORES 1
+#include <sched.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <sys/sdt.h>
@@ -63,6 +65,12 @@ static __attribute__((noipa)) void catch_jumps(char **word)
 	handler = outer;
 }
 
+static int run_clone(void *word)
+{
+	take_steps(word);
+	return 0;
+}
+
 static __attribute__((noipa)) void take_group(const char *kind, char **word)
 {
 	if (!strcmp(kind, "job(") || !strcmp(kind, "lost(")) {
@@ -88,6 +96,10 @@ static __attribute__((noipa)) void take_group(const char *kind, char **word)
 		called(word);
 	} else if (!strcmp(kind, "catch(")) {
 		catch_jumps(word);
+	} else if (!strcmp(kind, "clone(")) {
+		static _Alignas(16) char stack[1 << 16];
+
+		waitpid(clone(run_clone, stack + sizeof(stack), CLONE_VM | SIGCHLD, word), NULL, 0);
 	} else if (!fork()) {
 		take_steps(word);
 		_exit(0);
