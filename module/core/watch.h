@@ -60,7 +60,7 @@ struct pg_census_entry {
 
 struct pg_pair_hit {
 	u64 trigger;
-	unsigned long ip;
+	unsigned long ip, sp;
 	u8 function, role;
 };
 

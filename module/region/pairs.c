@@ -14,12 +14,15 @@
 
 /* A thread that was born while triggers were being added may have two sets, and each is hit. */
 static bool is_echo(struct pg_frames *frames, struct pg_event *trigger, u8 function,
-		    unsigned long ip)
+		    struct pt_regs *regs)
 {
-	if (frames->latest.ip == ip && frames->latest.function == function &&
-	    frames->latest.role == trigger->role && frames->latest.trigger != trigger->id)
+	unsigned long ip = instruction_pointer(regs), sp = user_stack_pointer(regs);
+	struct pg_pair_hit *latest = &frames->latest;
+
+	if (latest->ip == ip && latest->sp == sp && latest->function == function &&
+	    latest->role == trigger->role && latest->trigger != trigger->id)
 		return true;
-	frames->latest = (struct pg_pair_hit){ trigger->id, ip, function, trigger->role };
+	*latest = (struct pg_pair_hit){ trigger->id, ip, sp, function, trigger->role };
 	return false;
 }
 
@@ -33,8 +36,7 @@ struct pg_watch *pg_pairs_hear(struct pg_event *trigger, struct perf_event *copy
 
 	if (!watch || trigger->role == PERFGATE_ROLE_JUMP)
 		return watch && pg_is_in_pair(watch) ? watch : NULL;
-	if (!function || (pg_is_task_bound(copy) &&
-			  is_echo(watch->frames, trigger, function, instruction_pointer(regs))))
+	if (!function || (pg_is_task_bound(copy) && is_echo(watch->frames, trigger, function, regs)))
 		return NULL;
 	return watch;
 }
