@@ -23,6 +23,8 @@ PROGRAMS = {
     "benchmarks-1.9": ("benchmarks.cpp", "benchmark",
                        "-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib -lbenchmark"),
     "probes": ("probes.c", None, ""),
+    "probes32": ("probes32.c", None, "-m32 -static -nostdlib -ffreestanding -fno-pie "
+                 "-fno-stack-protector -idirafter /usr/include/x86_64-linux-gnu"),
 }
 
 

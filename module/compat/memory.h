@@ -4,6 +4,7 @@
 #define PG_COMPAT_MEMORY_H
 
 #include <linux/mm.h>
+#include <linux/ptrace.h>
 #include <linux/sched/coredump.h>
 #include <linux/uaccess.h>
 
@@ -28,6 +29,20 @@ static inline bool pg_peek_user(void *to, const void __user *from, unsigned long
 	pagefault_enable();
 	return !left;
 #endif
+}
+
+/* In a uprobe on a function's entry. 0 if it is on a stack that cannot be read. */
+static inline unsigned long pg_first_user_argument(struct pt_regs *regs)
+{
+#ifdef CONFIG_X86_64
+	if (!user_64bit_mode(regs)) {
+		const u32 __user *stack = (const u32 __user *)(unsigned long)(u32)regs->sp;
+		u32 word;
+
+		return pg_peek_user(&word, stack + 1, sizeof(word)) ? word : 0;
+	}
+#endif
+	return regs_get_kernel_argument(regs, 0);
 }
 
 /*

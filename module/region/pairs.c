@@ -5,6 +5,7 @@
  */
 #include <linux/sizes.h>
 
+#include "compat/memory.h"
 #include "gate/trigger.h"
 #include "region/frames.h"
 #include "region/pairs.h"
@@ -36,7 +37,8 @@ struct pg_watch *pg_pairs_hear(struct pg_event *trigger, struct perf_event *copy
 
 	if (!watch || trigger->role == PERFGATE_ROLE_JUMP)
 		return watch && pg_is_in_pair(watch) ? watch : NULL;
-	if (!function || (pg_is_task_bound(copy) && is_echo(watch->frames, trigger, function, regs)))
+	if (!function ||
+	    (pg_is_task_bound(copy) && is_echo(watch->frames, trigger, function, regs)))
 		return NULL;
 	return watch;
 }
@@ -72,6 +74,12 @@ static int find_ending(const struct pg_frames *frames, u8 function, unsigned lon
 	return frames->skipped ? -1 : innermost;
 }
 
+static unsigned int find_jumped(const struct pg_frames *frames, unsigned long sp,
+				unsigned long buffer)
+{
+	return buffer - sp < MOST_JUMPED ? find_left(frames, 0, buffer) : frames->count;
+}
+
 /* The outermost from frame @i on, or the count. */
 static unsigned int find_next(const struct pg_frames *frames, unsigned int i)
 {
@@ -83,7 +91,7 @@ static unsigned int find_next(const struct pg_frames *frames, unsigned int i)
 /* Drops the pairs that the hit shows will never end, and returns whether there were any. */
 bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
 {
-	unsigned long sp = user_stack_pointer(regs), buffer = regs_get_kernel_argument(regs, 0);
+	unsigned long sp = user_stack_pointer(regs);
 	struct pg_frames *frames = watch->frames;
 	unsigned int count = frames->count;
 
@@ -95,8 +103,8 @@ bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct
 		count = find_left(frames, trigger->function, sp);
 	else if (trigger->role == PERFGATE_ROLE_END)
 		count = find_ending(frames, trigger->function, sp) + 1 ?: count;
-	else if (buffer - sp < MOST_JUMPED)
-		count = find_left(frames, 0, buffer);
+	else
+		count = find_jumped(frames, sp, pg_first_user_argument(regs));
 	if (count == frames->count)
 		return false;
 	pg_frames_keep(watch, count);

@@ -172,8 +172,8 @@ static struct pg_watch *hit_frames(struct pg_event *trigger, struct perf_event *
 				   struct pt_regs *regs)
 {
 	bool for_pairs = trigger->role >= PERFGATE_ROLE_JUMP;
-	struct pg_watch *watch = for_pairs ? pg_pairs_hear(trigger, copy, regs) :
-					     pg_frames_hear(trigger);
+	struct pg_watch *watch =
+		for_pairs ? pg_pairs_hear(trigger, copy, regs) : pg_frames_hear(trigger);
 
 	if (!watch)
 		return NULL;

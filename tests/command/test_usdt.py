@@ -72,6 +72,12 @@ def test_skipped_end_puts_nothing_later_under_its_region(guest):
         "job": 2, "job>task": 2, "task": 0, "task>job": 1}
 
 
+def test_longjmp_ends_the_pairs_of_a_32_bit_program(guest):
+    found = tallied(guest, "--usdt=shop", "-e", "task-clock", bridged.program("probes32"),
+                    warned=["unended-pair"])
+    assert (found["job"]["calls"], found["job"]["unfinished"]) == (1, 1)
+
+
 def test_function_that_returns_leaves_the_pairs_inside_it_unfinished(guest):
     steps = "call( lost( m1 ) m2 ) m99 call( job( m4 ) ) m99"
     found = tallied(guest, "--usdt=shop", "--function=called", "-e", MARK, *shop(steps),
