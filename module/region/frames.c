@@ -113,32 +113,37 @@ void pg_frames_add(struct pg_watch *watch, u8 function, unsigned long sp)
 	smp_store_release(&frames->count, count + 1);
 }
 
-static void enter(struct pg_watch *watch, u8 function, unsigned long sp)
-{
-	struct pg_frames *frames = watch->frames;
-
-	if (frames->count == PERFGATE_MAX_LEVELS)
-		pg_count(watch->session, deep_paths);
-	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
-	pg_frames_keep(watch, count_around(frames, sp - !pg_skips_return_probes()));
-	if (frames->count < PERFGATE_MAX_LEVELS && !pg_frames_would_fold(watch, function))
-		pg_frames_add(watch, function, sp);
-}
-
-/* For the hit of any trigger but a pair's. Returns the current task's watch if its frames may have changed. */
-struct pg_watch *pg_frames_hit(struct pg_event *trigger, struct pt_regs *regs)
+/* For the hit of any trigger but a pair's. Returns the current task's watch if it concerns its frames. */
+struct pg_watch *pg_frames_hear(struct pg_event *trigger)
 {
 	u8 function = READ_ONCE(trigger->function);
-	struct pg_watch *watch;
 
 	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
 		return NULL;
-	watch = pg_frames_watch(trigger->session, function);
-	if (watch && function)
-		enter(watch, function, user_stack_pointer(regs));
-	else if (watch)
-		pg_frames_keep(watch, count_around(watch->frames, pg_returning_frame(regs)));
-	return watch;
+	return pg_frames_watch(trigger->session, function);
+}
+
+/* How many frames outlast a function's entry or return. */
+unsigned int pg_frames_lasting(struct pg_watch *watch, struct pg_event *trigger,
+			       struct pt_regs *regs)
+{
+	if (trigger->role == PERFGATE_ROLE_LEAVE)
+		return count_around(watch->frames, pg_returning_frame(regs));
+	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
+	return count_around(watch->frames, user_stack_pointer(regs) - !pg_skips_return_probes());
+}
+
+void pg_frames_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
+{
+	bool enters = trigger->role == PERFGATE_ROLE_ENTER;
+	struct pg_frames *frames = watch->frames;
+
+	if (enters && frames->count == PERFGATE_MAX_LEVELS)
+		pg_count(watch->session, deep_paths);
+	pg_frames_keep(watch, pg_frames_lasting(watch, trigger, regs));
+	if (enters && frames->count < PERFGATE_MAX_LEVELS &&
+	    !pg_frames_would_fold(watch, trigger->function))
+		pg_frames_add(watch, trigger->function, user_stack_pointer(regs));
 }
 
 /* The watch whose frames a task has: its own or, as with markers, that of a maker in its process. */
@@ -191,7 +196,7 @@ static void make_permanent(struct pg_frames *frames)
 }
 
 /* For a new process, once it has its watches. */
-void pg_frames_fork(struct pg_task *t, struct pg_task *maker)
+void pg_frames_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 {
 	struct pg_marker *marker = pg_task_marker(maker);
 	struct pg_watch *watch, *holder;
@@ -202,7 +207,7 @@ void pg_frames_fork(struct pg_task *t, struct pg_task *maker)
 			give_frames(watch, frames_of(holder));
 		if (!holder || !watch->frames)
 			continue;
-		if (holder->task != maker)
+		if (holder->task != maker || !pg_keeps_stack(clone_flags))
 			make_permanent(watch->frames);
 		if (marker && !pg_owns_marker(holder->task, marker))
 			put_after_marker(watch->frames);
