@@ -62,6 +62,7 @@ def test_a_bad_command_line_is_refused_with_its_fix(line, message):
     assert message in result.stderr
 
 
+@pytest.mark.needs_module
 def test_a_run_that_cannot_work_is_refused_before_the_program_starts(guest):
     def refusal(*gate, **options):
         result = guest.run(BUILD / "bin/perfgate", "stat", *gate, "/bin/echo", "ran", check=False,
@@ -84,6 +85,7 @@ def test_perf_rejects_its_own_unknown_option_and_gives_its_own_help(guest):
         assert text in result.stderr and "perfgate:" not in result.stderr
 
 
+@pytest.mark.needs_module
 def test_stat_chooses_scope_all_just_when_perf_will_count_whole_cpus(guest):
     cpu_wide = ["-a true", "-da true", "-C0 true", "--all-c true", "--cpu 0 true", "-e cs",
                 "-x , -a true", "--repeat 2 -a true", "rec -o x -a true", "-r 2 --"]
@@ -94,6 +96,7 @@ def test_stat_chooses_scope_all_just_when_perf_will_count_whole_cpus(guest):
     assert scopes == {**dict.fromkeys(cpu_wide, "all"), **dict.fromkeys(per_task, "team")}
 
 
+@pytest.mark.needs_module
 def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(guest):
     added = {
         "true": "",
@@ -140,6 +143,7 @@ def test_the_closing_line_appears_on_a_terminal(guest):
     assert "perfgate" not in last_line("stat", "--gate-quiet", *STAT)
 
 
+@pytest.mark.needs_module
 def test_a_system_wide_run_names_its_scope_and_openers_on_a_terminal_only(guest):
     command = ("perfgate", "stat", "-a", *STAT, *steps("say m500 on m1000 off m700"))
     result = guest.run(*command, tty=True)
@@ -165,6 +169,7 @@ def test_the_report_takes_the_place_of_stderr_and_is_json_for_any_bytes(guest):
     assert {key: report[key] for key in expected} == expected
 
 
+@pytest.mark.needs_module
 def test_a_report_that_cannot_be_written_fails_the_run(guest):
     result = guest.run("perfgate", "run", "--gate-report=/dev/full", "true", check=False)
     assert result.returncode == TROUBLE and "No space left" in result.stderr
@@ -195,6 +200,7 @@ def test_perf_is_gated_with_self_profiling_and_plain_without(guest):
         assert result.stdout == f"{line}\n"
 
 
+@pytest.mark.needs_module
 def test_status_lists_the_sessions_of_the_user_and_root_sees_all(guest):
     def sessions(user):
         status = json.loads(guest.run("perfgate", "status", "--json", user=user).stdout)

@@ -19,6 +19,7 @@ def kill(guest, pid, sig):
     guest.run("sh", "-c", 'kill -"$0" "$1"', int(sig), pid)
 
 
+@pytest.mark.needs_module
 def test_the_exit_status_and_fatal_signal_are_the_profilers(guest):
     def status(*argv):
         return guest.run(*argv, check=False).returncode
@@ -31,6 +32,7 @@ def test_the_exit_status_and_fatal_signal_are_the_profilers(guest):
     assert status("perfgate", *RECORD, *crash) == status("perf", *RECORD, *crash) == -SIGSEGV
 
 
+@pytest.mark.needs_module
 def test_the_profiler_inherits_streams_and_signal_settings_and_no_descriptor(guest):
     assert guest.run("perfgate", "run", "cat", input=b"a\0\xff").stdout_bytes == b"a\0\xff"
     settings = ("env", "--ignore-signal=HUP,CHLD", "--block-signal=USR1")
@@ -39,6 +41,7 @@ def test_the_profiler_inherits_streams_and_signal_settings_and_no_descriptor(gue
         assert gated.stdout == guest.run(*settings, *probe).stdout
 
 
+@pytest.mark.needs_module
 def test_signals_sent_to_perfgate_alone_reach_the_profiler(guest):
     process = guest.spawn("perfgate", "run", "print_signals")
     process.readline()
@@ -48,6 +51,7 @@ def test_signals_sent_to_perfgate_alone_reach_the_profiler(guest):
     assert process.wait().returncode == 0
 
 
+@pytest.mark.needs_module
 def test_ctrl_c_reaches_the_profiler_once_and_a_hang_up_reaches_it_too(guest):
     terminal = guest.spawn("on_terminal", "perfgate", "run", "print_signals")
     perfgate = int(terminal.readline())
@@ -84,6 +88,7 @@ def test_after_kill_9_of_perf_the_program_runs_on_and_the_module_unloads(guest):
     assert process.wait().stdout == program
 
 
+@pytest.mark.needs_module
 def test_after_kill_9_of_perfgate_perf_is_interrupted_and_its_result_is_still_gated(guest):
     process = guest.spawn("perfgate", *RECORD, *PAUSED_IN_REGION)
     process.readline()
@@ -100,6 +105,7 @@ def test_after_kill_9_of_perfgate_perf_is_interrupted_and_its_result_is_still_ga
     guest.unload()
 
 
+@pytest.mark.needs_module
 def test_a_profiler_in_a_background_job_also_ends_with_perfgate(guest):
     process = guest.spawn("env", "--ignore-signal=INT", "--block-signal=INT", "perfgate", "run",
                           *steps("say wait say"))

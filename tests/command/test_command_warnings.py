@@ -45,6 +45,7 @@ def test_a_gate_that_never_opens_is_reported_on_stderr_unless_quiet(guest):
     assert warnings(guest, "stat", "--start=open", *STAT, "true") == {}
 
 
+@pytest.mark.needs_module
 def test_a_profiler_behind_a_wrapper_needs_descendants(guest):
     wrapper = ("sh", "-c", '"$@"; exit', "sh", "perf", "stat", *STAT, *REGION)
     assert warnings(guest, "run", *wrapper).only("no-events", "--descendants")
@@ -80,11 +81,13 @@ def test_regions_too_short_for_a_clock_are_reported(guest):
     assert warnings(guest, "stat", *steps("loop:100 on m300 off end")) == {}
 
 
+@pytest.mark.needs_module
 def test_samples_that_fault_inside_a_call_are_not_taken_for_missed_calls(guest):
     assert warnings(guest, "record", "--start=open", *QUICK, "-e", "cpu-clock", "-c", "500000",
                     "--call-graph", "dwarf,32768", *steps("loop:40000 off on end")) == {}
 
 
+@pytest.mark.needs_module
 def test_a_target_older_than_the_module_is_reported(guest):
     guest.unload()
     target = guest.spawn(*steps("say wait"))
@@ -94,12 +97,14 @@ def test_a_target_older_than_the_module_is_reported(guest):
         "old-tasks", "at boot")
 
 
+@pytest.mark.needs_module
 def test_a_cpu_wide_counter_of_another_profiler_needs_scope_all(guest):
     command = ("perf", "stat", "-a", *STAT, *REGION)
     assert warnings(guest, "run", *command).only("ungated-cpu-wide", "--scope=all")
     assert warnings(guest, "run", "--scope=all", *command) == {}
 
 
+@pytest.mark.needs_module
 def test_a_profiler_that_changes_user_is_told_to_put_sudo_first(guest):
     guest.write("sudo", guest.read_bytes("/usr/bin/setpriv"))
     guest.run("chmod", "4755", "sudo")
@@ -107,12 +112,14 @@ def test_a_profiler_that_changes_user_is_told_to_put_sudo_first(guest):
                     user=1000).only("ungated-foreign", "sudo perfgate")
 
 
+@pytest.mark.needs_module
 def test_events_past_the_limit_are_reported(guest):
     guest.load(max_events=1)
     assert warnings(guest, "stat", "-e", "cs,faults,migrations", *REGION, user=1000).only(
         "ungated-limit", "max_events")
 
 
+@pytest.mark.needs_module
 def test_a_switched_event_that_carries_side_band_records_needs_a_dummy(guest):
     options = ("--no-bpf-event", "-o", "perf.data", "-e", "{cpu-clock,faults}:S", *REGION)
     assert warnings(guest, "run", "perf", "record", *options).only("lost-sideband", "-e dummy")
@@ -125,6 +132,7 @@ def test_off_cpu_time_is_reported_as_ungated(guest):
     assert "whole run" in warnings(guest, "record", "--off-cpu", "true", env=env)["ungated-off-cpu"]
 
 
+@pytest.mark.needs_module
 def test_what_the_module_could_not_gate_or_see_is_reported(guest):
     found = warnings(guest, "run", "true", env=faked(ungated_bpf=1, ungated_group=2, missed=3))
     assert list(found) == ["ungated-bpf", "ungated-group", "missed"]
@@ -133,6 +141,7 @@ def test_what_the_module_could_not_gate_or_see_is_reported(guest):
     assert "missed 3 changes" in found["missed"]
 
 
+@pytest.mark.needs_module
 def test_disarmed_probes_are_reported_after_a_run_and_refused_before_one(guest):
     process = guest.spawn("perfgate", "stat", "--gate-report=report", *STAT,
                           *steps("on say wait off"))

@@ -104,6 +104,7 @@ def test_each_thread_has_its_rows_and_a_follower_has_no_calls(guest):
         {**ROWS, "request>reply": (1, 0)}, {"request": (0, 0), "request>reply": (0, 40)}]
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("output", [[], ["-o", "/dev/stderr"]], ids=["stderr", "file"])
 def test_intervals_on_a_running_server_add_up_to_the_whole(guest, output):
     server = guest.spawn(*steps("say wait loop:4 push:a m10 burn:120 pop end say wait"))
@@ -143,6 +144,7 @@ def test_overhead_is_measured_and_marked_and_not_subtracted(guest):
     assert table(found["stderr"])[1][-1] == "1,000!" and "not subtracted" in found["stderr"]
 
 
+@pytest.mark.needs_module
 def test_many_calls_need_no_more_kernel_memory_than_few(guest):
     few, many = (report_of(guest, "stat", "--by-region", "--start=open", "-e", "cs", "latency",
                            "empty", calls, timeout=1200) for calls in (10_000, MANY_CALLS))
@@ -150,6 +152,7 @@ def test_many_calls_need_no_more_kernel_memory_than_few(guest):
     assert 0 < many["tally_bytes"] == few["tally_bytes"]
 
 
+@pytest.mark.needs_module
 def test_threads_that_come_and_go_hand_their_rows_on(guest):
     found = report_of(guest, "stat", "--by-region", "-e", MARK,
                       *steps("loop:300 thread:1 @1 push:a m1 pop exit @0 end"))
@@ -167,6 +170,7 @@ def test_killed_program_keeps_its_rows_and_its_open_call_is_marked(guest):
     assert "unfinished" in text
 
 
+@pytest.mark.needs_module
 @pytest.mark.kernels("6.12")
 def test_last_reading_that_is_missed_is_reported(guest):
     guest.run("insmod", guest.test_module("deafen"), "function=perf_event_exit_task")
@@ -183,6 +187,7 @@ def test_two_calls_make_a_call_of_the_unnamed_row(guest):
     assert time["total"] == time["self"] + rows["a"]["time_ns"]["total"]
 
 
+@pytest.mark.needs_module
 @pytest.mark.kernels("matrix", "debug")
 @pytest.mark.parametrize("start", ["closed", "open"])
 def test_each_function_is_a_row_among_the_names(guest, start):
@@ -196,6 +201,7 @@ def test_each_function_is_a_row_among_the_names(guest, start):
            for rest, count in [("", 1), (">in function", 20)]}}
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 def test_calls_of_redis_match_its_own_statistics(guest):
     """Debian's redis-server is a link to this program. Its allocator brings C++ along."""
@@ -225,6 +231,7 @@ def test_columns_have_perfs_names_even_for_events_that_are_alike(guest):
     assert (totals[event], totals[f"{event}#2"]) == (0, 7)
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 @pytest.mark.kernels("6.12", "7.x-perf")
 @pytest.mark.parametrize("hybrid", [0, 1], ids=["plain", "hybrid"])
@@ -236,6 +243,7 @@ def test_ratios_are_shown_where_their_events_are_present(guest, standin, hybrid)
     assert row["ratios"] == {spell("insn-per-cycle"): 1}
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 @pytest.mark.kernels("usual", "5.10", "7.x")
 def test_multiplexed_counters_are_scaled_for_each_row_and_marked(guest, standin):
@@ -259,6 +267,7 @@ def test_paths_past_the_limit_share_a_row_and_leave_the_outer_total_whole(guest)
     assert rows["outer"]["counters"][MARK]["total"] == 8200
 
 
+@pytest.mark.needs_module
 def test_tallies_that_find_no_memory_are_reported_and_lose_no_count(guest):
     guest.load(max_tally_bytes=200_000)
     rows = tallied(guest, "-e", MARK, "latency", "paths", 100, warned=["untallied"])
@@ -278,6 +287,7 @@ def test_run_whose_trial_fails_says_what_is_unknown(guest):
     assert list(rows["a"]["counters"]) == ["1:0x2"]
 
 
+@pytest.mark.needs_module
 def test_what_cannot_be_counted_by_region_is_refused_with_the_fix(guest):
     for command, words in [
             ("stat --by-region -a true", "--region NAME"), ("stat --per-call true", "--by-region"),

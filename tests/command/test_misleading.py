@@ -72,11 +72,13 @@ def test_region_after_many_short_ones_is_still_judged(guest):
     assert list(warnings(guest, "stat", *STAT, *steps(script))) == ["detached-threads"]
 
 
+@pytest.mark.needs_module
 def test_system_wide_profile_judges_the_programs_that_call(guest):
     script = "thread:1 @1 on m10 off @0 on @1 m3000 burn:50 @0 off"
     assert outcome(guest, "-a", *steps(script), measure=sampled) == (10, ["detached-threads"])
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 def test_worker_that_has_been_in_the_function_misses_the_next_callers_region(guest):
     assert outcome(guest, *nest("first( thread( second( m1 ) m20000 ) )"),
@@ -109,6 +111,7 @@ def test_inner_close_that_ends_the_outer_region_is_reported(guest, scope):
         110, ["nested-regions"])
 
 
+@pytest.mark.needs_module
 @both_ways
 def test_function_on_a_program_that_calls_is_reported_until_a_source_is_chosen(guest, measure):
     def run(*gate):
@@ -130,6 +133,7 @@ def test_trigger_that_opens_and_call_that_closes_do_not_fight(guest):
     assert outcome(guest, *steps("m1 say m10 off m100"), gate=EVENTS[:1]) == (10, [])
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("meter", [raw.Counter, raw.Sampler])
 def test_worker_whose_calls_are_ignored_goes_on_following_its_makers_triggers(guest, meter):
     target = raw.Target(guest, "thread:1 @1 on thread:2 @2 off m1 @0 say @1 m20 off exit @2 m300 "
@@ -150,6 +154,7 @@ def test_report_says_how_many_regions_were_left_open(guest, scope, expected):
     assert json.loads(guest.read("report"))["open_regions"] == expected
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("script, found", [
     ("try( first( m1 jump ) ) m10 " * 3, ["abandoned-function"]),
     ("try( first( m1 jump ) ) m10", ["abandoned-function"]),
@@ -166,6 +171,7 @@ def test_sleeping_followers_do_not_hide_that_regions_are_short(guest):
     assert reported(guest).only("short-regions", "more work")
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 def test_cost_of_the_probes_counts_towards_short_regions(guest):
     def run(marks):
@@ -186,6 +192,7 @@ def in_cgroup(guest):
             "for _ in 1 2 3 4; do steps m7 on m25 off m7; sleep 0.02; done")
 
 
+@pytest.mark.needs_module
 @pytest.mark.main_job
 @pytest.mark.parametrize("option", ["-G", "--for-each-cgroup"])
 def test_counters_on_a_cgroup_are_exact(guest, in_cgroup, option):
@@ -193,11 +200,13 @@ def test_counters_on_a_cgroup_are_exact(guest, in_cgroup, option):
     assert result.stderr.startswith(f"100,,{MARK},g,") and reported(guest) == {}
 
 
+@pytest.mark.needs_module
 def test_another_profilers_counters_on_a_cgroup_need_its_clock_kept_running(guest, in_cgroup):
     assert warnings(guest, "run", "--scope=all", "perf", "stat", "-a", *STAT, "-G", "g",
                     *in_cgroup).only("untimed-cgroup", "perfgate stat")
 
 
+@pytest.mark.needs_module
 def test_refused_event_is_not_counted_as_unfiltered(guest):
     session = raw.Profiler(guest).session()
     session.ioctl(raw.SET_SAMPLING, raw.words(0, 1, 0))

@@ -66,6 +66,7 @@ def test_tracepoint_keeps_its_own_fields(guest):
     assert by_path(guest, event="syscalls:sys_enter_read") == {"waiting": 1}
 
 
+@pytest.mark.needs_module
 def test_each_file_of_switch_output_has_its_labels(guest):
     perf = guest.spawn("perfgate", "record", "--by-region", *QUICK, "--switch-output", "-c", 1,
                        "-e", MARK, *steps("push:a m1 push:b m20 say wait m300 pop pop"))
@@ -78,12 +79,14 @@ def test_each_file_of_switch_output_has_its_labels(guest):
     assert [by_path(guest, "-i", file) for file in files] == [{"a": 1, "a>b": 20}, {"a>b": 300}]
 
 
+@pytest.mark.needs_module
 def test_labels_survive_a_pipe(guest):
     guest.run("sh", "-c", 'perfgate record --by-region --no-bpf-event -o - "$@" >perf.data', "sh",
               "-c", 1, "-e", MARK, *JOB)
     assert by_path(guest) == PATHS
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("gate, event, paths", [
     ("--context=process", MARK, PATHS), ("--context=hardirq", MARK, {}),
     ("--split-contexts", f"{MARK.split(':')[1]}.process", PATHS), ("--extrapolate", MARK, PATHS)])
@@ -94,6 +97,7 @@ def test_labels_combine_with_the_options_for_samples(guest, gate, event, paths):
     assert all(name.endswith(event) for name in events)
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 @pytest.mark.parametrize("ibs", [0, 1], ids=["intel", "amd"])
 def test_precise_samples_are_labelled_one_by_one(guest, standin, ibs):
@@ -102,6 +106,7 @@ def test_precise_samples_are_labelled_one_by_one(guest, standin, ibs):
     assert by_path(guest, event="nmi_marks") == PATHS and standin.bypassed() == 0
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("command, words", [
     ("record --by-region --timings -a true", "--region NAME"),
     ("record --by-region -e {cpu-clock,faults}:S true", "--region NAME"),
@@ -112,6 +117,7 @@ def test_what_cannot_be_labelled_is_refused_with_the_reason(guest, command, word
     assert result.returncode == 125 and words in result.stderr
 
 
+@pytest.mark.needs_module
 def test_each_function_is_a_region_among_the_names(guest):
     gate = ["--function=outer_function", "--function=inner_function"]
     assert labelled(guest, "names", "functions", gate=gate) == {
@@ -121,6 +127,7 @@ def test_each_function_is_a_region_among_the_names(guest):
            for rest, count in [("", 1), (">in function", 20)]}}
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("scope", ["team", "all"])
 def test_function_can_be_the_selected_region(guest, scope):
     gate = [f"--scope={scope}", "--function=inner_function", "--region=inner_function"]
@@ -146,12 +153,14 @@ def test_names_open_the_gate(guest, measure, gate, where, total):
     assert measure(guest, *where, *JOB, gate=gate) == total
 
 
+@pytest.mark.needs_module
 def test_region_works_for_another_profiler(guest):
     guest.run("perfgate", "run", "--region=parse", "perf", "record", *QUICK, "-c", 1, "-e", MARK,
               *JOB)
     assert samples(guest) == {MARK: 300}
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("tool, gate", [("record", "--by-region"), ("stat", "--region=serving")])
 def test_server_that_is_in_a_region_already_is_measured_there(guest, tool, gate):
     server = guest.spawn(*steps("push:serving thread:1 say wait m1 @1 m20 @0 pop m300"))
@@ -211,6 +220,7 @@ def test_region_that_calls_keep_closed_is_reported(guest):
     assert counted(guest, *job[2:], gate=["--region=late", "--gate-by=names"]) == 20
 
 
+@pytest.mark.needs_module
 def test_profiler_that_asks_for_no_raw_data_is_told(guest):
     found = report_of(guest, "run", "--by-region", "perf", "record", *QUICK, "-e", "cpu-clock",
                       *JOB)

@@ -150,7 +150,7 @@ def test_names_and_warnings_show_as_text(show, guest, tmp_path):
 
 
 def test_slow_calls_equal_those_of_slowest_and_follow_the_threshold(show, guest, tmp_path):
-    guest.run("perfgate", "record", "--waits", *QUICK, "-c", 1, "-e", MARK, "steps",
+    guest.run("perfgate", "record", "--durations", *QUICK, "-c", 1, "-e", MARK, "steps",
               *"loop:97 push:a m1 pop end loop:3 push:a burn:90 m40 pop end".split())
     profile = fetch(guest, "perf.data", tmp_path)
     page, seen = show(profile), set()

@@ -70,6 +70,7 @@ def test_from_main_holds_all_of_main_and_no_constructor_or_destructor(guest, end
     assert ending == "system" or counts(result.stderr)[MMAP] == 0
 
 
+@pytest.mark.needs_module
 def test_from_main_needs_no_privilege_keeps_ld_preload_and_spares_the_profiler(guest):
     result = guest.run("perfgate", "stat", "--from-main", "--require-region", "-e", "task-clock:u",
                        "bash", "-c", 'echo "$LD_PRELOAD"; grep -c libplain /proc/$$/maps',
@@ -79,6 +80,7 @@ def test_from_main_needs_no_privilege_keeps_ld_preload_and_spares_the_profiler(g
     assert '"calls":0' in "".join(guest.read("report").split())
 
 
+@pytest.mark.needs_module
 def test_from_main_points_static_and_setuid_programs_to_function_main(guest):
     guest.run("install", "-m", "4755", NEST, "setuid")
     for program, cause in [("nest_static", "statically"), ("./setuid", "setuid")]:

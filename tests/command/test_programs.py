@@ -28,6 +28,7 @@ def test_openmp_team_made_before_the_first_call_is_counted_whole(guest, measure,
     assert warnings(guest) == {}
 
 
+@pytest.mark.needs_module
 def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
     guest.run("perfgate", "record", "--gate-report=report", *QUICK,
               "-e", MARK, "-e", "cpu-clock/freq=200/",
@@ -49,6 +50,7 @@ def test_goroutine_that_changes_thread_gets_a_warning_without_it(guest):
     assert "--scope=process" in warnings(guest)["split-region"]
 
 
+@pytest.mark.needs_module
 def test_samply_keeps_the_region_only(guest, conda_tool):
     guest.sysctl("kernel.perf_event_paranoid", 1)
     guest.run("perfgate", "run", "--gate-report=report", "--", conda_tool("samply") / "bin/samply",
@@ -65,6 +67,7 @@ def test_samply_keeps_the_region_only(guest, conda_tool):
     assert warnings(guest) == {}
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("flags, expected, warned", [(["--descendants"], 1000, []),
                                                      ([], 2200, ["no-events"])])
 def test_wrapper_script_that_starts_perf_needs_descendants(guest, flags, expected, warned):
@@ -74,12 +77,14 @@ def test_wrapper_script_that_starts_perf_needs_descendants(guest, flags, expecte
     assert counts(result.stderr) == {MARK: expected} and list(warnings(guest)) == warned
 
 
+@pytest.mark.needs_module
 def test_innermost_request_for_adoption_wins(guest):
     result = guest.run("perfgate", "run", "--descendants", "--gate-quiet", "--",
                        "perfgate", "stat", "--start=open", "-x,", "-e", MARK, *REGION)
     assert counts(result.stderr) == {MARK: 1500}
 
 
+@pytest.mark.needs_module
 def test_bpftrace_is_reported_as_not_gated(guest):
     guest.run("perfgate", "run", "--gate-report=report", "--", "bpftrace", "-e",
               "profile:hz:99 { exit(); }", timeout=300)

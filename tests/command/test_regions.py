@@ -58,6 +58,7 @@ def test_plain_run_with_default_events_has_no_warning(guest, command):
     assert "perfgate" not in guest.run("perfgate", *command, *REGION).stderr
 
 
+@pytest.mark.needs_module
 @both_ways
 def test_open_and_closed_threads_yielding_on_one_cpu_are_exact(guest, measure):
     assert measure(guest, "yielders") == 1000
@@ -79,6 +80,7 @@ class Controlled:
         self.run.write("\n")
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("command", [("stat", "-x,"), ("record", "-c", "1", *QUICK)])
 def test_control_and_the_gate_measure_their_intersection(guest, command):
     perf = Controlled(guest, *command, "-e", MARK, *steps(
@@ -90,6 +92,7 @@ def test_control_and_the_gate_measure_their_intersection(guest, command):
     assert (counts(result.stderr) if command[0] == "stat" else samples(guest))[MARK] == 2 + 64
 
 
+@pytest.mark.needs_module
 def test_delay_and_the_gate_count_their_intersection(guest):
     perf = guest.spawn("perfgate", "stat", "-x,", "-D", "200", "-e", MARK,
                        *steps("thread:1 @1 on @0 off wait m256 @1 m1000"))

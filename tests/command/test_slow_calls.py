@@ -27,6 +27,7 @@ def first_line(text):
     return text.partition("function or wait, per call\n")[2].splitlines()[0]
 
 
+@pytest.mark.needs_module
 @pytest.mark.main_job
 def test_file_has_every_call_and_a_record_only_for_those_that_were_sampled(guest):
     job = steps("loop:500 push:a push:b pop pop end loop:3 push:a push:b m10 pop pop end")
@@ -39,6 +40,7 @@ def test_file_has_every_call_and_a_record_only_for_those_that_were_sampled(guest
     assert "Samples: 30" in guest.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 
+@pytest.mark.needs_module
 def test_file_does_not_grow_with_the_calls(guest):
     def size(calls):
         record(guest, "--durations", "-c", 1, "-e", MARK, "latency", "empty", calls)
@@ -49,6 +51,7 @@ def test_file_does_not_grow_with_the_calls(guest):
     assert abs(size(99_999) - size(10_000)) < 100
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 @pytest.mark.kernel_symbols
 @pytest.mark.kernels("6.1", "6.12", "5.10", "7.x-perf", "arm64", "debug")
@@ -65,6 +68,7 @@ def test_each_wait_has_its_length_and_its_stack(guest):
     assert sum(wait["ns"] for wait in row["waits"]) == sum(row["wait_ns"].values())
 
 
+@pytest.mark.needs_module
 def test_idle_followers_wait_is_not_laid_at_the_region_that_wakes_it(guest):
     record(guest, "--waits", "-e", "cpu-clock", *steps("thread:1 burn:300 push:a @1 m1 @0 pop"),
            gate=["--start=open"])
@@ -73,6 +77,7 @@ def test_idle_followers_wait_is_not_laid_at_the_region_that_wakes_it(guest):
     assert waited == sum(row["wait_ns"].values()) <= row["time_ns"]["total"]
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 def test_user_gets_waits_with_the_programs_own_stacks_and_is_told_the_rest(guest):
     found = record(guest, "--waits", "-e", "cpu-clock", "latency", "waits", user=1000,
@@ -84,6 +89,7 @@ def test_user_gets_waits_with_the_programs_own_stacks_and_is_told_the_rest(guest
     assert re.search(r"^region:waiting;.*;main;wait_for_pipe;syscall \d{9}$", folded, re.M)
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 @pytest.mark.parametrize("scene, cause", [
     ("function", "rebuild_index"), ("lock", "blocked in .* < update_table"),
@@ -100,6 +106,7 @@ def test_first_line_of_the_slowest_calls_names_their_cause(guest, scene, cause):
         assert found["inner_regions"][0]["name"] == "store"
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 def test_slow_calls_of_a_function_are_explained_in_time_by_a_counters_samples(guest, standin):
     if guest.kernel.arch == "amd64":
@@ -112,6 +119,7 @@ def test_slow_calls_of_a_function_are_explained_in_time_by_a_counters_samples(gu
     assert found["causes"][0]["slow_ns"] == pytest.approx(4e6, rel=0.1)
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 def test_slow_calls_that_only_waited_point_to_waits_and_too_few_samples_are_said_to_be(guest):
     record(guest, "--durations", *CLOCK, "latency", "lock", 1000)

@@ -20,6 +20,11 @@
 
 #define COLD __attribute__((cold, noinline))
 #define UNREADABLE "(unreadable)"
+#ifdef __aarch64__
+#define VDSO_CLOCK "__kernel_clock_gettime"
+#else
+#define VDSO_CLOCK "__vdso_clock_gettime"
+#endif
 
 /* It has a page of its own, which a fork wipes, so that a child never writes to its parent's ring. */
 struct writer {
@@ -58,7 +63,7 @@ static __attribute__((constructor)) void start(void)
 
 	has_key = !pthread_key_create(&key, drop_ring);
 	if (vdso)
-		read_clock = dlsym(vdso, "__vdso_clock_gettime") ?: read_clock;
+		read_clock = dlsym(vdso, VDSO_CLOCK) ?: read_clock;
 }
 
 static bool make_writer(void)
