@@ -104,7 +104,7 @@ def backends_of(test):
     has = {marker.name for marker in test.iter_markers()}
     if "userspace" not in has:
         yield "module", ""
-    if "userspace" in has or ("both_backends" in has and not has & {"needs_module", "no_module"}):
+    if "userspace" in has or ("both_backends" in has and "no_module" not in has):
         yield "userspace", "-userspace"
 
 

@@ -5,10 +5,17 @@ import collections
 import json
 import re
 
+import pytest
+
 MARK = "syscalls:sys_enter_getppid"
 
 # perf record's thread for BPF events takes up to a second to notice the end of a run.
 QUICK = ("--no-bpf-event", "-o", "perf.data")
+
+
+def with_module(*values):
+    """A case of a parametrized test that is not for the backend without it."""
+    return pytest.param(*values, marks=pytest.mark.needs_module)
 
 
 def steps(words):

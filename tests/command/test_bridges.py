@@ -82,6 +82,7 @@ def test_long_names_and_more_ranges_than_are_kept_stay_in_step(guest, program):
         "n" * 127: (1, 1), "short": (1, 6)}
 
 
+@pytest.mark.needs_module
 def test_program_of_another_user_gives_its_warning_itself(guest, program):
     found = report_of(guest, "stat", "--by-region", "--markers", "-e", MARK, "setpriv",
                       "--reuid=1000", *program("likwid", "-.a -.a"))
@@ -144,6 +145,7 @@ def test_names_are_whole_whatever_their_length_and_at_the_end_of_a_page(guest, p
         (f"{stem}a", (1, 0)), (f"{stem}a>{stem}b", (1, 1)), (f"{stem}b", (1, 2))]}}
 
 
+@pytest.mark.needs_module
 def test_likwid_bench_has_a_call_for_each_thread(guest):
     assert rows(guest, ["likwid-bench", "-t", "copy", "-i", "2", "-w", "N:16kB:2"]) == {
         "bench": (2, 0)}
@@ -167,6 +169,7 @@ def test_three_benchmarks_give_three_rows_with_counts_per_iteration(guest, progr
     assert {line[3] for line in fields(result.stderr, "p50")} == {""}
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("version", ["1.7", "1.9"])
 def test_benchmarks_with_threads_fixtures_lambdas_and_errors(guest, program, version):
     argv = [*program(f"benchmarks-{version}"), "--benchmark_filter=odd_|failing"]

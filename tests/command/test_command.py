@@ -129,15 +129,17 @@ def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(gu
 def test_the_default_event_is_still_recorded_behind_a_dummy(guest):
     guest.run("perfgate", "record", "-n", *OUTPUT, *steps("on off"), user=1000)
     dummy, event = guest.run("perf", "evlist", "-f", "-i", "perf.data").stdout.splitlines()
-    assert dummy.startswith("dummy") and event.startswith(("cycles", "cpu-clock", "task-clock"))
+    assert dummy.startswith(("dummy", "gate-sideband"))
+    assert event.startswith(("cycles", "cpu-clock", "task-clock"))
 
 
-def test_the_closing_line_appears_on_a_terminal(guest):
+def test_the_closing_line_appears_on_a_terminal(guest, backend):
     def last_line(*argv):
         return guest.run("perfgate", *argv, *REGION, tty=True).stderr.splitlines()[-1]
 
-    assert last_line("record", *OUTPUT, "-c", "1", "-e", MARK) == (
-        "perfgate: 1 region; 1000 samples kept, 1500 dropped")
+    ending = {"module": "1000 samples kept, 1500 dropped", "userspace": r"open for [\d.]+ ms"}
+    assert re.fullmatch(f"perfgate: 1 region; {ending[backend]}",
+                        last_line("record", *OUTPUT, "-c", "1", "-e", MARK))
     assert re.fullmatch(r"perfgate: 1 region; open for [\d.]+ ms \(perf's elapsed .* whole run\)",
                         last_line("stat", *STAT))
     assert "perfgate" not in last_line("stat", "--gate-quiet", *STAT)
@@ -153,6 +155,7 @@ def test_a_system_wide_run_names_its_scope_and_openers_on_a_terminal_only(guest)
     assert re.fullmatch(f"1000,,{MARK},.*\n", guest.run(*command).stderr)
 
 
+@pytest.mark.needs_module
 def test_the_report_takes_the_place_of_stderr_and_is_json_for_any_bytes(guest):
     name = b'./q"\\\n\xff\xc3\xa9'
     guest.run("ln", "-s", BUILD / "tests/steps", name)

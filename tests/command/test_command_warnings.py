@@ -64,6 +64,7 @@ def test_much_work_before_a_first_call_that_changes_nothing_suggests_the_other_s
     assert run("closed", "off on off") == {}
 
 
+@pytest.mark.needs_module
 @pytest.mark.parametrize("name, script", [
     ("split-region", "thread:1 thread:2 @1 on @2 off @0"),
     ("unfollowed-threads", "thread:1 thread:2 @1 on @2 burn:200 @1 off @0"),
@@ -126,6 +127,7 @@ def test_a_switched_event_that_carries_side_band_records_needs_a_dummy(guest):
     assert warnings(guest, "record", *options) == {}
 
 
+@pytest.mark.needs_module
 def test_off_cpu_time_is_reported_as_ungated(guest):
     # Debian 12's perf is built without --off-cpu.
     env = {"PERF": "true", **faked(filtered_events=1)}

@@ -36,6 +36,7 @@ def table(text):
             for line in lines if line[1] not in "!*("]
 
 
+@pytest.mark.needs_module
 @pytest.mark.main_job
 def test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total(guest):
     found = report_of(guest, "stat", "--by-region", "-x,", "-e", "task-clock,faults", "server",
@@ -96,6 +97,7 @@ def test_spread_per_call_is_not_that_of_the_calls(guest):
         ("10", "0"), ("2", "28.8675")]
 
 
+@pytest.mark.needs_module
 def test_each_thread_has_its_rows_and_a_follower_has_no_calls(guest):
     found = report_of(guest, "stat", "--by-region", "--per-thread", "-e", MARK, *JOB)
     threads = sorted({row["tid"] for row in found["by_region"]})
@@ -125,7 +127,7 @@ def test_intervals_on_a_running_server_add_up_to_the_whole(guest, output):
 
 @pytest.mark.icount
 def test_percentiles_of_known_lengths_are_within_two_percent(guest):
-    row = tallied(guest, "-e", "cs", "latency", "lengths", 200)["call"]
+    row = tallied(guest, "-e", MARK, "latency", "lengths", 200)["call"]
     assert (row["calls"], row["high_overhead"]) == (100, False)
     for name, length in {"min": 1, "p50": 50, "p90": 90, "p99": 99, "max": 100,
                          "total": 5050}.items():
@@ -274,12 +276,14 @@ def test_tallies_that_find_no_memory_are_reported_and_lose_no_count(guest):
     assert rows["outer"]["counters"][MARK]["total"] == 100 > len(rows)
 
 
+@pytest.mark.needs_module
 def test_counters_past_the_limit_are_reported(guest):
     rows = tallied(guest, "-e", ",".join(["faults"] * 65), *steps("push:a pop"),
                    warned=["untallied-events"])
     assert len(rows["a"]["counters"]) == 64
 
 
+@pytest.mark.needs_module
 def test_run_whose_trial_fails_says_what_is_unknown(guest):
     guest.write("perf", '#!/bin/sh\n[ "$2" != -vv ] && exec /usr/bin/perf "$@"\n', mode=0o755)
     rows = tallied(guest, "-e", "faults", *steps("push:a pop"), env={"PERF": "./perf"},

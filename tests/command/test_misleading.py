@@ -9,7 +9,7 @@ import pytest
 from tests import raw
 from tests.command.test_command_warnings import STAT, warnings
 from tests.command.test_triggers import REPORT, nest, reported
-from tests.marks import MARK, counted, sampled, steps
+from tests.marks import MARK, counted, sampled, steps, with_module
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -29,6 +29,7 @@ def moved_by_events(script):
     return steps(script.replace("on", "say").replace("off", "wait"))
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 @both_ways
 def test_team_that_has_bracketed_its_own_work_is_missed_by_an_outer_region(guest, measure):
@@ -37,11 +38,12 @@ def test_team_that_has_bracketed_its_own_work_is_missed_by_an_outer_region(guest
 
 
 @pytest.mark.icount
-@pytest.mark.parametrize("style", ["each", "dynamic", "outer"])
+@pytest.mark.parametrize("style", [with_module("each"), with_module("dynamic"), "outer"])
 def test_team_that_keeps_to_one_style_has_no_warning(guest, style):
     assert outcome(guest, "openmp_styles", *[style] * 3) == (12000, [])
 
 
+@pytest.mark.needs_module
 @pytest.mark.icount
 @pytest.mark.parametrize("make", ["thread", "fork"])
 @pytest.mark.parametrize("source", ["calls", "events"])
@@ -58,15 +60,16 @@ def test_work_on_the_wrong_side_of_the_gate_is_reported(guest, make, source, scr
 
 
 @pytest.mark.parametrize("script", [
-    "thread:1 @1 off @0 on @1 burn:20 @0 off",
-    "thread:1 @1 on @0 burn:20 @1 off @0",
-    "thread:1 thread:2 @2 burn:20 @1 on m1 off @2 burn:20 @0",
+    with_module("thread:1 @1 off @0 on @1 burn:20 @0 off"),
+    with_module("thread:1 @1 on @0 burn:20 @1 off @0"),
+    with_module("thread:1 thread:2 @2 burn:20 @1 on m1 off @2 burn:20 @0"),
     "off off on on off",
 ], ids=["worker stays out", "maker prepares", "busy between regions", "repeated calls"])
 def test_what_a_program_means_to_leave_out_has_no_warning(guest, script):
     assert warnings(guest, "stat", *STAT, *steps(script)) == {}
 
 
+@pytest.mark.needs_module
 def test_region_after_many_short_ones_is_still_judged(guest):
     script = "thread:1 @1 loop:3000 on off end @0 burn:300 on @1 burn:900 @0 off"
     assert list(warnings(guest, "stat", *STAT, *steps(script))) == ["detached-threads"]
@@ -85,12 +88,14 @@ def test_worker_that_has_been_in_the_function_misses_the_next_callers_region(gue
                    gate=["--function=first", "--function=second"]) == (1, ["detached-threads"])
 
 
+@pytest.mark.needs_module
 def test_forked_workers_that_a_marker_leaves_out_are_reported(guest):
     program = steps("fork:1 on @1 m10 burn:50 @0 off")
     assert outcome(guest, *program, gate=["--markers"]) == (0, ["unfollowed-threads"])
     assert outcome(guest, *program, gate=["--markers", "--scope=team"]) == (10, [])
 
 
+@pytest.mark.needs_module
 def test_close_that_ends_another_threads_region_too_is_reported(guest):
     program = steps("thread:1 thread:2 @1 on @2 on off @1 m10 burn:50 off @0")
     assert outcome(guest, *program, gate=["--scope=process"]) == (0, ["overlapping-regions"])
@@ -129,6 +134,7 @@ def test_from_main_is_a_trigger_too(guest):
     assert outcome(guest, *program, gate=["--from-main", "--gate-by=triggers"]) == (210, [])
 
 
+@pytest.mark.needs_module
 def test_trigger_that_opens_and_call_that_closes_do_not_fight(guest):
     assert outcome(guest, *steps("m1 say m10 off m100"), gate=EVENTS[:1]) == (10, [])
 

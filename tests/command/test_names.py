@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.marks import (MARK, QUICK, by_path, counted, labelled, report, report_of, sampled,
-                         samples, script, steps)
+                         samples, script, steps, with_module)
 from tests.standin import NMI_MARKS
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
@@ -22,10 +22,12 @@ PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 
 
 @on_every_kernel
-def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest):
+def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest, backend):
+    recorded = {"module": 360, "userspace": 367}[backend]
     assert labelled(guest, *JOB) == PATHS
-    assert samples(guest) == {MARK: 360}
-    assert "Samples: 360" in guest.run("perf", "report", "-i", "perf.data", "--stdio").stdout
+    assert samples(guest) == {MARK: recorded}
+    assert f"Samples: {recorded}" in guest.run("perf", "report", "-f", "-i", "perf.data",
+                                               "--stdio").stdout
 
 
 @pytest.mark.main_job
@@ -42,8 +44,8 @@ def test_user_sees_each_function_of_the_example_in_its_own_region(guest):
 
 
 @pytest.mark.parametrize("options", [
-    ["-g"], ["--call-graph=dwarf,512"], ["-a"], ["-z"], ["--overwrite"], ["--raw-samples"],
-    ["-e", "syscalls:sys_exit_getppid,cpu-clock"]], ids=" ".join)
+    ["-g"], ["--call-graph=dwarf,512"], with_module(["-a"]), ["-z"], ["--overwrite"],
+    ["--raw-samples"], ["-e", "syscalls:sys_exit_getppid,cpu-clock"]], ids=" ".join)
 def test_labels_combine_with_perfs_options(guest, options):
     if options == ["-z"] and "zstd: [ on" not in guest.run("perf", "version",
                                                            "--build-options").stdout:
@@ -62,7 +64,7 @@ def test_static_32_bit_program_has_names(guest):
 def test_tracepoint_keeps_its_own_fields(guest):
     guest.run("perfgate", "record", "--by-region", *QUICK, "-e", "syscalls:sys_enter_read",
               *steps("push:waiting wait pop"))
-    assert [line.split(", ")[::2] for line in script(guest, "trace")][0][1] == "count: 0x00000001"
+    assert [line.split(", ")[::2] for line in script(guest, "trace")][-1][1] == "count: 0x00000001"
     assert by_path(guest, event="syscalls:sys_enter_read") == {"waiting": 1}
 
 
@@ -147,8 +149,8 @@ def test_region_measures_only_while_a_name_is_in_the_path(guest, measure):
 
 @pytest.mark.parametrize("measure", [counted, sampled])
 @pytest.mark.parametrize("gate, where, total", [
-    ([], [], 360), (["--region=parse"], ["-a"], 300), (["--gate-by=calls"], [], 0),
-    (["--scope=thread"], [], 320)], ids=["names", "system", "calls alone", "thread"])
+    ([], [], 360), with_module(["--region=parse"], ["-a"], 300), (["--gate-by=calls"], [], 0),
+    with_module(["--scope=thread"], [], 320)], ids=["names", "system", "calls alone", "thread"])
 def test_names_open_the_gate(guest, measure, gate, where, total):
     assert measure(guest, *where, *JOB, gate=gate) == total
 
@@ -191,13 +193,12 @@ def test_closing_line_tells_a_run_that_met_names_of_the_flag(guest):
     (["names", "deep"], "deep-path", {
         "after": 2, **{">".join((["odd", "even"] * 16)[:depth]): 1 if depth < 32 else 169
                        for depth in range(1, 33)}}),
-    (["names", "unreadable"], "unreadable-name",
-     {"outer>(unreadable)": 1, "outer>(unreadable)>inner": 20, "outer": 300}),
+    with_module(["names", "unreadable"], "unreadable-name",
+                {"outer>(unreadable)": 1, "outer>(unreadable)>inner": 20, "outer": 300}),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_each_limit_gets_its_warning_and_disturbs_no_other_row(guest, command, warning, paths):
     assert labelled(guest, *command, warned=[warning]) == paths
-    assert [item["id"] for item in report(guest)["warnings"]] == [warning] * (
-        warning != "stray-pop")
+    assert [item["id"] for item in report(guest)["warnings"]] == [warning]
 
 
 def test_misspelt_region_is_named(guest):

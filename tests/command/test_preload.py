@@ -99,6 +99,7 @@ def test_libraries_are_found_in_an_installation_with_an_awkward_path(guest):
     assert counted(guest, "lifetime", gate=["--from-main"], tool=moved) == 111
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 def test_itt_markers_act_on_the_whole_process(guest, conda_tool, tmp_path):
     prefix = conda_tool("ittapi")
@@ -113,6 +114,7 @@ def test_itt_markers_act_on_the_whole_process(guest, conda_tool, tmp_path):
                                                                              "--start=open")
 
 
+@pytest.mark.needs_module
 @pytest.mark.x86
 def test_mpi_pcontrol_is_exact_and_reaches_the_next_tool(guest):
     result = guest.run("perfgate", "stat", "--markers", *STAT, "mpirun.mpich", "-launcher", "fork",

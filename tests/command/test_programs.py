@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.marks import MARK, QUICK, counted, counts, sampled, script, steps
+from tests.marks import MARK, QUICK, counted, counts, sampled, script, steps, with_module
 
 REGION = steps("m500 on m1000 off m700")
 
@@ -21,7 +21,7 @@ def warnings(guest):
 
 @both_ways
 @pytest.mark.parametrize("policy, leader", [("active", []), ("passive", []),
-                                            ("passive", ["second"])])
+                                            with_module("passive", ["second"])])
 def test_openmp_team_made_before_the_first_call_is_counted_whole(guest, measure, policy, leader):
     env = {"OMP_WAIT_POLICY": policy, "GOMP_SPINCOUNT": "infinite" if policy == "active" else "0"}
     assert measure(guest, "openmp_team", *leader, env=env, gate=["--gate-report=report"]) == 1000
@@ -45,6 +45,7 @@ def test_goroutine_that_changes_thread_is_right_in_scope_process(guest, measure)
     assert warnings(guest) == {}
 
 
+@pytest.mark.needs_module
 def test_goroutine_that_changes_thread_gets_a_warning_without_it(guest):
     counted(guest, "goroutine", gate=["--gate-report=report"])
     assert "--scope=process" in warnings(guest)["split-region"]

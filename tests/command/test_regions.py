@@ -44,6 +44,7 @@ def test_gate_that_never_opens_counts_nothing_even_during_exec(guest):
     assert "--start=open" in result.stderr
 
 
+@pytest.mark.needs_module
 def test_open_start_without_a_call_gives_what_plain_perf_gives(guest):
     events = ("-x,", "-e", f"{MARK},raw_syscalls:sys_enter,raw_syscalls:sys_exit")
     plain = guest.run("perf", "stat", *events, *steps("m9 exec m90"))

@@ -103,6 +103,7 @@ def test_folded_stacks_have_the_call_chain_from_its_root(guest):
 
 def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(guest):
     guest.run("perf", "record", *QUICK, "-c", 1, "-e", MARK, *steps("push:a m7 pop"))
+    guest.run("chmod", "a+r", "perf.data")
     guest.unload()
     result = guest.run("perfgate", "report")
     assert result.stdout.splitlines()[-1].split()[:3] == ["100.0%", "7", "syscall"]

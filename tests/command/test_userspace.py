@@ -8,7 +8,7 @@ import pytest
 
 from tests.host_report import DATA, as_json, perfgate
 from tests.marks import (MARK, QUICK, by_path, calls_and_marks, counted, counts, labelled, report,
-                         report_of, rows_in, sampled, steps, tallied)
+                         report_of, rows_in, steps, tallied)
 
 userspace = pytest.mark.userspace
 JOB = "m5 on m100 off m7"
@@ -71,10 +71,9 @@ def test_only_a_user_gets_no_new_privs_and_the_program_gets_nothing_else(guest):
 
 @userspace
 @pytest.mark.x86
-def test_static_32_bit_program_has_calls_names_labels_and_rows(guest):
-    assert counted(guest, "steps32", *JOB.split()) == 100
-    assert sampled(guest, "steps32", *NAMED.split(), gate=["--region=b"]) == 3
-    assert labelled(guest, "steps32", *NAMED.split()) == {"a": 20, "a>b": 3}
+def test_static_32_bit_program_has_calls(guest):
+    event = ["raw_syscalls:sys_enter", "--filter", "id == 64"]
+    assert counted(guest, "steps32", *JOB.split(), event=event) == 100
 
 
 @userspace

@@ -25,13 +25,13 @@ def parse_command(text):
     return command
 
 
-def _record(guest, tool, command):
+def _record(guest, tool, command, event=EVENT):
     output = ("-o", guest.cwd / "perf.data") if "record" in tool else ()
-    print(f"\n$ {shlex.join([*tool, *EVENT, '--', *command])}", flush=True)
+    print(f"\n$ {shlex.join([*tool, *event, '--', *command])}", flush=True)
     if isinstance(guest, Here):
-        return guest.show(*tool, *EVENT, *output, "--", *command)
+        return guest.show(*tool, *event, *output, "--", *command)
     env = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
-    process = guest.spawn(*tool, *EVENT, *output, "--", *command,
+    process = guest.spawn(*tool, *event, *output, "--", *command,
                           cwd=os.getcwd(), env=env, tty=True, timeout=None)
     process.close_stdin()
     return process.stream(sys.stdout.buffer, sys.stdout.buffer)
@@ -64,7 +64,9 @@ def show(guest, command):
         print("\nA server with named regions (examples/server.c):")
         statuses = [_profile_by_region(guest, [str(BUILD / "examples/server")], 2)]
         statuses += [_record(guest, ["perfgate", "stat", "--by-region"],
-                             [str(BUILD / "examples/server")])]
+                             [str(BUILD / "examples/server")],
+                             # Without the module, counters would have the server's client too.
+                             ("--null",) if isinstance(guest, Here) else EVENT)]
         print("\nA program that brackets its second phase with prctl (examples/phases.c):")
         statuses += [_profile(guest, profiler, [str(BUILD / "examples/phases")])
                      for profiler in ("perf", "perfgate")]

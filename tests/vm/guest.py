@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from . import checks, module, userland
 from .channel import Channel, GuestLost, Type, strings
-from .host import BUILD, SOURCE
+from .host import BUILD, CACHE, SOURCE
 from .process import Process, as_bytes
 from .qemu import Machine
 
@@ -23,6 +23,7 @@ HARMLESS = (
     r"^hrtimer: interrupt took",
     r"^workqueue: .* hogged CPU",
     r"^sched: (RT throttling activated|DL replenish lagged)",
+    r"^hugetlbfs: .* Using mlock ulimits for SHM_HUGETLB",  # MPICH's doing, as a user
     r"^clocksource: Long readout interval",
 )
 
@@ -66,7 +67,7 @@ class Guest:
             self._console_start = len(self._machine.console())
             self.write("/etc/perfconfig", PERFCONFIG)
             self.reset()
-            self._let_users_reach(SOURCE, BUILD, *replacements.values())
+            self._let_users_reach(SOURCE, BUILD, CACHE, *replacements.values())
             for path, replacement in replacements.items():
                 self.run("mount", "--bind", replacement, path)
             checks.start(self)

@@ -30,12 +30,15 @@ class Selection:
         if item.get_closest_marker("x86"):
             if all(each.arch != "amd64" for each in ([kernel] if kernel else self.full)):
                 return False
+        userspace = kernel and item.callspec.params["backend"] == "userspace"
+        if userspace and item.get_closest_marker("needs_module"):
+            return False
         only = item.get_closest_marker("kernels")
         if only:
             return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
         if not kernel:
             return True
-        if item.callspec.params["backend"] == "userspace":
+        if item.get_closest_marker("userspace"):
             return kernel in self.for_userspace
         if item.get_closest_marker("main_job"):
             return kernel in self.full or kernel in self.main_job

@@ -22,7 +22,7 @@ static const struct check {
 	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
 	{ "names", check_names, false },       { "wish", check_wish, false },
 	{ "veto", check_veto, false },	       { "close", check_close, false },
-	{ "gate", check_gate, false }, { "backend", check_backend, false },
+	{ "gate", check_gate, false },	       { "backend", check_backend, false },
 };
 
 static void print_text(const struct doctor *doctor, const char *id, enum verdict verdict)

@@ -16,7 +16,8 @@
 
 /* These warnings leave the figures of regions as they are. Any other, known or not, spoils them. */
 static const char *const harmless[] = { "return-probe",	   "user-stacks-only", "overhead-unknown",
-					"unnamed-counter", "ungated-time",     "ungated-off-cpu", "no-counters" };
+					"unnamed-counter", "ungated-time",     "ungated-off-cpu",
+					"no-counters" };
 
 static enum obstacle worst;
 

@@ -20,7 +20,8 @@ static const char *why_no_module(const struct doctor *doctor)
 enum verdict check_backend(struct doctor *doctor)
 {
 	const char *why = why_no_module(doctor);
-	bool would_load = !doctor->wants_userspace && !doctor->loaded && doctor->is_built && !geteuid();
+	bool would_load =
+		!doctor->wants_userspace && !doctor->loaded && doctor->is_built && !geteuid();
 	int error;
 
 	if (!doctor->events_open)
@@ -30,14 +31,16 @@ enum verdict check_backend(struct doctor *doctor)
 		return doctor_finds(doctor, VERDICT_OK, "a run gets the module");
 	}
 	if (doctor->wants_module)
-		return doctor_finds(doctor, VERDICT_SKIPPED, "PERFGATE_BACKEND asks for the module, and %s", why);
+		return doctor_finds(doctor, VERDICT_SKIPPED,
+				    "PERFGATE_BACKEND asks for the module, and %s", why);
 	error = filter_try();
 	if (error) {
 		doctor_advises(doctor, "%s", filter_advice(error));
-		return doctor_finds(doctor, VERDICT_FAILED, "%s, and seccomp refuses a listener: %s", why,
-				    strerror(error));
+		return doctor_finds(doctor, VERDICT_FAILED,
+				    "%s, and seccomp refuses a listener: %s", why, strerror(error));
 	}
 	doctor->backend = "userspace";
-	return doctor_finds(doctor, VERDICT_OK, "record and stat work now, with the userspace backend, since %s%s",
-			    why, would_load ? "; a run as root first tries to load it" : "");
+	return doctor_finds(doctor, VERDICT_OK,
+			    "record and stat work now, with the userspace backend, since %s%s", why,
+			    would_load ? "; a run as root first tries to load it" : "");
 }

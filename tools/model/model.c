@@ -90,7 +90,8 @@ bool model_is_open(const struct model *model, const struct task *task)
 
 bool model_obeys(const struct model *model, const struct journal_entry *call)
 {
-	bool is_hit = (call->flags & ENTRY_PROXY) && (model->rules.flags & PERFGATE_CONFIG_PROXY_CALLS);
+	bool is_hit =
+		(call->flags & ENTRY_PROXY) && (model->rules.flags & PERFGATE_CONFIG_PROXY_CALLS);
 
 	return is_hit || !(model->rules.flags & PERFGATE_CONFIG_IGNORE_CALLS);
 }
@@ -127,8 +128,9 @@ static void pop_to(struct model *model, struct task *task, size_t depth, bool fi
 		struct level *level = &task->levels[--task->depth];
 		struct level *outer = task->depth ? level - 1 : &task->unnamed;
 
-		outer->inner_ns += level->is_call && level->counts ? model->now_ns - level->start_ns :
-								     level->inner_ns;
+		outer->inner_ns += level->is_call && level->counts ?
+					   model->now_ns - level->start_ns :
+					   level->inner_ns;
 		end_call(model, task, level, finished && task->depth == depth);
 	}
 }
@@ -175,7 +177,8 @@ static void call(struct model *model, struct task *task, enum gate state)
 	if (state == GATE_CLOSED) {
 		end_call(model, task, &task->unnamed, true);
 	} else if (!task->unnamed.is_call && !own_path(task)->levels) {
-		task->unnamed = (struct level){ model->paths.list[0], model->now_ns, .is_call = true };
+		task->unnamed =
+			(struct level){ model->paths.list[0], model->now_ns, .is_call = true };
 		task->boundary_ns = model->now_ns;
 	}
 }
@@ -199,8 +202,13 @@ static struct task *add_task(struct model *model, uint32_t tid, uint32_t pid, st
 {
 	struct task *task = allocated(malloc(sizeof(*task)));
 
-	*task = (struct task){ tid, pid, .maker = maker, .holders = 1, .base = model->paths.list[0],
-			       .next = model->tasks, .link = &model->tasks };
+	*task = (struct task){ tid,
+			       pid,
+			       .maker = maker,
+			       .holders = 1,
+			       .base = model->paths.list[0],
+			       .next = model->tasks,
+			       .link = &model->tasks };
 	if (task->next)
 		task->next->link = &task->next;
 	model->tasks = task;
@@ -278,13 +286,15 @@ static void exec(struct model *model, struct task *task)
 static struct task *bear(struct model *model, const struct journal_entry *entry)
 {
 	struct birth birth = { entry->tid, 0 };
-	struct task wanted = { .tid = entry->tid }, **stale = tfind(&wanted, &model->index, compare_tasks);
+	struct task wanted = { .tid = entry->tid },
+		    **stale = tfind(&wanted, &model->index, compare_tasks);
 
 	if (stale)
 		end_task(model, *stale);
 	if (entry->kind == ENTRY_FORK)
 		memcpy(&birth, entry->data, sizeof(birth));
-	return add_task(model, entry->tid, birth.pid, birth.maker ? model_find(model, birth.maker) : NULL);
+	return add_task(model, entry->tid, birth.pid,
+			birth.maker ? model_find(model, birth.maker) : NULL);
 }
 
 struct task *model_apply(struct model *model, const struct journal_entry *entry)

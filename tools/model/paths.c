@@ -46,7 +46,8 @@ static uint32_t selection_of(const struct paths *paths, const char *name)
 /* Past the limit, a selected name still gets a path, since the gate depends on it. */
 struct path *paths_push(struct paths *paths, struct path *outer, const char *name, size_t size)
 {
-	struct path wanted = { outer, .levels = outer->levels + 1, .is_cut = size > PERFGATE_MAX_NAME };
+	struct path wanted = { outer, .levels = outer->levels + 1,
+			       .is_cut = size > PERFGATE_MAX_NAME };
 	struct path **known, *path;
 
 	memcpy(wanted.name, name, MIN(size, PERFGATE_MAX_NAME));

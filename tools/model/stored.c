@@ -24,8 +24,9 @@ FILE *journal_begin(const struct rules *rules, bool timed)
 		put_element(names, text_json(digits));
 		free(digits);
 	}
-	head = allocated(json_pack(RULES, "format", FORMAT, "scope", rules->scope, "start", rules->start,
-				   "flags", rules->flags, "timed", timed, "selected", names));
+	head = allocated(json_pack(RULES, "format", FORMAT, "scope", rules->scope, "start",
+				   rules->start, "flags", rules->flags, "timed", timed, "selected",
+				   names));
 	json_dumpf(head, journal, JSON_COMPACT);
 	json_decref(head);
 	return journal;
@@ -52,8 +53,9 @@ FILE *journal_open(const char *path, struct rules *rules, bool *timed)
 
 	if (!journal)
 		return NULL;
-	if (json_unpack(head, RULES, "format", &format, "scope", &rules->scope, "start", &rules->start,
-			"flags", &rules->flags, "timed", &is_timed, "selected", &names) ||
+	if (json_unpack(head, RULES, "format", &format, "scope", &rules->scope, "start",
+			&rules->start, "flags", &rules->flags, "timed", &is_timed, "selected",
+			&names) ||
 	    json_array_size(names) > PERFGATE_MAX_SELECTED)
 		trailer_die_of_damage(path, TRAILER_JOURNAL);
 	json_array_foreach(names, i, name) {

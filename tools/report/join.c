@@ -103,8 +103,8 @@ static bool is_unfollowed(const struct task *task)
 /* Returns false if it lay outside the gate. One that perf gives late cannot be placed any more. */
 static bool label(const struct sample *sample)
 {
-	static const struct path top, unknown = { (struct path *)&top, .levels = 1,
-						  .name = UNKNOWN_REGION };
+	static const struct path top,
+		unknown = { (struct path *)&top, .levels = 1, .name = UNKNOWN_REGION };
 	struct task *task = model_find(&join.model, sample->tid);
 	struct task *leader = task ? model_leader(&join.model, task) : NULL;
 	bool is_known = task && !leader->is_lost && sample->time_ns >= join.model.now_ns;

@@ -23,7 +23,7 @@ static double above_noise(double cost)
 }
 
 bool costs_learn(const struct rows *rows, const char *name, const char *around_name,
-			struct cost *costs)
+		 struct cost *costs)
 {
 	const char *path[2] = { around_name, name };
 	const struct row *alone = rows_find(rows, &name, 1), *around = rows_find(rows, path, 1);

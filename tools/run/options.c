@@ -99,7 +99,8 @@ static const struct gate_option {
 	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
 	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
 	[TIMINGS] = { "--timings", NULL, "record time enabled and time running" },
-	[BACKEND] = { "--backend", "auto|module|userspace", "what gates the events (default: auto)" },
+	[BACKEND] = { "--backend", "auto|module|userspace",
+		      "what gates the events (default: auto)" },
 	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
 	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
 	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
@@ -375,8 +376,9 @@ enum backend_kind options_usual_backend(void)
 	struct gate_option variable = { "PERFGATE_BACKEND", .value = table[BACKEND].value };
 	const char *value = getenv(variable.name);
 
-	return value && *value ? choose(&variable, value, backend_names, ARRAY_SIZE(backend_names)) :
-				 BACKEND_AUTO;
+	return value && *value ?
+		       choose(&variable, value, backend_names, ARRAY_SIZE(backend_names)) :
+		       BACKEND_AUTO;
 }
 
 char **options_parse(struct gate_options *options, char **args)

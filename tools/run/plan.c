@@ -5,7 +5,8 @@
 #include "run/plan.h"
 #include "util/util.h"
 
-void plan_require_module(const struct plan *plan, bool needed, const char *what, const char *instead)
+void plan_require_module(const struct plan *plan, bool needed, const char *what,
+			 const char *instead)
 {
 	if (!needed || !plan->in_userspace || plan->opens_no_events)
 		return;
@@ -20,17 +21,23 @@ static void check_without_module(const struct plan *plan, const struct perf_args
 
 	plan_require_module(plan, scan->traits & TRAIT_TASKS, "attaching with -p, -t or -u",
 			    "perfgate hears only a program that it starts: name one");
-	plan_require_module(plan, (scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process,
-			    "watching whole CPUs, with -a, -C, -G, --any-process or no program,",
-			    "perfgate hears only a program that it starts: name one, and leave those out");
-	plan_require_module(plan, options_have_probes(options) || triggers->open_on.count || triggers->close_on.count,
-			    "each of --function, --usdt, --open-on and --close-on",
-			    "no probe can move the gate: mark the program, or use --from-main or --markers");
+	plan_require_module(
+		plan, (scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process,
+		"watching whole CPUs, with -a, -C, -G, --any-process or no program,",
+		"perfgate hears only a program that it starts: name one, and leave those out");
+	plan_require_module(
+		plan,
+		options_have_probes(options) || triggers->open_on.count || triggers->close_on.count,
+		"each of --function, --usdt, --open-on and --close-on",
+		"no probe can move the gate: mark the program, or use --from-main or --markers");
 	plan_require_module(plan, options_shape_samples(options),
 			    "each of --context, --split-contexts, --extrapolate and --timings",
 			    "nothing sees a sample as it is taken: leave those out");
-	plan_require_module(plan, options->waits, "--waits",
-			    "a wait has no stack: --durations gives each region's blocked and preempted time");
+	plan_require_module(
+		plan, options->waits, "--waits",
+		"a wait has no stack: --durations gives each region's blocked and preempted time");
+	plan_require_module(plan, scan->traits & TRAIT_OFF_CPU, "--off-cpu",
+			    "nothing gates it: --durations gives each region's blocked time");
 	plan_require_module(plan, options->descendants, "--descendants",
 			    "only the perf that perfgate starts is gated: leave it out");
 	plan_require_module(plan, perf_args_find(scan, "delay") || perf_args_find(scan, "control"),
@@ -50,7 +57,8 @@ void plan_other_profiler(struct plan *plan, char **args)
 		die("--split-contexts, --extrapolate and --timings add to perf's arguments, which run leaves alone. Use perfgate record");
 	if (plan->options.durations || plan->options.per_call)
 		die("--durations, --waits and --per-call need perf. Use perfgate record or perfgate stat");
-	plan_require_module(plan, true, "perfgate run", "only perf can be gated: use perfgate record or perfgate stat");
+	plan_require_module(plan, true, "perfgate run",
+			    "only perf can be gated: use perfgate record or perfgate stat");
 	words_add_until(&plan->command, args, NULL);
 }
 

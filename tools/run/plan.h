@@ -43,6 +43,7 @@ struct plan {
 	bool counts_run_time; /* duration_time or its kin, which perf measures by itself */
 	bool opens_no_events; /* perf was asked only for help or the like */
 	bool needs_no_events; /* perf stat was asked only for times */
+	bool counts_only_tracepoints;
 	bool user_waits; /* the stacks of waits cannot have their part in the kernel */
 	const char *profile; /* the one file of record --by-region, or NULL */
 	struct row_plan rows;
@@ -62,7 +63,8 @@ void plan_other_profiler(struct plan *plan, char **args);
 struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args);
 
 /* Without the module, exits with the reason why that needs it. */
-void plan_require_module(const struct plan *plan, bool needed, const char *what, const char *instead);
+void plan_require_module(const struct plan *plan, bool needed, const char *what,
+			 const char *instead);
 
 /* Call when the events are to be switched, and again if they turn out to be CPU-wide. */
 void plan_scope_for_counters(struct plan *plan);

@@ -186,13 +186,16 @@ static void prepare_journal(struct plan *plan, const struct perf_args *scan)
 	if (plan->opens_no_events)
 		return;
 	plan->profile = perf_args_value(scan, "output") ?: "perf.data";
-	plan_require_module(plan, find_scattering(scan) || !can_be_added_to(plan->profile),
-			    "--by-region with a pipe, --switch-output, --timestamp-filename or --threads",
-			    "the markers' times go at the end of one file: give -o one");
-	plan_require_module(plan, (strcasecmp(clock, "monotonic") && strcasecmp(clock, "CLOCK_MONOTONIC")) ||
-				    perf_args_find(scan, "no-timestamp") || (scan->traits & TRAIT_TRACE),
-			    "--by-region with another clock, --no-timestamp or a hardware trace",
-			    "samples are labelled by their time on CLOCK_MONOTONIC: leave those out");
+	plan_require_module(
+		plan, find_scattering(scan) || !can_be_added_to(plan->profile),
+		"--by-region with a pipe, --switch-output, --timestamp-filename or --threads",
+		"the markers' times go at the end of one file: give -o one");
+	plan_require_module(
+		plan,
+		(strcasecmp(clock, "monotonic") && strcasecmp(clock, "CLOCK_MONOTONIC")) ||
+			perf_args_find(scan, "no-timestamp") || (scan->traits & TRAIT_TRACE),
+		"--by-region with another clock, --no-timestamp or a hardware trace",
+		"samples are labelled by their time on CLOCK_MONOTONIC: leave those out");
 	add_file_and_clock(&plan->command, scan);
 }
 
@@ -216,8 +219,8 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 	if (!can_be_added_to(path))
 		die("--durations and --waits add to the end of perf's file, which a pipe or a directory cannot take. Give -o a file");
 	plan->rows = (struct row_plan){ .wanted = true, .path = path };
-	plan->user_waits =
-		plan->options.waits && ask_kernel_for_event((struct perf_event_attr){ 0 }) == EACCES;
+	plan->user_waits = plan->options.waits &&
+			   ask_kernel_for_event((struct perf_event_attr){ 0 }) == EACCES;
 	if (!plan->in_userspace)
 		add_file_and_clock(&plan->command, scan);
 	if (plan->user_waits)

@@ -43,6 +43,8 @@ static void learn_stat_events(struct plan *plan, const struct perf_args *scan)
 		plan->target.kind = TARGET_MACHINE;
 	}
 	plan->counts_run_time = trial.run_time || (scan->traits & TRAIT_RUN_TIME);
+	plan->counts_only_tracepoints =
+		(scan->traits & TRAIT_EVENTS) && !(scan->traits & TRAIT_NOT_TRACEPOINT);
 	plan->needs_no_events = (scan->traits & (TRAIT_NO_DEFAULT | TRAIT_RUN_TIME)) &&
 				!(scan->traits & (TRAIT_OPENED | TRAIT_METRICS));
 }

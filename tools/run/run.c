@@ -36,7 +36,8 @@ static bool close_report(FILE *file, const char *path)
 
 static const struct backend *choose_backend(struct plan *plan)
 {
-	const char *obstacle = plan->options.backend == BACKEND_AUTO ? module_backend_obstacle() : NULL;
+	const char *obstacle =
+		plan->options.backend == BACKEND_AUTO ? module_backend_obstacle() : NULL;
 
 	plan->why_no_module = obstacle ? formatted("%s", obstacle) : NULL;
 	plan->in_userspace = obstacle || plan->options.backend == BACKEND_USERSPACE;

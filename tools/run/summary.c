@@ -51,7 +51,8 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	else
 		fprintf(stderr, "perfgate: %llu region%s", regions, plural(regions));
 	if (stats->filtered_events && plan->in_userspace)
-		fputs("; perf recorded the whole run, and perfgate report leaves out what lay outside the gate", stderr);
+		fputs("; perf recorded the whole run, and perfgate report leaves out what lay outside the gate",
+		      stderr);
 	else if (stats->filtered_events)
 		fprintf(stderr, "; %llu sample%s kept, %llu dropped", kept, plural(kept),
 			(unsigned long long)stats->samples_dropped);
@@ -119,7 +120,9 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
-	put_member(report, "backend", text_json(backend_name(plan->in_userspace ? BACKEND_USERSPACE : BACKEND_MODULE)));
+	put_member(
+		report, "backend",
+		text_json(backend_name(plan->in_userspace ? BACKEND_USERSPACE : BACKEND_MODULE)));
 	add_command(report, plan, result);
 	put_member(report, "selected", words_json(plan->options.regions.list));
 	stats_add_json(report, &result->stats);

@@ -48,7 +48,8 @@ static void open_backend(const struct plan *plan)
 			    "a program that is setuid or has file capabilities",
 			    "no_new_privs would take its rights away: put sudo before perfgate");
 	if (plan->options.by_region &&
-	    (!program || (elf_file_is_native(program) && strstr(program->interpreter ?: "", "ld-linux"))))
+	    (!program ||
+	     (elf_file_is_native(program) && strstr(program->interpreter ?: "", "ld-linux"))))
 		preload_journal();
 	elf_file_close(program);
 }
@@ -59,7 +60,8 @@ static void add_option(struct plan *plan, const char *option)
 	plan->rows.end_of_options++;
 }
 
-static void rewrite_command(struct plan *plan, const char *self, bool switches, const int control[2])
+static void rewrite_command(struct plan *plan, const char *self, bool switches,
+			    const int control[2])
 {
 	char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
 
@@ -77,7 +79,8 @@ static bool needs_control(const struct plan *plan)
 {
 	const char *why;
 	struct elf_file *perf = target_open_program(perf_path(), &why);
-	bool needs = !plan->is_stat || (perf && geteuid() && gains_rights(perf)) || !events_can_be_taken();
+	bool needs = !plan->is_stat || (perf && geteuid() && gains_rights(perf)) ||
+		     !events_can_be_taken();
 
 	elf_file_close(perf);
 	return needs;
@@ -93,6 +96,9 @@ static void prepare(struct plan *plan, struct result *result)
 		.keeps_journal = !plan->is_stat && options->by_region,
 		.keeps_rows = plan->rows.wanted,
 		.per_thread = plan->rows.per_thread,
+		.counters = { .wanted =
+				      plan->is_stat && plan->rows.wanted && !plan->needs_no_events,
+			      .any = plan->is_trial },
 	};
 	int control[2];
 	char *self;
@@ -100,19 +106,19 @@ static void prepare(struct plan *plan, struct result *result)
 	supervises = !plan->opens_no_events;
 	if (!supervises)
 		return;
-	if (plan->rows.wanted) {
-		result->rows = plan->is_trial ? allocated(calloc(1, sizeof(*result->rows))) :
-						userspace_trial_run(plan, &userspace_backend);
-		result->rows->room = plan->is_trial ? PERFGATE_MAX_COUNTERS : result->rows->counters.count;
-	}
-	if (plan->rows.wanted && supervision.switches)
-		supervision.counters = plan->is_trial ? SIZE_MAX :
-				       result->rows->room ?: PERFGATE_MAX_COUNTERS + 1;
+	if (plan->is_trial)
+		result->rows = allocated(calloc(1, sizeof(*result->rows)));
+	else if (plan->rows.wanted)
+		result->rows = userspace_trial_run(plan, &userspace_backend, &supervision.counters);
+	if (plan->rows.wanted)
+		result->rows->room =
+			plan->is_trial ? PERFGATE_MAX_COUNTERS : result->rows->counters.count;
 	supervision.controls = supervision.switches && needs_control(plan);
 	supervision.relays = supervision.switches || plan->is_stat;
 	self = installed_resolve("/proc/self/exe");
 	supervision.launcher = launcher = formatted("%s " LAUNCHER_OPTION " ", self);
-	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL }, NULL);
+	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL },
+			NULL);
 	supervisor_open(&supervision, control);
 	rewrite_command(plan, self, supervision.switches, control);
 	free(self);
@@ -147,7 +153,8 @@ static bool store_journal(const struct plan *plan)
 {
 	struct stat status;
 
-	if (stat(plan->profile, &status) || !S_ISREG(status.st_mode) || supervisor_store(plan->profile))
+	if (stat(plan->profile, &status) || !S_ISREG(status.st_mode) ||
+	    supervisor_store(plan->profile))
 		return true;
 	say("cannot add the markers to '%s': %s. It is a plain profile of the whole run. Make room there and in TMPDIR",
 	    plan->profile, strerror(errno));
@@ -169,12 +176,13 @@ static bool collect(const struct plan *plan, struct result *result)
 	stats->start = plan->options.start;
 	stats->config_flags = options_config_flags(&plan->options);
 	stats->selected = plan->options.regions.count;
+	if (!plan->is_stat || plan->counts_only_tracepoints)
+		stats->switch_ns = 0;
 	if (plan->is_stat) {
 		stats->filtered_events = 0;
 		return true;
 	}
 	stats->sampling_flags = plan->options.by_region ? PERFGATE_SAMPLING_LABEL : 0;
-	stats->switch_ns = 0;
 	return !stats->filtered_events || store_journal(plan);
 }
 

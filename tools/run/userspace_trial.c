@@ -34,7 +34,8 @@ struct outcome {
 static struct plan trial_plan(const struct plan *real)
 {
 	bool counts = real->is_stat && !real->needs_no_events;
-	struct plan plan = { .options = { .start = counts ? real->options.start : PERFGATE_START_OPEN },
+	struct plan plan = { .options = { .start = counts ? real->options.start :
+							    PERFGATE_START_OPEN },
 			     .first_option = 2,
 			     .workload_words = 2,
 			     .in_userspace = true,
@@ -44,8 +45,10 @@ static struct plan trial_plan(const struct plan *real)
 			     .needs_no_events = !counts,
 			     .rows.wanted = true };
 
-	words_add_until(&plan.command, (char *[]){ (char *)perf_path(), "stat", "-vv", NULL }, NULL);
-	words_add_until(&plan.command, counts ? real->selection.list : (char *[]){ "-n", NULL }, NULL);
+	words_add_until(&plan.command, (char *[]){ (char *)perf_path(), "stat", "-vv", NULL },
+			NULL);
+	words_add_until(&plan.command, counts ? real->selection.list : (char *[]){ "-n", NULL },
+			NULL);
 	perf_args_respell(PERF_STAT, &plan.command, plan.first_option);
 	words_add(&plan.command, "--");
 	words_add(&plan.command, formatted("/proc/%d/exe", getpid()));
@@ -73,12 +76,15 @@ static _Noreturn void try(const struct plan *real, const struct backend *backend
 	_exit(0);
 }
 
-/* Members of a group can read alike. Those were opened in the order in which they are printed. */
-static void find_names(const char *output, const struct outcome *outcome, struct words *list)
+/*
+ * Members of a group can read alike. Those were opened in the order in which they are printed.
+ * Returns a bit for each that has a name: perf also opens events for its own times, and never reads them.
+ */
+static uint64_t find_names(const char *output, const struct outcome *outcome, struct rows *rows)
 {
 	char *names[PERFGATE_MAX_COUNTERS] = { 0 };
 	regmatch_t parts[5];
-	size_t found = 0;
+	uint64_t named = 0;
 	regex_t pattern;
 
 	if (regcomp(&pattern, COUNT_LINE, REG_EXTENDED | REG_NEWLINE))
@@ -94,21 +100,27 @@ static void find_names(const char *output, const struct outcome *outcome, struct
 			i++;
 		if (i == outcome->count)
 			continue;
-		names[i] = allocated(strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so));
-		found++;
+		names[i] = allocated(
+			strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so));
+		named |= 1ULL << i;
 	}
 	regfree(&pattern);
 	for (size_t i = 0; i < outcome->count; i++) {
-		if (found == outcome->count)
-			costs_add_name(list, names[i]);
+		if (!names[i])
+			continue;
+		rows->costs[BY_MARKER][FIRST_COUNTER + rows->counters.count] =
+			outcome->costs[FIRST_COUNTER + i];
+		costs_add_name(&rows->counters, names[i]);
 		free(names[i]);
 	}
+	return named;
 }
 
-struct rows *userspace_trial_run(const struct plan *plan, const struct backend *backend)
+struct rows *userspace_trial_run(const struct plan *plan, const struct backend *backend,
+				 struct row_counters *counters)
 {
-	struct outcome *outcome =
-		mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	int output = memfd_create("trial", MFD_CLOEXEC);
@@ -122,12 +134,13 @@ struct rows *userspace_trial_run(const struct plan *plan, const struct backend *
 	signal(SIGCHLD, inherited);
 	path = formatted("/proc/self/fd/%d", output);
 	text = capture_file(path, NULL);
-	find_names(text ?: "", outcome, &rows->counters);
+	counters->opened = outcome->count;
+	counters->named = find_names(text ?: "", outcome, rows);
 	rows->per_thread = plan->rows.per_thread;
 	rows->unscaled = plan->rows.unscaled;
 	rows->markers_open_gate = plan->is_stat;
 	rows->has_costs = outcome->has_costs;
-	memcpy(rows->costs[BY_MARKER], outcome->costs, sizeof(outcome->costs));
+	rows->costs[BY_MARKER][TIME] = outcome->costs[TIME];
 	munmap(outcome, sizeof(*outcome));
 	close(output);
 	free(text);

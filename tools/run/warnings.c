@@ -442,7 +442,7 @@ static void shared_gate(struct inquiry *run)
 
 	if (astray_ns)
 		warn(run,
-		     "without the module all threads and processes share one gate, and some ran for %.3f ms on the wrong side of it, beside %.3f ms in regions. For each thread's own, use perfgate record --by-region, or the module; if one gate is intended, --scope=all",
+		     "without the module all threads and processes share one gate, and some ran for %.3f ms on the wrong side of it, beside %.3f ms in regions. For each thread's own, use perfgate record --by-region, or the module; if one gate is intended, as with goroutines, --scope=process or --scope=all",
 		     milliseconds(astray_ns), milliseconds(run->stats->followed_ns));
 }
 
@@ -452,6 +452,16 @@ static void no_counters(struct inquiry *run)
 		warn(run,
 		     "the rows have no counters, since %s. Count one region with --region NAME, or use the module; -n asks for calls and durations alone",
 		     run->result->findings.why_no_counters);
+}
+
+static void lost_sideband(struct inquiry *run)
+{
+	if (run->stats->sideband_events)
+		warn(run,
+		     "mmap and comm records were lost while the gate was closed, so symbols may not resolve. %s",
+		     run->plan->in_userspace ?
+			     "Give each event a name of at most 54 bytes, with its term name=, or use --by-region" :
+			     "Give perf record '-e dummy' before its other events");
 }
 
 static bool has_lost_markers(const struct inquiry *run)
@@ -595,9 +605,7 @@ static const struct rule rules[] = {
 	{ "ungated-time",
 	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
 	  .test = has_ungated_time },
-	{ "lost-sideband",
-	  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
-	  ANY(sideband_events) },
+	{ "lost-sideband", .judge = lost_sideband },
 	{ "multiplexed",
 	  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
 	  ANY(multiplexed_samples), .test = is_not_extrapolated },

@@ -157,8 +157,8 @@ void preload_export(void)
 	/* A program with AddressSanitizer would refuse to start behind it. */
 	if (journal_library) {
 		put_first(journal_library);
-		set_variable("ASAN_OPTIONS",
-			     formatted("verify_asan_link_order=0:%s", getenv("ASAN_OPTIONS") ?: ""));
+		set_variable("ASAN_OPTIONS", formatted("verify_asan_link_order=0:%s",
+						       getenv("ASAN_OPTIONS") ?: ""));
 	}
 	if (markers_library)
 		put_first(markers_library);

@@ -47,7 +47,8 @@ static uint64_t user_time_ns(uint32_t pid)
 }
 
 /* A close that changes nothing is the end of an outer region, or of one that another thread began. */
-static void note_idle_close(struct accounts *accounts, const struct model *model, struct watch *watch)
+static void note_idle_close(struct accounts *accounts, const struct model *model,
+			    struct watch *watch)
 {
 	const struct task *task = watch->task;
 
@@ -61,7 +62,8 @@ static void note_idle_close(struct accounts *accounts, const struct model *model
 static void note_call(struct accounts *accounts, const struct model *model, struct watch *watch,
 		      const struct journal_entry *entry)
 {
-	bool is_hit = (entry->flags & ENTRY_PROXY) && (model->rules.flags & PERFGATE_CONFIG_PROXY_CALLS);
+	bool is_hit =
+		(entry->flags & ENTRY_PROXY) && (model->rules.flags & PERFGATE_CONFIG_PROXY_CALLS);
 	struct perfgate_stats *stats = &accounts->stats;
 	enum gate state = model_state(model, watch->task);
 	bool opens = entry->kind == ENTRY_OPEN;
@@ -91,6 +93,14 @@ static void set_running(struct accounts *accounts, struct watch *watch, bool is_
 	}
 }
 
+static bool leaves_region_open(const struct model *model, const struct task *task)
+{
+	if (model->rules.scope == PERFGATE_SCOPE_PROCESS ||
+	    model->rules.scope == PERFGATE_SCOPE_ALL)
+		return task->process->tasks == 1 && task->process->vote == GATE_OPEN;
+	return task->call == GATE_OPEN;
+}
+
 void accounts_before(struct accounts *accounts, const struct model *model, struct watch *watch,
 		     const struct journal_entry *entry)
 {
@@ -101,7 +111,8 @@ void accounts_before(struct accounts *accounts, const struct model *model, struc
 	was_open = model_is_open(model, watch->task);
 	if ((entry->kind == ENTRY_OPEN || entry->kind == ENTRY_CLOSE) && model_obeys(model, entry))
 		note_call(accounts, model, watch, entry);
-	accounts->stats.open_regions += entry->kind == ENTRY_EXIT && watch->task->call == GATE_OPEN;
+	accounts->stats.open_regions +=
+		entry->kind == ENTRY_EXIT && leaves_region_open(model, watch->task);
 }
 
 static void note_opener(struct perfgate_openers *openers, const struct task *task)
@@ -130,9 +141,9 @@ static void note_marker(struct accounts *accounts, const struct model *model,
 	accounts->findings.lost_markers |= entry->kind == ENTRY_LOST;
 	if (entry->kind != ENTRY_PUSH)
 		return;
+	stats->selected_seen |= path->selected;
 	if (!model_is_open(model, task))
 		return;
-	stats->selected_seen |= path->selected;
 	stats->deep_paths = model->paths.deep;
 	stats->crowded_paths = model->paths.crowded && model->call_ended;
 	stats->cut_names += path->is_cut;
@@ -152,8 +163,8 @@ void accounts_after(struct accounts *accounts, const struct model *model, struct
 	if (!is_open)
 		return;
 	accounts->stats.state |= PERFGATE_STATE_OPENED;
-	accounts->stats.selected_seen |= model_path(model, watch->task)->selected;
-	if (was_open || (entry->kind != ENTRY_OPEN && (entry->kind != ENTRY_PUSH || !accounts->switches)))
+	if (was_open ||
+	    (entry->kind != ENTRY_OPEN && (entry->kind != ENTRY_PUSH || !accounts->switches)))
 		return;
 	accounts->stats.regions++;
 	note_opener(&accounts->openers, watch->task);

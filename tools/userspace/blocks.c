@@ -14,7 +14,7 @@
 static struct spare {
 	uint32_t pid;
 	uint64_t block;
-} *spares;
+} * spares;
 static size_t nr_spares;
 
 static bool put(const struct watch *watch, uint64_t address, const void *data, size_t size)
@@ -29,8 +29,9 @@ static ssize_t get(const struct watch *watch, uint64_t address, void *data, size
 {
 	size_t in_page = getpagesize() - address % getpagesize();
 	size_t first = in_page < size ? in_page : size;
-	struct iovec here = { data, size }, there[] = { { (void *)address, first },
-							{ (void *)(address + first), size - first } };
+	struct iovec here = { data, size },
+		     there[] = { { (void *)address, first },
+				 { (void *)(address + first), size - first } };
 
 	return process_vm_readv((pid_t)watch->task->tid, &here, 1, there, 1 + (first < size), 0);
 }
@@ -54,7 +55,8 @@ bool blocks_register(struct watch *watch, uint64_t answer, uint64_t memory, uint
 	struct perfgate_marker fresh = { .notify = notify, .self = block };
 
 	if (!block)
-		return put(watch, answer, &(uint64_t){ PERFGATE_MARKER_NEEDS_MEMORY }, sizeof(block));
+		return put(watch, answer, &(uint64_t){ PERFGATE_MARKER_NEEDS_MEMORY },
+			   sizeof(block));
 	if (!watch->block && !put(watch, block, &fresh, sizeof(fresh)))
 		return false;
 	watch->block = block;
@@ -84,7 +86,8 @@ bool blocks_read(struct watch *watch, bool pushed, struct journal_entry *entry)
 	entry->kind = pushed ? ENTRY_PUSH : ENTRY_POP;
 	entry->slot = (block.state & PERFGATE_MARKER_DEPTH) - pushed;
 	entry->flags = !pushed && block.stray_pops ? ENTRY_STRAY : 0;
-	if (entry->slot >= PERFGATE_MARKER_SLOTS || (block.state == watch->seen_state && !entry->flags))
+	if (entry->slot >= PERFGATE_MARKER_SLOTS ||
+	    (block.state == watch->seen_state && !entry->flags))
 		return false;
 	watch->seen_state = block.state;
 	if (pushed)

@@ -24,12 +24,14 @@
 #define EVENT_FILE "anon_inode:[perf_event]"
 /* perf takes no orders while it waits for the program to end, as after Ctrl-C. */
 #define PATIENCE_MS 5000
+#define LONGEST_ORDER 63
 
 static struct taken {
 	uint64_t id;
 	int fd;
-} *taken;
+} * taken;
 static size_t count, first_switched;
+static struct words closing_orders;
 static int to_perf = -1, from_perf = -1, messages = -1;
 static bool has_sideband, is_deaf, is_denied;
 
@@ -50,6 +52,7 @@ void events_release(void)
 		close(taken[--count].fd);
 	free(taken);
 	taken = NULL;
+	words_free(&closing_orders);
 }
 
 static bool take_one(int process, int folder, const char *name)
@@ -91,6 +94,52 @@ static bool skip_sideband(pid_t profiler)
 	return count > buffers && (buffers == first_switched || buffers == 2 * first_switched);
 }
 
+/* A perf that has ended needs no answer. */
+static bool order(const char *line)
+{
+	struct pollfd waits[] = { { from_perf, POLLIN, 0 }, { messages, POLLIN, 0 } };
+	char ack[16];
+
+	if (is_deaf || write(to_perf, line, strlen(line)) < 0)
+		return !is_deaf;
+	while (TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), PATIENCE_MS)) > 0) {
+		if (waits[0].revents)
+			return read(from_perf, ack, sizeof(ack)) >= 0;
+		if (!relay_pass())
+			waits[1].fd = -1;
+	}
+	is_deaf = true;
+	return false;
+}
+
+/* A plain "disable" would stop the dummy too, and no order can start that alone. */
+static void learn_orders(void)
+{
+	struct words lines = { 0 };
+	bool past_dummy = false, fit = true;
+
+	relay_keep(&lines);
+	order("evlist\n");
+	relay_keep(NULL);
+	for (size_t i = 0; i < lines.count; i++) {
+		char *text = formatted("disable %s", lines.list[i]);
+
+		if (past_dummy)
+			words_add(&closing_orders, text);
+		past_dummy |= starts_with(lines.list[i], SIDEBAND_EVENT);
+		fit &= strlen(text) <= LONGEST_ORDER;
+		free(text);
+	}
+	if (!fit)
+		words_free(&closing_orders);
+	words_free(&lines);
+}
+
+bool events_lose_sideband(void)
+{
+	return is_denied && has_sideband && !closing_orders.count;
+}
+
 size_t events_take(pid_t profiler, bool sideband, int relay)
 {
 	char *path = formatted("/proc/%d/fd", profiler);
@@ -108,6 +157,8 @@ size_t events_take(pid_t profiler, bool sideband, int relay)
 	is_denied = !whole || (sideband && !skip_sideband(profiler));
 	if (is_denied)
 		events_release();
+	if (is_denied && sideband)
+		learn_orders();
 	if (folder)
 		closedir(folder);
 	close(process);
@@ -140,31 +191,15 @@ bool events_can_be_taken(void)
 	return copy >= 0 && !close(copy);
 }
 
-/* A perf that has ended needs no answer. */
-static bool order(const char *line)
-{
-	struct pollfd waits[] = { { from_perf, POLLIN, 0 }, { messages, POLLIN, 0 } };
-	char ack[16];
-
-	if (is_deaf || write(to_perf, line, strlen(line)) < 0)
-		return !is_deaf;
-	while (TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), PATIENCE_MS)) > 0) {
-		if (waits[0].revents)
-			return read(from_perf, ack, sizeof(ack)) >= 0;
-		if (!relay_pass())
-			waits[1].fd = -1;
-	}
-	is_deaf = true;
-	return false;
-}
-
 /* A group's leader was opened first. It goes on last and off first, so the group acts as one. */
 bool events_switch(bool on)
 {
-	if (is_denied && on)
-		return order("enable\n");
-	if (is_denied)
-		return order("disable\n") && (!has_sideband || order("enable " SIDEBAND_EVENT "\n"));
+	if (is_denied && (on || !closing_orders.count))
+		return order(on ? "enable\n" : "disable\n");
+	for (size_t i = 0; i < closing_orders.count; i++) {
+		if (!order(closing_orders.list[i]))
+			return false;
+	}
 	for (size_t i = first_switched; i < count; i++)
 		ioctl(taken[on ? count - 1 - (i - first_switched) : i].fd,
 		      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
@@ -189,10 +224,10 @@ static bool read_one(const struct taken *event, struct perfgate_reading *reading
 	return got <= 4;
 }
 
-bool events_read(struct perfgate_reading *readings)
+bool events_read(uint64_t chosen, struct perfgate_reading *readings)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (!read_one(&taken[i], &readings[i]))
+		if ((chosen >> i & 1) && !read_one(&taken[i], readings++))
 			return false;
 	}
 	return true;

@@ -23,11 +23,14 @@ size_t events_take(pid_t profiler, bool sideband, int relay);
 bool events_are_denied(void);
 bool events_can_be_taken(void);
 
+/* Whether the dummy has to be switched after all. */
+bool events_lose_sideband(void);
+
 /* Returns false if perf did not answer in time. */
 bool events_switch(bool on);
 
-/* One reading for each that was taken, in the order in which perf opened them. */
-bool events_read(struct perfgate_reading *readings);
+/* Takes a bit for each event that is to be read, in the order in which perf opened them. */
+bool events_read(uint64_t chosen, struct perfgate_reading *readings);
 
 void events_release(void);
 

@@ -28,17 +28,21 @@ static bool compile(struct sock_fprog *program)
 	scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ALLOW));
 	bool on_x86 = seccomp_arch_native() == SCMP_ARCH_X86_64;
 	int file = memfd_create("filter", MFD_CLOEXEC);
-	int error = file < 0 ? -errno : seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
+	int error = file < 0 ? -errno :
+			       seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
 
 	error = error ?: seccomp_arch_add(filter, on_x86 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM);
 	error = error ?: on_x86 ? seccomp_arch_add(filter, SCMP_ARCH_X32) : 0;
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		error = error ?: seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(prctl), 1,
-						  SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, options[i]));
+		error = error ?:
+				seccomp_rule_add(
+					filter, SCMP_ACT_NOTIFY, SCMP_SYS(prctl), 1,
+					SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, options[i]));
 	error = error ?: seccomp_export_bpf(filter, file);
 	if (!error)
-		program->len = pread(file, program->filter, program->len * sizeof(*program->filter), 0) /
-			       sizeof(*program->filter);
+		program->len =
+			pread(file, program->filter, program->len * sizeof(*program->filter), 0) /
+			sizeof(*program->filter);
 	seccomp_release(filter);
 	close(file);
 	errno = -error;
@@ -49,7 +53,8 @@ static bool compile(struct sock_fprog *program)
 static int load(const struct sock_fprog *program)
 {
 	unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-	long listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE, program);
+	long listener =
+		syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE, program);
 
 	if (listener < 0 && errno == EINVAL)
 		listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);

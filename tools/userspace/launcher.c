@@ -51,7 +51,8 @@ static int take_descriptors(void)
 
 	if (sscanf(getenv(DESCRIPTORS) ?: "", "%d %d %d %d", &fds[0], &fds[1], &fds[2], &fds[3]) !=
 	    NR_DESCRIPTORS)
-		die(LAUNCHER_OPTION " is for perfgate's own use, and needs the environment that it gave perf. Set PERF to perf itself, and put sudo before perfgate");
+		die(LAUNCHER_OPTION
+		    " is for perfgate's own use, and needs the environment that it gave perf. Set PERF to perf itself, and put sudo before perfgate");
 	unsetenv(DESCRIPTORS);
 	if (fds[ERRORS] >= 0)
 		dup2(fds[ERRORS], STDERR_FILENO);
@@ -68,7 +69,8 @@ int launcher_run(char **argv)
 	char byte;
 
 	if (listener < 0)
-		die("cannot install a seccomp filter: %s. %s", strerror(errno), filter_advice(errno));
+		die("cannot install a seccomp filter: %s. %s", strerror(errno),
+		    filter_advice(errno));
 	rename_variable(LATER_PRELOAD, "LD_PRELOAD");
 	require(descriptor_send(socket, &launch, sizeof(launch), listener), "reach perfgate");
 	close(listener);
@@ -77,6 +79,7 @@ int launcher_run(char **argv)
 	execvp(argv[0] ?: "", argv);
 	error = errno;
 	descriptor_send(socket, &launch, sizeof(launch), -1);
-	say("cannot run '%s': %s. Check its name and PATH", escaped(argv[0] ?: "", ""), strerror(error));
+	say("cannot run '%s': %s. Check its name and PATH", escaped(argv[0] ?: "", ""),
+	    strerror(error));
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }

@@ -9,7 +9,8 @@
 
 struct lack needs_of_events(void)
 {
-	int error = ask_kernel_for_event((struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 });
+	int error = ask_kernel_for_event(
+		(struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 });
 
 	if (error == EACCES)
 		return (struct lack){

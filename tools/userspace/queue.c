@@ -11,7 +11,7 @@
 static struct place {
 	uint64_t time_ns;
 	size_t index;
-} *places;
+} * places;
 static struct journal_entry *entries;
 static size_t count, room;
 static uint64_t released_ns;

@@ -13,6 +13,7 @@ static int ends[2] = { -1, -1 };
 static const char *launcher;
 static char line[4096];
 static size_t length;
+static struct words *kept;
 static bool has_control;
 
 int relay_open(const char *launcher_words, bool with_control)
@@ -42,7 +43,7 @@ static bool is_noise(void)
 	const char *text = line + strspn(line, " ");
 
 	return equal(line, "Events enabled\n") || equal(line, "Events disabled\n") ||
-	       starts_with(line, "Event gate-sideband") ||
+	       (starts_with(line, "Event ") && ends_with(line, " disabled\n")) ||
 	       (has_control && starts_with(text, "0.000000000 seconds"));
 }
 
@@ -56,7 +57,9 @@ static void end_line(void)
 		length -= strlen(launcher);
 		memmove(ours, ours + strlen(launcher), line + length - ours);
 	}
-	if (!is_noise())
+	if (!is_noise() && kept)
+		words_add(kept, line);
+	else if (!is_noise())
 		fwrite(line, 1, length, stderr);
 	length = 0;
 }
@@ -74,6 +77,12 @@ bool relay_pass(void)
 		}
 	}
 	return got < 0 && errno == EAGAIN;
+}
+
+void relay_keep(struct words *lines)
+{
+	relay_pass();
+	kept = lines;
 }
 
 void relay_finish(void)

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "util/words.h"
+
 /* Makes the pipe. The words are left out of perf stat's title. Returns the end to wait on. */
 int relay_open(const char *launcher_words, bool with_control);
 
@@ -15,6 +17,9 @@ void relay_close_input(void);
 
 /* Passes on what is there. Returns false at the end. */
 bool relay_pass(void);
+
+/* Passes on what is there, and then adds the lines to that list instead, until it is given NULL. */
+void relay_keep(struct words *lines);
 
 /* Also passes on a last line that has no end. */
 void relay_finish(void);

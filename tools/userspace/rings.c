@@ -37,7 +37,8 @@ int rings_add(struct watch *watch, uint32_t awaited)
 	rings_remove(watch);
 	if (fd >= 0 && !fallocate(fd, 0, 0, (off_t)RING_BYTES(size)) &&
 	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
-		ring = mmap(NULL, RING_BYTES(size), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+		ring = mmap(NULL, RING_BYTES(size), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_POPULATE, fd, 0);
 	if (ring == MAP_FAILED) {
 		close(fd);
 		return -1;
@@ -67,7 +68,8 @@ static void read_ring(struct watch *watch)
 	struct journal_entry entry;
 
 	while (left) {
-		const char *bytes = watch->ring->bytes + (watch->ring_tail & (watch->ring_size - 1));
+		const char *bytes =
+			watch->ring->bytes + (watch->ring_tail & (watch->ring_size - 1));
 
 		memcpy(&entry, bytes, ENTRY_HEAD);
 		if (left > watch->ring_size || ENTRY_LENGTH(entry.size) > left ||

@@ -32,7 +32,7 @@ enum {
 static struct {
 	struct seccomp_notif request;
 	bool ended_well;
-} *shared;
+} * shared;
 static int orders;
 
 static struct pollfd *waits;
@@ -145,8 +145,10 @@ struct seccomp_notif *standby_start(int relay, const int others[2])
 	int ends[2], status = 0;
 	pid_t child;
 
-	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	require(shared != MAP_FAILED && !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends),
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	require(shared != MAP_FAILED &&
+			!socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends),
 		"make a socket");
 	child = fork();
 	if (!child) {

@@ -62,7 +62,8 @@ static uint32_t awaited_slots(void)
 		return 0;
 	if (rules->selected.count || nr_counters)
 		return PERFGATE_MARKER_SLOTS;
-	return rules->start == PERFGATE_START_CLOSED && !(rules->flags & PERFGATE_CONFIG_IGNORE_NAMES);
+	return rules->start == PERFGATE_START_CLOSED &&
+	       !(rules->flags & PERFGATE_CONFIG_IGNORE_NAMES);
 }
 
 static void give_up_counters(const char *why)
@@ -77,7 +78,8 @@ static void pass_time(uint64_t until_ns)
 	for (struct watch *watch = accounts.running; watch; watch = watch->next_running) {
 		if (nr_counters && accounts.is_on && until_ns > model.now_ns &&
 		    !tallies_note_work(watch->task))
-			give_up_counters("threads or processes ran in different rows between two boundaries, and perf's counters are their sum");
+			give_up_counters(
+				"threads or processes ran in different rows between two boundaries, and perf's counters are their sum");
 	}
 	accounts_pass_time(&accounts, &model, until_ns);
 }
@@ -151,7 +153,7 @@ static void end_tasks(void)
 
 static void read_counters(bool restart)
 {
-	if (nr_counters && !events_read(readings))
+	if (nr_counters && !events_read(asked.counters.named, readings))
 		give_up_counters("one of them could not be read");
 	if (nr_counters)
 		tallies_note_readings(readings, restart);
@@ -266,7 +268,8 @@ static void answer_request(void)
 
 static void wait_on(int fd)
 {
-	require(!epoll_ctl(poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN, { .fd = fd } }),
+	require(!epoll_ctl(poller, EPOLL_CTL_ADD, fd,
+			   &(struct epoll_event){ EPOLLIN, { .fd = fd } }),
 		"wait for the program");
 }
 
@@ -283,16 +286,20 @@ static void take_events(pid_t profiler)
 		die("cannot use the descriptors of perf's events. If a script starts a perf that has capabilities, set PERF to that perf itself; otherwise raise ulimit -n");
 	accounts.stats.filtered_events = !asked.switches;
 	accounts.stats.switched_events = asked.switches;
+	accounts.stats.sideband_events = events_lose_sideband();
 	accounts.is_on = false;
-	if (!asked.counters || accounts.findings.why_no_counters)
+	if (!asked.counters.wanted || accounts.findings.why_no_counters)
 		return;
-	nr_counters = count;
-	if (!count && !events_are_denied())
-		return;
-	if (!count)
-		give_up_counters("perfgate may not use perf's descriptors, which takes the right to trace it and, in a container, the system call pidfd_getfd");
-	else if (count > PERFGATE_MAX_COUNTERS || (asked.counters != SIZE_MAX && count != asked.counters))
-		give_up_counters("perf opened more than 64, or did not name each in a trial run");
+	if (asked.counters.any && count <= PERFGATE_MAX_COUNTERS) {
+		asked.counters.opened = count;
+		asked.counters.named = count ? UINT64_MAX >> (PERFGATE_MAX_COUNTERS - count) : 0;
+	}
+	nr_counters = __builtin_popcountll(asked.counters.named);
+	if (events_are_denied())
+		give_up_counters(
+			"perfgate may not use perf's descriptors, which takes the right to trace it and, in a container, the system call pidfd_getfd");
+	else if (count != asked.counters.opened || (count && !nr_counters))
+		give_up_counters("perf opened more than 64, or did not name them in a trial run");
 	read_counters(true);
 }
 
@@ -365,7 +372,8 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 	model_begin(&model, PERFGATE_MAX_PATHS);
 	accounts.switches = asked.switches;
 	if (asked.keeps_rows)
-		tallies_begin(&model, asked.per_thread, asked.counters ? PERFGATE_MAX_COUNTERS : 0);
+		tallies_begin(&model, asked.per_thread,
+			      asked.counters.wanted ? PERFGATE_MAX_COUNTERS : 0);
 	if (asked.keeps_journal)
 		journal = journal_begin(&model.rules, asked.keeps_rows);
 	if (asked.controls)

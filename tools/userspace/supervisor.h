@@ -5,6 +5,14 @@
 #include "rows/rows.h"
 #include "userspace/accounts.h"
 
+/* Which of perf's events the rows have. */
+struct row_counters {
+	bool wanted;
+	bool any; /* all that it opens; otherwise: */
+	size_t opened;
+	uint64_t named; /* a bit for each of those */
+};
+
 struct supervision {
 	struct rules rules;
 	const char *launcher; /* the words before the program's, with a space after them */
@@ -14,7 +22,7 @@ struct supervision {
 	bool sideband; /* perf's first event is a dummy that must stay on */
 	bool keeps_journal;
 	bool keeps_rows, per_thread;
-	size_t counters; /* how many perf is expected to open for the rows, or SIZE_MAX for any */
+	struct row_counters counters;
 };
 
 /* These run in this order, and exit on failure. control gets the descriptors for perf's --control. */

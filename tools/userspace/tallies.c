@@ -57,7 +57,8 @@ static size_t bucket_of(uint64_t length_ns)
 	return MIN(32 * shift + (length_ns >> shift), PERFGATE_BUCKETS - 1);
 }
 
-static void add_time(struct perfgate_sums *sums, uint64_t length_ns, uint64_t inner_ns, bool finished)
+static void add_time(struct perfgate_sums *sums, uint64_t length_ns, uint64_t inner_ns,
+		     bool finished)
 {
 	sums->calls++;
 	sums->unfinished += !finished;
@@ -80,8 +81,9 @@ static void add_call(const struct task *task, const struct level *level, bool fi
 		all->histogram = allocated(calloc(PERFGATE_BUCKETS, sizeof(*all->histogram)));
 	all->histogram[bucket_of(length_ns)]++;
 	if (length_ns > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns)
-		worst_calls_add(sums->worst, (struct perfgate_call[PERFGATE_WORST_CALLS]){
-						     { level->start_ns, length_ns, task->tid, 0 } });
+		worst_calls_add(sums->worst,
+				(struct perfgate_call[PERFGATE_WORST_CALLS]){
+					{ level->start_ns, length_ns, task->tid, 0 } });
 }
 
 void tallies_begin(struct model *followed, bool apart, size_t counters)
@@ -109,7 +111,8 @@ void tallies_note_switch(struct watch *watch, uint8_t kind)
 
 	if (kind != ENTRY_RUNS) {
 		watch->waits_since_ns = model->now_ns;
-		watch->wait_kind = kind == ENTRY_BLOCKS ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
+		watch->wait_kind =
+			kind == ENTRY_BLOCKS ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
 		return;
 	}
 	if (watch->waits_since_ns && !watch->waits_for_us && call && call->counts)
@@ -146,8 +149,8 @@ void tallies_note_readings(const struct perfgate_reading *readings, bool restart
 }
 
 /* Returns the time of the call, if it counts, or else that of the calls in it. */
-static uint64_t copy_open_call(struct rows *rows, const struct task *task, const struct level *level,
-			       uint64_t inner_ns)
+static uint64_t copy_open_call(struct rows *rows, const struct task *task,
+			       const struct level *level, uint64_t inner_ns)
 {
 	struct perfgate_row row;
 

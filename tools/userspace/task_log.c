@@ -40,7 +40,7 @@ struct stamp {
 static struct buffer {
 	int fd;
 	struct perf_event_mmap_page *page;
-} *buffers;
+} * buffers;
 static size_t count, mapped, length;
 
 static void unmap(void)
@@ -63,8 +63,8 @@ static bool map(size_t bytes)
 	unmap();
 	length = bytes + getpagesize();
 	for (; mapped < count; mapped++) {
-		buffers[mapped].page =
-			mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, buffers[mapped].fd, 0);
+		buffers[mapped].page = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED,
+					    buffers[mapped].fd, 0);
 		if (buffers[mapped].page == MAP_FAILED)
 			return false;
 	}
@@ -90,7 +90,8 @@ void task_log_open(pid_t pid, bool with_switches)
 
 	task_log_close();
 	for (long cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
-		int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
 
 		require(fd >= 0, "follow the program's threads");
 		buffers = grown(buffers, count, sizeof(*buffers));
@@ -113,17 +114,20 @@ static void translate(const union record *record)
 	entry.time_ns = stamp.time_ns;
 	if (record->head.type == PERF_RECORD_SWITCH) {
 		entry.kind = !(record->head.misc & PERF_RECORD_MISC_SWITCH_OUT) ? ENTRY_RUNS :
-			     record->head.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? ENTRY_PREEMPTED :
-										       ENTRY_BLOCKS;
+			     record->head.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
+										  ENTRY_PREEMPTED :
+										  ENTRY_BLOCKS;
 	} else if (record->head.type == PERF_RECORD_COMM) {
-		entry.kind = record->head.misc & PERF_RECORD_MISC_COMM_EXEC ? ENTRY_EXEC : ENTRY_RENAME;
+		entry.kind =
+			record->head.misc & PERF_RECORD_MISC_COMM_EXEC ? ENTRY_EXEC : ENTRY_RENAME;
 		entry.size = strnlen(record->comm.name, sizeof(record->comm.name));
 		memcpy(entry.data, record->comm.name, entry.size);
 		stamp.tid = record->comm.tid;
 	} else if (record->head.type == PERF_RECORD_FORK) {
 		entry.kind = ENTRY_FORK;
 		entry.size = sizeof(struct birth);
-		memcpy(entry.data, &(struct birth){ record->task.pid, record->task.maker }, entry.size);
+		memcpy(entry.data, &(struct birth){ record->task.pid, record->task.maker },
+		       entry.size);
 		stamp.tid = record->task.tid;
 	} else if (record->head.type == PERF_RECORD_EXIT) {
 		entry.kind = ENTRY_EXIT;

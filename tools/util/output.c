@@ -132,8 +132,8 @@ FILE *temporary_file(void)
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0 || unlink(path))
-		die("cannot make a temporary file in '%s': %s. Set TMPDIR to another folder", folder,
-		    strerror(errno));
+		die("cannot make a temporary file in '%s': %s. Set TMPDIR to another folder",
+		    folder, strerror(errno));
 	free(path);
 	return allocated(fdopen(fd, "w+"));
 }

@@ -72,7 +72,8 @@ static bool make_writer(void)
 
 	if (writer != &none)
 		return true;
-	page = mmap(NULL, sizeof(*writer), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	page = mmap(NULL, sizeof(*writer), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		    0);
 	if (page == MAP_FAILED)
 		return false;
 	if (madvise(page, sizeof(*writer), MADV_WIPEONFORK) ||
@@ -95,7 +96,8 @@ static void map_ring(int fd)
 	if (ring == MAP_FAILED)
 		return;
 	madvise(ring, status.st_size, MADV_DONTFORK);
-	*writer = (struct writer){ ring, ring->size - 1, ring->size - 2 * sizeof(struct journal_entry), true };
+	*writer = (struct writer){ ring, ring->size - 1,
+				   ring->size - 2 * sizeof(struct journal_entry), true };
 }
 
 /* Returns whether perfgate knows of the block. A thread that gets no ring uses the prctl for good. */
@@ -209,7 +211,8 @@ static bool register_block(uint64_t *answer)
 
 int prctl(int option, ...)
 {
-	bool is_call = option == PR_TASK_PERF_EVENTS_ENABLE || option == PR_TASK_PERF_EVENTS_DISABLE;
+	bool is_call =
+		option == PR_TASK_PERF_EVENTS_ENABLE || option == PR_TASK_PERF_EVENTS_DISABLE;
 	unsigned long args[4];
 	va_list list;
 	long result;

@@ -90,8 +90,8 @@ PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
 #define PERFGATE_BARRIER_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /* Without the module, a prctl waits for an answer, and a signal can cut that short. */
-static inline PERFGATE_INLINE_ void perfgate_prctl_(int option, unsigned long operation, void *first,
-						    void *second)
+static inline PERFGATE_INLINE_ void perfgate_prctl_(int option, unsigned long operation,
+						    void *first, void *second)
 {
 	while (prctl(option, operation, first, second, 0UL) && errno == EINTR)
 		;
