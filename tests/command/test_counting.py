@@ -126,8 +126,9 @@ def test_intervals_on_a_running_server_add_up_to_the_whole(guest, output):
 
 
 @pytest.mark.icount
-def test_percentiles_of_known_lengths_are_within_two_percent(guest):
-    row = tallied(guest, "-e", MARK, "latency", "lengths", 200)["call"]
+def test_percentiles_of_known_lengths_are_within_two_percent(guest, backend):
+    events = {"module": ["-e", "cs"], "userspace": ["--null"]}[backend]
+    row = tallied(guest, *events, "latency", "lengths", 200)["call"]
     assert (row["calls"], row["high_overhead"]) == (100, False)
     for name, length in {"min": 1, "p50": 50, "p90": 90, "p99": 99, "max": 100,
                          "total": 5050}.items():

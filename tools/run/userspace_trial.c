@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The trial of row_trial.c, without the module: a whole run on empty regions, in a child. A counter is
- * told by its last reading, which perf -vv prints beside the name.
+ * The trial of row_trial.c, without the module: a whole run on empty regions, in a child. perf -vv prints
+ * each counter's last reading beside its name.
  */
 #include <errno.h>
 #include <regex.h>
@@ -29,6 +29,11 @@ struct outcome {
 	struct cost costs[MAX_QUANTITIES];
 	size_t count;
 	struct perfgate_reading readings[PERFGATE_MAX_COUNTERS];
+};
+
+struct line {
+	char *name;
+	struct perfgate_reading reading;
 };
 
 static struct plan trial_plan(const struct plan *real)
@@ -76,42 +81,69 @@ static _Noreturn void try(const struct plan *real, const struct backend *backend
 	_exit(0);
 }
 
-/*
- * Members of a group can read alike. Those were opened in the order in which they are printed.
- * Returns a bit for each that has a name: perf also opens events for its own times, and never reads them.
- */
-static uint64_t find_names(const char *output, const struct outcome *outcome, struct rows *rows)
+static bool is_perfs_own_time(const char *name)
 {
-	char *names[PERFGATE_MAX_COUNTERS] = { 0 };
+	return starts_with(name, "duration_time") || starts_with(name, "user_time") ||
+	       starts_with(name, "system_time");
+}
+
+/* Returns how many lines there are, of the first size. */
+static size_t read_lines(const char *output, struct line *lines, size_t size)
+{
 	regmatch_t parts[5];
-	uint64_t named = 0;
+	size_t count = 0;
 	regex_t pattern;
 
 	if (regcomp(&pattern, COUNT_LINE, REG_EXTENDED | REG_NEWLINE))
 		die("out of memory");
-	for (; !regexec(&pattern, output, ARRAY_SIZE(parts), parts, 0); output += parts[0].rm_eo) {
-		struct perfgate_reading printed = { strtoull(output + parts[2].rm_so, NULL, 10),
-						    strtoull(output + parts[3].rm_so, NULL, 10),
-						    strtoull(output + parts[4].rm_so, NULL, 10) };
-		size_t i = 0;
-
-		while (i < outcome->count &&
-		       (names[i] || memcmp(&printed, &outcome->readings[i], sizeof(printed))))
-			i++;
-		if (i == outcome->count)
-			continue;
-		names[i] = allocated(
-			strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so));
-		named |= 1ULL << i;
-	}
+	for (; count < size && !regexec(&pattern, output, ARRAY_SIZE(parts), parts, 0);
+	     output += parts[0].rm_eo)
+		lines[count++] = (struct line){
+			allocated(strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so)),
+			{ strtoull(output + parts[2].rm_so, NULL, 10),
+			  strtoull(output + parts[3].rm_so, NULL, 10),
+			  strtoull(output + parts[4].rm_so, NULL, 10) }
+		};
 	regfree(&pattern);
-	for (size_t i = 0; i < outcome->count; i++) {
-		if (!names[i])
-			continue;
-		rows->costs[BY_MARKER][FIRST_COUNTER + rows->counters.count] =
-			outcome->costs[FIRST_COUNTER + i];
-		costs_add_name(&rows->counters, names[i]);
-		free(names[i]);
+	return count;
+}
+
+/*
+ * Many counters read alike, so the lines must match them one for one, in order. Some versions of perf
+ * open an event for each of their own times. Returns a bit for each counter, or 0 if any differs.
+ */
+static uint64_t match(const struct line *lines, size_t count, const struct outcome *outcome)
+{
+	bool opens_times = count == outcome->count;
+	uint64_t named = 0;
+	size_t next = 0;
+
+	for (const struct line *line = lines; line < lines + count; line++) {
+		if (is_perfs_own_time(line->name))
+			next += opens_times;
+		else if (next < outcome->count &&
+			 !memcmp(&line->reading, &outcome->readings[next], sizeof(line->reading)))
+			named |= 1ULL << next++;
+		else
+			return 0;
+	}
+	return next == outcome->count ? named : 0;
+}
+
+static uint64_t find_names(const char *output, const struct outcome *outcome, struct rows *rows)
+{
+	struct line lines[2 * PERFGATE_MAX_COUNTERS];
+	size_t count = read_lines(output, lines, ARRAY_SIZE(lines));
+	uint64_t named = match(lines, count, outcome), left = named;
+
+	for (size_t i = 0; i < count; i++) {
+		if (left && !is_perfs_own_time(lines[i].name)) {
+			rows->costs[BY_MARKER][FIRST_COUNTER + rows->counters.count] =
+				outcome->costs[FIRST_COUNTER + __builtin_ctzll(left)];
+			costs_add_name(&rows->counters, lines[i].name);
+			left &= left - 1;
+		}
+		free(lines[i].name);
 	}
 	return named;
 }

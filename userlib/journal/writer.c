@@ -10,14 +10,18 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "../bridge/text.h"
 #include "journal.h"
 
+#define ALL_SLOTS 256U
+#define MOST_LENGTH ENTRY_LENGTH(PERFGATE_MAX_NAME + 1)
 #define COLD __attribute__((cold, noinline))
 #define UNREADABLE "(unreadable)"
 #ifdef __aarch64__
@@ -28,10 +32,14 @@
 
 /* It has a page of its own, which a fork wipes, so that a child never writes to its parent's ring. */
 struct writer {
+	struct journal_entry *next;
+	struct journal_entry *end; /* up to here, an entry needs no look at the ring */
+	volatile uint32_t quick; /* how many slots, from the deepest; 0 while a hook is under way */
+	uint32_t usual; /* what that is otherwise */
 	struct ring *ring;
-	uint32_t mask;
-	uint32_t room; /* 0 while entries are being lost */
-	volatile bool idle; /* false too while a signal handler has interrupted the hook */
+	uint32_t size;
+	bool is_losing;
+	struct timespec now;
 };
 
 static struct writer none;
@@ -53,7 +61,7 @@ static void drop_ring(void *ended)
 
 	writer = &none;
 	if (old->ring)
-		munmap(old->ring, RING_BYTES(old->mask + 1));
+		munmap(old->ring, RING_BYTES(old->size));
 	munmap(old, sizeof(*old));
 }
 
@@ -96,8 +104,9 @@ static void map_ring(int fd)
 	if (ring == MAP_FAILED)
 		return;
 	madvise(ring, status.st_size, MADV_DONTFORK);
-	*writer = (struct writer){ ring, ring->size - 1,
-				   ring->size - 2 * sizeof(struct journal_entry), true };
+	writer->ring = ring;
+	writer->size = ring->size;
+	writer->quick = writer->usual = ALL_SLOTS - ring->awaited;
 }
 
 /* Returns whether perfgate knows of the block. A thread that gets no ring uses the prctl for good. */
@@ -117,85 +126,159 @@ static bool offer_block(void)
 	return true;
 }
 
-static inline __attribute__((always_inline)) void write_entry(struct writer *to, uint8_t kind,
-							      uint8_t slot, uint8_t flags)
+/* Returns the length, as far as there is room. For a short name, the C library's calls would cost more. */
+static inline QUICK size_t copy_name(char *text, const char *name)
 {
-	struct ring *ring = to->ring;
-	uint32_t head = ring->head;
-	struct journal_entry *entry = (struct journal_entry *)(ring->bytes + (head & to->mask));
-	struct timespec now;
-	size_t size = 0;
+#ifdef __SSE2__
+	if (is_far_from_page_end(name)) {
+		unsigned int ends = equal_bytes(chunk_at(name), _mm_setzero_si128());
 
+		_mm_storeu_si128((__m128i *)text, chunk_at(name));
+		if (__builtin_expect(ends, 1))
+			return __builtin_ctz(ends);
+	}
+#endif
+	name = (uintptr_t)name > 1 ? name : UNREADABLE;
+	return ((char *)memccpy(text, name, '\0', RANGE_TEXT) ?: text + RANGE_TEXT + 1) - text - 1;
+}
+
+/* The entry has all but its time. */
+static inline QUICK void publish(struct writer *to)
+{
+	struct journal_entry *entry;
+	uint32_t length;
+
+	read_clock(CLOCK_MONOTONIC, &to->now);
+	entry = to->next;
+	length = ENTRY_LENGTH(entry->size);
+	entry->time_ns = to->now.tv_sec * 1000000000ULL + to->now.tv_nsec;
+	to->next = (void *)((char *)entry + length);
+	__atomic_store_n(&to->ring->head, to->ring->head + length, __ATOMIC_RELEASE);
+}
+
+static inline QUICK void fill(struct journal_entry *entry, uint8_t kind, uint8_t slot, uint8_t flags)
+{
 	entry->kind = kind;
 	entry->slot = slot;
 	entry->flags = flags;
-	if (kind == ENTRY_PUSH) {
-		const char *name = (const char *)own_block.name[slot];
-
-		name = (uintptr_t)name > 1 ? name : UNREADABLE;
-		size = strnlen(name, sizeof(entry->data));
-		memcpy(entry->data, name, size);
-	}
-	entry->size = size;
-	read_clock(CLOCK_MONOTONIC, &now);
-	entry->time_ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
-	__atomic_store_n(&ring->head, head + ENTRY_LENGTH(size), __ATOMIC_RELEASE);
+	entry->size = kind == ENTRY_PUSH ? copy_name(entry->data, (char *)own_block.name[slot]) : 0;
 }
 
-/* One entry says that others are lost. Once there is room again, the whole path follows. */
-static COLD void handle_full_ring(struct writer *to, uint32_t used)
+static COLD void write_entry(struct writer *to, uint8_t kind, uint8_t slot, uint8_t flags)
 {
-	if (to->room) {
+	to->next = (void *)(to->ring->bytes + (to->ring->head & (to->size - 1)));
+	fill(to->next, kind, slot, flags);
+	publish(to);
+}
+
+/* For entries to begin in. There is always more, for one to end in and for one that says so. */
+static uint32_t room_in(const struct writer *to)
+{
+	uint32_t used = to->ring->head - __atomic_load_n(&to->ring->tail, __ATOMIC_ACQUIRE);
+	uint32_t most = to->size - 2 * MOST_LENGTH;
+
+	return used < most ? most - used : 0;
+}
+
+/*
+ * Returns whether the change is still to be written. If the ring is full, one entry says that others
+ * are lost, and once there is room again the whole path follows.
+ */
+static COLD bool find_room(struct writer *to)
+{
+	uint32_t room = room_in(to), at = to->ring->head & (to->size - 1);
+
+	if (!to->is_losing && room) {
+		to->next = (void *)(to->ring->bytes + at);
+		to->end = (void *)(to->ring->bytes + MIN(at + room, to->size));
+		return true;
+	}
+	to->end = NULL;
+	if (!to->is_losing) {
 		write_entry(to, ENTRY_LOST, 0, 0);
-		to->room = 0;
-	} else if (used < to->mask / 2) {
+		to->is_losing = true;
+	} else if (room > to->size / 2) {
 		write_entry(to, ENTRY_FOUND, 0, 0);
 		for (uint8_t slot = 0; slot < (own_block.state & PERFGATE_MARKER_DEPTH); slot++)
 			write_entry(to, ENTRY_PUSH, slot, ENTRY_NO_CALL);
-		to->room = to->mask + 1 - 2 * sizeof(struct journal_entry);
+		to->is_losing = false;
 	}
-}
-
-static void hook(struct perfgate_marker *block, unsigned long operation);
-
-static COLD void hook_slowly(struct perfgate_marker *block, unsigned long operation)
-{
-	int error = errno;
-
-	if (!writer->ring && !refused && offer_block() && writer->ring)
-		hook(block, operation);
-	else
-		ask(operation, 0, 0);
-	errno = error;
+	return false;
 }
 
 /* Where perfgate awaits some changes anyway, a full ring is emptied in the same way. */
-static void hook(struct perfgate_marker *block, unsigned long operation)
+static COLD void hook_slowly(unsigned long operation)
 {
-	bool pushed = operation == PERFGATE_MARKER_PUSHED;
-	uint8_t slot = (uint8_t)(block->state - pushed);
-	struct writer *to = writer;
-	uint32_t used;
+	bool pushed = operation == PERFGATE_MARKER_PUSHED, was_idle = writer->quick;
+	uint8_t slot = (uint8_t)(own_block.state - pushed);
+	int error = errno;
 
-	if (!to->idle || slot < to->ring->awaited) {
-		hook_slowly(block, operation);
+	if (!writer->ring && !refused)
+		was_idle = offer_block() && writer->ring;
+	if (!was_idle) {
+		ask(operation, 0, 0);
+	} else {
+		writer->quick = 0;
+		writer->usual = ALL_SLOTS - writer->ring->awaited;
+		if (slot < writer->ring->awaited || (writer->ring->awaited && !room_in(writer)))
+			ask(operation, 0, 0);
+		else if (find_room(writer))
+			write_entry(writer, pushed ? ENTRY_PUSH : ENTRY_POP, slot,
+				    !pushed && own_block.stray_pops ? ENTRY_STRAY : 0);
+		writer->quick = writer->usual;
+	}
+	errno = error;
+}
+
+/* A signal handler's markers that come meanwhile use the prctl. */
+static inline QUICK bool begin_quickly(struct writer *to, uint8_t slot)
+{
+	if (__builtin_expect((uint8_t)~slot >= to->quick, false))
+		return false;
+	to->quick = 0;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (__builtin_expect(to->next < to->end, true))
+		return true;
+	to->quick = to->usual;
+	return false;
+}
+
+static inline QUICK void end_quickly(struct writer *to)
+{
+	publish(to);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	to->quick = to->usual;
+}
+
+static __attribute__((noinline)) void hook_push(const struct perfgate_marker *block)
+{
+	uint8_t slot = (uint8_t)(block->state - 1);
+	struct writer *to = writer;
+
+	if (!begin_quickly(to, slot)) {
+		hook_slowly(PERFGATE_MARKER_PUSHED);
 		return;
 	}
-	to->idle = false;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	used = to->ring->head - __atomic_load_n(&to->ring->tail, __ATOMIC_ACQUIRE);
-	if (__builtin_expect(used >= to->room, false)) {
-		if (to->ring->awaited)
-			hook_slowly(block, operation);
-		else
-			handle_full_ring(to, used);
-	} else if (pushed) {
-		write_entry(to, ENTRY_PUSH, slot, 0);
-	} else {
-		write_entry(to, ENTRY_POP, slot, block->stray_pops ? ENTRY_STRAY : 0);
+	fill(to->next, ENTRY_PUSH, slot, 0);
+	end_quickly(to);
+}
+
+static void hook(const struct perfgate_marker *block, unsigned long operation)
+{
+	uint8_t slot = (uint8_t)block->state;
+	struct writer *to;
+
+	if (operation == PERFGATE_MARKER_PUSHED) {
+		hook_push(block);
+		return;
 	}
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	to->idle = true;
+	to = writer;
+	if (!begin_quickly(to, slot)) {
+		hook_slowly(operation);
+		return;
+	}
+	fill(to->next, ENTRY_POP, slot, block->stray_pops ? ENTRY_STRAY : 0);
+	end_quickly(to);
 }
 
 static bool register_block(uint64_t *answer)

@@ -154,22 +154,42 @@ static inline PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *blo
 	PERFGATE_BARRIER_();
 }
 
-static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block, uint32_t slot,
+#if defined(__x86_64__) && defined(__LP64__)
+/* The C library's wrapper, and saving errno from it, would cost as much as the rest of a marker. */
+static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation)
+{
+	register long fourth __asm__("r10") = 0;
+	register long fifth __asm__("r8") = 0;
+	long result;
+
+	do {
+		result = 157; /* prctl */
+		__asm__ volatile("syscall"
+				 : "+a"(result)
+				 : "D"((long)PERFGATE_PRCTL_), "S"(operation), "d"(0L), "r"(fourth), "r"(fifth)
+				 : "rcx", "r11", "cc", "memory");
+	} while (result == -EINTR);
+}
+#else
+static PERFGATE_SLOW_ void perfgate_announce_(unsigned long operation)
+{
+	const int error = errno;
+
+	perfgate_prctl_(PERFGATE_PRCTL_, operation, PERFGATE_NULL_, PERFGATE_NULL_);
+	errno = error;
+}
+#endif
+
+static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block,
 						     unsigned long operation)
 {
 	typedef void hook_function(struct perfgate_marker_ *, unsigned long);
 	const uintptr_t hook = block->hook & UINTPTR_MAX;
-	int error;
 
-	if (slot >= block->notify)
-		return;
-	if (hook) {
+	if (hook)
 		((hook_function *)hook)(block, operation);
-		return;
-	}
-	error = errno;
-	perfgate_prctl_(PERFGATE_PRCTL_, operation, PERFGATE_NULL_, PERFGATE_NULL_);
-	errno = error;
+	else
+		perfgate_announce_(operation);
 }
 
 /* A sample cannot bring a page in, so the marker does. */
@@ -201,7 +221,7 @@ static inline PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marke
 	       (name && top > 1 && !strncmp((const char *)top, name, PERFGATE_MAX_NAME_));
 }
 
-static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
+static PERFGATE_SLOW_ void perfgate_push_any_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
@@ -215,10 +235,11 @@ static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
 	}
 	/* No name at all becomes one that cannot be read. */
 	perfgate_fill_(block, state, name ? (uintptr_t)name : 1);
-	perfgate_notify_(block, depth, PERFGATE_MARKER_PUSHED_);
+	if (depth < block->notify)
+		perfgate_notify_(block, PERFGATE_MARKER_PUSHED_);
 }
 
-static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
+static PERFGATE_SLOW_ void perfgate_pop_any_(void)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
@@ -226,12 +247,43 @@ static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 
 	if (slot >= PERFGATE_MARKER_SLOTS_) {
 		block->stray_pops += block->stray_pops < UINT32_MAX;
-		perfgate_notify_(block, 0, PERFGATE_MARKER_POPPED_);
+		if (block->notify)
+			perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
 	} else if (block->repeats[slot]) {
 		block->repeats[slot]--;
 	} else {
 		perfgate_empty_(block, state);
-		perfgate_notify_(block, slot, PERFGATE_MARKER_POPPED_);
+		if (slot < block->notify)
+			perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
+	}
+}
+
+/* The usual reason to be here is that somebody listens, and that needs few steps. */
+static PERFGATE_SLOW_ void perfgate_push_slowly_(const char *name)
+{
+	struct perfgate_marker_ *block = perfgate_block_;
+	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
+
+	if (depth < block->notify && depth < PERFGATE_MARKER_PLAIN_SLOTS_ &&
+	    perfgate_touch_quickly_(name)) {
+		perfgate_fill_(block, state, (uintptr_t)name);
+		perfgate_notify_(block, PERFGATE_MARKER_PUSHED_);
+	} else {
+		perfgate_push_any_(name);
+	}
+}
+
+static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
+{
+	struct perfgate_marker_ *block = perfgate_block_;
+	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	const uint32_t slot = state & PERFGATE_MARKER_DEPTH_;
+
+	if (slot < block->notify && slot < PERFGATE_MARKER_PLAIN_SLOTS_) {
+		perfgate_empty_(block, state);
+		perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
+	} else {
+		perfgate_pop_any_();
 	}
 }
 
