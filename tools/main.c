@@ -5,7 +5,6 @@
 #include "cmd/commands.h"
 #include "run/empty_regions.h"
 #include "run/options.h"
-#include "userspace/launcher.h"
 #include "util/util.h"
 
 static const struct command *const commands[] = {
@@ -46,8 +45,6 @@ int main(int argc, char **argv)
 		return print_help();
 	if (equal(argv[1], EMPTY_REGIONS_OPTION))
 		return empty_regions_run(argv[2]);
-	if (equal(argv[1], LAUNCHER_OPTION))
-		return launcher_run(argv + 2);
 	if (equal(argv[1], "--version")) {
 		printf("perfgate %s\n", perfgate_version());
 		return finish_stdout();

@@ -45,6 +45,7 @@ def test_what_needs_the_module_is_refused_with_the_reason(guest):
             ("record --context=process true", "--context"), ("run true", "perfgate run"),
             ("stat -D 5 true", "-D or --control"), ("record --control=fd:3 true", "--control"),
             ("record --by-region -o - true", "one file"), ("stat ./setuid", "no_new_privs"),
+            ("stat --by-region -i true", "--no-inherit"),
             ("record --by-region -k realtime true", "CLOCK_MONOTONIC")]:
         result = guest.run("perfgate", *words.split(), check=False, env=AUTO)
         assert result.returncode == 125, words
@@ -115,6 +116,26 @@ def test_symbols_of_a_program_that_starts_between_regions_resolve(guest, under):
     guest.run(*under, "perfgate", "record", *RECORD, *steps("on m1 off exec on m2 off"))
     [functions] = [event["functions"] for event in report(guest)["events"].values()]
     assert [(item["name"], item["samples"]) for item in functions] == [("syscall", 3)]
+
+
+@userspace
+def test_program_is_found_and_started_as_execvp_would(guest):
+    guest.run("mkdir", "first", "second")
+    guest.write("first/job", "")
+    guest.write("second/job", 'echo "$@"', mode=0o755)
+    for path, status, output in [("first:second", 0, "a b\n"), ("first", 126, ""), ("no", 127, "")]:
+        result = guest.run("perfgate", "stat", "--start=open", "-e", "cs", "job", "a", "b",
+                           env={"PATH": f"{path}:{guest.env['PATH']}"}, check=False)
+        assert (result.returncode, result.stdout) == (status, output)
+        assert ("cannot run 'job'" in result.stderr) == bool(status)
+
+
+@userspace
+def test_profile_has_no_library_from_before_the_program(guest):
+    """perf would unwind the program's own copy by the addresses of that one."""
+    guest.run("perfgate", "record", *RECORD, *steps(JOB))
+    maps = guest.run("perf", "script", "-f", "-i", "perf.data", "--show-mmap-events").stdout
+    assert len([line for line in maps.splitlines() if "r-xp" in line and "/libc.so" in line]) == 1
 
 
 @userspace
@@ -206,6 +227,37 @@ def test_daemon_outlives_the_run(guest):
     guest.run("sleep", "0.2")
     run.close_stdin()
     assert run.readline().strip() == "done" and standbys(guest) == 0
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_rows_end_when_perf_stops_sampling(guest):
+    job = " ".join(steps("push:early m1 pop say wait push:late m1 pop"))
+    run = guest.spawn("perfgate", "record", "--durations", *RECORD, "sh", "-c",
+                      f"trap '' INT TERM; exec {job}")
+    run.readline()
+    kill(guest, "INT", run.pid)
+    guest.run("sleep", "1")
+    run.close_stdin()
+    run.wait()
+    assert list(rows_in(report(guest))) == ["early"]
+
+
+@userspace
+@pytest.mark.x86
+@pytest.mark.kernels("6.12")
+def test_waits_of_a_static_programs_markers_are_blocked_time_and_overhead(guest):
+    guest.run("perfgate", "record", "--durations", *RECORD, "steps32",
+              *"loop:200 push:a pop end".split())
+    row = rows_in(report(guest))["a"]
+    assert row["high_overhead"] and sum(row["wait_ns"].values()) > 0
+
+
+@userspace
+def test_perf_names_the_program_and_not_the_launcher(guest):
+    result = guest.run("perfgate", "stat", "--start=open", "-e", "cs", "sh", "-c", "kill $$",
+                       check=False)
+    assert "sh: Terminated" in result.stderr and "launch" not in result.stderr
 
 
 @userspace

@@ -264,7 +264,7 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 		die("--slowest and --slower-than compare the calls of one region. Name it with --region");
 	profile_open(profile);
 	if (!profile->rows)
-		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --waits");
+		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --durations, or --waits");
 	require(&profile->names, "region", selection->regions.list[0]);
 	study = study_begin(profile->rows, selection->regions.list[0]);
 	set_threshold(study, request);

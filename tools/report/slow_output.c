@@ -41,7 +41,7 @@ static void print_part(const struct profile *profile, const struct part *part)
 	} else if (part->kind == PART_UNEXPLAINED) {
 		fputs(profile->has_waits ?
 			      "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F" :
-			      "not sampled, as waits are: record with --waits",
+			      "not sampled, as waits are: record with --waits, which needs the module",
 		      stdout);
 	} else {
 		print_escaped(stdout, part->name, "");

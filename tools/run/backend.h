@@ -17,6 +17,8 @@ struct backend {
 	void (*attach)(const struct plan *plan, pid_t profiler);
 	/* In the profiler's process, just before its exec. */
 	void (*enter)(const struct plan *plan);
+	/* The profiler has been told to end. It may be NULL. */
+	void (*interrupt)(const struct plan *plan);
 	/* Takes a reading of the rows, at any time after prepare(), and in any one thread. */
 	void (*read_rows)(struct result *result);
 	/* Once the profiler has ended, fills in the statistics. Returns false if a file lacks something. */

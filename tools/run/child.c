@@ -82,7 +82,8 @@ static bool child_got_it_too(const siginfo_t *info, pid_t child)
 	return info->si_signo == SIGINT || info->si_signo == SIGQUIT;
 }
 
-static int wait_and_forward(pid_t child, const sigset_t *signals)
+static int wait_and_forward(const struct plan *plan, const struct backend *backend, pid_t child,
+			    const sigset_t *signals)
 {
 	for (;;) {
 		siginfo_t info;
@@ -94,6 +95,9 @@ static int wait_and_forward(pid_t child, const sigset_t *signals)
 		if (info.si_signo != SIGCHLD) {
 			if (!child_got_it_too(&info, child))
 				kill(child, info.si_signo);
+			if (backend->interrupt &&
+			    (info.si_signo == SIGINT || info.si_signo == SIGTERM))
+				backend->interrupt(plan);
 			continue;
 		}
 		ended = waitpid(child, &status, WNOHANG);
@@ -138,7 +142,7 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 	backend->attach(plan, child);
 	row_output_start(plan, backend, result);
 	let_profiler_go(attached);
-	return wait_and_forward(child, &signals);
+	return wait_and_forward(plan, backend, child, &signals);
 }
 
 int child_mirror(int wait_status)

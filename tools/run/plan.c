@@ -38,6 +38,13 @@ static void check_without_module(const struct plan *plan, const struct perf_args
 		"a wait has no stack: --durations gives each region's blocked and preempted time");
 	plan_require_module(plan, scan->traits & TRAIT_OFF_CPU, "--off-cpu",
 			    "nothing gates it: --durations gives each region's blocked time");
+	plan_require_module(
+		plan,
+		(plan->is_stat ? options->by_region : options->durations) &&
+			(scan->traits &
+			 (plan->is_stat ? TRAIT_NO_INHERIT : TRAIT_NO_INHERIT | TRAIT_PER_THREAD)),
+		"keeping rows with --no-inherit, or with record's --per-thread,",
+		"the calls would be those of all tasks, and the events those of one: leave it out");
 	plan_require_module(plan, options->descendants, "--descendants",
 			    "only the perf that perfgate starts is gated: leave it out");
 	plan_require_module(plan, perf_args_find(scan, "delay") || perf_args_find(scan, "control"),

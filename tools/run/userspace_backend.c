@@ -7,13 +7,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "../../userlib/launch/launch.h"
 #include "perf/ask.h"
 #include "run/userspace_backend.h"
 #include "run/userspace_trial.h"
 #include "symbol/target_files.h"
 #include "trigger/preload.h"
 #include "userspace/events.h"
-#include "userspace/launcher.h"
 #include "userspace/needs.h"
 #include "userspace/supervisor.h"
 #include "util/installed.h"
@@ -60,13 +60,11 @@ static void add_option(struct plan *plan, const char *option)
 	plan->rows.end_of_options++;
 }
 
-static void rewrite_command(struct plan *plan, const char *self, bool switches,
-			    const int control[2])
+static void rewrite_command(struct plan *plan, bool switches, const int control[2])
 {
 	char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
 
-	words_insert(&plan->command, plan->command.count - plan->workload_words, self);
-	words_insert(&plan->command, plan->command.count - plan->workload_words, LAUNCHER_OPTION);
+	words_insert(&plan->command, plan->command.count - plan->workload_words, launcher);
 	if (control[0] >= 0)
 		add_option(plan, option);
 	if (switches)
@@ -94,6 +92,7 @@ static void prepare(struct plan *plan, struct result *result)
 		.switches = plan->is_stat ? !plan->needs_no_events : !options->by_region,
 		.sideband = !plan->is_stat,
 		.keeps_journal = !plan->is_stat && options->by_region,
+		.program = plan->target.workload ?: "",
 		.keeps_rows = plan->rows.wanted,
 		.per_thread = plan->rows.per_thread,
 		.counters = { .wanted =
@@ -101,7 +100,6 @@ static void prepare(struct plan *plan, struct result *result)
 			      .any = plan->is_trial },
 	};
 	int control[2];
-	char *self;
 
 	supervises = !plan->opens_no_events;
 	if (!supervises)
@@ -115,13 +113,11 @@ static void prepare(struct plan *plan, struct result *result)
 			plan->is_trial ? PERFGATE_MAX_COUNTERS : result->rows->counters.count;
 	supervision.controls = supervision.switches && needs_control(plan);
 	supervision.relays = supervision.switches || plan->is_stat;
-	self = installed_resolve("/proc/self/exe");
-	supervision.launcher = launcher = formatted("%s " LAUNCHER_OPTION " ", self);
+	supervision.launcher = launcher = installed_library(LAUNCHER);
 	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL },
 			NULL);
 	supervisor_open(&supervision, control);
-	rewrite_command(plan, self, supervision.switches, control);
-	free(self);
+	rewrite_command(plan, supervision.switches, control);
 }
 
 static void attach(const struct plan *plan, pid_t profiler)
@@ -137,6 +133,13 @@ static void enter(const struct plan *plan)
 	(void)plan;
 	if (supervises)
 		supervisor_enter();
+}
+
+/* perf stat counts on until the program has ended. */
+static void interrupt(const struct plan *plan)
+{
+	if (supervises && !plan->is_stat)
+		supervisor_end_rows();
 }
 
 /* Counters that are not exact are left out, with all that they had gained. */
@@ -198,6 +201,7 @@ const struct backend userspace_backend = {
 	.prepare = prepare,
 	.attach = attach,
 	.enter = enter,
+	.interrupt = interrupt,
 	.read_rows = read_rows,
 	.collect = collect,
 	.close = close_backend,

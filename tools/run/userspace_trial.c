@@ -98,12 +98,11 @@ static size_t read_lines(const char *output, struct line *lines, size_t size)
 		die("out of memory");
 	for (; count < size && !regexec(&pattern, output, ARRAY_SIZE(parts), parts, 0);
 	     output += parts[0].rm_eo)
-		lines[count++] = (struct line){
-			allocated(strndup(output + parts[1].rm_so, parts[1].rm_eo - parts[1].rm_so)),
-			{ strtoull(output + parts[2].rm_so, NULL, 10),
-			  strtoull(output + parts[3].rm_so, NULL, 10),
-			  strtoull(output + parts[4].rm_so, NULL, 10) }
-		};
+		lines[count++] = (struct line){ allocated(strndup(output + parts[1].rm_so,
+								  parts[1].rm_eo - parts[1].rm_so)),
+						{ strtoull(output + parts[2].rm_so, NULL, 10),
+						  strtoull(output + parts[3].rm_so, NULL, 10),
+						  strtoull(output + parts[4].rm_so, NULL, 10) } };
 	regfree(&pattern);
 	return count;
 }

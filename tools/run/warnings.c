@@ -103,7 +103,7 @@ static const char *how_to_open(const struct inquiry *run)
 	if (options->triggers.open_on.count)
 		return "Give --open-on an event that the target hits";
 	if (options->from_main)
-		return "For a static or setuid program use --function main";
+		return "For a static or setuid program use --function main, with the module";
 	if (options->families & ~CONTROL_FAMILY)
 		return "See which markers the program has, with perfgate list PROGRAM";
 	if (options->markers)

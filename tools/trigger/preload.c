@@ -68,7 +68,7 @@ static void check_workload(const char *workload)
 
 	why = program ? why_not_preloadable(program) : NULL;
 	if (why)
-		die("--from-main cannot preload its library into '%s': %s. Use --function main",
+		die("--from-main cannot preload its library into '%s': %s. Use --function main, with the module; or --start=open",
 		    program->name, why);
 	elf_file_close(program);
 }

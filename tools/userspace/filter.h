@@ -5,13 +5,10 @@
 #include <linux/seccomp.h>
 #include <stdbool.h>
 
-/*
- * From now on, the two calls and the markers of this process and its descendants wait for an answer.
- * Returns the listener that gets them, or -1 with errno.
- */
-int filter_install(void);
+/* Returns a file with the filter's instructions, or a negative errno. */
+int filter_compile(void);
 
-/* Returns 0 if a child could do that, or else an errno. */
+/* Returns 0 if a child could install it, or else an errno. */
 int filter_try(void);
 
 /* What to do about that errno. */

@@ -10,16 +10,17 @@
 #include "util/util.h"
 
 static int ends[2] = { -1, -1 };
-static const char *launcher;
+static const char *launcher, *program;
 static char line[4096];
 static size_t length;
 static struct words *kept;
 static bool has_control;
 
-int relay_open(const char *launcher_words, bool with_control)
+int relay_open(const char *launcher_path, const char *program_name, bool with_control)
 {
+	program = program_name;
 	has_control = with_control;
-	launcher = launcher_words;
+	launcher = launcher_path;
 	require(!pipe2(ends, O_CLOEXEC) && !fcntl(ends[0], F_SETFL, O_NONBLOCK), "make a pipe");
 	return ends[0];
 }
@@ -47,20 +48,26 @@ static bool is_noise(void)
 	       (has_control && starts_with(text, "0.000000000 seconds"));
 }
 
+/* perf takes the launcher for the program, in its title and when that dies of a signal. */
+static void print_line(void)
+{
+	const char *found = strstr(line, launcher), *rest = found ? found + strlen(launcher) : NULL;
+
+	if (!found)
+		fwrite(line, 1, length, stderr);
+	else if (*rest == ' ')
+		fprintf(stderr, "%.*s%s", (int)(found - line), line, rest + 1);
+	else
+		fprintf(stderr, "%.*s%s%s", (int)(found - line), line, program, rest);
+}
+
 static void end_line(void)
 {
-	char *ours;
-
 	line[length] = '\0';
-	ours = strstr(line, "Performance counter stats for") ? strstr(line, launcher) : NULL;
-	if (ours) {
-		length -= strlen(launcher);
-		memmove(ours, ours + strlen(launcher), line + length - ours);
-	}
 	if (!is_noise() && kept)
 		words_add(kept, line);
 	else if (!is_noise())
-		fwrite(line, 1, length, stderr);
+		print_line();
 	length = 0;
 }
 

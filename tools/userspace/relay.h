@@ -6,8 +6,8 @@
 
 #include "util/words.h"
 
-/* Makes the pipe. The words are left out of perf stat's title. Returns the end to wait on. */
-int relay_open(const char *launcher_words, bool with_control);
+/* Makes the pipe, and returns the end to wait on. */
+int relay_open(const char *launcher_path, const char *program_name, bool with_control);
 
 /* In the profiler's process. Returns a descriptor for the real stderr. */
 int relay_enter(void);

@@ -19,12 +19,12 @@
 
 #include <linux/audit.h>
 
+#include "../../userlib/launch/launch.h"
 #include "model/stored.h"
 #include "userspace/blocks.h"
 #include "userspace/descriptors.h"
 #include "userspace/events.h"
 #include "userspace/filter.h"
-#include "userspace/launcher.h"
 #include "userspace/queue.h"
 #include "userspace/relay.h"
 #include "userspace/rings.h"
@@ -32,6 +32,7 @@
 #include "userspace/supervisor.h"
 #include "userspace/tallies.h"
 #include "userspace/task_log.h"
+#include "util/escape.h"
 #include "util/util.h"
 
 #define TICK_NS 5000000
@@ -44,6 +45,7 @@ static struct model model;
 static struct accounts accounts;
 static struct watch *movers;
 static FILE *journal;
+static uint32_t program;
 static size_t nr_counters;
 static struct perfgate_reading readings[PERFGATE_MAX_COUNTERS];
 
@@ -51,7 +53,7 @@ static pthread_t thread;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct seccomp_notif *request;
 static int launches[2], perfs_ends[2] = { -1, -1 };
-static int poller, ticks, stop, relay = -1, listener = -1;
+static int filter, poller, ticks, stop, relay = -1, listener = -1;
 
 /* How many slots, from the outermost, a thread must wait for. */
 static uint32_t awaited_slots(void)
@@ -84,14 +86,27 @@ static void pass_time(uint64_t until_ns)
 	accounts_pass_time(&accounts, &model, until_ns);
 }
 
+static void read_counters(bool restart)
+{
+	if (nr_counters && !events_read(asked.counters.named, readings))
+		give_up_counters("one of them could not be read");
+	if (nr_counters)
+		tallies_note_readings(readings, restart);
+}
+
 static void forget_memory(struct watch *watch, bool whole)
 {
 	blocks_forget(watch, whole);
 	rings_remove(watch);
 }
 
+/* perf ends with the program's first process, whatever that leaves behind. */
 static void end_watch(struct watch *watch)
 {
+	if (watch->task->pid == program && watch->task->process->tasks == 1) {
+		read_counters(false);
+		tallies_pause(true);
+	}
 	forget_memory(watch, watch->task->process->tasks == 1);
 	if (watch->has_moved)
 		WATCH_UNLINK(movers, watch, next_mover);
@@ -149,14 +164,6 @@ static void end_tasks(void)
 	catch_up();
 	while (model.tasks)
 		take(&(struct journal_entry){ model.now_ns, model.tasks->tid, .kind = ENTRY_EXIT });
-}
-
-static void read_counters(bool restart)
-{
-	if (nr_counters && !events_read(asked.counters.named, readings))
-		give_up_counters("one of them could not be read");
-	if (nr_counters)
-		tallies_note_readings(readings, restart);
 }
 
 /* Tasks that only follow have no say while one that has moved its own gate lives. */
@@ -303,6 +310,20 @@ static void take_events(pid_t profiler)
 	read_counters(true);
 }
 
+static void tell_of_failure(const struct launch *launch)
+{
+	char *name = escaped(asked.program, "");
+
+	if (launch->exec_error)
+		say("cannot run '%s': %s. Check its name and PATH", name,
+		    strerror(launch->exec_error));
+	else
+		say("cannot install a seccomp filter: %s. %s", strerror(launch->filter_error),
+		    filter_advice(launch->filter_error));
+	free(name);
+	accounts.stats.filtered_events = accounts.stats.switched_events = 0;
+}
+
 /* perf stat -r launches the program again. What is left of the last run then goes to the standby. */
 static void take_launch(void)
 {
@@ -316,7 +337,8 @@ static void take_launch(void)
 	end_tasks();
 	read_counters(false);
 	if (next < 0) {
-		accounts.stats.filtered_events = accounts.stats.switched_events = 0;
+		tell_of_failure(&launch);
+		descriptor_send(launches[0], "", 1, -1);
 		return;
 	}
 	stop_waiting_on(listener);
@@ -325,6 +347,8 @@ static void take_launch(void)
 	standby_add(listener);
 	ioctl(listener, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
 	wait_on(listener);
+	program = launch.program;
+	tallies_pause(false);
 	take_events(launch.profiler);
 	take(&(struct journal_entry){ model.now_ns, launch.program, .kind = ENTRY_LAUNCH });
 	task_log_open(launch.program, asked.switches || asked.keeps_rows);
@@ -367,6 +391,10 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 {
 	int ours[2] = { -1, -1 };
 
+	filter = filter_compile();
+	if (filter < 0)
+		die("cannot make a seccomp filter: %s. %s", strerror(-filter),
+		    filter_advice(-filter));
 	asked = *supervision;
 	model.rules = asked.rules;
 	model_begin(&model, PERFGATE_MAX_PATHS);
@@ -379,7 +407,7 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 	if (asked.controls)
 		events_open_control(perfs_ends, ours);
 	if (asked.relays)
-		relay = relay_open(asked.launcher, asked.controls);
+		relay = relay_open(asked.launcher, asked.program, asked.controls);
 	memcpy(control, perfs_ends, sizeof(perfs_ends));
 	require(!socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, launches), "make a socket");
 	request = standby_start(relay, ours);
@@ -387,7 +415,15 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 
 void supervisor_enter(void)
 {
-	launcher_prepare(launches[1], asked.relays ? relay_enter() : -1, perfs_ends);
+	int fds[LAUNCHER_NR_DESCRIPTORS] = { launches[1], filter, asked.relays ? relay_enter() : -1,
+					     perfs_ends[0], perfs_ends[1] };
+	char list[LAUNCHER_NR_DESCRIPTORS * 16], *end = list;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		fcntl(fds[i], F_SETFD, 0);
+		end += fds[i] < 0 ? sprintf(end, ",") : sprintf(end, "%d,", fds[i]);
+	}
+	require(!setenv(LAUNCHER_DESCRIPTORS, list, 1), "set a variable");
 }
 
 /* perf has been forked, so it keeps the user's limit of descriptors. */
@@ -397,6 +433,7 @@ void supervisor_start(void)
 	struct rlimit limit;
 
 	close(launches[1]);
+	close(filter);
 	close(perfs_ends[0]);
 	close(perfs_ends[1]);
 	relay_close_input();
@@ -415,6 +452,14 @@ void supervisor_start(void)
 		wait_on(relay);
 	errno = pthread_create(&thread, NULL, supervise, NULL);
 	require(!errno, "start a thread");
+}
+
+void supervisor_end_rows(void)
+{
+	pthread_mutex_lock(&lock);
+	catch_up();
+	tallies_pause(true);
+	pthread_mutex_unlock(&lock);
 }
 
 size_t supervisor_read_rows(struct rows *rows)

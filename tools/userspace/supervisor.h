@@ -15,7 +15,8 @@ struct row_counters {
 
 struct supervision {
 	struct rules rules;
-	const char *launcher; /* the words before the program's, with a space after them */
+	const char *launcher; /* its path */
+	const char *program;
 	bool switches; /* perf's events obey one gate; otherwise they run throughout */
 	bool controls; /* perf is given --control, in case its descriptors cannot be had */
 	bool relays; /* perf's stderr passes through perfgate */
@@ -29,6 +30,9 @@ struct supervision {
 void supervisor_open(const struct supervision *supervision, int control[2]);
 void supervisor_enter(void); /* in the profiler's process */
 void supervisor_start(void);
+
+/* perf has stopped measuring, though the program runs on. */
+void supervisor_end_rows(void);
 
 /* Returns how many counters the rows have. From any thread, and also after the stop. */
 size_t supervisor_read_rows(struct rows *rows);

@@ -14,7 +14,8 @@ struct sums {
 };
 
 static const struct model *model;
-static bool per_thread;
+static bool per_thread, is_paused;
+static uint64_t all_calls, awaited_ns;
 static size_t nr_counters, count;
 static struct sums **list, *worker;
 static void *known;
@@ -69,9 +70,14 @@ static void add_time(struct perfgate_sums *sums, uint64_t length_ns, uint64_t in
 static void add_call(const struct task *task, const struct level *level, bool finished)
 {
 	uint64_t length_ns = model->now_ns - level->start_ns;
-	struct sums *all = sums_for(task, level->path);
-	struct perfgate_sums *sums = &all->row.sums;
+	struct perfgate_sums *sums;
+	struct sums *all;
 
+	if (is_paused)
+		return;
+	all = sums_for(task, level->path);
+	sums = &all->row.sums;
+	all_calls++;
 	if (finished && (sums->calls == sums->unfinished || length_ns < sums->min_ns))
 		sums->min_ns = length_ns;
 	add_time(sums, length_ns, level->inner_ns, finished);
@@ -104,7 +110,6 @@ static const struct level *own_call(const struct task *task)
 	return task->unnamed.is_call ? &task->unnamed : NULL;
 }
 
-/* The wait for perfgate's answer is overhead, and none of the program's. */
 void tallies_note_switch(struct watch *watch, uint8_t kind)
 {
 	const struct level *call = own_call(watch->task);
@@ -115,9 +120,12 @@ void tallies_note_switch(struct watch *watch, uint8_t kind)
 			kind == ENTRY_BLOCKS ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
 		return;
 	}
-	if (watch->waits_since_ns && !watch->waits_for_us && call && call->counts)
-		sums_for(watch->task, call->path)->row.sums.wait_ns[watch->wait_kind] +=
-			model->now_ns - watch->waits_since_ns;
+	if (watch->waits_since_ns && call && call->counts && !is_paused) {
+		uint64_t length_ns = model->now_ns - MAX(watch->waits_since_ns, call->start_ns);
+
+		sums_for(watch->task, call->path)->row.sums.wait_ns[watch->wait_kind] += length_ns;
+		awaited_ns += watch->waits_for_us ? length_ns : 0;
+	}
 	watch->waits_for_us = false;
 }
 
@@ -134,6 +142,8 @@ void tallies_note_readings(const struct perfgate_reading *readings, bool restart
 {
 	static struct sums *last;
 
+	if (is_paused)
+		return;
 	last = worker ?: last;
 	worker = NULL;
 	for (size_t i = 0; i < nr_counters && (last || restart); i++) {
@@ -148,10 +158,11 @@ void tallies_note_readings(const struct perfgate_reading *readings, bool restart
 	}
 }
 
-/* Returns the time of the call, if it counts, or else that of the calls in it. */
-static uint64_t copy_open_call(struct rows *rows, const struct task *task,
-			       const struct level *level, uint64_t inner_ns)
+/* Without rows, it goes into the sums for good. Returns its time, or else that of the calls in it. */
+static uint64_t add_open_call(struct rows *rows, const struct task *task, const struct level *level,
+			      uint64_t inner_ns)
 {
+	uint64_t length_ns = model->now_ns - level->start_ns;
 	struct perfgate_row row;
 
 	inner_ns += level->inner_ns;
@@ -159,9 +170,39 @@ static uint64_t copy_open_call(struct rows *rows, const struct task *task,
 		return inner_ns;
 	row = (struct perfgate_row){ .path = level->path->id, .tid = per_thread ? task->tid : 0 };
 	memcpy(row.comm, task->comm, sizeof(task->comm));
-	add_time(&row.sums, model->now_ns - level->start_ns, inner_ns, false);
-	rows_add(rows, &row, NULL);
-	return row.sums.total_ns;
+	add_time(rows ? &row.sums : &sums_for(task, level->path)->row.sums, length_ns, inner_ns,
+		 false);
+	if (rows)
+		rows_add(rows, &row, NULL);
+	return length_ns;
+}
+
+static void add_open_calls(struct rows *rows)
+{
+	for (const struct task *task = model->tasks; task && !is_paused; task = task->next) {
+		uint64_t inner_ns = 0;
+
+		for (size_t slot = task->depth; slot--;)
+			inner_ns = add_open_call(rows, task, &task->levels[slot], inner_ns);
+		add_open_call(rows, task, &task->unnamed, inner_ns);
+	}
+}
+
+void tallies_pause(bool pause)
+{
+	if (pause && model)
+		add_open_calls(NULL);
+	is_paused = pause;
+}
+
+/* The trial cannot know of a busy machine, or of a program whose every marker waits. */
+static void raise_costs(struct rows *rows)
+{
+	struct cost *cost = &rows->costs[BY_MARKER][TIME];
+	double measured = all_calls ? (double)awaited_ns / (double)all_calls : 0;
+
+	cost->inside = MAX(cost->inside, measured - cost->outside);
+	cost->outermost = MAX(cost->outermost, measured);
 }
 
 void tallies_copy(struct rows *rows)
@@ -178,13 +219,8 @@ void tallies_copy(struct rows *rows)
 	}
 	for (size_t i = 0; i < count; i++)
 		rows_add(rows, &list[i]->row, list[i]->histogram);
-	for (const struct task *task = model->tasks; task; task = task->next) {
-		uint64_t inner_ns = 0;
-
-		for (size_t slot = task->depth; slot--;)
-			inner_ns = copy_open_call(rows, task, &task->levels[slot], inner_ns);
-		copy_open_call(rows, task, &task->unnamed, inner_ns);
-	}
+	add_open_calls(rows);
+	raise_costs(rows);
 }
 
 void tallies_free(void)

@@ -16,6 +16,9 @@ bool tallies_note_work(const struct task *task);
 /* Gives the counters' gains to that row. With restart, they are new counters, and only noted. */
 void tallies_note_readings(const struct perfgate_reading *readings, bool restart);
 
+/* For when perf no longer measures. Calls that are open then count as unfinished. */
+void tallies_pause(bool pause);
+
 void tallies_copy(struct rows *rows);
 void tallies_free(void);
 

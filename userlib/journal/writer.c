@@ -156,7 +156,8 @@ static inline QUICK void publish(struct writer *to)
 	__atomic_store_n(&to->ring->head, to->ring->head + length, __ATOMIC_RELEASE);
 }
 
-static inline QUICK void fill(struct journal_entry *entry, uint8_t kind, uint8_t slot, uint8_t flags)
+static inline QUICK void fill(struct journal_entry *entry, uint8_t kind, uint8_t slot,
+			      uint8_t flags)
 {
 	entry->kind = kind;
 	entry->slot = slot;

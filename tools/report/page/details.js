@@ -46,7 +46,7 @@ function makeBars(histogram, threshold) {
 function lacksDurations(row) {
   if (!row.path.length) return [hint("Choose a region.")];
   return row.time_ns ? [hint("No call began and ended during the run.")]
-    : [hint("None were recorded. Use ", code("perfgate record --waits"), ".")];
+    : [hint("None were recorded. Use ", code("perfgate record --durations"), ".")];
 }
 
 /**

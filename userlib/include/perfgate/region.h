@@ -166,7 +166,8 @@ static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation)
 		result = 157; /* prctl */
 		__asm__ volatile("syscall"
 				 : "+a"(result)
-				 : "D"((long)PERFGATE_PRCTL_), "S"(operation), "d"(0L), "r"(fourth), "r"(fifth)
+				 : "D"((long)PERFGATE_PRCTL_), "S"(operation), "d"(0L), "r"(fourth),
+				   "r"(fifth)
 				 : "rcx", "r11", "cc", "memory");
 	} while (result == -EINTR);
 }
