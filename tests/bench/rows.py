@@ -238,6 +238,5 @@ def crowds():
     yield Row("1,000 threads, 10,000 events and 500 sessions", crowd(1000), usual)
 
 
-ROWS = [*markers(), *other_markers(), *sampling(), *counting(), *samples(), *tallies(), *userspace(),
-        *locks(),
-        *triggers(), *bystanders(), *start_up(), *crowds()]
+ROWS = [*markers(), *other_markers(), *sampling(), *counting(), *samples(), *tallies(),
+        *userspace(), *locks(), *triggers(), *bystanders(), *start_up(), *crowds()]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The command's package by itself, in a guest with no module and no headers. See `make check-deb`."""
+"""For `make check-deb`: the command's package, in a guest with no module and no headers."""
 
 import json
 

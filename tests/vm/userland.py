@@ -12,7 +12,8 @@ from .host import BUILD, SOURCE, cached, locked, make, progress
 # linux-perf brings python3 and perl with it.
 ARM64_PACKAGES = ("bash", "coreutils", "dash", "findutils", "grep", "kmod", "libdw-dev",
                   "libelf-dev", "libgomp1", "libjansson-dev", "libkmod-dev", "libprotobuf-c-dev",
-                  "libseccomp-dev", "libstdc++6", "linux-perf", "mawk", "mount", "sed", "util-linux")
+                  "libseccomp-dev", "libstdc++6", "linux-perf", "mawk", "mount", "sed",
+                  "util-linux")
 
 
 def root(kernel):

@@ -11,10 +11,12 @@
 #define UNREADABLE "(unreadable)"
 
 /* Those of threads that have exited, for later ones of their process. */
-static struct spare {
+struct spare {
 	uint32_t pid;
 	uint64_t block;
-} * spares;
+};
+
+static struct spare *spares;
 static size_t nr_spares;
 
 static bool put(const struct watch *watch, uint64_t address, const void *data, size_t size)

@@ -26,10 +26,12 @@
 #define PATIENCE_MS 5000
 #define LONGEST_ORDER 63
 
-static struct taken {
+struct taken {
 	uint64_t id;
 	int fd;
-} * taken;
+};
+
+static struct taken *taken;
 static size_t count, first_switched;
 static struct words closing_orders;
 static int to_perf = -1, from_perf = -1, messages = -1;

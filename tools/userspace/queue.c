@@ -8,10 +8,12 @@
 #include "userspace/queue.h"
 #include "util/util.h"
 
-static struct place {
+struct place {
 	uint64_t time_ns;
 	size_t index;
-} * places;
+};
+
+static struct place *places;
 static struct journal_entry *entries;
 static size_t count, room;
 static uint64_t released_ns;

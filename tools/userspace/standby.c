@@ -29,10 +29,12 @@ enum {
 	FIRST_EARLIER,
 };
 
-static struct {
+struct shared {
 	struct seccomp_notif request;
 	bool ended_well;
-} * shared;
+};
+
+static struct shared *shared;
 static int orders;
 
 static struct pollfd *waits;

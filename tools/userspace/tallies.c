@@ -86,10 +86,12 @@ static void add_call(const struct task *task, const struct level *level, bool fi
 	if (!all->histogram)
 		all->histogram = allocated(calloc(PERFGATE_BUCKETS, sizeof(*all->histogram)));
 	all->histogram[bucket_of(length_ns)]++;
-	if (length_ns > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns)
-		worst_calls_add(sums->worst,
-				(struct perfgate_call[PERFGATE_WORST_CALLS]){
-					{ level->start_ns, length_ns, task->tid, 0 } });
+	if (length_ns > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns) {
+		struct perfgate_call one[PERFGATE_WORST_CALLS] = { { level->start_ns, length_ns,
+								     task->tid, 0 } };
+
+		worst_calls_add(sums->worst, one);
+	}
 }
 
 void tallies_begin(struct model *followed, bool apart, size_t counters)

@@ -37,10 +37,12 @@ struct stamp {
 	uint64_t time_ns;
 };
 
-static struct buffer {
+struct buffer {
 	int fd;
 	struct perf_event_mmap_page *page;
-} * buffers;
+};
+
+static struct buffer *buffers;
 static size_t count, mapped, length;
 
 static void unmap(void)

@@ -39,14 +39,13 @@ static inline struct watch *watch_of(const struct task *task)
 }
 
 /* Takes a watch off the list that goes through that field, if it is on it. */
-#define WATCH_UNLINK(list, watch, field)          \
-	do {                                      \
-		struct watch **link = &(list);    \
-                                                  \
-		while (*link && *link != (watch)) \
-			link = &(*link)->field;   \
-		if (*link)                        \
-			*link = (watch)->field;   \
+#define WATCH_UNLINK(list, watch, field)                         \
+	do {                                                     \
+		struct watch **link;                             \
+		for (link = &(list); *link && *link != (watch);) \
+			link = &(*link)->field;                  \
+		if (*link)                                       \
+			*link = (watch)->field;                  \
 	} while (0)
 
 #endif

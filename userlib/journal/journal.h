@@ -59,8 +59,10 @@ struct ring {
 	uint32_t head;
 	uint32_t size; /* a power of two */
 	uint32_t awaited; /* changes to slots below this go through the prctl instead */
-	uint32_t tail __attribute__((aligned(128)));
-	char bytes[] __attribute__((aligned(128)));
+	uint32_t apart[29]; /* the rest has cache lines of its own */
+	uint32_t tail;
+	uint32_t apart_too[31];
+	char bytes[];
 };
 
 #define RING_BYTES(size) (sizeof(struct ring) + (size) + sizeof(struct journal_entry))
