@@ -83,7 +83,7 @@ static bool parse(struct request *request, struct comparison *comparison, char *
 		else if (option == 'r')
 			words_add(&comparison->regions, optarg);
 		else if (option == 'a')
-			for (char *id; (id = strsep(&optarg, ","));)
+			for (char *id = strtok(optarg, ","); id; id = strtok(NULL, ","))
 				words_add(&comparison->allowed, id);
 		else if (option == 'F')
 			request->format = optarg;

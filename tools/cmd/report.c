@@ -223,10 +223,10 @@ static void set_threshold(struct study *study, const struct request *request)
 	size_t first = PERFGATE_BUCKETS - 1;
 	struct slow_calls found;
 
+	while (first && (double)PERFGATE_BUCKET_START_NS(first) > request->slow_ns)
+		first--;
 	if (request->slow_share)
 		first = study_threshold_of_share(study, request->slow_share);
-	while (request->slow_ns && (double)PERFGATE_BUCKET_START_NS(first) > request->slow_ns)
-		first--;
 	slow_calls_divide(&found, study, first);
 	if (!found.calls[SLOW] && !found.calls[TYPICAL])
 		die("no call of '%s' began and ended during the run. Name a region inside it",

@@ -246,8 +246,10 @@ static void skip_idle_makers(struct task *task)
 	while ((maker = task->maker) && !maker->process && !maker->call && maker->maker &&
 	       (maker->pid != task->pid || !maker->leads)) {
 		task->maker = maker->maker;
-		task->maker->holders++;
-		release(maker);
+		if (--maker->holders)
+			task->maker->holders++;
+		else
+			free(maker);
 	}
 }
 

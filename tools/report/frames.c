@@ -17,7 +17,7 @@ const struct frame *frame_for(enum frame_kind kind, const char *name, const char
 	static size_t room;
 	size_t size = strlen(name) + strlen(file) + sizeof("0/"), count = keys.texts.count, number;
 
-	if (size > room) {
+	if (!key || size > room) {
 		room = size;
 		key = allocated(realloc(key, room));
 	}

@@ -40,7 +40,7 @@ static inline bool sample_is_wait(const struct sample *sample)
 }
 
 /* For a wait, its kind. */
-const char *sample_event(const struct sample *sample);
+const char *sample_event(const struct sample *of);
 
 struct sample_source {
 	const char *path;

@@ -192,7 +192,8 @@ static void prepare_journal(struct plan *plan, const struct perf_args *scan)
 		"the markers' times go at the end of one file: give -o one");
 	plan_require_module(
 		plan,
-		(strcasecmp(clock, "monotonic") && strcasecmp(clock, "CLOCK_MONOTONIC")) ||
+		(strcasecmp(clock, "monotonic") != 0 &&
+		 strcasecmp(clock, "CLOCK_MONOTONIC") != 0) ||
 			perf_args_find(scan, "no-timestamp") || (scan->traits & TRAIT_TRACE),
 		"--by-region with another clock, --no-timestamp or a hardware trace",
 		"samples are labelled by their time on CLOCK_MONOTONIC: leave those out");

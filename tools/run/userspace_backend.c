@@ -88,7 +88,9 @@ static void prepare(struct plan *plan, struct result *result)
 {
 	struct gate_options *options = &plan->options;
 	struct supervision supervision = {
-		.rules = { options->scope, options->start, options_config_flags(options) },
+		.rules = { .scope = options->scope,
+			   .start = options->start,
+			   .flags = options_config_flags(options) },
 		.switches = plan->is_stat ? !plan->needs_no_events : !options->by_region,
 		.sideband = !plan->is_stat,
 		.keeps_journal = !plan->is_stat && options->by_region,

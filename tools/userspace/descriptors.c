@@ -42,9 +42,8 @@ bool descriptor_receive(int socket, void *data, size_t size, int *fd)
 	return true;
 }
 
-void require(bool done, const char *action)
+void die_unable_to(const char *action)
 {
-	if (!done)
-		die("cannot %s: %s. %s", action, strerror(errno),
-		    shortage_advice(errno) ?: "Check ulimit -a, and any seccomp filter");
+	die("cannot %s: %s. %s", action, strerror(errno),
+	    shortage_advice(errno) ?: "Check ulimit -a, and any seccomp filter");
 }

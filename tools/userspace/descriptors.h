@@ -11,7 +11,13 @@ bool descriptor_send(int socket, const void *data, size_t size, int fd);
 /* Returns false at the end. *fd is -1 if none came. */
 bool descriptor_receive(int socket, void *data, size_t size, int *fd);
 
-/* Exits, saying that perfgate cannot do that, unless it was done. Goes by errno. */
-void require(bool done, const char *action);
+/* Gives errno as the cause. */
+_Noreturn void die_unable_to(const char *action);
+
+static inline void require(bool done, const char *action)
+{
+	if (!done)
+		die_unable_to(action);
+}
 
 #endif

@@ -5,7 +5,8 @@
 #include "rows/rows.h"
 #include "userspace/watch.h"
 
-void tallies_begin(struct model *model, bool per_thread, size_t counters);
+/* With apart, each thread has its own rows. */
+void tallies_begin(struct model *followed, bool apart, size_t counters);
 
 /* Takes ENTRY_RUNS, ENTRY_BLOCKS and ENTRY_PREEMPTED. */
 void tallies_note_switch(struct watch *watch, uint8_t kind);

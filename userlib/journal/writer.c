@@ -71,7 +71,7 @@ static __attribute__((constructor)) void start(void)
 
 	has_key = !pthread_key_create(&key, drop_ring);
 	if (vdso)
-		read_clock = dlsym(vdso, VDSO_CLOCK) ?: read_clock;
+		read_clock = dlsym(vdso, VDSO_CLOCK) ?: (void *)read_clock;
 }
 
 static bool make_writer(void)
@@ -200,7 +200,7 @@ static COLD bool find_room(struct writer *to)
 		to->is_losing = true;
 	} else if (room > to->size / 2) {
 		write_entry(to, ENTRY_FOUND, 0, 0);
-		for (uint8_t slot = 0; slot < (own_block.state & PERFGATE_MARKER_DEPTH); slot++)
+		for (uint32_t slot = 0; slot < (own_block.state & PERFGATE_MARKER_DEPTH); slot++)
 			write_entry(to, ENTRY_PUSH, slot, ENTRY_NO_CALL);
 		to->is_losing = false;
 	}
@@ -215,8 +215,8 @@ static COLD void hook_slowly(unsigned long operation)
 	int error = errno;
 
 	if (!writer->ring && !refused)
-		was_idle = offer_block() && writer->ring;
-	if (!was_idle) {
+		was_idle = offer_block();
+	if (!was_idle || !writer->ring) {
 		ask(operation, 0, 0);
 	} else {
 		writer->quick = 0;

@@ -7,7 +7,7 @@
  * library among them, perf 6.1 unwinds that library's frames wrongly.
  */
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/socket.h>
@@ -59,10 +59,10 @@ static void read_descriptors(char **environment, int *fds)
 
 static void report(int socket, struct launch *launch, int listener)
 {
-	struct {
+	union {
 		struct cmsghdr head;
-		int fd;
-	} attached = { { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS }, listener };
+		int words[CMSG_SPACE(sizeof(int)) / sizeof(int)];
+	} attached = { .head = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
 	struct iovec data = { launch, sizeof(*launch) };
 	struct msghdr message = { .msg_iov = &data,
 				  .msg_iovlen = 1,
@@ -70,6 +70,7 @@ static void report(int socket, struct launch *launch, int listener)
 				  .msg_controllen = listener < 0 ? 0 : sizeof(attached) };
 	char byte;
 
+	attached.words[CMSG_LEN(0) / sizeof(int)] = listener;
 	if (launch_call(__NR_sendmsg, socket, (long)&message, MSG_NOSIGNAL, 0) < 0 ||
 	    launch_call(__NR_read, socket, (long)&byte, 1, 0) != 1)
 		leave(EXIT_TROUBLE);
@@ -79,13 +80,15 @@ static void report(int socket, struct launch *launch, int listener)
 static int run_file(const char *path, char **argv, char **environment)
 {
 	long error = launch_call(__NR_execve, (long)path, (long)argv, (long)environment, 0);
+	char *name = argv[0];
 
 	if (error != -ENOEXEC)
 		return (int)-error;
 	argv[-1] = "/bin/sh";
 	argv[0] = (char *)path;
-	return (int)-launch_call(__NR_execve, (long)argv[-1], (long)(argv - 1), (long)environment,
-				 0);
+	error = launch_call(__NR_execve, (long)argv[-1], (long)(argv - 1), (long)environment, 0);
+	argv[0] = name;
+	return (int)-error;
 }
 
 /* Returns the errno, as execvp() would leave it. */
