@@ -2,6 +2,7 @@
 """The command's options, what it passes to perf, and what it prints."""
 
 import json
+import os
 import re
 import subprocess
 
@@ -20,7 +21,8 @@ TROUBLE = 125
 
 def on_host(line):
     """For what ends before the device is opened."""
-    return subprocess.run([BUILD / "bin/perfgate", *line.split()], capture_output=True, text=True)
+    return subprocess.run([BUILD / "bin/perfgate", *line.split()], capture_output=True, text=True,
+                          env={**os.environ, "PERFGATE_BACKEND": "module"})
 
 
 def plan(guest, line):

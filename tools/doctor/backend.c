@@ -10,7 +10,7 @@ static const char *why_no_module(const struct doctor *doctor)
 {
 	if (doctor->wants_userspace)
 		return "PERFGATE_BACKEND asks for it";
-	if (doctor->session)
+	if (doctor->session_starts)
 		return NULL;
 	if (doctor->loaded)
 		return "the module is loaded, but this user cannot start a session";

@@ -30,6 +30,7 @@ struct doctor {
 	/* What earlier checks found, for later ones. */
 	bool is_built;
 	bool device_opens;
+	bool session_starts;
 	bool events_open;
 	bool armed;
 	bool hears_calls;

@@ -82,6 +82,7 @@ enum verdict check_abi(struct doctor *doctor)
 	doctor->session = perfgate_session_open();
 	if (!doctor->session || perfgate_session_get_info(doctor->session, &info, sizeof(info)))
 		return doctor_finds(doctor, VERDICT_FAILED, "%s", perfgate_last_error());
+	doctor->session_starts = true;
 	if (strncmp(info.version, perfgate_version(), sizeof(info.version)) != 0)
 		return doctor_finds(doctor, VERDICT_WARNING,
 				    "the ABI matches, but the module is %.*s and the command is %s",
