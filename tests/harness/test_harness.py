@@ -172,8 +172,9 @@ def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
 
 
 @pytest.mark.parametrize("endings, boots", [
-    ([signal.SIGABRT, None], True), ([signal.SIGABRT] * 2, False), ([signal.SIGTERM], False)])
-def test_boot_is_tried_again_only_once_and_only_if_qemu_aborts(monkeypatch, endings, boots):
+    ([signal.SIGABRT, None], True), ([signal.SIGSTOP, signal.SIGABRT], False),
+    ([signal.SIGTERM], False)])
+def test_boot_is_tried_again_only_once_and_only_after_an_abort_or_a_hang(monkeypatch, endings, boots):
     left = list(endings)
 
     class Doomed(qemu.Machine):
@@ -181,6 +182,8 @@ def test_boot_is_tried_again_only_once_and_only_if_qemu_aborts(monkeypatch, endi
             super().__init__(config)
             if ending := left.pop(0):
                 self._process.send_signal(ending)
+            if ending == signal.SIGSTOP:
+                monkeypatch.setattr("tests.vm.channel.BOOT_TIMEOUT", 2)
 
     monkeypatch.setattr("tests.vm.guest.Machine", Doomed)
     with contextlib.nullcontext() if boots else pytest.raises(GuestLost, match="while booting"):

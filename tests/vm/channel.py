@@ -10,6 +10,7 @@ import time
 
 HEADER = struct.Struct("<IIiiI")
 ANSWER_TIMEOUT = 60
+BOOT_TIMEOUT = 300
 
 Type = enum.IntEnum(
     "Type", "SPAWN INPUT KILL READ WRITE LOAD UNLOAD SWEEP SCRATCH LOG REPLY STDOUT STDERR EXIT",
@@ -18,6 +19,10 @@ Type = enum.IntEnum(
 
 class GuestLost(Exception):
     """The guest crashed, powered off or stopped answering."""
+
+
+class GuestHung(GuestLost):
+    pass
 
 
 class Exchange:
@@ -59,7 +64,7 @@ class Channel:
         machine.port.setblocking(False)
 
     def await_boot(self):
-        self._await_reply(self._exchanges[0], 5 * ANSWER_TIMEOUT)
+        self._await_reply(self._exchanges[0], BOOT_TIMEOUT)
 
     def request(self, kind, data=b"", args=(0, 0), about=None):
         """Have the agent do something. Raises OSError, naming `about`, if it could not."""
@@ -97,7 +102,7 @@ class Channel:
         if not self.wait_until(lambda: exchange.reply is not None, timeout):
             self._machine.crash()
             self.lost = f"the guest hung: no answer in {timeout} seconds"
-            raise GuestLost(self.lost)
+            raise GuestHung(self.lost)
 
     def _receive(self):
         data = self._machine.port.recv(1 << 20)

@@ -7,7 +7,7 @@ import time
 from pathlib import PurePosixPath
 
 from . import checks, module, userland
-from .channel import Channel, GuestLost, Type, strings
+from .channel import Channel, GuestHung, GuestLost, Type, strings
 from .host import BUILD, CACHE, SOURCE
 from .process import Process, as_bytes
 from .qemu import Machine
@@ -77,7 +77,7 @@ class Guest:
             raise GuestLost(f"{error} while booting\n{console}") from None
 
     def _boot(self):
-        """QEMU can fail an assertion of its own as the kernel starts, before any test's code."""
+        """QEMU can abort, or lose a CPU's timer, as the kernel starts, before any test's code."""
         for last_try in (False, True):
             self._machine = Machine(self.config)
             self.closed = False
@@ -85,8 +85,8 @@ class Guest:
             try:
                 self._channel.await_boot()
                 return
-            except GuestLost:
-                if last_try or not self._machine.has_aborted():
+            except GuestLost as error:
+                if last_try or not (isinstance(error, GuestHung) or self._machine.has_aborted()):
                     raise
                 self.close()
 
