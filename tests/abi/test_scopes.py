@@ -193,6 +193,10 @@ def test_memory_is_flat_while_tasks_come_and_go(guest, kind):
     counter = Counter(session, shell.pid)
     shell.write("\n")
     assert shell.readline().strip() == "done"
-    assert raw.eventually(lambda: session.info().tasks < before + 20)
-    info = session.info()
-    assert info.task_bytes <= 320 * info.tasks and counter.total() == 1
+
+    def is_flat():
+        """Not at once: a task that has exited keeps its records until the kernel frees it."""
+        info = session.info()
+        return info.tasks < before + 20 and info.task_bytes <= 320 * info.tasks
+
+    assert raw.eventually(is_flat) and counter.total() == 1
