@@ -77,7 +77,7 @@ def test_a_run_that_cannot_work_is_refused_before_the_program_starts(guest):
     assert re.match("125 .* report to 'no/file': No such", refusal("--gate-report=no/file"))
     assert re.match("125 .* CAP_PERFMON", refusal("--scope=all", "--any-process", user=1000))
     guest.unload()
-    assert re.match("125 .* cannot load the module", refusal())
+    assert re.match("125 .* cannot load the module", refusal("--backend=module"))
 
 
 def test_perf_rejects_its_own_unknown_option_and_gives_its_own_help(guest):

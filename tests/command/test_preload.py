@@ -95,7 +95,7 @@ def test_libraries_are_found_in_an_installation_with_an_awkward_path(guest):
     guest.run("install", "-D", "-t", "a b:c/bin", BUILD / "bin/perfgate")
     moved = "./a b:c/bin/perfgate"
     assert "installed whole" in guest.run(moved, "stat", "--markers", "true", check=False).stderr
-    guest.run("install", "-D", "-t", "a b:c/lib/perfgate", BUILD / "lib/perfgate/from_main.so")
+    guest.run("install", "-D", "-t", "a b:c/lib/perfgate", *(BUILD / "lib/perfgate").iterdir())
     assert counted(guest, "lifetime", gate=["--from-main"], tool=moved) == 111
 
 
