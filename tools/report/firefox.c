@@ -3,6 +3,7 @@
  * The Firefox Profiler's processed format. Its tables are printed a column at a time, without a copy.
  * A frame's number is its index in the tables of frames, functions and strings.
  */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,13 +19,15 @@
 #define GECKO_VERSION 33
 #define RESOURCE_LIBRARY 1
 #define PHASE_INTERVAL 1
+#define NS_PER_MS 1000000
 
 /* Prints "key":[...], with an element for each i below count. */
 #define COLUMN(key, count, ...)                        \
 	do {                                           \
 		printf("\"%s\":[", key);               \
 		for (size_t i = 0; i < (count); i++) { \
-			fputs(i ? "," : "", stdout);   \
+			if (i)                         \
+				putchar_unlocked(','); \
 			__VA_ARGS__;                   \
 		}                                      \
 		fputs("],", stdout);                   \
@@ -57,16 +60,12 @@ static void print_constant(const char *key, size_t count, const char *value)
 	COLUMN(key, count, fputs(value, stdout));
 }
 
+/* In milliseconds. There are millions of these, and printing a double takes several times as long. */
 static void print_time(uint64_t time_ns)
 {
-	printf("%.6f", time_ns > timeline.first_ns ? milliseconds(time_ns - timeline.first_ns) : 0);
-}
+	uint64_t since = time_ns > timeline.first_ns ? time_ns - timeline.first_ns : 0;
 
-static const struct stack *event_of(const struct stack *node)
-{
-	while (node->frame->kind != FRAME_EVENT)
-		node = node->outer;
-	return node;
+	printf("%" PRIu64 ".%06" PRIu64, since / NS_PER_MS, since % NS_PER_MS);
 }
 
 static void list_stacks(const struct stack **list, const struct stack *node)
@@ -161,7 +160,7 @@ static void print_samples(const struct moment *const *list, size_t count)
 
 static const struct frame *marker_frame(const struct moment *moment)
 {
-	return moment->region ?: event_of(moment->stack)->frame;
+	return moment->region ?: moment->stack->event->frame;
 }
 
 static void print_payload(const struct moment *moment)
@@ -194,7 +193,7 @@ static void print_thread(const struct thread *thread)
 
 	for (const struct moment *moment = thread->moments;
 	     moment < thread->moments + thread->count; moment++) {
-		const struct stack *of = moment->stack ? event_of(moment->stack) : NULL;
+		const struct stack *of = moment->stack ? moment->stack->event : NULL;
 
 		if (of && of == event)
 			samples[nr_samples++] = moment;

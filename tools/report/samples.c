@@ -22,6 +22,7 @@
 
 #define UNKNOWN "[unknown]"
 #define LOST "PERF_RECORD_LOST lost "
+#define PIPE_BYTES (1 << 20)
 
 static char *shown_path;
 static pid_t perf;
@@ -58,6 +59,8 @@ static void start_perf(const struct sample_source *source)
 	signal(SIGCHLD, SIG_DFL);
 	if (pipe2(ends, O_CLOEXEC))
 		die("cannot make a pipe: %s", strerror(errno));
+	/* With room to run ahead, perf seldom waits for its reader. Less room only takes longer. */
+	fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	error = posix_spawnp(&perf, argv[0], &actions, NULL, argv, environ);

@@ -25,6 +25,7 @@ static struct stack *step_into(struct stack *root, struct stack *outer, const st
 		return *found;
 	inner = allocated(malloc(sizeof(*inner)));
 	*inner = wanted;
+	inner->event = outer->event ?: inner;
 	inner->number = ++root->number;
 	allocated(tsearch(inner, &outer->index, compare_frames));
 	outer->inner = grown((void *)outer->inner, outer->count, sizeof(struct stack *));

@@ -12,6 +12,7 @@
 struct stack {
 	const struct frame *frame; /* NULL in the root */
 	struct stack *outer;
+	const struct stack *event; /* that it lies in, or is */
 	struct stack **inner; /* in the order of their coming */
 	size_t count;
 	void *index;
