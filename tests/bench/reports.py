@@ -15,6 +15,7 @@ from tests.vm.host import BUILD, progress
 
 SIZES = (100_000, 1_000_000)
 FORMATS = ("text", "json", "folded", "pprof", "html", "firefox")
+PLAIN = "`perf script`"
 RUNS = 3
 
 # Waits until the first frame is painted.
@@ -27,19 +28,31 @@ def own_peak(pid):
         return next((int(line.split()[1]) for line in status if line.startswith("VmHWM")), 0)
 
 
-def cost(*argv):
-    """The median of the seconds, and the most kilobytes of the process itself."""
-    seconds, kilobytes = [], 0
-    for _ in range(RUNS):
-        start = time.monotonic()
-        with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-            while child.poll() is None:
-                kilobytes = max(kilobytes, own_peak(child.pid))
-                time.sleep(0.005)
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, argv)
-        seconds.append(time.monotonic() - start)
-    return statistics.median(seconds), kilobytes
+def cost(argv):
+    """The seconds, and the most kilobytes of the process itself."""
+    start, kilobytes = time.monotonic(), 0
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            kilobytes = max(kilobytes, own_peak(child.pid))
+            time.sleep(0.005)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, argv)
+    return time.monotonic() - start, kilobytes
+
+
+def format_lines(file, samples):
+    """The commands take turns, so that a slow minute of the machine falls on all of them."""
+    commands = {PLAIN: ["perf", "script", "-i", file]}
+    for form in FORMATS:
+        commands[form] = [BUILD / "bin/perfgate", "report", "-i", file, f"--format={form}",
+                          "-o", f"{file}.{form}"]
+    rounds = [{name: cost(argv) for name, argv in commands.items()} for _ in range(RUNS)]
+    seconds = {name: statistics.median(each[name][0] for each in rounds) for name in commands}
+    yield f"| {samples:,} | {PLAIN} | {seconds[PLAIN]:.2f} | | |"
+    for form in FORMATS:
+        kilobytes = max(each[form][1] for each in rounds)
+        yield (f"| {samples:,} | {form} | {seconds[form]:.2f} "
+               f"| {seconds[form] / seconds[PLAIN]:.2f} | {kilobytes / 1000:.0f} |")
 
 
 def page_line(page, samples):
@@ -63,12 +76,6 @@ def table(guest):
                   4096, "-c", 1, "-e", MARK, "forest", samples, timeout=3600)
         with tempfile.TemporaryDirectory() as scratch:
             file = fetch(guest, "perf.data", Path(scratch))
-            plain, _ = cost("perf", "script", "-i", file)
-            lines.append(f"| {samples:,} | `perf script` | {plain:.2f} | | |")
-            for form in FORMATS:
-                seconds, kilobytes = cost(BUILD / "bin/perfgate", "report", "-i", file,
-                                          f"--format={form}", "-o", f"{file}.{form}")
-                lines.append(f"| {samples:,} | {form} | {seconds:.2f} | {seconds / plain:.2f} "
-                             f"| {kilobytes / 1000:.0f} |")
+            lines += format_lines(file, samples)
             pages.append(page_line(Path(f"{file}.html"), samples))
     return ["", *lines, "", *pages]
