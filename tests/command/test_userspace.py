@@ -154,7 +154,7 @@ def parent_of(guest, pid):
 
 def while_perfgate_is_stopped(guest, argv, first, meanwhile, last):
     run = guest.spawn("perfgate", argv[0], "--gate-report=report", *argv[1:],
-                      *steps(f"{first} say wait {meanwhile} say wait burn:100 {last}"))
+                      *steps(f"{first} say wait {meanwhile} say wait sync {last}"))
     for signal in ("STOP", "CONT"):
         run.readline()
         kill(guest, signal, run.pid)

@@ -174,7 +174,7 @@ def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
 @pytest.mark.parametrize("endings, boots", [
     ([signal.SIGABRT, None], True), ([signal.SIGSTOP, signal.SIGABRT], False),
     ([signal.SIGTERM], False)])
-def test_boot_is_tried_again_only_once_and_only_after_an_abort_or_a_hang(monkeypatch, endings, boots):
+def test_boot_is_tried_again_once_and_only_after_an_abort_or_a_hang(monkeypatch, endings, boots):
     left = list(endings)
 
     class Doomed(qemu.Machine):

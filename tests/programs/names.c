@@ -12,6 +12,7 @@
 
 #include <perfgate/region.h>
 
+#include "pace.h"
 #include "work.h"
 
 #define PAGE 4096
@@ -125,6 +126,8 @@ static void many_paths(int count)
 	for (int i = 0; i < count; i++) {
 		snprintf(name, sizeof(name), "%d", i);
 		region(name, 1);
+		if (i % 4096 == 4095)
+			let_perfgate_catch_up();
 	}
 }
 

@@ -15,6 +15,7 @@
  *   exit, quit    end this thread, or its process; an @N must come next
  *   spin          from now on, stay in user mode while waiting for a turn
  *   burn:N        use N milliseconds of CPU time
+ *   sync          wait until perfgate has read its logs
  *   say           print the process and thread ids
  *   wait          read a line from stdin
  *   loop:N, end   repeat the steps between them; loops do not nest
@@ -36,6 +37,8 @@
 #include <unistd.h>
 
 #include <perfgate/region.h>
+
+#include "pace.h"
 
 #define STAGE_FD 100
 #define FINISHED (-1)
@@ -181,6 +184,8 @@ static void take(const char *word, int me)
 		leave(SYS_exit);
 	} else if (!strcmp(word, "quit")) {
 		leave(SYS_exit_group);
+	} else if (!strcmp(word, "sync")) {
+		let_perfgate_catch_up();
 	} else if (!strcmp(word, "say")) {
 		dprintf(STDOUT_FILENO, "%d %d\n", getpid(), gettid());
 	} else if (!strcmp(word, "wait")) {
