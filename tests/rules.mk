@@ -68,6 +68,11 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 		commands_that_list_prints_work_as_they_stand) \
 	tests/command/test_counting.py::test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total
 
+# These are slow, and their time goes to MPI and to the stand-in's NMIs.
+USER_SPACE_TESTS += $(addprefix --deselect tests/command/test_, \
+	preload.py::test_mpi_pcontrol_works_from_every_fortran_binding \
+	doctor_hardware.py::test_a_precise_event doctor_hardware.py::test_each_kind_of_core)
+
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \
 		KERNELS=$(or $(KERNELS),6.12) PYTEST_ARGS='$(USER_SPACE_TESTS) $(PYTEST_ARGS)'
