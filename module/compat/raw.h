@@ -12,6 +12,7 @@ struct pg_longer_raw {
 	struct perf_raw_record *old;
 	u64 old_flags;
 	u64 old_size;
+	u64 old_dump_size;
 };
 
 static inline struct perf_raw_record *pg_sample_raw(struct perf_sample_data *data)
@@ -21,6 +22,22 @@ static inline struct perf_raw_record *pg_sample_raw(struct perf_sample_data *dat
 		return NULL;
 #endif
 	return data->raw;
+}
+
+/*
+ * The kernel cuts a dump of the user's stack so that the sample's size fits 16 bits. If it has done
+ * so already, for a BPF filter or another event, it must do so again once the raw data has grown.
+ */
+static inline void pg_sample_forget_dump(struct perf_sample_data *data)
+{
+#ifdef PG_HAVE_DYN_SIZE
+	if (likely(!(data->sample_flags & PERF_SAMPLE_STACK_USER)))
+		return;
+	data->sample_flags &= ~PERF_SAMPLE_STACK_USER;
+	data->dyn_size -= sizeof(u64);
+	if (data->stack_user_size)
+		data->dyn_size -= data->stack_user_size + sizeof(u64);
+#endif
 }
 
 /*
@@ -43,6 +60,7 @@ static inline void pg_sample_lengthen_raw(struct perf_sample_data *data,
 	data->raw = &longer->record;
 #ifdef PG_HAVE_DYN_SIZE
 	longer->old_size = data->dyn_size;
+	longer->old_dump_size = data->stack_user_size;
 	if (data->sample_flags & PERF_SAMPLE_RAW)
 		data->dyn_size -= sizeof(u32) + (old ? old->size : sizeof(u32));
 	data->dyn_size += sizeof(u32) + longer->record.size;
@@ -51,6 +69,7 @@ static inline void pg_sample_lengthen_raw(struct perf_sample_data *data,
 	longer->old_flags = data->sample_flags;
 	data->sample_flags |= PERF_SAMPLE_RAW;
 #endif
+	pg_sample_forget_dump(data);
 }
 
 /* The same sample may go on to another profiler's event. */
@@ -60,6 +79,7 @@ static inline void pg_sample_restore_raw(struct perf_sample_data *data,
 	data->raw = longer->old;
 #ifdef PG_HAVE_DYN_SIZE
 	data->dyn_size = longer->old_size;
+	data->stack_user_size = longer->old_dump_size;
 #endif
 #ifdef PG_HAVE_SAMPLE_FLAGS
 	data->sample_flags = longer->old_flags;

@@ -53,6 +53,16 @@ def test_labels_combine_with_perfs_options(guest, options):
     assert labelled(guest, "-m", 1024, *options, *JOB) == PATHS
 
 
+@on_every_kernel
+@pytest.mark.needs_module
+def test_label_fits_a_sample_that_another_profiler_has_filled_with_stack(guest):
+    """The kernel prepares one sample for all who share a software event."""
+    options = ["-m", 4096, "-e", "page-faults:u", "-c", 1, "-R", "--call-graph=dwarf,65528"]
+    other = ["perf", "record", "-o", "other.data", *options, *steps("push:forking fork:1 pop")]
+    kept = report_of(guest, "record", "--by-region", *QUICK, *options, *other)["samples_kept"]
+    assert kept and by_path(guest, event="page-faults:u") == {"forking": kept}
+
+
 @pytest.mark.x86
 def test_static_32_bit_program_has_names(guest):
     event, job = ["raw_syscalls:sys_enter", "--filter", "id == 64"], ["steps32", *SCRIPT.split()]
