@@ -253,7 +253,7 @@ void pg_watch_inherit(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 		if (!why)
 			continue;
 		/* A swap would also part a copy's times from their account in a scale event or a ledger. */
-		apart |= pg_watch_is_switched(from) || from->tallied ||
+		apart |= pg_watch_is_switched(from) || from->session->tallies ||
 			 (READ_ONCE(from->session->settings.sampling) &
 			  PERFGATE_SAMPLING_EXTRAPOLATE);
 		watch = fresh ? NULL : pg_watch_find(t, from->session);
