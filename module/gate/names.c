@@ -58,7 +58,10 @@ void pg_names_listen_to(struct pg_process *process)
 
 	hlist_for_each_entry(marker, &process->markers, in_process) {
 		pg_marker_raise_notify(marker, 1);
-		/* A marker that begins after this notifies, and one that has ended is seen. */
+		/*
+		 * A marker that begins after this notifies, and one that has ended is seen. One that
+		 * is under way is seen at the thread's next: a second look would cost every marker.
+		 */
 		smp_mb();
 		pg_names_recount(process, marker);
 	}
