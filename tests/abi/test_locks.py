@@ -30,9 +30,9 @@ def lock_event(profiler, pid, **options):
     return profiler.event(pid, kind=profiler.pmu(), config=raw.LOCK_ACQUIRE, **options)
 
 
-def take(times):
-    """A line of shell that takes the lock."""
-    return f"echo plain {times} -1 > {TAKE}"
+def take(batches=1):
+    """Shell that takes the lock MANY times a batch. Each keeps its CPU, so must be short."""
+    return "; ".join([f"echo plain {MANY} -1 > {TAKE}"] * batches)
 
 
 def armed_probes(guest):
@@ -81,7 +81,7 @@ def test_system_wide_count_is_the_sum_of_the_cpus(guest, taker):
     result = guest.run(
         "perf", "stat", "-x,", "-a", "-e", "lock-acquire", "-o", "whole",
         "perf", "stat", "-x,", "-a", "-A", "-e", "perfgate/lock-acquire/", "sh", "-c",
-        f"taskset 1 sh -c '{take(5 * MANY)}'; taskset 2 sh -c '{take(10 * MANY)}'")
+        f"taskset 1 sh -c '{take(5)}'; taskset 2 sh -c '{take(10)}'")
     by_cpu = [int(line.split(",")[1]) for line in result.stderr.splitlines()]
     assert by_cpu[0] >= 5 * MANY and by_cpu[1] >= 10 * MANY
     assert sum(by_cpu) <= counts(guest.read("whole"))["lock-acquire"] < sum(by_cpu) + 5 * MANY
@@ -91,7 +91,7 @@ def test_system_wide_count_is_the_sum_of_the_cpus(guest, taker):
 @pytest.mark.parametrize("start, regions", [("closed", 0), ("open", 1)])
 def test_count_takes_in_children_and_obeys_the_gate(guest, taker, start, regions):
     result = guest.run("perfgate", "stat", f"--start={start}", "-x,", "-e", "lock-acquire",
-                       "sh", "-c", f"({take(MANY)})")
+                       "sh", "-c", f"({take()})")
     total = counts(result.stderr)["lock-acquire"]
     assert total // MANY == regions and bool(total) == bool(regions)
 
@@ -100,7 +100,7 @@ def test_count_takes_in_children_and_obeys_the_gate(guest, taker, start, regions
 @pytest.mark.kernel_symbols
 def test_samples_show_who_takes_the_locks(guest, taker):
     guest.run("perf", "record", *QUICK, "-g", "-c", "100", "-e",
-              "perfgate/lock-acquire,contexts=1/", "sh", "-c", take(MANY))
+              "perfgate/lock-acquire,contexts=1/", "sh", "-c", take())
     taken = sum(" param_attr_store" in chain for chain in script(guest, "ip,sym", chains=True))
     # The few locks that the same write takes besides can fill one more period.
     assert taken - MANY // 100 in (0, 1)
