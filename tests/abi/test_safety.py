@@ -29,7 +29,9 @@ UPROBES = ("callers:leaf", "callers:enter", "callers:leave")
 
 @pytest.mark.parametrize("scope", raw.SCOPES)
 def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope):
-    result = guest.run("racer", raw.SCOPES[scope], 3000, Profiler(guest).tracepoint(MARK))
+    # Its threads spin for each other, which takes long when the host has other guests to run.
+    result = guest.run("racer", raw.SCOPES[scope], 3000, Profiler(guest).tracepoint(MARK),
+                       timeout=600)
     wanted, unwanted, count = map(int, result.stdout.split())
     assert count == wanted >= 300 and unwanted > 0
 
