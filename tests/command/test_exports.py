@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: MIT
 """Other viewers read the exports of perfgate report, and find the right totals."""
 
+import contextlib
 import json
 import os
 import re
 import resource
 import signal
 import tempfile
+from time import monotonic
 
 import pytest
 
 from tests.host_report import DATA, export, perfgate
 from tests.marks import MARK
-from tests.vm.host import cached, call
+from tests.vm.host import SetupError, cached, call
 
 PROFILE = DATA / "run-1.data"
 TOTALS = {"request": 320, "parse": 300, "reply": 4}
@@ -46,7 +48,7 @@ def test_pprof_has_waits_as_a_measure_of_their_own(tmp_path):
 
 @pytest.fixture
 def firefox(conda_tool):
-    """Runs a command of the Firefox Profiler's loader. The path of its socket must be short."""
+    """Loads a file into the Firefox Profiler's loader. The path of its socket must be short."""
     path = f"{conda_tool('nodejs=24')}/bin:{os.environ['PATH']}"
     prefix = cached("firefox-profiler", lambda directory: call(
         "npm", "install", "--prefix", directory, "--ignore-scripts", "--no-audit", "--no-fund",
@@ -56,7 +58,18 @@ def firefox(conda_tool):
             return call(prefix / "node_modules/.bin/profiler-cli", *argv,
                         env={"PATH": path, "PROFILER_CLI_SESSION_DIR": sessions})
 
-        yield run
+        def load(file):
+            # The command gives its daemon half a second to start, and then leaves it starting.
+            with contextlib.suppress(SetupError):
+                run("load", file, "--session=test")
+            deadline = monotonic() + 60
+            while monotonic() < deadline:
+                with contextlib.suppress(SetupError):
+                    run("status", "--session=test")
+                    break
+            return lambda *question: json.loads(run(*question, "--json", "--session=test"))
+
+        yield load
         run("stop", "--all")
 
 
@@ -66,11 +79,11 @@ def test_firefox_profiler_has_the_samples_and_a_marker_for_each_call(firefox, tm
                 **{name: total for inner in node["children"] if inner["name"] in TOTALS
                    for name, total in totals(inner).items()}}
 
-    firefox("load", export(PROFILE, tmp_path / "a.json", "--format=firefox"))
-    tree = json.loads(firefox("thread", "samples-top-down", "--json"))["regularCallTree"]
+    ask = firefox(export(PROFILE, tmp_path / "a.json", "--format=firefox"))
+    tree = ask("thread", "samples-top-down")["regularCallTree"]
     assert totals(tree) == {"<root>": 324, **TOTALS}
     rows = json.loads((DATA / "profile-1.json").read_text())["by_region"]
-    markers = json.loads(firefox("thread", "markers", "--json"))["byType"]
+    markers = ask("thread", "markers")["byType"]
     assert {kind["markerName"]: (kind["count"], round(kind["durationStats"]["max"] * 1e6))
             for kind in markers} == {
         row["path"][-1]: (row["calls"], row["time_ns"]["max"]) for row in rows}
