@@ -22,8 +22,8 @@ def main():
           tempfile.TemporaryDirectory() as scratch):
         guest.load()
         guest.run("perfgate", "record", "--waits", "--call-graph=dwarf", "-e", "cpu-clock",
-                  "server", timeout=600)
-        guest.run("perfgate", "report", "-o", "report.html", timeout=600)
+                  "server")
+        guest.run("perfgate", "report", "-o", "report.html")
         browser.open(fetch(guest, "report.html", Path(scratch)), width=1100, height=1300)
         browser.driver.save_screenshot(str(SOURCE / "docs/report.png"))
 

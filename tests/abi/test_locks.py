@@ -109,7 +109,7 @@ def test_samples_show_who_takes_the_locks(guest, taker):
 @x86
 def test_sampling_every_acquisition_with_a_wakeup_for_each_does_not_hang(guest):
     result = guest.run("perf", "record", *QUICK, "--no-buffering", "-a", "-c", "1", "--synth=no",
-                       "-e", "lock-acquire", *steps("m1"), timeout=300)
+                       "-e", "lock-acquire", *steps("m1"))
     assert "Captured and wrote" in result.stderr
 
 

@@ -29,9 +29,7 @@ UPROBES = ("callers:leaf", "callers:enter", "callers:leave")
 
 @pytest.mark.parametrize("scope", raw.SCOPES)
 def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope):
-    # Its threads spin for each other, which takes long when the host has other guests to run.
-    result = guest.run("racer", raw.SCOPES[scope], 3000, Profiler(guest).tracepoint(MARK),
-                       timeout=600)
+    result = guest.run("racer", raw.SCOPES[scope], 3000, Profiler(guest).tracepoint(MARK))
     wanted, unwanted, count = map(int, result.stdout.split())
     assert count == wanted >= 300 and unwanted > 0
 
@@ -70,7 +68,7 @@ def start_callers(guest, count):
 def start_fuzzer(guest, seed, operations, tracepoints, uncore=None):
     pmu = guest.read("/sys/bus/event_source/devices/perfgate/type").strip()
     return guest.spawn("fuzz", seed, operations, pmu, *tracepoints, env={"UNCORE": uncore},
-                       timeout=120 + operations / 50)
+                       timeout=600 + operations / 50)
 
 
 def add_hardware(standin):

@@ -39,7 +39,7 @@ def measure(row, run):
 
 def in_guest(guest, rows):
     def run(command):
-        return guest.run(*command, env=env, timeout=600).stdout
+        return guest.run(*command, env=env).stdout
 
     costs = {}
     env = {"BENCH_CPU_TIME": "1"} if guest.config.icount else {}

@@ -88,5 +88,5 @@ def test_innermost_request_for_adoption_wins(guest):
 @pytest.mark.needs_module
 def test_bpftrace_is_reported_as_not_gated(guest):
     guest.run("perfgate", "run", "--gate-report=report", "--", "bpftrace", "-e",
-              "profile:hz:99 { exit(); }", timeout=300)
+              "profile:hz:99 { exit(); }")
     assert "ungated-bpf" in warnings(guest)

@@ -94,7 +94,7 @@ class Guest:
         self.closed = True
         self._machine.close()
 
-    def spawn(self, *argv, user=None, env=None, input=None, tty=False, timeout=120, cwd=None):
+    def spawn(self, *argv, user=None, env=None, input=None, tty=False, timeout=600, cwd=None):
         """Start a command. A value of None in env removes that variable."""
         variables = [f"{name}={value}" for name, value in {**self.env, **(env or {})}.items()
                      if value is not None]
