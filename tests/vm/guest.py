@@ -25,6 +25,7 @@ HARMLESS = (
     r"^sched: (RT throttling activated|DL replenish lagged)",
     r"^hugetlbfs: .* Using mlock ulimits for SHM_HUGETLB",  # MPICH's doing, as a user
     r"^clocksource: Long readout interval",
+    r"^Could not switch to high resolution mode",  # The APIC timer failed its calibration at boot.
 )
 
 # The kernel puts off the last close of a file, so the module can outlive its users briefly.
