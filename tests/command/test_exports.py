@@ -8,12 +8,12 @@ import re
 import resource
 import signal
 import tempfile
-from time import monotonic
 
 import pytest
 
 from tests.host_report import DATA, export, perfgate
 from tests.marks import MARK
+from tests.raw import eventually
 from tests.vm.host import SetupError, cached, call
 
 PROFILE = DATA / "run-1.data"
@@ -58,15 +58,17 @@ def firefox(conda_tool):
             return call(prefix / "node_modules/.bin/profiler-cli", *argv,
                         env={"PATH": path, "PROFILER_CLI_SESSION_DIR": sessions})
 
+        def answers():
+            with contextlib.suppress(SetupError):
+                run("status", "--session=test")
+                return True
+            return False
+
         def load(file):
             # The command gives its daemon half a second to start, and then leaves it starting.
             with contextlib.suppress(SetupError):
                 run("load", file, "--session=test")
-            deadline = monotonic() + 60
-            while monotonic() < deadline:
-                with contextlib.suppress(SetupError):
-                    run("status", "--session=test")
-                    break
+            eventually(answers, patience=60)
             return lambda *question: json.loads(run(*question, "--json", "--session=test"))
 
         yield load
