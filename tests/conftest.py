@@ -11,7 +11,7 @@ from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import SetupError
 from tests.vm.qemu import Config
-from tests.vm.selection import Selection, table
+from tests.vm.selection import Selection, is_light, table
 
 
 class GuestSlot:
@@ -59,17 +59,18 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    for marker in ("cpus(*counts): run once for each number of guest CPUs (default: 2)",
+    for marker in ("cpus(*counts): run once for each number of guest CPUs",
                    "icount: run on one CPU whose clock counts instructions",
                    "kernels(*names): run on these kernels alone",
-                   "one_kernel: kernels do not differ on it, so by default it runs on one",
+                   "one_kernel: kernels do not differ on it, so it gets one, and one CPU",
                    "main_job: an end-to-end test, which CI runs on every kernel of the matrix",
                    "x86: needs the host's own programs, so does not run on arm64",
-                   "kernel_symbols: leave /proc/kallsyms whole, as main_job does too",
+                   "kernel_symbols: leave /proc/kallsyms whole",
                    "both_backends: run with the module, and as a user without it",
                    "needs_module: an exception to that",
                    "userspace: run as a user without the module, and not with it",
                    "no_module: start with the module not loaded",
+                   "guest: set on each test that has one, for -m",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
     try:
@@ -93,10 +94,9 @@ def pytest_xdist_auto_num_workers(config):
 
 
 def group_of(config, selection, tests):
-    """Tests that share a guest go to one worker. The usual guest's are too many, so go by file."""
-    if config == Config(config.kernel) and config.kernel in selection.full:
-        return f"{config.kernel.name}-{tests.__name__}"
-    return f"{config.kernel.name}-{config.cpus}-{config.icount}"
+    """Tests that share a guest go to one worker. Where they are too many, they go by file."""
+    name = f"{config.kernel.name}-{config.cpus}-{config.icount}"
+    return f"{name}-{tests.__name__}" if selection.is_busy(config) else name
 
 
 def backends_of(test):
@@ -119,11 +119,15 @@ def pytest_generate_tests(metafunc):
     else:
         variants = {"": {}}
     selection = Selection(metafunc.config)
-    configs = {kernel.name + suffix: Config(kernel, **settings)
-               for kernel in selection.kernels for suffix, settings in variants.items()}
+    configs = {}
+    for kernel in selection.kernels:
+        usual = {"cpus": 1} if is_light(metafunc.definition, kernel) else {}
+        for suffix, settings in variants.items():
+            configs[kernel.name + suffix] = Config(kernel, **(settings or usual))
     metafunc.parametrize("guest, backend", [
-        pytest.param(config, backend, id=name + suffix,
-                     marks=pytest.mark.xdist_group(group_of(config, selection, metafunc.module)))
+        pytest.param(config, backend, id=name + suffix, marks=[
+            pytest.mark.guest,
+            pytest.mark.xdist_group(group_of(config, selection, metafunc.module))])
         for name, config in configs.items()
         for backend, suffix in backends_of(metafunc.definition)], indirect=["guest"])
 
@@ -133,9 +137,11 @@ def pytest_collection_modifyitems(config, items):
     """Drop tests from kernels that they are not for. Put those that share a guest together."""
     def order(item):
         guest = config_of(item)
-        # The usual guest has the most tests, so it should not be left until last.
-        return (guest != Config(guest.kernel), guest.kernel.name, guest.icount,
-                guest.cpus) if guest else ()
+        if not guest:
+            return ()
+        # A group that cannot be shared out should not be left until last.
+        return (selection.is_busy(guest), guest.kernel.name, guest.icount, -guest.cpus,
+                item.path, item.callspec.params["backend"])
 
     selection = Selection(config)
     try:
@@ -155,6 +161,8 @@ def pytest_runtest_makereport(item, call):
     report.kernel = config_of(item).kernel.name
     if call.when != "call":
         return
+    if report.failed and SLOT.guest:
+        SLOT.guest.shares_module = False
     trouble = SLOT.check(leaks=item.config.getoption("leaks"))
     if trouble:
         report.longrepr = f"{trouble}\n{report.longreprtext}"
@@ -176,18 +184,15 @@ def pytest_runtest_teardown(nextitem):
 
 @pytest.fixture
 def guest(request, backend):
-    """A guest with the module freshly loaded and an empty working directory."""
+    """A guest with the module loaded and an empty working directory."""
     wants_module = backend == "module" and not request.node.get_closest_marker("no_module")
     try:
         if wants_module:
             module.image(request.param.kernel)
         booted = SLOT.get(request.param)
-        booted.hide_kernel_symbols(
-            not any(map(request.node.get_closest_marker, ("kernel_symbols", "main_job"))))
-        if wants_module:
-            booted.load()
-        elif backend == "userspace":
-            booted.do_without_module()
+        booted.hide_kernel_symbols(not request.node.get_closest_marker("kernel_symbols"))
+        booted.provide_module(wants_module, shared=is_light(request.node, booted.kernel))
+        booted.choose_backend(backend)
     except (GuestLost, OSError, SetupError) as error:
         raise pytest.fail.Exception(f"{error}\n{SLOT.check() or ''}", pytrace=False) from None
     yield booted

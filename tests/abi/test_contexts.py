@@ -33,6 +33,7 @@ def chains_by_section(guest):
 @pytest.mark.x86
 @pytest.mark.kernel_symbols
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_receive_path_appears_only_under_softirq_with_its_call_chains(guest):
     report = record(guest, ["--split-contexts"], "-g", "-F", "1000", "-e", "cpu-clock", *FLOOD)
     sections = chains_by_section(guest)

@@ -40,6 +40,7 @@ def test_random_program_is_exact_under_each_session_alone_and_all_at_once(guest,
 
 
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_random_program_is_exact_under_the_command(guest, seed):
     program = Program(seed * 10)
     for index, scope in enumerate(SCOPES):
@@ -116,6 +117,7 @@ def test_random_program_has_exact_calls_and_counts_in_each_row(guest, seed):
 
 
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_random_program_has_exact_totals_and_selves_under_the_command(guest, seed):
     program = Program(seed * 10, length=160, names=True)
     found = marks.report_of(guest, "stat", "--by-region", "--gate-by=names", "-x,",
@@ -136,6 +138,7 @@ def test_random_program_has_exact_totals_and_selves_under_the_command(guest, see
 
 @pytest.mark.x86
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
     standin.core()
     program = Program(seed * 10, length=160, names=True)
@@ -155,6 +158,7 @@ def without_module(guest, program, scope, start):
 
 
 @pytest.mark.userspace
+@pytest.mark.cpus(2)
 def test_random_program_without_the_module_is_exact_or_warned(guest, seed):
     for index, scope in enumerate(SCOPES):
         start = STARTS[(seed + index) % 2]
@@ -167,6 +171,7 @@ def test_random_program_without_the_module_is_exact_or_warned(guest, seed):
 
 
 @pytest.mark.userspace
+@pytest.mark.cpus(2)
 def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest, seed):
     for index, scope in enumerate(SCOPES):
         program = Program(seed * 10 + index, length=160, names=True)

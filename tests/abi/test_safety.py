@@ -35,6 +35,7 @@ def test_profiler_racing_the_program_neither_leaks_nor_loses_a_mark(guest, scope
 
 
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_ten_times_the_job_is_exact_and_its_memory_is_charged_and_in_proportion(guest):
     def charged(threads):
         script = 'echo $$ >/sys/fs/cgroup/crowd/cgroup.procs && exec crowd "$@"'

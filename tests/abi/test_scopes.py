@@ -44,6 +44,7 @@ def test_follower_keeps_following_past_makers_that_have_gone(guest, meter):
 @pytest.mark.parametrize("scope, expected", [("team", 200), ("process", 200), ("all", 200),
                                              ("thread", 1200)])
 @pytest.mark.one_kernel
+@pytest.mark.cpus(2)
 def test_worker_spinning_on_another_cpu_stops_with_main_except_in_scope_thread(
         guest, meter, scope, expected):
     script = "on thread:1 @1 spin @0 spin loop:200 on @1 m1 @0 off @1 m5 @0 end"

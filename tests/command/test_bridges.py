@@ -115,6 +115,7 @@ def test_onednn_gives_a_row_to_its_primitive(guest, program):
         "eltwise": (3, 0)}
 
 
+@pytest.mark.cpus(2)
 def test_libomp_runs_as_before_and_its_team_follows(guest):
     assert sum(marks for _, marks in rows_and_same_output(guest, ["openmp_llvm"]).values()) == 1000
 
@@ -146,6 +147,7 @@ def test_names_are_whole_whatever_their_length_and_at_the_end_of_a_page(guest, p
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_likwid_bench_has_a_call_for_each_thread(guest):
     assert rows(guest, ["likwid-bench", "-t", "copy", "-i", "2", "-w", "N:16kB:2"]) == {
         "bench": (2, 0)}
@@ -171,6 +173,7 @@ def test_three_benchmarks_give_three_rows_with_counts_per_iteration(guest, progr
 
 @pytest.mark.needs_module
 @pytest.mark.parametrize("version", ["1.7", "1.9"])
+@pytest.mark.cpus(2)
 def test_benchmarks_with_threads_fixtures_lambdas_and_errors(guest, program, version):
     argv = [*program(f"benchmarks-{version}"), "--benchmark_filter=odd_|failing"]
     assert rows(guest, argv, warned=["uncounted-iterations"]) == {

@@ -69,6 +69,7 @@ def test_much_work_before_a_first_call_that_changes_nothing_suggests_the_other_s
     ("split-region", "thread:1 thread:2 @1 on @2 off @0"),
     ("unfollowed-threads", "thread:1 thread:2 @1 on @2 burn:200 @1 off @0"),
 ])
+@pytest.mark.cpus(2)
 def test_threads_that_the_team_misses_suggest_scope_process(guest, name, script):
     assert warnings(guest, "stat", *STAT, *steps(script)).only(name, "--scope=process")
     assert warnings(guest, "stat", "--scope=process", *STAT, *steps(script)) == {}
@@ -99,6 +100,7 @@ def test_a_target_older_than_the_module_is_reported(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_a_cpu_wide_counter_of_another_profiler_needs_scope_all(guest):
     command = ("perf", "stat", "-a", *STAT, *REGION)
     assert warnings(guest, "run", *command).only("ungated-cpu-wide", "--scope=all")

@@ -98,6 +98,7 @@ def test_spread_per_call_is_not_that_of_the_calls(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_each_thread_has_its_rows_and_a_follower_has_no_calls(guest):
     found = report_of(guest, "stat", "--by-region", "--per-thread", "-e", MARK, *JOB)
     threads = sorted({row["tid"] for row in found["by_region"]})
@@ -156,6 +157,7 @@ def test_many_calls_need_no_more_kernel_memory_than_few(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_threads_that_come_and_go_hand_their_rows_on(guest):
     found = report_of(guest, "stat", "--by-region", "-e", MARK,
                       *steps("loop:300 thread:1 @1 push:a m1 pop exit @0 end"))

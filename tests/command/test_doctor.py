@@ -139,6 +139,7 @@ def test_a_device_with_a_private_mode_fails_for_a_user_and_warns_root(guest):
     assert (report.failed, report.skipped) == (["device"], ["abi", "probes", *TRIALS]), report
     report.apply(guest, "device")
     guest.run("perfgate", "status", user=1000)
+    guest.unload()
 
 
 def test_a_stale_device_node_is_made_again(guest):
@@ -151,6 +152,7 @@ def test_a_stale_device_node_is_made_again(guest):
     finally:
         # devtmpfs removes only the nodes that it made.
         guest.run("rm", "/dev/perfgate")
+        guest.unload()
 
 
 @pytest.mark.parametrize("mount, words", [

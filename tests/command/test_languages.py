@@ -27,6 +27,7 @@ def on_host(script):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_python_blocks_decorators_generators_and_threads_have_their_paths(guest):
     assert rows(guest, *bridged.python("nest")) == {
         "request": (2, 2), "request>größe 0": (1, 10), "request>größe 1": (1, 10),

@@ -76,6 +76,7 @@ def test_region_after_many_short_ones_is_still_judged(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_system_wide_profile_judges_the_programs_that_call(guest):
     script = "thread:1 @1 on m10 off @0 on @1 m3000 burn:50 @0 off"
     assert outcome(guest, "-a", *steps(script), measure=sampled) == (10, ["detached-threads"])
@@ -89,6 +90,7 @@ def test_worker_that_has_been_in_the_function_misses_the_next_callers_region(gue
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_forked_workers_that_a_marker_leaves_out_are_reported(guest):
     program = steps("fork:1 on @1 m10 burn:50 @0 off")
     assert outcome(guest, *program, gate=["--markers"]) == (0, ["unfollowed-threads"])
@@ -96,6 +98,7 @@ def test_forked_workers_that_a_marker_leaves_out_are_reported(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_close_that_ends_another_threads_region_too_is_reported(guest):
     program = steps("thread:1 thread:2 @1 on @2 on off @1 m10 burn:50 off @0")
     assert outcome(guest, *program, gate=["--scope=process"]) == (0, ["overlapping-regions"])
@@ -103,6 +106,7 @@ def test_close_that_ends_another_threads_region_too_is_reported(guest):
 
 
 @pytest.mark.x86
+@pytest.mark.cpus(2)
 def test_go_is_told_to_use_scope_process_in_every_run_that_is_wrong(guest):
     for _ in range(5):
         marks, _ = outcome(guest, "goroutine_pool")

@@ -22,6 +22,7 @@ PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 
 
 @on_every_kernel
+@pytest.mark.cpus(2)
 def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest, backend):
     recorded = {"module": 360, "userspace": 367}[backend]
     assert labelled(guest, *JOB) == PATHS
@@ -112,6 +113,7 @@ def test_labels_combine_with_the_options_for_samples(guest, gate, event, paths):
 @pytest.mark.needs_module
 @pytest.mark.x86
 @pytest.mark.parametrize("ibs", [0, 1], ids=["intel", "amd"])
+@pytest.mark.cpus(2)
 def test_precise_samples_are_labelled_one_by_one(guest, standin, ibs):
     standin.core(ibs=ibs)
     guest.run("perfgate", "record", "--by-region", *QUICK, "-e", NMI_MARKS + "pp", *JOB)

@@ -89,6 +89,7 @@ def test_a_probe_whose_name_looks_like_modifiers_is_counted_and_sampled(guest):
 
 
 @both_perfs
+@pytest.mark.cpus(2)
 def test_uncore_events_alone_are_counted_in_scope_all(guest, standin):
     standin.uncore()
     for event in (ALL_MARKS, "all_marks"):
@@ -114,6 +115,7 @@ def test_a_users_tasks_are_recorded_in_scope_all_just_if_perf_watches_whole_cpus
     ([], ["-a"]), ([], ["--per-thread"]), (["--context=process"], []), (["--split-contexts"], []),
     (["--extrapolate"], []),
 ], ids=lambda words: "".join(words))
+@pytest.mark.cpus(2)
 def test_default_event_with_a_count_is_filtered_on_intel(guest, standin, gate, options):
     standin.core(cycles_per_mark=WEIGHT)
     report = report_of(guest, "record", "--start=closed", *gate, *QUICK, *options, "-c", WEIGHT,

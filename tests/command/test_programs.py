@@ -22,6 +22,7 @@ def warnings(guest):
 @both_ways
 @pytest.mark.parametrize("policy, leader", [("active", []), ("passive", []),
                                             with_module("passive", ["second"])])
+@pytest.mark.cpus(2)
 def test_openmp_team_made_before_the_first_call_is_counted_whole(guest, measure, policy, leader):
     env = {"OMP_WAIT_POLICY": policy, "GOMP_SPINCOUNT": "infinite" if policy == "active" else "0"}
     assert measure(guest, "openmp_team", *leader, env=env, gate=["--gate-report=report"]) == 1000
@@ -29,6 +30,7 @@ def test_openmp_team_made_before_the_first_call_is_counted_whole(guest, measure,
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
     guest.run("perfgate", "record", "--gate-report=report", *QUICK,
               "-e", MARK, "-e", "cpu-clock/freq=200/",
@@ -40,12 +42,14 @@ def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
 
 
 @both_ways
+@pytest.mark.cpus(2)
 def test_goroutine_that_changes_thread_is_right_in_scope_process(guest, measure):
     assert measure(guest, "goroutine", gate=["--scope=process", "--gate-report=report"]) == 1000
     assert warnings(guest) == {}
 
 
 @pytest.mark.needs_module
+@pytest.mark.cpus(2)
 def test_goroutine_that_changes_thread_gets_a_warning_without_it(guest):
     counted(guest, "goroutine", gate=["--gate-report=report"])
     assert "--scope=process" in warnings(guest)["split-region"]

@@ -111,6 +111,7 @@ def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(gues
     assert "no labels" in guest.run("perfgate", "report", "--region=a", check=False).stderr
 
 
+@pytest.mark.cpus(2)
 def test_samples_that_found_no_room_are_reported(guest):
     perf = guest.spawn("perfgate", "record", "--by-region", *QUICK, "-m", 1, "-c", 1, "-e", MARK,
                        "taskset", 1, *steps("push:a say wait m500 say wait burn:300 m1 pop"))

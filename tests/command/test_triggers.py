@@ -46,6 +46,7 @@ def test_recursive_function_in_several_threads_forks_and_execs_is_exact(guest, m
 @pytest.mark.parametrize("command", [["record", "--function=first"],
                                      ["run", "--function=nest:first", "perf", "record", "-a"]],
                          ids=["task", "system"])
+@pytest.mark.cpus(2)
 def test_probes_outlive_children_that_shared_a_cpu_with_their_parent(guest, command):
     script = "child( m1 ) first( m1 ) thread( m1 ) first( m1 ) " * 10
     guest.run("taskset", "1", "perfgate", *command, *QUICK, "-e", MARK, *nest(script))
@@ -83,6 +84,7 @@ def test_function_in_a_running_process_or_thread(guest, option, marks):
 
 
 @pytest.mark.parametrize("measure", [counted, sampled])
+@pytest.mark.cpus(2)
 def test_function_across_the_system(guest, measure):
     script = "nest m1 'first(' m10 ')' m1; nest 'first(' m100 ')' m1"
     assert measure(guest, "-a", "sh", "-c", script,
@@ -275,6 +277,7 @@ def test_counters_are_exact_from_the_exit_of_a_system_call_and_otherwise_say_so(
                     "perf", "stat", *STAT, *steps("m3")).only("lost-regions", "3 regions")
 
 
+@pytest.mark.cpus(2)
 def test_hits_on_an_idle_cpu_are_reported(guest):
     assert "unheard-hits" in warnings(guest, "record", "--open-on=sched:sched_switch", *QUICK,
                                       "--synth=no", "-e", MARK, "-a", "sleep", "0.1")

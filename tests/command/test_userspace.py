@@ -78,6 +78,7 @@ def test_static_32_bit_program_has_calls(guest):
 
 
 @userspace
+@pytest.mark.cpus(2)
 def test_threads_that_would_have_had_different_gates_get_a_warning(guest):
     job = steps("thread:1 @1 on m10 @0 m5 @1 off")
     found = report_of(guest, "stat", *COUNT, *job)
@@ -164,6 +165,7 @@ def while_perfgate_is_stopped(guest, argv, first, meanwhile, last):
 
 
 @userspace
+@pytest.mark.cpus(2)
 def test_samples_are_unknown_while_the_log_is_full_and_right_again_afterwards(guest):
     assert while_perfgate_is_stopped(
         guest, ["record", "--by-region", *RECORD], "push:a m1",
@@ -206,6 +208,7 @@ def standbys(guest):
 @pytest.mark.parametrize("victim, under", [
     ("perfgate", []), ("perf", []), ("perf", ["refuse", "pidfd_getfd"])],
     ids=["perfgate", "perf", "perf that takes orders"])
+@pytest.mark.cpus(2)
 def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim, under):
     run = guest.spawn(*under, "perfgate", "stat", *COUNT, "insistent", "calls")
     program = run.readline().strip()
@@ -261,6 +264,7 @@ def test_perf_names_the_program_and_not_the_launcher(guest):
 
 
 @userspace
+@pytest.mark.cpus(2)
 def test_signals_lose_no_marker(guest):
     found = report_of(guest, "stat", *COUNT, "insistent", "signals")
     assert (counts(found["stderr"]), found["regions"]) == ({MARK: 2000}, 2000)

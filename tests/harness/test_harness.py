@@ -83,6 +83,14 @@ def test_x86(guest): pass
 def test_named(guest): pass
 """
 
+TEST_OF_BOTH = """
+import pytest
+
+@pytest.mark.one_kernel
+@pytest.mark.both_backends
+def test_both(guest): pass
+"""
+
 pytestmark = pytest.mark.x86
 no_module = pytest.mark.no_module
 
@@ -168,7 +176,15 @@ def test_only_races_of_the_module_count():
 ], ids=["plain", "usual", "arm64", "main_job"])
 def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, MARKED_TESTS, "--collect-only", "--quiet", *args)
-    assert re.findall(r"::test_(\S+)", listing) == expected.split()
+    assert sorted(re.findall(r"::test_(\S+)", listing)) == sorted(expected.split())
+
+
+@pytest.mark.parametrize("args, expected", [
+    ([], "6.12"), (["--main-job=6.1"], "6.12 6.12-userspace"),
+    (["--kernel=5.10"], "5.10 5.10-userspace")], ids=["plain", "ci", "named"])
+def test_only_a_plain_run_leaves_out_the_second_backend(tmp_path, args, expected):
+    listing = inner_pytest(tmp_path, TEST_OF_BOTH, "--collect-only", "--quiet", *args)
+    assert re.findall(r"::test_both\[(\S+)\]", listing) == expected.split()
 
 
 @pytest.mark.parametrize("endings, boots", [
@@ -210,6 +226,7 @@ def test_perf_is_the_kernels_own_on_request(guest):
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_expected_warning_is_excused_but_must_appear(guest):
     guest.expect_log(WARNING)
     assert "printed nothing like" in guest.check()
@@ -218,12 +235,25 @@ def test_expected_warning_is_excused_but_must_appear(guest):
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_check_ends_processes_and_restores_sysctls(guest):
     sleeper = guest.spawn("sleep", "1000")
     guest.sysctl("kernel.perf_event_paranoid", -1)
     assert guest.check() is None
     assert sleeper.wait().returncode == -signal.SIGKILL
     assert guest.read("/proc/sys/kernel/perf_event_paranoid") == "2\n"
+
+
+@pytest.mark.one_kernel
+def test_shared_module_stays_unless_it_was_changed_or_leaks_are_sought(guest):
+    def stays(**options):
+        assert guest.check(**options) is None
+        return "perfgate" in guest.read("/proc/modules")
+
+    guest.shares_module = True
+    assert stays() and not stays(leaks=True)
+    guest.load(max_sessions=1)
+    assert not stays()
 
 
 def test_module_is_loaded_and_cannot_be_unloaded_while_in_use(guest, monkeypatch):
@@ -235,6 +265,7 @@ def test_module_is_loaded_and_cannot_be_unloaded_while_in_use(guest, monkeypatch
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_arguments_and_large_binary_streams_arrive_unchanged(guest):
     data = bytes(range(256)) * 4096
     assert guest.run("cat", input=data).stdout_bytes == data
@@ -242,6 +273,7 @@ def test_arguments_and_large_binary_streams_arrive_unchanged(guest):
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_unprivileged_user_reads_the_checkout_and_writes_only_in_the_guest(guest, tmp_path):
     guest.run("cp", SOURCE / "VERSION", ".", user=1000)
     assert guest.run("stat", "-c", "%u", "VERSION").stdout == "1000\n"
@@ -250,6 +282,7 @@ def test_unprivileged_user_reads_the_checkout_and_writes_only_in_the_guest(guest
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_stderr_is_a_terminal_on_request(guest):
     script = "test -t 2 && echo terminal >&2 || echo pipe >&2"
     assert guest.run("sh", "-c", script, tty=True).stderr == "terminal\n"
@@ -257,6 +290,7 @@ def test_stderr_is_a_terminal_on_request(guest):
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_signal_to_a_group_reaches_children(guest):
     shell = guest.spawn("sh", "-c", "sleep 1000 & echo ready; wait")
     assert shell.readline() == "ready\n"
@@ -265,6 +299,7 @@ def test_signal_to_a_group_reaches_children(guest):
 
 
 @no_module
+@pytest.mark.one_kernel
 def test_command_that_fails_or_overruns_raises(guest):
     with pytest.raises(CommandFailed, match="cannot run no-such-program"):
         guest.run("no-such-program")

@@ -30,6 +30,7 @@ HARMLESS = (
 
 # The kernel puts off the last close of a file, so the module can outlive its users briefly.
 UNLOAD_PATIENCE = 5
+MODULE_USERS = "/sys/module/perfgate/refcnt"
 
 # Collecting build ids reads every sample and copies every binary, after each `perf record`.
 PERFCONFIG = "[record]\n\tbuild-id = skip\n"
@@ -56,6 +57,8 @@ class Guest:
             "LANG": "C.UTF-8",
         }
         self.has_module = False
+        self.shares_module = False  # If so, check() may leave it loaded for the next test.
+        self._has_plain_module = False
         self._profiler = None
         self._hides_symbols = False
         self._sysctls = {}
@@ -131,12 +134,17 @@ class Guest:
         self._sysctls.setdefault(path, self.read(path))
         self.write(path, f"{value}\n")
 
-    def do_without_module(self):
-        """Until the next reset, an ordinary user runs perfgate, and may count tracepoints."""
-        self._profiler = 1000
-        self.env["PERFGATE_BACKEND"] = "userspace"
-        self.sysctl("kernel.perf_event_paranoid", -1)
-        self.run("mount", "-o", "remount,gid=1000,mode=750", TRACEFS)
+    def choose_backend(self, backend):
+        """Under "userspace", an ordinary user runs perfgate, and may count tracepoints."""
+        profiler = 1000 if backend == "userspace" else None
+        self.env.pop("PERFGATE_BACKEND", None)
+        if profiler:
+            self.env["PERFGATE_BACKEND"] = backend
+            self.sysctl("kernel.perf_event_paranoid", -1)
+        if profiler != self._profiler:
+            self._profiler = profiler
+            access = f"gid={profiler},mode=750" if profiler else "gid=0,mode=700"
+            self.run("mount", "-o", f"remount,{access}", TRACEFS)
 
     def load(self, **parameters):
         """Load the module, in place of the one that is loaded, if any."""
@@ -146,9 +154,19 @@ class Guest:
         self.unload()
         words = " ".join(f"{name}={value}" for name, value in parameters.items())
         self._channel.request(Type.LOAD, strings(self.module, words), about="insmod perfgate")
+        self._has_plain_module = not parameters
+
+    def provide_module(self, wanted, shared):
+        """Start a test with the module or without. Loading it takes longer than many tests do."""
+        self.shares_module = shared
+        if not wanted:
+            self.unload()
+        elif not (shared and self._has_plain_module):
+            self.load()
 
     def unload(self):
         """Unload the module if it is loaded. Raises OSError if it stays in use."""
+        self._has_plain_module = False
         deadline = time.monotonic() + UNLOAD_PATIENCE
         while True:
             try:
@@ -189,10 +207,6 @@ class Guest:
     def reset(self):
         """Start afresh, with an empty working directory and an empty log."""
         self._channel.request(Type.SCRATCH, strings(self.cwd))
-        if self._profiler:
-            self._profiler = None
-            del self.env["PERFGATE_BACKEND"]
-            self.run("mount", "-o", "remount,gid=0,mode=700", TRACEFS)
         del self._log[:self._log_judged]
         self._log_judged = 0
         self._expected.clear()
@@ -201,9 +215,10 @@ class Guest:
         """End all processes and unload the module. Returns what is wrong, with the log, or None.
 
         With leaks, a kernel that has kmemleak also looks for lost memory, which takes a while.
+        Without, a shared module stays if nothing uses it.
         """
         try:
-            problems = self._clean_up()
+            problems = self._clean_up(self.shares_module and not leaks)
             lost = leaks and not problems and checks.leaks(self)
             if lost:
                 problems.append(f"kmemleak found memory lost since its last scan:\n{lost}")
@@ -215,10 +230,12 @@ class Guest:
             return None
         return "\n".join([*problems, f"--- log of Linux {self.kernel.release}", self.log()])
 
-    def _clean_up(self):
+    def _clean_up(self, keep_module):
         self._channel.request(Type.SWEEP)
         while self._sysctls:
             self.write(*self._sysctls.popitem())
+        if keep_module and self._has_plain_module and self.read(MODULE_USERS) == "0\n":
+            return []
         try:
             self.unload()
         except OSError as error:

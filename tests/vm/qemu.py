@@ -45,7 +45,10 @@ ARCH_ARGS = {
 }
 
 # Poison freed objects of the kinds that the module handles, so that a stale pointer crashes.
-POISON = "slub_debug=FZP,kmalloc-*,perf_event,task_struct,filp,perfgate*"
+POISON = "slub_debug=FZP,perf_event,task_struct,perfgate*"
+
+# All of the kernel uses these caches, so they are poisoned only where CPUs can race.
+MORE_POISON = ",kmalloc-*,filp"
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,7 @@ def _kernel_args(config):
     args = [*KERNEL_ARGS, ARCH_ARGS[kernel.arch]]
     # Poisoning takes the allocator off its fast path, which would distort measured costs.
     if not config.icount and "kasan" not in kernel.fragments:
-        args.append(POISON)
+        args.append(POISON + MORE_POISON * (config.cpus > 1))
     # The kernel has races of its own. A warning still fails the test, through the log.
     if "kcsan" in kernel.fragments:
         args.append("panic_on_warn=0")

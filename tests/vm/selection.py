@@ -10,13 +10,24 @@ OUTCOMES = ("passed", "failed", "error", "skipped", "xfailed", "xpassed")
 FOR_USERSPACE = ("5.10", "6.12", "7.x-perf")
 
 
+def is_light(test, kernel):
+    """Whether a test is about user space alone, and so can do with one CPU and a used module.
+
+    That halves the emulator's work. A kernel that is built to find races is spared nothing.
+    """
+    has = {marker.name for marker in test.iter_markers()}
+    return bool(has & {"one_kernel", "userspace"} and not has & {"main_job", "kernels"}
+                and not kernel.fragments)
+
+
 class Selection:
     def __init__(self, config):
         self.full = kernels.select(config.getoption("kernel"))
         self.main_job = kernels.named(config.getoption("main_job"))
         self.is_default = not kernels.named(config.getoption("kernel"))
-        # In a plain run the other usual kernel has only the main job. CI gives it the rest.
-        if self.is_default and not self.main_job:
+        # In a plain run the other usual kernel, and the other backend, have only the main job.
+        self.is_plain = self.is_default and not self.main_job
+        if self.is_plain:
             self.full, self.main_job = [kernels.find(kernels.DEFAULT)], self.full
         self.for_userspace = [
             kernel for kernel in [*self.full, *self.main_job]
@@ -25,6 +36,10 @@ class Selection:
         by_name = [kernels.find("arm64")] if self.is_default else []
         self.kernels = list(dict.fromkeys([*self.full, *self.main_job, *by_name]))
 
+    def is_busy(self, config):
+        """Whether a guest has more tests than one worker should get."""
+        return config.kernel in self.full and config.cpus <= 2 and not config.icount
+
     def wants(self, item, kernel):
         """Whether to run a test on a kernel. That is None for a test without a guest."""
         if item.get_closest_marker("x86"):
@@ -32,6 +47,9 @@ class Selection:
                 return False
         userspace = kernel and item.callspec.params["backend"] == "userspace"
         if userspace and item.get_closest_marker("needs_module"):
+            return False
+        if userspace and self.is_plain and not any(map(item.get_closest_marker,
+                                                       ("userspace", "main_job"))):
             return False
         only = item.get_closest_marker("kernels")
         if only:
