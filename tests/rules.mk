@@ -38,7 +38,8 @@ $(BUILD)/tests/lib%.so: tests/programs/lib%.c
 # These build in a second make, which starts once the packages that the build needs are there.
 test demo lint: export BUILD := $(BUILD)
 test demo lint: export PYTHON := $(PYTHON)
-BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-directory
+BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-directory \
+	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 test:
 	@scripts/setup test
@@ -68,14 +69,14 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 		commands_that_list_prints_work_as_they_stand) \
 	tests/command/test_counting.py::test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total
 
-# These are slow, and their time goes to MPI and to the stand-in's NMIs.
-USER_SPACE_TESTS += $(addprefix --deselect tests/command/test_, \
-	preload.py::test_mpi_pcontrol_works_from_every_fortran_binding \
-	doctor_hardware.py::test_a_precise_event doctor_hardware.py::test_each_kind_of_core)
+# What reads files and words, with a guest only for each main job, and for the cheapest of the rest.
+BRIEF_TESTS := tests/library tests/packaging tests/command \
+	-k "not guest or main_job or test_library.py or test_symbols.py or test_command.py"
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \
-		KERNELS=$(or $(KERNELS),6.12) PYTEST_ARGS='$(USER_SPACE_TESTS) $(PYTEST_ARGS)'
+		KERNELS=$(or $(KERNELS),6.12) \
+		PYTEST_ARGS='$(if $(BRIEF),$(BRIEF_TESTS),$(USER_SPACE_TESTS)) $(PYTEST_ARGS)'
 
 test-all: KERNELS := matrix
 test-all: TABLE := --by-kernel

@@ -36,6 +36,13 @@ def in_guest(config, action, load=True, log=False):
     return 128 - status if status < 0 else status
 
 
+def fetch(selected):
+    for name in kernels.buildable(selected):
+        progress(f"The cache has Linux {kernels.find_buildable(name).release}")
+    for kernel in selected:
+        qemu.prepare(kernel)
+
+
 def prepare(selected):
     for kernel in selected:
         qemu.prepare(kernel)
@@ -96,14 +103,20 @@ def parse_arguments():
                   lambda args: print(kernels.find_buildable(args.kernel).kdir))
     add("kernel")
 
+    add = command("fetch", "fetch QEMU, kernels, and their headers for arm64",
+                  lambda args: fetch(kernels.select(args.kernels)))
+    add("kernels", nargs="*", help=KERNELS_HELP)
+
     add = command("prepare", "fetch QEMU and kernels, and build the module for each",
                   lambda args: prepare(kernels.select(args.kernels)))
     add("kernels", nargs="*", help=KERNELS_HELP)
 
     add = command("build", "build the module for a kernel, and print its path", lambda args: print(
-        module.build(kernels.find_buildable(args.kernel), args.make_args, show=True)))
+        module.build(kernels.find_buildable(args.kernel), args.make_args, show=True,
+                     afresh=args.afresh)))
+    add("--afresh", action="store_true", help="compile every file, to see its warnings")
     add("kernel")
-    add("make_args", nargs=argparse.REMAINDER, help="for Kbuild, such as W=1")
+    add("make_args", nargs=argparse.REMAINDER, help="for Kbuild, such as KCFLAGS=-g")
 
     add = command("run", "run a command in a throwaway guest, from the current directory", run)
     add("--kernel", default=kernels.DEFAULT, help="default: %(default)s")

@@ -14,6 +14,10 @@ SOURCES = ("Kbuild", "VERSION", "uapi/**/*", "module/**/*")
 # What `make module` leaves in the source tree, built for some other kernel.
 GENERATED = ("*.o", "*.ko", "*.mod", "*.mod.c", ".*", "features.h")
 
+# With W=1 for all, the linter's build serves the tests too. Debug information slows each build,
+# and BTF would need pahole and the kernel's vmlinux.
+FLAGS = ("W=1", "KCFLAGS=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES=")
+
 
 def _link_sources(tree, top, patterns):
     wanted = {tree / path.relative_to(top): path
@@ -32,12 +36,12 @@ def _tree(kernel, name):
     return BUILD / "module" / (kernel.files if name == "perfgate" else f"{kernel.files}-{name}")
 
 
-def build(kernel, make_args=(), show=False, name="perfgate"):
+def build(kernel, make_args=(), show=False, name="perfgate", afresh=False):
     """Bring a module up to date, and return its path."""
     tree = _tree(kernel, name)
     stamp = tree / "kdir"
     with locked(tree):
-        if not stamp.exists() or stamp.read_text() != str(kernel.kdir):
+        if afresh or not stamp.exists() or stamp.read_text() != str(kernel.kdir):
             shutil.rmtree(tree, ignore_errors=True)
             tree.mkdir()
             stamp.write_text(str(kernel.kdir))
@@ -46,9 +50,8 @@ def build(kernel, make_args=(), show=False, name="perfgate"):
         else:
             _link_sources(tree, SOURCE / "tests/modules", [f"{name}.c", "*.h"])
             (tree / "Kbuild").write_text(f"obj-m := {name}.o\n")
-        # BTF for the module would need pahole and the kernel's vmlinux.
-        make("-C", kernel.kdir, f"M={tree}", "CONFIG_DEBUG_INFO_BTF_MODULES=", *make_args,
-             "modules", env=kernel.build_env, show=show)
+        make("-C", kernel.kdir, f"M={tree}", *FLAGS, *make_args, "modules", env=kernel.build_env,
+             show=show)
     return tree / f"{name}.ko"
 
 
