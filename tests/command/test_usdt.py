@@ -28,7 +28,7 @@ def rows(guest, steps, *gate, **options):
                                    **options))
 
 
-@pytest.mark.kernels("usual", "5.10", "7.x")
+@pytest.mark.kernels("usual", "5.10", "7.x-perf")
 def test_pairs_nest_with_our_own_regions_and_recursion_folds(guest):
     assert rows(guest, NESTED) == NESTED_ROWS
     assert probes(guest) == []
@@ -49,7 +49,7 @@ def test_pair_and_function_hold_the_gate_together_in_every_scope(guest):
         assert counted(guest, *shop(steps), gate=gate) == 63
 
 
-@pytest.mark.kernels("usual", "5.10", "7.x")
+@pytest.mark.kernels("usual", "5.10", "7.x-perf")
 def test_any_two_probes_pair_and_one_can_end_a_region_and_begin_the_next(guest):
     assert rows(guest, "m99 phases( m1 ) m99 phases( m2 )", "--usdt=first=one,two",
                 "--usdt=shop:second=two,three") == {"first": (2, 3), "second": (2, 10)}

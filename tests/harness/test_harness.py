@@ -168,8 +168,8 @@ def test_only_races_of_the_module_count():
 
 @pytest.mark.parametrize("args, expected", [
     ([], "main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
-    (["--main-job=6.1"],
-     "plain[6.1] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+    (["--main-job=5.10"],
+     "main[5.10] x86[5.10] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
     (["--kernel=arm64"], "plain[arm64] main[arm64] named[arm64]"),
     (["--kernel=6.1", "--main-job=5.10,arm64"],
      "main[5.10] x86[5.10] plain[6.1] main[6.1] x86[6.1] main[arm64] named[arm64]"),
@@ -180,9 +180,9 @@ def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
 
 
 @pytest.mark.parametrize("args, expected", [
-    ([], "6.12"), (["--main-job=6.1"], "6.12 6.12-userspace"),
+    ([], "6.12"), (["--main-job=5.10"], "6.12"),
     (["--kernel=5.10"], "5.10 5.10-userspace")], ids=["plain", "ci", "named"])
-def test_only_a_plain_run_leaves_out_the_second_backend(tmp_path, args, expected):
+def test_only_a_kernel_that_is_named_has_both_backends_in_full(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, TEST_OF_BOTH, "--collect-only", "--quiet", *args)
     assert re.findall(r"::test_both\[(\S+)\]", listing) == expected.split()
 

@@ -25,10 +25,10 @@ class Selection:
         self.full = kernels.select(config.getoption("kernel"))
         self.main_job = kernels.named(config.getoption("main_job"))
         self.is_default = not kernels.named(config.getoption("kernel"))
-        # In a plain run the other usual kernel, and the other backend, have only the main job.
-        self.is_plain = self.is_default and not self.main_job
-        if self.is_plain:
-            self.full, self.main_job = [kernels.find(kernels.DEFAULT)], self.full
+        # By default the other usual kernel, and the other backend, have just the main job.
+        if self.is_default:
+            self.main_job = [*self.full, *self.main_job]
+            self.full = [kernels.find(kernels.DEFAULT)]
         self.for_userspace = [
             kernel for kernel in [*self.full, *self.main_job]
             if kernel.name in FOR_USERSPACE or (kernel in self.full and not self.is_default)]
@@ -48,8 +48,8 @@ class Selection:
         userspace = kernel and item.callspec.params["backend"] == "userspace"
         if userspace and item.get_closest_marker("needs_module"):
             return False
-        if userspace and self.is_plain and not any(map(item.get_closest_marker,
-                                                       ("userspace", "main_job"))):
+        if userspace and self.is_default and not any(map(item.get_closest_marker,
+                                                         ("userspace", "main_job"))):
             return False
         only = item.get_closest_marker("kernels")
         if only:
@@ -60,8 +60,6 @@ class Selection:
             return kernel in self.for_userspace
         if item.get_closest_marker("main_job"):
             return kernel in self.full or kernel in self.main_job
-        if self.is_default and item.get_closest_marker("one_kernel"):
-            return kernel.name == kernels.DEFAULT
         return kernel in self.full
 
 
