@@ -97,8 +97,10 @@ void pg_lifecycle_exit(void)
 		pg_open_time_update(watch);
 		pg_open_time_update_awake(watch);
 	}
-	if (!atomic_read(&current->signal->live))
+	if (!atomic_read(&current->signal->live)) {
+		pg_adopt_note_death();
 		request = pg_adopt_end(t->process);
+	}
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 
 	pg_work_defer_at_exit(t, todo);

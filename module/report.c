@@ -82,4 +82,6 @@ void pg_report_stats(struct pg_session *session, struct perfgate_stats *out)
 		out->state |= PERFGATE_STATE_TWO_SOURCES;
 	if (session->adopting)
 		out->state |= PERFGATE_STATE_ADOPTING;
+	if (READ_ONCE(session->child_killed))
+		out->state |= PERFGATE_STATE_CHILD_KILLED;
 }

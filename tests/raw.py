@@ -38,6 +38,7 @@ STATS_FIELDS = """size state id pid uid comm config_flags scope start events fil
     ungated_limit ungated_group calls regions samples_kept samples_dropped open_ns task_open_ns
     switch_ns missed old_tasks before_first_call_ns split_processes followed_ns unfollowed_ns
     late_moves lost_regions"""
+UP_TO_MISSED_LOCKS = struct.Struct("<328xQ")
 
 PATH = struct.Struct("<4I128s")
 ROW = struct.Struct("<IIQQII16s7Q120xQ1528x")
@@ -53,7 +54,7 @@ SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 FORMAT_TIMES, FORMAT_GROUP = 3, 8
 SAMPLE_READ, SAMPLE_RAW, RECORD_SAMPLE = 16, 1024, 9
-ATTR_BITS = {"disabled": 0, "inherit": 1, "exclude_kernel": 5, "enable_on_exec": 12,
+ATTR_BITS = {"disabled": 0, "inherit": 1, "pinned": 2, "exclude_kernel": 5, "enable_on_exec": 12,
              "inherit_thread": 35, "remove_on_exec": 36}
 
 
@@ -344,6 +345,10 @@ class Session:
     def stats(self, command=GET_STATS, after=0):
         request = struct.pack("<IIQ", STATS.size, 0, after).ljust(STATS.size, b"\0")
         return unpack(STATS, STATS_FIELDS, self.ioctl(command, request))
+
+    def missed_locks(self):
+        request = struct.pack("<I", UP_TO_MISSED_LOCKS.size).ljust(UP_TO_MISSED_LOCKS.size, b"\0")
+        return UP_TO_MISSED_LOCKS.unpack(self.ioctl(GET_STATS, request))[0]
 
     def others(self):
         found = []

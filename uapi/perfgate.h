@@ -287,6 +287,8 @@ struct perfgate_label {
 #define PERFGATE_STATE_OPENED_BY_NAMES (1U << 6)
 /* Such a thread has popped with nothing pushed, at any time in its life. */
 #define PERFGATE_STATE_STRAY_POP (1U << 7)
+/* A signal other than SIGINT and SIGTERM has killed a child of a process that asked for adoption. */
+#define PERFGATE_STATE_CHILD_KILLED (1U << 8)
 
 /*
  * A session's settings and statistics. Totals cover its whole life, and leave out dummy events and

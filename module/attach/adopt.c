@@ -71,6 +71,22 @@ struct file *pg_adopt_end(struct pg_process *process)
 	return request;
 }
 
+/* The current process is ending. perf stat exits with 0 when a signal kills its program. Needs RCU. */
+void pg_adopt_note_death(void)
+{
+	bool as_group = READ_ONCE(current->signal->flags) & SIGNAL_GROUP_EXIT;
+	int code = as_group ? READ_ONCE(current->signal->group_exit_code) : current->exit_code;
+	int signal = code & 0x7f;
+	struct pg_task *parent;
+
+	lockdep_assert_held(&pg_tasks_lock);
+	if (!signal || signal == SIGINT || signal == SIGTERM)
+		return;
+	parent = pg_task_find(rcu_dereference(current->real_parent));
+	if (parent && parent->process->request)
+		WRITE_ONCE(parent->process->adopter->child_killed, true);
+}
+
 /* Any event could be a new sibling of one that becomes weak before the call returns. Needs RCU. */
 void pg_adopt_opening(void)
 {
@@ -135,10 +151,38 @@ static struct pg_session *get_adopter(struct pg_process *process)
 	return session;
 }
 
+/* False if the leader is in no session. It can leave one until that is locked. */
+static bool adopt_as_sibling(struct file *file, int fd)
+{
+	struct pg_session *session = get_leaders_session(file->private_data);
+	bool found;
+
+	if (!session)
+		return false;
+	mutex_lock(&session->mutex);
+	found = pg_group_find_leader(session, file->private_data);
+	if (found)
+		adopt(session, file, fd, true);
+	mutex_unlock(&session->mutex);
+	pg_session_put(session);
+	return found;
+}
+
+static void adopt_as_asked(struct pg_process *process, struct file *file, int fd)
+{
+	struct pg_session *session = get_adopter(process);
+
+	if (!session)
+		return;
+	mutex_lock(&session->mutex);
+	adopt(session, file, fd, false);
+	mutex_unlock(&session->mutex);
+	pg_session_put(session);
+}
+
 void pg_adopt_returned_event(struct pg_task *t)
 {
 	int fd = syscall_get_return_value(current, task_pt_regs(current));
-	struct pg_session *leaders, *session;
 	struct perf_event *root;
 	struct file *file;
 
@@ -148,15 +192,8 @@ void pg_adopt_returned_event(struct pg_task *t)
 		return;
 	/* Another thread may have put something else under that number already. */
 	root = pg_file_event(file);
-	if (root && pg_owner_of(root) == current && !pg_watches_its_owner(root)) {
-		leaders = get_leaders_session(root);
-		session = leaders ?: get_adopter(t->process);
-		if (session) {
-			mutex_lock(&session->mutex);
-			adopt(session, file, fd, leaders);
-			mutex_unlock(&session->mutex);
-			pg_session_put(session);
-		}
-	}
+	if (root && pg_owner_of(root) == current && !pg_watches_its_owner(root) &&
+	    !adopt_as_sibling(file, fd))
+		adopt_as_asked(t->process, file, fd);
 	fput(file);
 }

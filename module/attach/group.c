@@ -277,21 +277,21 @@ static int join_sibling(struct pg_event *leader, struct file *file, bool adopted
 	return 0;
 }
 
-static u64 leader_id(struct perf_event *root)
+struct pg_event *pg_group_find_leader(struct pg_session *session, struct perf_event *root)
 {
 	u64 id;
 
 	rcu_read_lock();
 	id = pg_id_of(pg_leader_of(root));
 	rcu_read_unlock();
-	return id;
+	return pg_event_find_in(session, id);
 }
 
 /* An adopted event that cannot be gated joins all the same, to be reported if it is no trial. */
 int pg_group_join(struct pg_session *session, struct file *file, int fd, u32 role, bool adopted)
 {
 	struct perf_event *root = file->private_data;
-	struct pg_event *leader = pg_event_find_in(session, leader_id(root));
+	struct pg_event *leader = pg_group_find_leader(session, root);
 	struct members *members;
 	int err;
 

@@ -436,6 +436,31 @@ static inline void pg_cancel_enable_on_exec(struct perf_event *copy, struct perf
 	raw_spin_unlock_irqrestore(&ctx->lock, flags);
 }
 
+/* The first half of an enable. A pinned event that has found no counter is in error until then. */
+static inline void pg_clear_error(struct perf_event *copy)
+{
+	struct perf_event_context *ctx = copy->ctx;
+	unsigned long flags;
+
+	if (READ_ONCE(copy->state) != PERF_EVENT_STATE_ERROR)
+		return;
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	if (copy->state == PERF_EVENT_STATE_ERROR &&
+	    !((copy->event_caps & PERF_EV_CAP_SIBLING) && copy->group_leader == copy))
+		copy->state = PERF_EVENT_STATE_OFF;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+}
+
+/*
+ * A sample can read the other members of its group. While the core schedules a group, a member can be
+ * marked active and not yet have its hardware counter: it would take another's count for its own.
+ */
+static inline bool pg_sample_could_upset_group(struct perf_event *copy)
+{
+	return (copy->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_AUX)) &&
+	       pg_nr_siblings(pg_leader_of(copy)) && raw_spin_is_locked(&pg_ctx_of(copy)->lock);
+}
+
 /* Enabling or disabling a dead event takes its context's lock, reads its state and returns. */
 struct pg_dead_event {
 	struct perf_event event;

@@ -158,8 +158,9 @@ struct pg_session {
 	/* By sample/sink.c, under the mutex. */
 	struct xarray latest_sources; /* by target: the event that a new sink would serve */
 
-	/* By attach/adopt.c, under the mutex. */
-	bool adopting;
+	/* By attach/adopt.c. */
+	bool adopting; /* under the mutex */
+	bool child_killed; /* under pg_tasks_lock */
 
 	/* By attach/sweep.c, under the mutex. */
 	struct delayed_work sweep;

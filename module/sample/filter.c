@@ -59,6 +59,10 @@ static void emit(const struct sample *sample)
 	if (!sink ||
 	    (user_mode(sample->regs) ? pg_attr(sink)->exclude_user : pg_attr(sink)->exclude_kernel))
 		output_labelled(sample->copy, sample->data, sample);
+	/* Of the module's own events, lock-acquire is sampled while perf schedules a group. */
+	else if (pg_attr(sink)->type == pg_attr(sample->copy)->type &&
+		 pg_sample_could_upset_group(sink))
+		pg_count(sample->weak->session, missed);
 	else if (pg_attr(sink)->sample_type == pg_attr(sample->copy)->sample_type)
 		output_labelled(sink, sample->data, sample);
 	else

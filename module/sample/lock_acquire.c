@@ -35,7 +35,7 @@ static struct kprobe *armed[ARRAY_SIZE(forms)];
 static unsigned int nr_armed;
 static unsigned int nr_roots;
 
-/* Samples that were throttled, and the misses of probes that are no longer armed. */
+/* Samples that were left out, and the misses of probes that are no longer armed. */
 static atomic64_t missed;
 
 struct budget {
@@ -63,7 +63,7 @@ static void sample(struct perf_event *event, u64 period, void *lock, unsigned in
 {
 	struct perf_sample_data data;
 
-	if (!may_sample(context)) {
+	if (pg_sample_could_upset_group(event) || !may_sample(context)) {
 		atomic64_inc(&missed);
 		return;
 	}
@@ -110,7 +110,7 @@ static u64 missed_by_armed(void)
 	return total;
 }
 
-/* Acquisitions inside another probe's handler, and samples that were throttled. */
+/* Acquisitions inside another probe's handler, and samples that were left out. */
 u64 pg_lock_acquire_missed(void)
 {
 	u64 total;

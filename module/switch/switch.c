@@ -111,11 +111,10 @@ void pg_switch_correct(struct pg_event *weak)
 		drive(weak, false);
 }
 
-static void impose(struct pg_event *weak, bool enable)
+static void impose_choice(struct pg_event *weak)
 {
-	pg_user_enable_record(weak, enable);
 	drive(weak, false);
-	if (enable)
+	if (READ_ONCE(weak->user_enabled))
 		drive(weak, true);
 }
 
@@ -128,7 +127,8 @@ void pg_switch_follow_modify(struct pg_event *weak)
 		return;
 	/* A sweep can come while the ioctl is under way. That holds the lock which a read takes. */
 	perf_event_read_value(weak->root, &enabled, &running);
-	impose(weak, !pg_attr(weak->root)->disabled);
+	pg_user_enable_follow_attr(weak);
+	impose_choice(weak);
 }
 
 static void collect(struct perf_event *root, void *list)
@@ -155,8 +155,10 @@ void pg_switch_own_events(bool enable)
 	pg_visit_own_events(collect, &own);
 	llist_for_each_entry_safe(weak, next, llist_del_all(&own), in_own) {
 		mutex_lock(&weak->session->mutex);
-		if (weak->file && weak->switched)
-			impose(weak, enable);
+		if (weak->file && weak->switched) {
+			pg_user_enable_record(weak, enable);
+			impose_choice(weak);
+		}
 		mutex_unlock(&weak->session->mutex);
 		pg_event_put(weak);
 	}

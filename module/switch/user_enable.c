@@ -64,6 +64,7 @@ void pg_user_enable_record(struct pg_event *weak, bool enable)
 		WRITE_ONCE(weak->on_exec, pg_attr(weak->root)->enable_on_exec);
 	}
 	WRITE_ONCE(weak->user_enabled, enable);
+	WRITE_ONCE(weak->attr_decides, false);
 }
 
 static bool is_switched(struct pg_event *weak)
@@ -118,7 +119,11 @@ struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable
 	 */
 	if (t)
 		pg_work_note(t, PG_TODO_RECHECK);
-	return pg_copy_should_run(weak, t) == enable ? copy : &decoy.event;
+	if (pg_copy_should_run(weak, t) == enable)
+		return copy;
+	if (!own)
+		pg_clear_error(copy);
+	return &decoy.event;
 }
 
 /* A breakpoint has been disabled, perhaps unseen, so that its attributes can be changed. */
@@ -129,6 +134,7 @@ void pg_user_enable_modifying(struct perf_event *copy)
 	if (!weak || copy != weak->root || !is_switched(weak))
 		return;
 	pg_user_enable_record(weak, false);
+	WRITE_ONCE(weak->attr_decides, true);
 	WRITE_ONCE(weak->modified, true);
 	pg_review_queue_add(weak);
 }
@@ -137,6 +143,17 @@ void pg_user_enable_modifying(struct perf_event *copy)
 bool pg_user_enable_was_modified(struct pg_event *weak)
 {
 	return xchg(&weak->modified, false) && weak->switched;
+}
+
+/* The enable that follows may go unseen too. A later ioctl has the last word, and holds this lock. */
+void pg_user_enable_follow_attr(struct pg_event *weak)
+{
+	pg_lock_copies(weak->root);
+	if (READ_ONCE(weak->attr_decides)) {
+		WRITE_ONCE(weak->limited, pg_overflows_left(weak->root) > 0);
+		WRITE_ONCE(weak->user_enabled, !pg_attr(weak->root)->disabled);
+	}
+	pg_unlock_copies(weak->root);
 }
 
 static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,

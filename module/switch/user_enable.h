@@ -55,6 +55,7 @@ void pg_user_enable_record(struct pg_event *weak, bool enable);
 struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable);
 void pg_user_enable_modifying(struct perf_event *copy);
 bool pg_user_enable_was_modified(struct pg_event *weak);
+void pg_user_enable_follow_attr(struct pg_event *weak);
 unsigned long pg_user_enable_exec(struct pg_task *t);
 void pg_user_enable_after_exec(struct pg_task *t, struct perf_event_context *ctx);
 void pg_user_enable_init(void);

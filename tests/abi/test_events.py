@@ -11,6 +11,7 @@ import pytest
 
 from tests import raw
 from tests.raw import Profiler, Session, Target, fails_with
+from tests.standin import CONFIG_MARKS, COUNTERS, TYPE_RAW
 
 
 def test_neither_the_profiler_nor_the_program_overrides_the_other(guest):
@@ -75,6 +76,21 @@ def test_refresh_runs_for_its_number_of_samples_inside_regions(guest):
     profiler.ioctl(event, raw.PERF_REFRESH, 3)
     target.finish()
     assert profiler.count(event) == 3
+
+
+@pytest.mark.x86
+def test_enable_behind_a_closed_gate_revives_a_pinned_event_that_found_no_counter(guest, standin):
+    standin.core()
+    profiler, target = Profiler(guest), Target(guest, "on m1 off stop on m20 off m300")
+    marks = {"kind": TYPE_RAW, "config": CONFIG_MARKS, "pinned": 1, "inherit": 0}
+    rivals = [profiler.event(target.pid, **marks) for _ in range(COUNTERS)]
+    event = profiler.session().watch(target.pid, **marks)
+    target.advance()
+    assert profiler.call("read", event, bytes(8), 8)[0] == 0
+    profiler.close(rivals[0])
+    profiler.ioctl(event, raw.PERF_ENABLE)
+    target.finish()
+    assert profiler.count(event) == 20
 
 
 def test_event_that_already_has_copies_joins_with_each_in_its_own_state(guest):

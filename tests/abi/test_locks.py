@@ -114,6 +114,24 @@ def test_sampling_every_acquisition_with_a_wakeup_for_each_does_not_hang(guest):
 
 
 @x86
+@pytest.mark.parametrize("sample_type, skips", [(0, False), (raw.SAMPLE_READ, True)])
+def test_group_is_not_read_while_perf_is_scheduling_it(guest, sample_type, skips):
+    """A clock that samples starts its timer then, which takes a lock."""
+    profiler, target = Profiler(guest), Target(guest, "stop")
+    session = profiler.session()
+    leader = lock_event(profiler, target.pid, period=1, inherit=0, config1=IN_PROCESS,
+                        sample_type=sample_type, read_format=raw.FORMAT_GROUP)
+    profiler.event(target.pid, group=leader, kind=raw.SOFTWARE, config=raw.CPU_CLOCK, inherit=0,
+                   period=10**10)
+    ring = profiler.map_ring(leader)
+    target.advance()
+    target.finish()
+    samples = profiler.samples_in(ring) // (4 if skips else 1)
+    skipped = profiler.group_counts(leader)[0] - samples
+    assert samples and bool(skipped) == skips and skipped <= session.missed_locks()
+
+
+@x86
 def test_probes_are_armed_only_while_an_event_is_open(guest):
     profiler = Profiler(guest)
     assert armed_probes(guest) == []

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <linux/perfgate.h>
 
@@ -277,6 +279,17 @@ static void map_for_a_moment(void)
 		munmap(ring, 2 * 4096);
 }
 
+/* Its death races with the other threads' requests for adoption. */
+static void lose_child(void)
+{
+	pid_t child = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+
+	if (!child)
+		kill(getpid(), SIGKILL);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
 static void operate(void)
 {
 	static const int commands[] = { PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
@@ -299,6 +312,8 @@ static void operate(void)
 		read_rows();
 	else if (choice < 25)
 		record_waits();
+	else if (choice < 26)
+		lose_child();
 	else if (choice < 60)
 		add(below(8) ? any_event() : (int)below(FIRST_EVENT));
 	else if (choice < 80)
