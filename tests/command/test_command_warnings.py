@@ -36,6 +36,19 @@ def faked(**fields):
             **{f"FAKE_{name}": value for name, value in fields.items()}}
 
 
+@pytest.mark.kernels("5.10", "6.12")
+def test_program_that_is_killed_under_stat_is_reported(guest):
+    def after(script):
+        return warnings(guest, "stat", "--start=open", "--scope=all", *STAT, "sh", "-c", script,
+                        check=False)
+
+    assert after("kill -ABRT $$").only("killed", "run it again")
+    # With no core dump and no other thread, Linux 5.10 keeps this one's number in another place.
+    blocked = "env --block-signal=USR1 sh -c 'kill -USR1 $$; exec env --default-signal=USR1 true'"
+    assert after(f"exec {blocked}").only("killed", "run it again")
+    assert after("sh -c 'kill -ABRT $$'; kill -TERM $$") == {}
+
+
 def test_a_gate_that_never_opens_is_reported_on_stderr_unless_quiet(guest):
     last = guest.run("perfgate", "stat", *STAT, "true").stderr.splitlines()[-1]
     assert last.startswith("perfgate: warning: the gate never opened")

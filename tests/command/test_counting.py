@@ -138,6 +138,29 @@ def test_percentiles_of_known_lengths_are_within_two_percent(guest, backend):
 
 
 @pytest.mark.icount
+def test_percentiles_of_calls_that_are_alike_are_in_order(guest):
+    job = " ".join(f"loop:20 push:r{marks} m{marks} pop end" for marks in range(100, 110))
+    rows = tallied(guest, "-e", MARK, *steps(job)).values()
+    times = [[row["time_ns"][name] for name in ("min", "p50", "p90", "p99", "max")] for row in rows]
+    assert len(times) == 10 and times == list(map(sorted, times))
+
+
+def test_summary_is_no_interval(guest):
+    text = stat(guest, "-I", 60_000, "--summary", "-e", MARK, *JOB)
+    [ours] = re.findall(r"in the interval to ([\d.]+)", text)
+    assert re.search(rf"^ *{ours} .*{MARK}", text, re.M)
+
+
+def test_calls_that_change_threads_are_reported(guest):
+    def run(job, warned):
+        tallied(guest, "--scope=process", "-e", MARK, *steps(f"thread:1 {job}"), warned=warned)
+
+    run("on @1 off @0", ["handed-regions"])
+    run("on @1 off on @0 off", ["handed-regions"])
+    run("on off @1 on off @0 on", [])
+
+
+@pytest.mark.icount
 def test_overhead_is_measured_and_marked_and_not_subtracted(guest):
     event = "raw_syscalls:sys_enter"
     found = report_of(guest, "stat", "--by-region", "-e", event, "latency", "empty", 1000)
@@ -250,7 +273,7 @@ def test_ratios_are_shown_where_their_events_are_present(guest, standin, hybrid)
 
 @pytest.mark.needs_module
 @pytest.mark.x86
-@pytest.mark.kernels("usual", "5.10", "7.x")
+@pytest.mark.kernels("usual", "5.10", "7.x-perf")
 def test_multiplexed_counters_are_scaled_for_each_row_and_marked(guest, standin):
     """The stand-in's cycles are nanoseconds, and it has four counters."""
     standin.core()

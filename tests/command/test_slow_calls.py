@@ -40,6 +40,20 @@ def test_file_has_every_call_and_a_record_only_for_those_that_were_sampled(guest
     assert "Samples: 30" in guest.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 
+@pytest.mark.parametrize("step, goes_on", [("exec", True), ("fork:1 pop @1", False)])
+def test_call_goes_on_after_exec_and_never_waits_longer_than_it_lasts(guest, step, goes_on):
+    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-e", MARK,
+                      *steps(f"push:a {step} push:b say wait pop @0"))
+    run.readline()
+    guest.run("sleep", "1")
+    run.write("\n")
+    run.wait(check=True)
+    rows = rows_in(report(guest))
+    outer = rows["a"]["time_ns"]
+    assert outer["total"] - outer["self"] == goes_on * rows["a>b"]["time_ns"]["total"]
+    assert sum(rows["a"]["wait_ns"].values()) <= outer["total"]
+
+
 @pytest.mark.needs_module
 def test_file_does_not_grow_with_the_calls(guest):
     def size(calls):

@@ -129,6 +129,7 @@ def test_program_is_found_and_started_as_execvp_would(guest):
                            env={"PATH": f"{path}:{guest.env['PATH']}"}, check=False)
         assert (result.returncode, result.stdout) == (status, output)
         assert ("cannot run 'job'" in result.stderr) == bool(status)
+        assert ("PATH" in result.stderr) == (status == 127)
 
 
 @userspace
@@ -220,6 +221,41 @@ def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim, under):
     assert run.readline().strip() == "done"
     assert ("is not gated" in run.wait().stderr) == (victim == "perfgate")
     assert standbys(guest) == 0
+
+
+@userspace
+def test_program_goes_on_if_perfgate_is_killed_while_recording(guest):
+    run = guest.spawn("perfgate", "record", "--by-region", *RECORD,
+                      *steps("on say wait off on off say"))
+    started = run.readline()
+    kill(guest, "KILL", run.pid)
+    run.wait_exit()
+    guest.run("sleep", "1")
+    run.write("\n")
+    assert run.readline() == started
+    assert guest.run("perfgate", "report", check=False).returncode == 125
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_wait_for_perfgate_at_the_end_of_a_call_is_not_running_time(guest):
+    run = guest.spawn("perfgate", "record", "--durations", *RECORD, *steps("on say wait off"))
+    run.readline()
+    kill(guest, "STOP", run.pid)
+    run.write("\n")
+    guest.run("sleep", "2")
+    kill(guest, "CONT", run.pid)
+    run.wait(check=True)
+    row = rows_in(report(guest))["(unnamed)"]
+    assert sum(row["wait_ns"].values()) > row["time_ns"]["total"] / 2
+
+
+@userspace
+@pytest.mark.kernels("6.12")
+def test_profile_of_a_region_that_changes_threads_gets_a_warning(guest):
+    assert labelled(guest, *steps("thread:1 on m10 @1 off @0 m20"),
+                    warned=["split-region"]) == {"(unnamed)": 30}
+    assert labelled(guest, *steps("thread:1 on m10 @1 off @0 off m20")) == {"(unnamed)": 10}
 
 
 @userspace

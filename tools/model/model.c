@@ -135,20 +135,26 @@ static void pop_to(struct model *model, struct task *task, size_t depth, bool fi
 	}
 }
 
+static void make_room(struct task *task)
+{
+	task->levels = allocated(reallocarray(task->levels, task->sealed + PERFGATE_MARKER_SLOTS,
+					      sizeof(*task->levels)));
+}
+
 static void add_level(struct model *model, struct task *task, const char *name, size_t size,
 		      bool is_call)
 {
 	struct path *outer = own_path(task), *path = paths_push(&model->paths, outer, name, size);
 
 	if (!task->levels)
-		task->levels = allocated(calloc(PERFGATE_MARKER_SLOTS, sizeof(*task->levels)));
+		make_room(task);
 	task->levels[task->depth++] =
 		(struct level){ path, model->now_ns, .is_call = is_call && path != outer };
 }
 
 static void mark(struct model *model, struct task *task, const struct journal_entry *entry)
 {
-	size_t slot = MIN(entry->slot, PERFGATE_MARKER_SLOTS - 1);
+	size_t slot = task->sealed + MIN(entry->slot, PERFGATE_MARKER_SLOTS - 1);
 
 	count_path(model, task, -1);
 	pop_to(model, task, slot, entry->kind == ENTRY_POP);
@@ -192,10 +198,11 @@ static void start_inside(const struct model *model, struct task *task, const str
 	task->is_lost = leader->is_lost;
 	task->base = leader == maker ? maker->base : own_path(leader);
 	task->depth = maker->depth;
+	task->sealed = maker->sealed;
 	if (task->depth)
-		task->levels = allocated(calloc(PERFGATE_MARKER_SLOTS, sizeof(*task->levels)));
+		make_room(task);
 	for (size_t slot = 0; slot < task->depth; slot++)
-		task->levels[slot].path = maker->levels[slot].path;
+		task->levels[slot] = (struct level){ .path = maker->levels[slot].path };
 }
 
 static struct task *add_task(struct model *model, uint32_t tid, uint32_t pid, struct task *maker)
@@ -275,13 +282,14 @@ static void end_task(struct model *model, struct task *task)
 	release(task);
 }
 
-/* It stays in its regions for good. */
+/* It stays in its regions for good, and their calls go on. Slots that added no level are dropped. */
 static void exec(struct model *model, struct task *task)
 {
-	struct path *path = own_path(task);
-
-	pop_to(model, task, 0, false);
-	task->base = path;
+	while (task->depth > 1 && task->levels[task->depth - 2].path == own_path(task))
+		pop_to(model, task, task->depth - 1, false);
+	task->sealed = task->depth;
+	if (task->levels)
+		make_room(task);
 	task->leads = true;
 }
 

@@ -47,6 +47,7 @@ struct task {
 	struct path *base;
 	struct level unnamed, *levels;
 	size_t depth;
+	size_t sealed; /* so many levels are from before an exec, and the slots begin after them */
 	uint64_t boundary_ns;
 	void *watch; /* for the model's user */
 };

@@ -86,18 +86,31 @@ static void add_up_counters(const struct rows *rows, struct row *row)
 	}
 }
 
+/* Regions inside can also be those of a child process, whose time is not in this row. */
+static double share_of_inner_waits(const struct row *row)
+{
+	double room = row->figures[TIME].total - row->figures[TIME].self, waits = 0;
+
+	for (size_t i = 0; i < row->nr_inner; i++)
+		waits += row->inner[i]->figures[BLOCKED].total +
+			 row->inner[i]->figures[PREEMPTED].total;
+	return row->figures[TIME].total && waits > room ? room / waits : 1;
+}
+
 static void add_up_times(struct row *row)
 {
 	const struct perfgate_sums *sums = &row->span.sums;
+	double share;
 
 	set_figure(&row->figures[CALLS], (double)sums->calls, (double)sums->calls);
 	set_figure(&row->figures[TIME], (double)sums->total_ns, (double)sums->self_ns);
+	share = share_of_inner_waits(row);
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
 		struct figure *wait = &row->figures[BLOCKED + kind];
 
 		set_figure(wait, (double)sums->wait_ns[kind], (double)sums->wait_ns[kind]);
 		for (size_t i = 0; i < row->nr_inner; i++)
-			wait->total += row->inner[i]->figures[BLOCKED + kind].total;
+			wait->total += floor(share * row->inner[i]->figures[BLOCKED + kind].total);
 	}
 }
 
@@ -273,7 +286,8 @@ double row_percentile(const struct row *row, double share)
 	while ((seen += row->span.histogram[index]) < rank)
 		index++;
 	return fmin(fmax(bucket_middle(index), (double)bounds->min_ns),
-		    (double)bounds->worst[0].duration_ns);
+		    (double)(exact->worst[PERFGATE_WORST_CALLS - 1].duration_ns ?:
+				     bounds->worst[0].duration_ns));
 }
 
 bool is_much_overhead(double overhead, double amount)

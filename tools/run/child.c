@@ -42,12 +42,15 @@ static void restore_default(int number)
 	sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-/* SIGINT, because perf stat prints its counts on that and loses them on SIGTERM. */
-static void end_with_parent(pid_t parent)
+/*
+ * SIGINT, because perf stat prints its counts on that and loses them on SIGTERM. perf record would end
+ * the program too, and without the module would leave a file that looks whole and is not gated.
+ */
+static void end_with_parent(const struct plan *plan, pid_t parent)
 {
 	/* A shell starts background jobs with it ignored. */
 	restore_default(SIGINT);
-	prctl(PR_SET_PDEATHSIG, SIGINT);
+	prctl(PR_SET_PDEATHSIG, plan->in_userspace && !plan->is_stat ? SIGKILL : SIGINT);
 	if (getppid() != parent)
 		_exit(EXIT_TROUBLE);
 }
@@ -131,7 +134,7 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 	if (!child) {
 		signal(SIGCHLD, inherited_action);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-		end_with_parent(parent);
+		end_with_parent(plan, parent);
 		await_backend(attached);
 		preload_export();
 		backend->enter(plan);

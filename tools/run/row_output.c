@@ -121,6 +121,9 @@ static bool note_interval(const char *line)
 	whole = strspn(digits, "0123456789");
 	if (!whole || digits[whole] != '.' || strspn(digits + whole + 1, "0123456789") != 9)
 		return false;
+	/* The summary ends with the run's times. */
+	if (starts_with(digits + whole + 10, " seconds "))
+		return false;
 	snprintf(listener.interval, sizeof(listener.interval), "%.*s", (int)whole + 10, digits);
 	return true;
 }

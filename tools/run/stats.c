@@ -77,6 +77,7 @@ static const struct {
 	{ "met_names", PERFGATE_STATE_MET_NAMES },
 	{ "opened_by_names", PERFGATE_STATE_OPENED_BY_NAMES },
 	{ "stray_pop", PERFGATE_STATE_STRAY_POP },
+	{ "child_killed", PERFGATE_STATE_CHILD_KILLED },
 };
 
 unsigned long long stats_total_at(const struct perfgate_stats *stats, size_t offset)

@@ -376,6 +376,29 @@ static void uncounted_iterations(struct inquiry *run)
 	free(name);
 }
 
+/* perf record dies of the same signal. */
+static bool hides_killing(const struct inquiry *run)
+{
+	return run->plan->is_stat && (run->stats->state & PERFGATE_STATE_CHILD_KILLED);
+}
+
+/* Once a region has changed threads, some thread is left with a call that it never closes. */
+static bool hands_regions_over(const struct inquiry *run)
+{
+	const struct rows *rows = run->result->rows;
+	uint64_t unfinished = 0;
+
+	/* A call is unfinished too if the run begins or ends in it. */
+	if (!rows || !run->plan->target.workload || run->plan->target.ids ||
+	    run->result->wait_status || run->stats->open_regions ||
+	    (run->stats->scope != PERFGATE_SCOPE_PROCESS &&
+	     run->stats->scope != PERFGATE_SCOPE_ALL))
+		return false;
+	for (size_t i = 0; i < rows->nr_shown; i++)
+		unfinished += rows->shown[i]->path ? 0 : rows->shown[i]->span.sums.unfinished;
+	return unfinished;
+}
+
 static bool has_stray_pop(const struct inquiry *run)
 {
 	return run->stats->state & PERFGATE_STATE_STRAY_POP;
@@ -500,12 +523,15 @@ struct rule {
 
 /* clang-format off */
 static const struct rule rules[] = {
+	{ "killed",
+	  "a signal killed the program, so the counts cover only part of its work, and perf stat's exit status does not show that. Remove the cause and run it again",
+	  .test = hides_killing },
 	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
 	{ "shared-gate", .judge = shared_gate },
 	{ "no-counters", .judge = no_counters },
 	{ "lost-markers",
-	  "markers came faster than perfgate could read them, or could not be read, so some calls are missing, and samples meanwhile are under (unknown). Mark fewer regions a second, leave perfgate a free CPU, or use the module",
+	  "markers came faster than perfgate could read them, or could not be read, so some calls are missing, and any samples meanwhile are under (unknown). Mark fewer regions a second, leave perfgate a free CPU, or use the module",
 	  .test = has_lost_markers },
 	{ "lost-tasks",
 	  "some records of forks, exits and context switches found no room, so threads may have been missed, and waits too. Raise ulimit -l, leave perfgate a free CPU, or use the module",
@@ -521,6 +547,9 @@ static const struct rule rules[] = {
 	{ "split-region",
 	  "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process",
 	  ANY(split_processes) },
+	{ "handed-regions",
+	  "one thread opened a region and another closed it. A call is timed on one thread, so the calls and times of (unnamed) are wrong; counters and samples are right. The regions' number and time are in the closing line, and are regions and open_ns in --gate-report. For percentiles keep each region on its thread, as Go's runtime.LockOSThread() does",
+	  .test = hands_regions_over },
 	{ "unfollowed-threads", .judge = unfollowed_threads },
 	{ "detached-threads", .judge = detached_threads },
 	{ "overlapping-regions", .judge = overlapping_regions },

@@ -59,6 +59,30 @@ static void note_idle_close(struct accounts *accounts, const struct model *model
 	watch->reopened = false;
 }
 
+/* A stray close alone may be a worker's way to stay out. With an open that has no close it is not. */
+static void note_missed_close(struct accounts *accounts, struct watch *watch)
+{
+	accounts->stats.split_processes += watch->closed_by_another;
+	watch->closed_by_another = false;
+}
+
+/* With one gate for all, astray_ns shows the same. */
+static void note_pairing(struct accounts *accounts, const struct model *model, struct watch *watch,
+			 bool opens)
+{
+	if (accounts->switches || model->rules.scope == PERFGATE_SCOPE_PROCESS ||
+	    model->rules.scope == PERFGATE_SCOPE_ALL)
+		return;
+	if (opens)
+		note_missed_close(accounts, watch);
+	watch->closed_by_another = false;
+	if (opens || watch->task->call == GATE_OPEN)
+		return;
+	for (const struct task *task = model->tasks; task; task = task->next)
+		watch_of(task)->closed_by_another |=
+			task->call == GATE_OPEN && task->pid == watch->task->pid;
+}
+
 static void note_call(struct accounts *accounts, const struct model *model, struct watch *watch,
 		      const struct journal_entry *entry)
 {
@@ -75,6 +99,7 @@ static void note_call(struct accounts *accounts, const struct model *model, stru
 	}
 	sources[opens] |= 1U << is_hit;
 	stats->state |= sources[opens] == 3 ? PERFGATE_STATE_TWO_SOURCES : 0;
+	note_pairing(accounts, model, watch, opens);
 	watch->reopened |= opens && watch->task->call == GATE_OPEN && state == GATE_OPEN;
 	if (!opens && state == GATE_OPEN)
 		closed_at_ns = model->now_ns;
@@ -111,8 +136,10 @@ void accounts_before(struct accounts *accounts, const struct model *model, struc
 	was_open = model_is_open(model, watch->task);
 	if ((entry->kind == ENTRY_OPEN || entry->kind == ENTRY_CLOSE) && model_obeys(model, entry))
 		note_call(accounts, model, watch, entry);
-	accounts->stats.open_regions +=
-		entry->kind == ENTRY_EXIT && leaves_region_open(model, watch->task);
+	if (entry->kind != ENTRY_EXIT)
+		return;
+	accounts->stats.open_regions += leaves_region_open(model, watch->task);
+	note_missed_close(accounts, watch);
 }
 
 static void note_opener(struct perfgate_openers *openers, const struct task *task)

@@ -2,6 +2,8 @@
 /* perf's stderr passes through here, since perf announces each switch there and cannot be told not to. */
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +16,7 @@ static const char *launcher, *program;
 static char line[4096];
 static size_t length;
 static struct words *kept;
-static bool has_control;
+static bool has_control, heard_of_killing;
 
 int relay_open(const char *launcher_path, const char *program_name, bool with_control)
 {
@@ -61,9 +63,28 @@ static void print_line(void)
 		fprintf(stderr, "%.*s%s%s", (int)(found - line), line, program, rest);
 }
 
+/* perf stat says so in the user's language, and then exits with 0. */
+static bool tells_of_killing(void)
+{
+	const char *cause = line + strlen(launcher) + strlen(": ");
+	locale_t users, ours;
+	bool was_asked;
+
+	if (!starts_with(line, launcher) || !starts_with(line + strlen(launcher), ": "))
+		return false;
+	users = newlocale(LC_ALL_MASK, "", NULL);
+	ours = uselocale(users);
+	was_asked = starts_with(cause, strsignal(SIGINT)) || starts_with(cause, strsignal(SIGTERM));
+	uselocale(ours);
+	if (users)
+		freelocale(users);
+	return !was_asked;
+}
+
 static void end_line(void)
 {
 	line[length] = '\0';
+	heard_of_killing |= tells_of_killing();
 	if (!is_noise() && kept)
 		words_add(kept, line);
 	else if (!is_noise())
@@ -92,9 +113,10 @@ void relay_keep(struct words *lines)
 	kept = lines;
 }
 
-void relay_finish(void)
+bool relay_finish(void)
 {
 	relay_pass();
 	end_line();
 	fflush(stderr);
+	return heard_of_killing;
 }

@@ -21,7 +21,7 @@ bool relay_pass(void);
 /* Passes on what is there, and then adds the lines to that list instead, until it is given NULL. */
 void relay_keep(struct words *lines);
 
-/* Also passes on a last line that has no end. */
-void relay_finish(void);
+/* Also passes on a last line that has no end. Returns whether perf said that its program was killed. */
+bool relay_finish(void);
 
 #endif

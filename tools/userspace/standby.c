@@ -90,7 +90,7 @@ static void take_order(void)
 	waits[RELAY].events = POLLIN;
 	filter_let_through(waits[LATEST].fd, shared->request.id);
 	if (!shared->ended_well && waits[LATEST].fd >= 0)
-		say("perfgate has ended early, so the program runs on with nobody to hear its regions, and perf's result is not gated. Run it again");
+		say("perfgate has ended early, so the program runs on with nobody to hear its regions, and any result from perf is not gated. Run it again");
 	if (shared->ended_well || waits[RELAY].fd < 0)
 		end_relay();
 	retire_latest(-1);

@@ -134,8 +134,8 @@ static void take(const struct journal_entry *entry)
 		journal_write(journal, entry);
 	if (task && !is_birth) {
 		accounts_before(&accounts, &model, watch_of(task), entry);
-		if (entry->kind >= ENTRY_RUNS && asked.keeps_rows)
-			tallies_note_switch(watch_of(task), entry->kind);
+		if (asked.keeps_rows)
+			tallies_note_waits(watch_of(task), entry->kind);
 		if (entry->kind == ENTRY_EXEC)
 			forget_memory(watch_of(task), true);
 		if (entry->kind == ENTRY_EXIT)
@@ -315,8 +315,9 @@ static void tell_of_failure(const struct launch *launch)
 	char *name = escaped(asked.program, "");
 
 	if (launch->exec_error)
-		say("cannot run '%s': %s. Check its name and PATH", name,
-		    strerror(launch->exec_error));
+		say("cannot run '%s': %s. %s", name, strerror(launch->exec_error),
+		    launch->exec_error == ENOENT ? "Check its name and PATH" :
+						   "Check that it is a program that you may run");
 	else
 		say("cannot install a seccomp filter: %s. %s", strerror(launch->filter_error),
 		    filter_advice(launch->filter_error));
@@ -484,8 +485,8 @@ const struct accounts *supervisor_stop(void)
 	read_counters(false);
 	task_log_close();
 	pthread_mutex_unlock(&lock);
-	if (relay >= 0)
-		relay_finish();
+	if (relay >= 0 && relay_finish())
+		accounts.stats.state |= PERFGATE_STATE_CHILD_KILLED;
 	close(listener);
 	close(launches[0]);
 	standby_take_over();

@@ -112,23 +112,26 @@ static const struct level *own_call(const struct task *task)
 	return task->unnamed.is_call ? &task->unnamed : NULL;
 }
 
-void tallies_note_switch(struct watch *watch, uint8_t kind)
+/* A thread that waits for perfgate passes its boundary asleep, so a wait can lie in two calls. */
+void tallies_note_waits(struct watch *watch, uint8_t kind)
 {
-	const struct level *call = own_call(watch->task);
+	const struct level *call = watch->waits_since_ns ? own_call(watch->task) : NULL;
 
-	if (kind != ENTRY_RUNS) {
-		watch->waits_since_ns = model->now_ns;
-		watch->wait_kind =
-			kind == ENTRY_BLOCKS ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
-		return;
-	}
-	if (watch->waits_since_ns && call && call->counts && !is_paused) {
+	if (call && call->counts && !is_paused) {
 		uint64_t length_ns = model->now_ns - MAX(watch->waits_since_ns, call->start_ns);
 
 		sums_for(watch->task, call->path)->row.sums.wait_ns[watch->wait_kind] += length_ns;
 		awaited_ns += watch->waits_for_us ? length_ns : 0;
 	}
-	watch->waits_for_us = false;
+	if (kind == ENTRY_RUNS) {
+		watch->waits_since_ns = 0;
+		watch->waits_for_us = false;
+	} else if (kind > ENTRY_RUNS || watch->waits_since_ns) {
+		watch->waits_since_ns = model->now_ns;
+	}
+	if (kind > ENTRY_RUNS)
+		watch->wait_kind =
+			kind == ENTRY_BLOCKS ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
 }
 
 bool tallies_note_work(const struct task *task)

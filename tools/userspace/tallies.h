@@ -8,8 +8,8 @@
 /* With apart, each thread has its own rows. */
 void tallies_begin(struct model *followed, bool apart, size_t counters);
 
-/* Takes ENTRY_RUNS, ENTRY_BLOCKS and ENTRY_PREEMPTED. */
-void tallies_note_switch(struct watch *watch, uint8_t kind);
+/* Is given every entry of the task, before the model. */
+void tallies_note_waits(struct watch *watch, uint8_t kind);
 
 /* The task has run with the counters on. Returns false if another row has since they were read. */
 bool tallies_note_work(const struct task *task);
