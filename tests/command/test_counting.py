@@ -193,9 +193,9 @@ def test_killed_program_keeps_its_rows_and_its_open_call_is_marked(guest):
     perf = guest.spawn("perfgate", "stat", "--by-region", "-e", MARK,
                        *steps("push:a m1 pop push:a m20 say wait"))
     guest.run("sh", "-c", f"kill -KILL {perf.readline().split()[0]}")
-    text = perf.wait().stderr
+    text, _, warning = perf.wait().stderr.partition("perfgate: warning: ")
     assert [(row[1], row[-1]) for row in table(text)[1:]] == [("2*", "21")]
-    assert "unfinished" in text
+    assert "unfinished" in text and "a signal killed the program" in warning
 
 
 @pytest.mark.needs_module

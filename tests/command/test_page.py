@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 
 from tests.browser import Browser
 from tests.host_report import DATA, as_json, export, fetch
-from tests.marks import MARK, QUICK
+from tests.marks import MARK, QUICK, report
 from tests.vm.host import BUILD, call
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page")]
@@ -28,7 +28,8 @@ def chromium():
 def show(chromium, tmp_path):
     """Opens the page of a file. No test may leave an error in the console, or make a request."""
     def open_page(source, **window):
-        chromium.open(export(source, tmp_path / "report.html"), **window)
+        page = source if source.suffix == ".html" else export(source, tmp_path / "report.html")
+        chromium.open(page, **window)
         return chromium
 
     yield open_page
@@ -141,8 +142,7 @@ def test_names_and_warnings_show_as_text(show, guest, tmp_path):
     guest.run("perfgate", "record", "--durations", *QUICK, "--call-graph=dwarf,1024", "-c", 1,
               "-e", MARK, "./steps", f"push:{HOSTILE}", "m3", "pop", "pop")
     guest.run("perfgate", "report", "-o", "report.html")
-    page = show(fetch(guest, "perf.data", tmp_path))
-    page.open(fetch(guest, "report.html", tmp_path))
+    page = show(fetch(guest, "report.html", tmp_path))
     assert list(table(page)) == [HOSTILE] and HOSTILE in page.find("#command").text
     assert page.texts("#flame .kind-region") == [HOSTILE]
     assert HOSTILE in page.texts("#flame .kind-user")
@@ -152,12 +152,12 @@ def test_names_and_warnings_show_as_text(show, guest, tmp_path):
 def test_slow_calls_equal_those_of_slowest_and_follow_the_threshold(show, guest, tmp_path):
     guest.run("perfgate", "record", "--durations", *QUICK, "-c", 1, "-e", MARK, "steps",
               *"loop:97 push:a m1 pop end loop:3 push:a burn:90 m40 pop end".split())
-    profile = fetch(guest, "perf.data", tmp_path)
-    page, seen = show(profile), set()
+    guest.run("perfgate", "report", "-o", "report.html")
+    page, seen = show(fetch(guest, "report.html", tmp_path)), set()
     for option in page.all("#threshold option"):
         option.click()
         words = page.find("#slow p").text.split()
-        slow = as_json(profile, "--region=a", f"--slowest={words[0]}%")
+        slow = report(guest, "--region=a", f"--slowest={words[0]}%")
         assert int(words[0]) == slow["slow"]["calls"]
         assert words[-4:-1] == [str(slow["slow"]["samples"]), "and",
                                 str(slow["typical"]["samples"])]

@@ -182,7 +182,7 @@ static void finish(void)
 	free(line);
 	line = NULL;
 	if (waitpid(perf, &status, 0) < 0 || status)
-		die("perf script could not read '%s' to its end. If it is cut short or damaged, copy it again in binary mode, or record it again. If perf does not know --dlfilter, use perf 5.14 or later",
+		die("perf script could not read '%s' to its end. If it is cut short or damaged, copy it again in binary mode, or record it again. Otherwise use a perf as new as the one that recorded it, and 5.14 or later",
 		    shown_path);
 	free(shown_path);
 }
