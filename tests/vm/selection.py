@@ -16,8 +16,9 @@ def is_light(test, kernel):
     That halves the emulator's work. A kernel that is built to find races is spared nothing.
     """
     has = {marker.name for marker in test.iter_markers()}
-    return bool(has & {"one_kernel", "userspace"} and not has & {"main_job", "kernels"}
-                and not kernel.fragments)
+    only = test.get_closest_marker("kernels")
+    return bool(has & {"one_kernel", "userspace"} and "main_job" not in has
+                and not (only and only.args != (kernels.DEFAULT,)) and not kernel.fragments)
 
 
 class Selection:
