@@ -255,6 +255,8 @@ def test_wait_for_perfgate_at_the_end_of_a_call_is_not_running_time(guest):
 def test_profile_of_a_region_that_changes_threads_gets_a_warning(guest):
     assert labelled(guest, *steps("thread:1 on m10 @1 off @0 m20"),
                     warned=["split-region"]) == {"(unnamed)": 30}
+    assert labelled(guest, *steps("thread:1 on m10 @1 off on @0 off @1 m20 @0"),
+                    warned=["split-region"]) == {"(unnamed)": 30}
     assert labelled(guest, *steps("thread:1 on m10 @1 off @0 off m20")) == {"(unnamed)": 10}
 
 

@@ -31,6 +31,7 @@ struct process {
 	size_t tasks, tasks_with_path;
 	enum gate state; /* in scope process */
 	enum gate vote; /* in scope all */
+	bool strayed; /* for the model's user: a thread has closed what another had opened */
 };
 
 struct task {

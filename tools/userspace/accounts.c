@@ -60,27 +60,24 @@ static void note_idle_close(struct accounts *accounts, const struct model *model
 }
 
 /* A stray close alone may be a worker's way to stay out. With an open that has no close it is not. */
-static void note_missed_close(struct accounts *accounts, struct watch *watch)
+static void note_missed_close(struct accounts *accounts, const struct task *task)
 {
-	accounts->stats.split_processes += watch->closed_by_another;
-	watch->closed_by_another = false;
+	accounts->stats.split_processes += task->call == GATE_OPEN && task->process->strayed;
 }
 
 /* With one gate for all, astray_ns shows the same. */
-static void note_pairing(struct accounts *accounts, const struct model *model, struct watch *watch,
-			 bool opens)
+static void note_pairing(struct accounts *accounts, const struct model *model,
+			 const struct task *task, bool opens)
 {
 	if (accounts->switches || model->rules.scope == PERFGATE_SCOPE_PROCESS ||
 	    model->rules.scope == PERFGATE_SCOPE_ALL)
 		return;
 	if (opens)
-		note_missed_close(accounts, watch);
-	watch->closed_by_another = false;
-	if (opens || watch->task->call == GATE_OPEN)
+		note_missed_close(accounts, task);
+	if (opens || task->call == GATE_OPEN)
 		return;
-	for (const struct task *task = model->tasks; task; task = task->next)
-		watch_of(task)->closed_by_another |=
-			task->call == GATE_OPEN && task->pid == watch->task->pid;
+	for (const struct task *other = model->tasks; other; other = other->next)
+		task->process->strayed |= other->call == GATE_OPEN && other->pid == task->pid;
 }
 
 static void note_call(struct accounts *accounts, const struct model *model, struct watch *watch,
@@ -99,7 +96,7 @@ static void note_call(struct accounts *accounts, const struct model *model, stru
 	}
 	sources[opens] |= 1U << is_hit;
 	stats->state |= sources[opens] == 3 ? PERFGATE_STATE_TWO_SOURCES : 0;
-	note_pairing(accounts, model, watch, opens);
+	note_pairing(accounts, model, watch->task, opens);
 	watch->reopened |= opens && watch->task->call == GATE_OPEN && state == GATE_OPEN;
 	if (!opens && state == GATE_OPEN)
 		closed_at_ns = model->now_ns;
@@ -139,7 +136,7 @@ void accounts_before(struct accounts *accounts, const struct model *model, struc
 	if (entry->kind != ENTRY_EXIT)
 		return;
 	accounts->stats.open_regions += leaves_region_open(model, watch->task);
-	note_missed_close(accounts, watch);
+	note_missed_close(accounts, watch->task);
 }
 
 static void note_opener(struct perfgate_openers *openers, const struct task *task)

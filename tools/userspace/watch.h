@@ -22,7 +22,6 @@ struct watch {
 	struct watch *next_running;
 	bool is_running;
 	bool reopened; /* it has opened a gate that was open */
-	bool closed_by_another; /* while it held its own gate open */
 
 	/* tallies.c */
 	uint64_t waits_since_ns; /* 0 while it runs */
