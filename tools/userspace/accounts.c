@@ -59,6 +59,12 @@ static void note_idle_close(struct accounts *accounts, const struct model *model
 	watch->reopened = false;
 }
 
+static bool threads_share_gate(const struct model *model)
+{
+	return model->rules.scope == PERFGATE_SCOPE_PROCESS ||
+	       model->rules.scope == PERFGATE_SCOPE_ALL;
+}
+
 /* A stray close alone may be a worker's way to stay out. With an open that has no close it is not. */
 static void note_missed_close(struct accounts *accounts, const struct task *task)
 {
@@ -69,12 +75,11 @@ static void note_missed_close(struct accounts *accounts, const struct task *task
 static void note_pairing(struct accounts *accounts, const struct model *model,
 			 const struct task *task, bool opens)
 {
-	if (accounts->switches || model->rules.scope == PERFGATE_SCOPE_PROCESS ||
-	    model->rules.scope == PERFGATE_SCOPE_ALL)
+	if (accounts->switches || threads_share_gate(model))
 		return;
 	if (opens)
 		note_missed_close(accounts, task);
-	if (opens || task->call == GATE_OPEN)
+	if (opens || task->call == GATE_OPEN || task->process->strayed)
 		return;
 	for (const struct task *other = model->tasks; other; other = other->next)
 		task->process->strayed |= other->call == GATE_OPEN && other->pid == task->pid;
@@ -117,8 +122,7 @@ static void set_running(struct accounts *accounts, struct watch *watch, bool is_
 
 static bool leaves_region_open(const struct model *model, const struct task *task)
 {
-	if (model->rules.scope == PERFGATE_SCOPE_PROCESS ||
-	    model->rules.scope == PERFGATE_SCOPE_ALL)
+	if (threads_share_gate(model))
 		return task->process->tasks == 1 && task->process->vote == GATE_OPEN;
 	return task->call == GATE_OPEN;
 }
