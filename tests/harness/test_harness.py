@@ -167,16 +167,16 @@ def test_only_races_of_the_module_count():
 
 
 @pytest.mark.parametrize("args, expected", [
-    ([], "main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+    ([], "main[6.1] x86[6.1] named[arm64] plain[6.12] main[6.12] x86[6.12]"),
     (["--main-job=5.10"],
-     "main[5.10] x86[5.10] main[6.1] x86[6.1] plain[6.12] main[6.12] x86[6.12] named[arm64]"),
+     "main[5.10] x86[5.10] main[6.1] x86[6.1] named[arm64] plain[6.12] main[6.12] x86[6.12]"),
     (["--kernel=arm64"], "plain[arm64] main[arm64] named[arm64]"),
     (["--kernel=6.1", "--main-job=5.10,arm64"],
-     "main[5.10] x86[5.10] plain[6.1] main[6.1] x86[6.1] main[arm64] named[arm64]"),
+     "main[5.10] x86[5.10] main[arm64] named[arm64] plain[6.1] main[6.1] x86[6.1]"),
 ], ids=["plain", "usual", "arm64", "main_job"])
 def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, MARKED_TESTS, "--collect-only", "--quiet", *args)
-    assert sorted(re.findall(r"::test_(\S+)", listing)) == sorted(expected.split())
+    assert re.findall(r"::test_(\S+)", listing) == expected.split()
 
 
 @pytest.mark.parametrize("args, expected", [

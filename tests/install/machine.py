@@ -58,7 +58,6 @@ class Debian(Guest):
            "DEBIAN_FRONTEND": "noninteractive", "INITRD": "No"}
 
     def __init__(self, directory):
-        self._profiler = None
         self._image = directory / "disk"
         call("cp", "--sparse=always", disk.pristine(), self._image)
         call("gcc", "-O2", "-static", "-D_GNU_SOURCE", "-o", directory / "agent",

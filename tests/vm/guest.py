@@ -46,6 +46,7 @@ TRACEFS = "/sys/kernel/tracing"
 class Guest:
     cwd = PurePosixPath("/run/test")
     module = PurePosixPath("/run/perfgate.ko")  # There from the first load() on.
+    _profiler = None  # The user who runs perfgate, unless that is root.
 
     def __init__(self, config):
         self.config = config
@@ -59,7 +60,6 @@ class Guest:
         self.has_module = False
         self.shares_module = False  # If so, check() may leave it loaded for the next test.
         self._has_plain_module = False
-        self._profiler = None
         self._hides_symbols = False
         self._sysctls = {}
         self._expected = []
