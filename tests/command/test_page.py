@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 
 from tests.browser import Browser
 from tests.host_report import DATA, as_json, export, fetch
-from tests.marks import MARK, QUICK, report
+from tests.marks import MARK, QUICK, report, rows_in
 from tests.vm.host import BUILD, call
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page")]
@@ -34,6 +34,14 @@ def show(chromium, tmp_path):
 
     yield open_page
     assert (chromium.console(), chromium.requests()) == ([], [])
+
+
+@pytest.fixture
+def nameless(tmp_path):
+    """The stored profile with its libc out of reach, so that no machine can name its functions."""
+    copy = tmp_path / "nameless.data"
+    copy.write_bytes(PROFILE.read_bytes().replace(b"/libc.so.6", b"/gone.so.6"))
+    return copy
 
 
 def table(page):
@@ -89,19 +97,19 @@ def test_table_sorts_and_folds(show):
     assert list(table(page)) == ["reply", "request", "(whole profile)"]
 
 
-def test_choosing_zooming_and_searching(show):
-    page = show(PROFILE)
+def test_choosing_zooming_and_searching(show, nameless):
+    page = show(nameless)
     click(page, "#regions .name", "reply")
-    assert page.texts("#flame div") == ["reply", "syscall"]
+    assert page.texts("#flame div") == ["reply", "[unknown]"]
     click(page, "#regions .name", "request")
     page.find("#search").send_keys("PAR")
     assert page.find("#matches").text == "93.8% of the region, 300 samples"
     assert page.texts("#flame .match") == ["parse"]
     click(page, "#flame div", "parse")
-    assert page.texts("#flame div") == ["request", "parse", "syscall"]
+    assert page.texts("#flame div") == ["request", "parse", "[unknown]"]
     assert len({box.size["width"] for box in page.all("#flame div")}) == 1
     page.find("#reset").click()
-    assert page.texts("#flame div") == ["request", "parse", "syscall", "syscall"]
+    assert page.texts("#flame div") == ["request", "parse", "[unknown]", "[unknown]"]
 
 
 def tab_to(page, selector):
@@ -112,14 +120,14 @@ def tab_to(page, selector):
     pytest.fail(f"Tab does not reach {selector}")
 
 
-def test_keyboard_does_the_same(show):
-    page = show(PROFILE)
+def test_keyboard_does_the_same(show, nameless):
+    page = show(nameless)
     tab_to(page, "#regions tr")
     page.press(Keys.DOWN)
     assert page.find("#chosen-name").text == "request \u203a parse"
     page.press(Keys.LEFT, Keys.LEFT)
     assert "parse" not in table(page)
-    page.press("/", "sysc")
+    page.press("/", "unkn")
     assert page.find("#matches").text == "100.0% of the region, 320 samples"
     tab_to(page, "#flame")
     page.press(Keys.DOWN, Keys.ENTER)
@@ -167,6 +175,8 @@ def test_slow_calls_equal_those_of_slowest_and_follow_the_threshold(show, guest,
 
 def test_waits_are_listed_with_their_stacks(show):
     page = show(DATA / "durations-1.data")
+    [wait] = [wait for wait in rows_in(as_json(DATA / "durations-1.data"))["idle"]["waits"]
+              if wait["kind"] == "blocked"]
     click(page, "#regions .name", "idle")
     [[_, count, stack]] = [line for line in page.lines("#waits tbody") if "blocked in" in line[2]]
-    assert count == "1" and "read" in stack
+    assert count == "1" and len(wait["stack"]) > 3 and stack.endswith("".join(wait["stack"]))
