@@ -175,7 +175,7 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 static struct pg_watch *hit_frames(struct pg_event *trigger, struct perf_event *copy,
 				   struct pt_regs *regs)
 {
-	bool for_pairs = trigger->role >= PERFGATE_ROLE_JUMP;
+	bool for_pairs = trigger->role >= PERFGATE_ROLE_JUMP && trigger->role <= PERFGATE_ROLE_END;
 	struct pg_watch *watch =
 		for_pairs ? pg_pairs_hear(trigger, copy, regs) : pg_frames_hear(trigger);
 
