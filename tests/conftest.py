@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""Gives tests a guest, and fails the test that harms it. docs/testing.md describes the API."""
+"""Gives tests this machine or a guest, and fails one that harms a guest. See docs/testing.md."""
 
 import os
 
 import pytest
 
 from tests.standin import standin  # noqa: F401 (a fixture)
-from tests.vm import conda, kernels, module
+from tests.vm import conda, kernels, local, module
 from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import SetupError
@@ -70,6 +70,7 @@ def pytest_configure(config):
                    "needs_module: an exception to that",
                    "userspace: run as a user without the module, and not with it",
                    "no_module: start with the module not loaded",
+                   "needs(*packages): needs these Debian packages, beyond the build's",
                    "guest: set on each test that has one, for -m",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
@@ -202,14 +203,29 @@ def guest(request, backend):
         pytest.fail(trouble, pytrace=False)
 
 
+def give_up(reason):
+    """CI skips nothing for want of a tool."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture
+def host(tmp_path_factory):
+    """This machine, with no module, for an ordinary user in an empty working directory."""
+    if local.obstacle():
+        give_up(local.obstacle())
+    # The directory above it stays private.
+    tmp_path_factory.getbasetemp().chmod(0o755)
+    with local.Local(tmp_path_factory.getbasetemp()) as here:
+        yield here
+
+
 @pytest.fixture(scope="session")
 def conda_tool():
-    """A function that returns the installation prefix of a conda-forge package."""
-    def find(package):
-        prefix = conda.prefix(package)
-        if not prefix:
-            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            give_up(f"{package} comes from conda-forge: install micromamba")
-        return prefix
+    """A function that returns the installation prefix of conda-forge packages."""
+    def find(*packages):
+        return conda.prefix(*packages) or give_up(
+            f"{packages[0]} comes from conda-forge: install micromamba")
 
     return find

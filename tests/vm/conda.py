@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Tools that Debian lacks come from conda-forge, where micromamba is installed."""
 
+import re
 import shutil
 import sys
 
@@ -12,13 +13,14 @@ WITHOUT_DEPENDENCIES = {"cuda-nvtx-dev": "cuda-nvtx-dev",
                         "nvtx": "nvtx=*=py{}{}*".format(*sys.version_info)}
 
 
-def prefix(package):
-    """The directory in which a package is installed, or None without micromamba."""
+def prefix(*packages):
+    """The directory in which packages are installed together, or None without micromamba."""
     def install(directory):
-        alone = WITHOUT_DEPENDENCIES.get(package)
-        progress(f"Fetching {package} from conda-forge into {directory}")
+        alone = WITHOUT_DEPENDENCIES.get(" ".join(packages))
+        progress(f"Fetching {' '.join(packages)} from conda-forge into {directory}")
         call("micromamba", "create", "--yes", "--root-prefix", CACHE / "micromamba",
              "--prefix", directory / "env", "--override-channels", "-c", "conda-forge",
-             *([alone, "--no-deps"] if alone else [package]))
+             *([alone, "--no-deps"] if alone else packages))
 
-    return cached(f"conda-{package}", install) / "env" if shutil.which("micromamba") else None
+    name = re.sub(r"[^\w.]+", "-", "-".join(["conda", *packages]))
+    return cached(name, install) / "env" if shutil.which("micromamba") else None
