@@ -46,7 +46,7 @@ struct sift_label {
 };
 
 struct sift_totals {
-	uint64_t kept, dropped, lost; /* samples */
+	uint64_t kept, dropped, lost; /* perf's samples */
 	bool begun; /* a file was */
 };
 

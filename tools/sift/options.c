@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+/* Takes over the options of perf record that are about its file. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "perf/args.h"
+#include "sift/sift.h"
+#include "util/escape.h"
+#include "util/util.h"
+
+#define SECOND 1000000000ULL
+#define HIGHEST_LEVEL 22
+
+struct command {
+	struct words *words;
+	size_t first;
+	struct perf_args scan;
+};
+
+struct unit {
+	char letter;
+	uint64_t factor;
+};
+
+static const struct unit sizes[] = {
+	{ 'B', 1 }, { 'K', 1 << 10 }, { 'M', 1 << 20 }, { 'G', 1 << 30 }, { 0 }
+};
+static const struct unit times[] = { { 's', SECOND },
+				     { 'm', 60 * SECOND },
+				     { 'h', 3600 * SECOND },
+				     { 'd', 86400 * SECOND },
+				     { 0 } };
+static const struct unit plain[] = { { '\0', 1 }, { 0 } };
+
+static const char *const unfit[][2] = {
+	{ "overwrite", "samples are sifted as they come" },
+	{ "threads", "samples are sifted in one stream" },
+	{ "no-timestamp", "samples are sifted by their time" },
+	{ "off-cpu", "its samples have no time to be sifted by" },
+	{ "switch-output-event", "perf cannot tell perfgate of that event" },
+};
+
+static void rescan(struct command *command)
+{
+	command->scan = perf_args_scan(PERF_RECORD, command->words->list + command->first, NULL);
+}
+
+static void remove_word(struct words *words, char **word)
+{
+	free(*word);
+	memmove(word, word + 1, (words->list + words->count-- - word) * sizeof(*word));
+}
+
+/* What comes before its letter in a cluster, such as -gz, is other options. */
+static void remove_option(struct command *command, char **word, char letter, bool has_own_value)
+{
+	char *own = (*word)[1] == '-' ? *word + 1 : strchr(*word, letter);
+
+	if (has_own_value)
+		remove_word(command->words, word + 1);
+	if (own > *word + 1)
+		*own = '\0';
+	else
+		remove_word(command->words, word);
+	rescan(command);
+}
+
+/*
+ * Removes each use of the option, and returns the last one's value, which the caller frees, or NULL
+ * if there was none. Where a value may be left out, implied stands for it.
+ */
+static char *take(struct command *command, const char *name, char letter, const char *implied)
+{
+	const struct given_option *given;
+	char *last = NULL;
+
+	while ((given = perf_args_find(&command->scan, name))) {
+		bool is_next = given->value == given->word[1];
+		const char *value = is_next && implied ? implied : given->value;
+
+		if (!value)
+			die("--%s needs a value", name);
+		last = last ?: allocated(strdup(value));
+		remove_option(command, given->word, letter, is_next && !implied);
+	}
+	return last;
+}
+
+static bool read_amount(const char *text, const struct unit *units, uint64_t *amount)
+{
+	char *end;
+	uint64_t number = strtoull(text, &end, 10);
+
+	if (*text < '0' || *text > '9' || (*end && end[1]))
+		return false;
+	while (units->factor && units->letter != *end)
+		units++;
+	return units->factor && !__builtin_mul_overflow(number, units->factor, amount);
+}
+
+static uint64_t take_amount(struct command *command, const char *name, const struct unit *units,
+			    const char *wanted)
+{
+	char *text = take(command, name, 0, NULL);
+	uint64_t amount = 0;
+
+	if (text && !read_amount(text, units, &amount))
+		die("--%s takes %s, and not '%s'", name, wanted, escaped(text, ""));
+	free(text);
+	return amount;
+}
+
+static void take_compression(struct command *command, struct sift_options *options)
+{
+	char *text = take(command, "compression-level", 'z', "1");
+	uint64_t level = 0;
+
+	if (text && !read_amount(text, plain, &level))
+		die("-z takes a level from 1 to %d, and not '%s'", HIGHEST_LEVEL,
+		    escaped(text, ""));
+	if (text)
+		options->compression = level > HIGHEST_LEVEL ? HIGHEST_LEVEL : (int)level ?: 1;
+	free(text);
+}
+
+static void take_switching(struct command *command, struct sift_options *options)
+{
+	char *when = take(command, "switch-output", 0, "signal");
+	char *stamped = take(command, "timestamp-filename", 0, "");
+	uint64_t files = take_amount(command, "switch-max-files", plain, "a number");
+
+	options->switch_on_signal = equal(when, "signal");
+	if (when && !options->switch_on_signal &&
+	    !read_amount(when, sizes, &options->switch_bytes) &&
+	    !read_amount(when, times, &options->switch_ns))
+		die("--switch-output takes signal, a size such as 100M or a time such as 30s, and not '%s'",
+		    escaped(when, ""));
+	options->max_files = files > UINT_MAX ? UINT_MAX : files;
+	options->timestamp_filename = when || stamped;
+	if (options->timestamp_filename && equal(options->path, "-"))
+		die("--switch-output and --timestamp-filename name files, and -o - writes none. Give -o a file");
+	free(stamped);
+	free(when);
+}
+
+static void refuse_unfit(const struct perf_args *scan)
+{
+	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";
+
+	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
+		if (perf_args_find(scan, unfit[i][0]))
+			die("--%s needs the module: without it, %s. Leave it out, or load the module",
+			    unfit[i][0], unfit[i][1]);
+	}
+	if (scan->traits & TRAIT_TRACE || perf_args_find(scan, "snapshot"))
+		die("a hardware trace needs the module: without it, only samples can be gated. Record a sampling event, or load the module");
+	if (starts_with(clock, "CLOCK_") || starts_with(clock, "clock_"))
+		clock += strlen("CLOCK_");
+	if (strcasecmp(clock, "monotonic") != 0 && strcasecmp(clock, "mono") != 0 &&
+	    !equal(clock, "1"))
+		die("--clockid=%s needs the module: without it, samples are sifted by their time on CLOCK_MONOTONIC. Leave it out, or load the module",
+		    escaped(clock, ""));
+}
+
+void sift_take_options(struct sift_options *options, struct words *perf_command,
+		       size_t first_option)
+{
+	static char *path;
+	struct command command = { perf_command, .first = first_option };
+
+	rescan(&command);
+	refuse_unfit(&command.scan);
+	free(path);
+	path = take(&command, "output", 'o', NULL);
+	options->path = path ?: options->path ?: "perf.data";
+	options->max_bytes = take_amount(&command, "max-size", sizes, "a size such as 100M");
+	take_compression(&command, options);
+	take_switching(&command, options);
+
+	words_insert(perf_command, first_option, "--output=-");
+	words_insert(perf_command, first_option, "--clockid=monotonic");
+	words_insert(perf_command, first_option, "--timestamp");
+	/* The module's labels need --raw-samples, which brings the CPU with it. */
+	if (options->labels || options->timed)
+		words_insert(perf_command, first_option, "--sample-cpu");
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SIFT_OUTPUT_H
+#define TOOLS_SIFT_OUTPUT_H
+
+#include "sift/layout.h"
+
+/* Both arguments must outlive it. A failure is told once, and what comes after it is ignored. */
+struct output *output_open(const struct sift_options *options, const struct perf_header *header);
+
+/* Each takes one whole record. The first is for all that are no samples. */
+void output_record(struct output *output, struct cursor record);
+void output_sample(struct output *output, const struct bytes *record, uint64_t time_ns);
+
+/* perf has been through all its ring buffers once more. */
+void output_round(struct output *output);
+
+/* As sift_pass() and sift_switch(). */
+void output_pass(struct output *output, uint64_t time_ns);
+void output_switch(struct output *output);
+
+bool output_takes_more(const struct output *output);
+
+/* Sets begun. False if the profile lacks something. */
+bool output_close(struct output *output, struct sift_totals *totals);
+
+#endif

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Cuts perf's stream into records, and sends each on its way. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "sift/output.h"
+#include "sift/sift.h"
+#include "util/util.h"
+
+/* The module's PMU has whatever type the kernel gives it. This is one that no PMU has. */
+#define MADE_UP_TYPE 0x5047
+
+struct sift {
+	struct sift_options options;
+	sift_judge *judge;
+	struct bytes unread; /* the start of a record */
+	struct bytes record; /* the one being made */
+	bool has_magic, damaged;
+	struct perf_header header;
+	size_t calls_event; /* those of waits follow it */
+	struct output *output; /* once the header is complete */
+	uint64_t kept, dropped, lost, lost_by_event;
+};
+
+struct sift *sift_open(const struct sift_options *options, sift_judge *judge)
+{
+	struct sift *sift = allocated(calloc(1, sizeof(*sift)));
+
+	sift->options = *options;
+	sift->options.labels |= options->timed;
+	sift->judge = judge;
+	return sift;
+}
+
+/* A reader finds a sample's event by its id, so that has to be where the other events have it. */
+static size_t add_event(struct sift *sift, uint64_t config, const char *name)
+{
+	const struct perf_event_attr *first = &sift->header.events->attr;
+	uint64_t shared = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR |
+			  PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+	struct perf_event_attr attr = {
+		.type = MADE_UP_TYPE,
+		.config = config,
+		.sample_freq = 1,
+		.freq = 1,
+		.sample_type = (first->sample_type & shared) | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW,
+		.read_format = first->read_format,
+		.sample_id_all = first->sample_id_all,
+		.use_clockid = first->use_clockid,
+		.clockid = first->clockid,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+
+	return perf_header_add_event(&sift->header, &attr, name);
+}
+
+static bool begin_output(struct sift *sift)
+{
+	struct perf_header *header = &sift->header;
+	const struct sift_options *options = &sift->options;
+
+	if (!header->nr_events || (options->timed && !(header->events->attr.sample_type &
+						       (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER))))
+		return false;
+	for (size_t i = 0; options->labels && i < header->nr_events; i++)
+		header->events[i].written_type |= PERF_SAMPLE_RAW;
+	if (options->timed)
+		sift->calls_event = add_event(sift, PERFGATE_PMU_CALLS, "gate-calls");
+	if (options->timed && options->waits) {
+		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_BLOCKED, "blocked");
+		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_PREEMPTED, "preempted");
+	}
+	perf_header_complete(header);
+	sift->output = output_open(options, header);
+	return true;
+}
+
+static bool take_sample(struct sift *sift, uint16_t misc, struct cursor body)
+{
+	struct sift_label label = { 0 };
+	struct parsed_sample sample;
+
+	if (!layout_parse(&sift->header, misc, body, &sample))
+		return false;
+	if (!sift->judge(&sample.facts, &label)) {
+		sift->dropped++;
+		return true;
+	}
+	sift->kept += output_takes_more(sift->output);
+	sift->record.size = 0;
+	layout_write(&sift->record, &sample, sift->options.labels ? &label : NULL,
+		     sift->options.timed);
+	output_sample(sift->output, &sift->record, sample.facts.time_ns);
+	return true;
+}
+
+static bool take_record(struct sift *sift, const struct perf_event_header *head,
+			struct cursor record)
+{
+	struct cursor body = { .at = record.at + sizeof(*head), .end = record.end };
+
+	switch (head->type) {
+	case RECORD_ATTR:
+		return !sift->output && perf_header_take_attr(&sift->header, body);
+	case RECORD_FEATURE:
+		return sift->output || perf_header_take_feature(&sift->header, body);
+	case RECORD_TRACING_DATA:
+		perf_header_set_feature(&sift->header, FEATURE_TRACING_DATA, record.at + head->size,
+					record.end - record.at - head->size);
+		return true;
+	}
+	if (!sift->output && !begin_output(sift))
+		return false;
+	switch (head->type) {
+	case PERF_RECORD_SAMPLE:
+		return take_sample(sift, head->misc, body);
+	case RECORD_FINISHED_ROUND:
+		output_round(sift->output);
+		return true;
+	case PERF_RECORD_LOST:
+		cursor_u64(&body);
+		sift->lost += cursor_u64(&body);
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		sift->lost_by_event += cursor_u64(&body);
+		break;
+	}
+	output_record(sift->output, record);
+	return true;
+}
+
+/* Returns the size of what it took from the front, or 0 if that is not all there yet. */
+static size_t take_next(struct sift *sift, struct cursor stream)
+{
+	struct perf_event_header head;
+	struct cursor peek = stream;
+	size_t size;
+
+	if (!sift->has_magic) {
+		uint64_t magic = cursor_u64(&peek);
+
+		size = cursor_u64(&peek);
+		if (peek.overrun)
+			return 0;
+		sift->has_magic = true;
+		sift->damaged = magic != PERF_MAGIC || size != sizeof(struct stream_header);
+		return sizeof(struct stream_header);
+	}
+	if (!cursor_take(&peek, 1, sizeof(head)))
+		return 0;
+	memcpy(&head, stream.at, sizeof(head));
+	size = head.size + (size_t)(head.type == RECORD_TRACING_DATA ? cursor_u32(&peek) : 0);
+	if (peek.overrun || size > (size_t)(stream.end - stream.at))
+		return 0;
+	sift->damaged =
+		head.size < sizeof(head) || !take_record(sift, &head, cursor_of(stream.at, size));
+	return size;
+}
+
+bool sift_feed(struct sift *sift, const void *bytes, size_t size)
+{
+	struct bytes *unread = &sift->unread;
+	size_t used = 0;
+
+	if (sift->damaged)
+		return false;
+	bytes_add(unread, bytes, size);
+	do {
+		size = take_next(sift, cursor_of(unread->data + used, unread->size - used));
+		used += size;
+	} while (size && !sift->damaged);
+	bytes_drop_front(unread, used);
+	if (sift->damaged)
+		say("cannot read what perf wrote, so the profile ends here. Check that PERF names perf itself, and that nothing else writes to its output");
+	return !sift->damaged && (!sift->output || output_takes_more(sift->output));
+}
+
+void sift_add(struct sift *sift, uint32_t pid, uint32_t tid, uint64_t time_ns,
+	      const struct sift_label *label)
+{
+	struct sift_sample facts = { pid, tid, time_ns, .period = label->call.duration_ns };
+	size_t event = sift->calls_event + label->call.kind - PERFGATE_CALL_END;
+	struct sift_label written = *label;
+
+	if (!sift->output || !sift->options.timed || event >= sift->header.nr_events)
+		return;
+	if (label->call.kind != PERFGATE_CALL_END)
+		written.call.duration_ns = 0;
+	sift->record.size = 0;
+	layout_make_up(&sift->record, &sift->header.events[event], &facts, &written);
+	output_sample(sift->output, &sift->record, time_ns);
+}
+
+void sift_pass(struct sift *sift, uint64_t time_ns)
+{
+	if (sift->output)
+		output_pass(sift->output, time_ns);
+}
+
+void sift_switch(struct sift *sift)
+{
+	if (sift->output)
+		output_switch(sift->output);
+}
+
+bool sift_close(struct sift *sift, struct sift_totals *totals)
+{
+	bool whole = !sift->damaged;
+
+	/* A newer perf tells of the same losses once more, for each event, when it ends. */
+	*totals = (struct sift_totals){
+		.kept = sift->kept,
+		.dropped = sift->dropped,
+		.lost = sift->lost > sift->lost_by_event ? sift->lost : sift->lost_by_event,
+	};
+	if (sift->output && !output_close(sift->output, totals))
+		whole = false;
+	perf_header_free(&sift->header);
+	bytes_free(&sift->unread);
+	bytes_free(&sift->record);
+	free(sift);
+	return whole;
+}
