@@ -3,6 +3,7 @@
 
 BINDIR ?= $(PREFIX)/bin
 TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c tools/*/*.c))
+TOOL_LIBRARIES := -lelf -ljansson -lprotobuf-c -lseccomp -lz -lzstd -lm -pthread
 PAGE := $(BUILD)/generated/page.html
 PPROF := $(BUILD)/generated/pprof.pb-c
 
@@ -39,7 +40,7 @@ $(BUILD)/obj/tools/report/pprof.o: OBJECT_FLAGS += -isystem $(dir $(PPROF))
 
 $(BUILD)/bin/perfgate: $(TOOL_OBJECTS) $(PPROF).o $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK_PROGRAM) -ljansson -lprotobuf-c -lseccomp -lz -lm -pthread
+	$(LINK_PROGRAM) $(TOOL_LIBRARIES)
 
 install-tools: all install-library
 	$(INSTALL) -D -m 755 $(BUILD)/bin/perfgate "$(DESTDIR)$(BINDIR)/perfgate"
