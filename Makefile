@@ -14,8 +14,9 @@ WARNINGS := -Wall -Wextra
 .DELETE_ON_ERROR:
 .PHONY: all module clean
 
--include userlib/rules.mk userlib/preload/rules.mk userlib/dlfilter/rules.mk tools/rules.mk \
-	userlib/python/rules.mk examples/rules.mk tests/rules.mk packaging/rules.mk
+-include userlib/rules.mk userlib/preload/rules.mk userlib/in_perf/rules.mk \
+	userlib/dlfilter/rules.mk tools/rules.mk userlib/python/rules.mk examples/rules.mk \
+	tests/rules.mk packaging/rules.mk
 
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
