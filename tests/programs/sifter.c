@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * sifter [labels] [timed] [waits] [killed] -- perf record OPTIONS: sifts what the command writes, in
+ * sifter [labels] [timed] [waits] [killed] [switches] -- perf record OPTIONS: sifts what the command writes, in
  * pieces of odd sizes. It keeps every third sample, in the region outer/inner, and prints the totals.
  * If timed, each kept sample brings a call of 1000 ns, and with waits one of each kind, of 7 ns.
+ * With switches, it asks for a new file after each piece.
  */
 #include <signal.h>
 #include <spawn.h>
@@ -60,7 +61,7 @@ int main(int argc, char **argv)
 	posix_spawn_file_actions_t actions;
 	struct words command = { 0 };
 	struct sift_totals totals;
-	bool killed = false, more = true, whole;
+	bool killed = false, switches = false, more = true, whole;
 	int stream[2], status;
 	ssize_t size;
 	pid_t perf;
@@ -69,6 +70,7 @@ int main(int argc, char **argv)
 		options.labels |= !strcmp(*argv, "labels");
 		options.timed |= !strcmp(*argv, "timed");
 		options.waits |= !strcmp(*argv, "waits");
+		switches |= !strcmp(*argv, "switches");
 		killed |= !strcmp(*argv, "killed");
 	}
 	words_add_until(&command, argv + 1, NULL);
@@ -88,6 +90,8 @@ int main(int argc, char **argv)
 		more = more && sift_feed(sift, piece, size);
 		add_calls();
 		sift_pass(sift, newest_ns);
+		if (switches && newest_ns)
+			sift_switch(sift);
 	}
 	waitpid(perf, &status, 0);
 	if (killed)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Writing and reading binary records in memory. */
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,7 +60,7 @@ void bytes_end_record(struct bytes *bytes, size_t start)
 
 struct cursor cursor_of(const void *data, size_t size)
 {
-	return (struct cursor){ .at = data, .end = (const char *)data + size };
+	return (struct cursor){ .at = data, .end = size ? (const char *)data + size : data };
 }
 
 const char *cursor_take(struct cursor *cursor, uint64_t count, size_t size)
@@ -94,4 +93,27 @@ uint64_t cursor_u64(struct cursor *cursor)
 	if (place)
 		memcpy(&value, place, sizeof(value));
 	return value;
+}
+
+struct perf_event_header record_head(struct cursor record)
+{
+	struct perf_event_header head;
+
+	memcpy(&head, record.at, sizeof(head));
+	return head;
+}
+
+struct cursor record_body(struct cursor record)
+{
+	record.at += sizeof(struct perf_event_header);
+	return record;
+}
+
+bool record_next(struct cursor *records, struct cursor *record)
+{
+	if (records->at == records->end)
+		return false;
+	*record = cursor_of(records->at, record_head(*records).size);
+	records->at = record->end;
+	return true;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIFT_BYTES_H
 #define TOOLS_SIFT_BYTES_H
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,5 +34,10 @@ struct cursor cursor_of(const void *data, size_t size);
 const char *cursor_take(struct cursor *cursor, uint64_t count, size_t size);
 uint32_t cursor_u32(struct cursor *cursor);
 uint64_t cursor_u64(struct cursor *cursor);
+
+/* These are for records that are known to be whole. */
+struct perf_event_header record_head(struct cursor record);
+struct cursor record_body(struct cursor record);
+bool record_next(struct cursor *records, struct cursor *record);
 
 #endif

@@ -6,11 +6,6 @@
 
 #define WORD sizeof(uint64_t)
 
-/* Older headers lack these. */
-#define BRANCH_HW_INDEX (1U << 17)
-#define BRANCH_COUNTERS (1U << 19)
-#define FORMAT_LOST (1U << 4)
-
 #ifdef __aarch64__
 #define IP_REGISTER 32
 #else

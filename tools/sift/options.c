@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Takes over the options of perf record that are about its file. */
+#include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "perf/args.h"
 #include "sift/sift.h"
@@ -164,6 +168,20 @@ static void refuse_unfit(const struct perf_args *scan)
 		    escaped(clock, ""));
 }
 
+/* perf would refuse before it starts the program. */
+static void check_path(const char *path)
+{
+	char *copy = allocated(strdup(path));
+	struct stat status;
+	bool exists = !stat(path, &status);
+	bool is_replaced = !exists || (S_ISREG(status.st_mode) && status.st_size);
+
+	if (!equal(path, "-") && eaccess(is_replaced ? dirname(copy) : path, W_OK))
+		die("cannot write '%s': %s. Name another place with -o", escaped(path, ""),
+		    strerror(errno));
+	free(copy);
+}
+
 void sift_take_options(struct sift_options *options, struct words *perf_command,
 		       size_t first_option)
 {
@@ -175,7 +193,9 @@ void sift_take_options(struct sift_options *options, struct words *perf_command,
 	free(path);
 	path = take(&command, "output", 'o', NULL);
 	options->path = path ?: options->path ?: "perf.data";
+	check_path(options->path);
 	options->max_bytes = take_amount(&command, "max-size", sizes, "a size such as 100M");
+	free(take(&command, "clockid", 'k', NULL));
 	take_compression(&command, options);
 	take_switching(&command, options);
 

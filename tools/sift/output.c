@@ -8,7 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sift/cache.h"
+#include "sift/history.h"
+#include "sift/names.h"
 #include "sift/output.h"
+#include "sift/programs.h"
 #include "sift/writer.h"
 #include "util/escape.h"
 #include "util/util.h"
@@ -18,6 +22,8 @@
 
 struct output_file {
 	int fd;
+	bool is_regular;
+	uint64_t history_size; /* of the file, once that was in it */
 	struct writer *writer;
 	uint64_t sample_times[2]; /* the first and the last */
 	uint64_t newest_ns; /* of any record */
@@ -29,13 +35,18 @@ struct output {
 	const struct sift_options *options;
 	const struct perf_header *header;
 	struct output_file file;
-	bool begun, failed, full;
-	uint64_t samples, unflushed_samples, bytes;
+	struct programs *programs;
+	struct bytes history;
+	struct words switched; /* the files that --switch-max-files is yet to remove */
+	bool failed, full;
+	bool switch_due, in_round;
+	uint64_t passed_ns, next_switch_ns;
+	uint64_t files, samples, bytes;
 };
 
-static bool is_stream(const struct output *output)
+static bool switches(const struct sift_options *options)
 {
-	return equal(output->options->path, "-");
+	return options->switch_on_signal || options->switch_bytes || options->switch_ns;
 }
 
 static void fail(struct output *output, const char *action, const char *path)
@@ -51,36 +62,37 @@ static void fail(struct output *output, const char *action, const char *path)
 	output->failed = true;
 }
 
-static bool keep_older_profile(struct output *output)
+static int open_file(struct output *output)
 {
 	const char *path = output->options->path;
-	char *old = formatted("%s.old", path);
-	struct stat status;
+	int fd;
 
-	if (!stat(path, &status) && status.st_size && rename(path, old))
-		fail(output, "move the older profile to", old);
-	free(old);
-	return !output->failed;
+	if (equal(path, "-"))
+		return output->options->out_fd;
+	if (!keep_older_profile(path)) {
+		fail(output, "add .old to the name of", path);
+		return -1;
+	}
+	fd = open(path, O_CREAT | O_WRONLY | O_TRUNC | O_CLOEXEC, 0600);
+	if (fd < 0)
+		fail(output, "create", path);
+	return fd;
 }
 
 static void begin_file(struct output *output)
 {
-	const struct sift_options *options = output->options;
-	int fd = options->out_fd;
+	struct output_file *file = &output->file;
+	struct stat status;
+	bool is_stream;
 
-	if (!is_stream(output)) {
-		if (!keep_older_profile(output))
-			return;
-		/* Opening a FIFO for reading too does not wait. */
-		fd = open(options->path, O_CREAT | O_RDWR | O_TRUNC | O_CLOEXEC, 0600);
-		if (fd < 0) {
-			fail(output, "create", options->path);
-			return;
-		}
-	}
-	output->file = (struct output_file){ fd, .writer = writer_open(fd, is_stream(output),
-								       output->header) };
-	output->begun = true;
+	*file = (struct output_file){ .fd = open_file(output) };
+	if (file->fd < 0)
+		return;
+	is_stream = equal(output->options->path, "-") || lseek(file->fd, 0, SEEK_CUR) < 0;
+	file->is_regular = !is_stream && !fstat(file->fd, &status) && S_ISREG(status.st_mode);
+	file->writer =
+		writer_open(file->fd, is_stream, output->header, output->options->compression);
+	output->files++;
 }
 
 struct output *output_open(const struct sift_options *options, const struct perf_header *header)
@@ -89,6 +101,7 @@ struct output *output_open(const struct sift_options *options, const struct perf
 
 	output->options = options;
 	output->header = header;
+	output->programs = programs_new(options->all_build_ids);
 	begin_file(output);
 	return output;
 }
@@ -97,26 +110,75 @@ static void flush(struct output *output)
 {
 	if (output->failed)
 		return;
-	if (writer_flush(output->file.writer))
-		output->samples += output->unflushed_samples;
-	else
+	writer_update_feature(output->file.writer, FEATURE_SAMPLE_TIME, output->file.sample_times,
+			      sizeof(output->file.sample_times));
+	if (!writer_flush(output->file.writer))
 		fail(output, "write", output->options->path);
-	output->unflushed_samples = 0;
+}
+
+/* As with perf, a run that switches files spends no time on the cache. */
+static void add_build_ids(struct output *output)
+{
+	const struct sift_options *options = output->options;
+	struct bytes feature = { 0 };
+	struct words names = { 0 };
+
+	programs_identify(output->programs, &feature, &names);
+	if (feature.size)
+		writer_add_feature(output->file.writer, FEATURE_BUILD_ID, &feature);
+	flush(output);
+	if (!options->no_build_id_cache && !switches(options))
+		cache_programs(&names);
+	bytes_free(&feature);
+	words_free(&names);
+}
+
+static void add_time_to_name(struct output *output)
+{
+	const struct sift_options *options = output->options;
+	char *name = name_with_time(options->path), *shown = escaped(name, "");
+	struct words *switched = &output->switched, rest = { 0 };
+
+	if (rename(options->path, name)) {
+		fail(output, "create", name);
+	} else {
+		if (!options->quiet)
+			fprintf(stderr, "[ perf record: Dump %s ]\n", shown);
+		if (options->max_files)
+			words_add(switched, name);
+	}
+	if (switched->count > options->max_files) {
+		unlink(switched->list[0]);
+		words_add_until(&rest, switched->list + 1, NULL);
+		words_free(switched);
+		*switched = rest;
+	}
+	free(shown);
+	free(name);
 }
 
 static void end_file(struct output *output)
 {
+	const struct sift_options *options = output->options;
 	struct output_file *file = &output->file;
 
 	if (!file->writer)
 		return;
-	writer_update_feature(file->writer, FEATURE_SAMPLE_TIME, file->sample_times);
 	flush(output);
+	if (file->is_regular && !options->no_build_ids && !output->failed)
+		add_build_ids(output);
 	output->bytes += writer_size(file->writer);
 	writer_free(file->writer);
 	file->writer = NULL;
-	if (!is_stream(output) && close(file->fd) && !output->failed)
-		fail(output, "write", output->options->path);
+	if (!equal(options->path, "-") && close(file->fd) && !output->failed)
+		fail(output, "write", options->path);
+	if (file->is_regular && options->timestamp_filename)
+		add_time_to_name(output);
+}
+
+uint64_t output_files(const struct output *output)
+{
+	return output->files;
 }
 
 bool output_takes_more(const struct output *output)
@@ -142,20 +204,28 @@ static void add(struct output *output, const void *record, size_t size, uint64_t
 			writer_size(file->writer) >> 10);
 }
 
-void output_record(struct output *output, struct cursor record)
+static void add_other(struct output *output, struct cursor record)
 {
-	struct cursor body = record;
-	uint32_t type = cursor_u32(&body);
+	bool is_timed = record_head(record).type < FIRST_PERF_RECORD;
+	uint64_t time_ns = is_timed ? layout_time(output->header, record_body(record)) : 0;
 
-	cursor_u32(&body);
+	output->in_round |= time_ns != 0;
 	if (output_takes_more(output))
-		add(output, record.at, record.end - record.at,
-		    type < FIRST_PERF_RECORD ? layout_time(output->header, body) : 0);
+		add(output, record.at, record.end - record.at, time_ns);
 }
 
-void output_sample(struct output *output, const struct bytes *record, uint64_t time_ns)
+void output_record(struct output *output, struct cursor record)
 {
-	uint64_t *times = output->file.sample_times;
+	programs_note_record(output->programs, record);
+	if (switches(output->options))
+		history_note(&output->history, record);
+	add_other(output, record);
+}
+
+void output_sample(struct output *output, const struct bytes *record,
+		   const struct parsed_sample *sample)
+{
+	uint64_t *times = output->file.sample_times, time_ns = sample->facts.time_ns;
 
 	if (!output_takes_more(output))
 		return;
@@ -163,13 +233,44 @@ void output_sample(struct output *output, const struct bytes *record, uint64_t t
 		times[0] = time_ns;
 	if (time_ns > times[1])
 		times[1] = time_ns;
-	output->unflushed_samples++;
+	output->samples++;
+	output->in_round |= sample->body.at != NULL;
+	programs_note_sample(output->programs, sample);
 	add(output, record->data, record->size, time_ns);
+}
+
+/* Within one of perf's rounds, a sample may have come and its map not yet. */
+static void switch_if_due(struct output *output)
+{
+	struct cursor history;
+
+	if (!output->switch_due || output->in_round || !output_takes_more(output))
+		return;
+	output->switch_due = false;
+	end_file(output);
+	if (!output->failed)
+		begin_file(output);
+	history_prune(&output->history, output->header, output->passed_ns);
+	history = cursor_of(output->history.data, output->history.size);
+	for (struct cursor record; record_next(&history, &record);)
+		add_other(output, record);
+	output->in_round = false;
+	flush(output);
+	if (!output->failed)
+		output->file.history_size = writer_size(output->file.writer);
 }
 
 void output_round(struct output *output)
 {
-	output->file.perfs_rounds++;
+	struct output_file *file = &output->file;
+	uint64_t limit = output->options->switch_bytes;
+
+	file->perfs_rounds++;
+	output->in_round = false;
+	if (limit && output_takes_more(output) &&
+	    writer_size(file->writer) - file->history_size >= limit)
+		output->switch_due = true;
+	switch_if_due(output);
 }
 
 /*
@@ -179,6 +280,7 @@ void output_round(struct output *output)
 void output_pass(struct output *output, uint64_t time_ns)
 {
 	static const struct perf_event_header end = { RECORD_FINISHED_ROUND, 0, sizeof(end) };
+	uint64_t interval = output->options->switch_ns;
 	struct output_file *file = &output->file;
 
 	if (output_takes_more(output) && file->perfs_rounds >= 2 && time_ns >= file->round_ns &&
@@ -188,29 +290,39 @@ void output_pass(struct output *output, uint64_t time_ns)
 		file->perfs_rounds = 0;
 	}
 	flush(output);
+	output->passed_ns = time_ns;
+	if (interval && time_ns && time_ns >= output->next_switch_ns) {
+		output->switch_due |= output->next_switch_ns != 0;
+		output->next_switch_ns = time_ns + interval;
+	}
+	switch_if_due(output);
 }
 
 void output_switch(struct output *output)
 {
-	(void)output;
+	output->switch_due |= switches(output->options);
+	switch_if_due(output);
 }
 
-bool output_close(struct output *output, struct sift_totals *totals)
+bool output_close(struct output *output)
 {
 	const struct sift_options *options = output->options;
 	bool whole;
 
 	end_file(output);
 	whole = !output->failed;
-	totals->begun = output->begun;
 	if (whole && !options->quiet) {
 		fprintf(stderr, "[ perf record: Captured and wrote %.3f MB ",
 			(double)output->bytes / MEGABYTE);
 		print_escaped(stderr, options->path, "");
+		fputs(options->timestamp_filename ? ".<timestamp>" : "", stderr);
 		if (output->samples)
 			fprintf(stderr, " (%" PRIu64 " samples)", output->samples);
 		fputs(" ]\n", stderr);
 	}
+	programs_free(output->programs);
+	bytes_free(&output->history);
+	words_free(&output->switched);
 	free(output);
 	return whole;
 }

@@ -9,7 +9,8 @@ struct output *output_open(const struct sift_options *options, const struct perf
 
 /* Each takes one whole record. The first is for all that are no samples. */
 void output_record(struct output *output, struct cursor record);
-void output_sample(struct output *output, const struct bytes *record, uint64_t time_ns);
+void output_sample(struct output *output, const struct bytes *record,
+		   const struct parsed_sample *sample);
 
 /* perf has been through all its ring buffers once more. */
 void output_round(struct output *output);
@@ -20,7 +21,10 @@ void output_switch(struct output *output);
 
 bool output_takes_more(const struct output *output);
 
-/* Sets begun. False if the profile lacks something. */
-bool output_close(struct output *output, struct sift_totals *totals);
+/* How many have been begun. */
+uint64_t output_files(const struct output *output);
+
+/* False if the profile lacks something. */
+bool output_close(struct output *output);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Cuts perf's stream into records, and sends each on its way. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "sift/compress.h"
+#include "sift/gains.h"
 #include "sift/output.h"
 #include "sift/sift.h"
 #include "util/util.h"
@@ -19,6 +20,7 @@ struct sift {
 	struct perf_header header;
 	size_t calls_event; /* those of waits follow it */
 	struct output *output; /* once the header is complete */
+	struct table counters;
 	uint64_t kept, dropped, lost, lost_by_event;
 };
 
@@ -60,6 +62,7 @@ static bool begin_output(struct sift *sift)
 {
 	struct perf_header *header = &sift->header;
 	const struct sift_options *options = &sift->options;
+	struct compression compression = compression_at(options->compression);
 
 	if (!header->nr_events || (options->timed && !(header->events->attr.sample_type &
 						       (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER))))
@@ -72,6 +75,9 @@ static bool begin_output(struct sift *sift)
 		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_BLOCKED, "blocked");
 		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_PREEMPTED, "preempted");
 	}
+	if (options->compression)
+		perf_header_set_feature(header, FEATURE_COMPRESSED, &compression,
+					sizeof(compression));
 	perf_header_complete(header);
 	sift->output = output_open(options, header);
 	return true;
@@ -86,20 +92,22 @@ static bool take_sample(struct sift *sift, uint16_t misc, struct cursor body)
 		return false;
 	if (!sift->judge(&sample.facts, &label)) {
 		sift->dropped++;
+		gains_take(&sift->counters, &sample, NULL, output_files(sift->output));
 		return true;
 	}
 	sift->kept += output_takes_more(sift->output);
 	sift->record.size = 0;
 	layout_write(&sift->record, &sample, sift->options.labels ? &label : NULL,
 		     sift->options.timed);
-	output_sample(sift->output, &sift->record, sample.facts.time_ns);
+	gains_take(&sift->counters, &sample, sift->record.data, output_files(sift->output));
+	output_sample(sift->output, &sift->record, &sample);
 	return true;
 }
 
 static bool take_record(struct sift *sift, const struct perf_event_header *head,
 			struct cursor record)
 {
-	struct cursor body = { .at = record.at + sizeof(*head), .end = record.end };
+	struct cursor body = record_body(record);
 
 	switch (head->type) {
 	case RECORD_ATTR:
@@ -150,7 +158,7 @@ static size_t take_next(struct sift *sift, struct cursor stream)
 	}
 	if (!cursor_take(&peek, 1, sizeof(head)))
 		return 0;
-	memcpy(&head, stream.at, sizeof(head));
+	head = record_head(stream);
 	size = head.size + (size_t)(head.type == RECORD_TRACING_DATA ? cursor_u32(&peek) : 0);
 	if (peek.overrun || size > (size_t)(stream.end - stream.at))
 		return 0;
@@ -190,7 +198,7 @@ void sift_add(struct sift *sift, uint32_t pid, uint32_t tid, uint64_t time_ns,
 		written.call.duration_ns = 0;
 	sift->record.size = 0;
 	layout_make_up(&sift->record, &sift->header.events[event], &facts, &written);
-	output_sample(sift->output, &sift->record, time_ns);
+	output_sample(sift->output, &sift->record, &(struct parsed_sample){ .facts = facts });
 }
 
 void sift_pass(struct sift *sift, uint64_t time_ns)
@@ -212,12 +220,14 @@ bool sift_close(struct sift *sift, struct sift_totals *totals)
 	/* A newer perf tells of the same losses once more, for each event, when it ends. */
 	*totals = (struct sift_totals){
 		.kept = sift->kept,
+		.begun = sift->output && output_files(sift->output),
 		.dropped = sift->dropped,
 		.lost = sift->lost > sift->lost_by_event ? sift->lost : sift->lost_by_event,
 	};
-	if (sift->output && !output_close(sift->output, totals))
+	if (sift->output && !output_close(sift->output))
 		whole = false;
 	perf_header_free(&sift->header);
+	table_clear(&sift->counters);
 	bytes_free(&sift->unread);
 	bytes_free(&sift->record);
 	free(sift);

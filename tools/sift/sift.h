@@ -28,7 +28,7 @@ struct sift_options {
 	uint64_t switch_bytes, switch_ns, max_bytes;
 	unsigned int max_files;
 	bool timestamp_filename;
-	bool no_build_ids, no_build_id_cache;
+	bool no_build_ids, no_build_id_cache, all_build_ids;
 };
 
 struct sift_sample {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sift/compress.h"
 #include "sift/writer.h"
 #include "util/util.h"
 
@@ -15,8 +16,9 @@ struct writer {
 	int fd;
 	bool is_stream;
 	struct bytes front; /* all that comes before the data */
-	bool front_changed;
+	bool has_front, changed[NR_FEATURES];
 	struct bytes backlog;
+	struct compressor *compressor; /* or NULL */
 	struct file_header top;
 	struct section features[NR_FEATURES]; /* one that is absent is at 0 */
 	size_t last_feature; /* lies behind the table, if not 0 */
@@ -24,34 +26,43 @@ struct writer {
 	uint64_t size; /* written */
 };
 
-struct writer *writer_open(int fd, bool is_stream, const struct perf_header *header)
+struct writer *writer_open(int fd, bool is_stream, const struct perf_header *header,
+			   int compression)
 {
 	struct writer *writer = allocated(calloc(1, sizeof(*writer)));
 
 	writer->fd = fd;
 	writer->is_stream = is_stream;
+	writer->compressor = compression ? compressor_new(compression) : NULL;
 	if (is_stream)
 		perf_header_for_stream(header, &writer->backlog);
 	else
 		perf_header_for_file(header, &writer->front, &writer->top, writer->features);
-	writer->front_changed = !is_stream;
 	writer->size = writer->front.size;
 	return writer;
 }
 
+/* perf leaves its own records as they are. */
 void writer_add(struct writer *writer, const void *record, size_t size)
 {
+	if (writer->compressor && record_head(cursor_of(record, size)).type < FIRST_PERF_RECORD) {
+		compressor_add(writer->compressor, record, size, &writer->backlog);
+		return;
+	}
+	if (writer->compressor)
+		compressor_flush(writer->compressor, &writer->backlog);
 	bytes_add(&writer->backlog, record, size);
 }
 
-void writer_update_feature(struct writer *writer, size_t feature, const void *data)
+void writer_update_feature(struct writer *writer, size_t feature, const void *data, size_t size)
 {
 	const struct section *section = &writer->features[feature];
 
-	if (!section->offset)
+	if (!section->offset || section->size != size ||
+	    !memcmp(writer->front.data + section->offset, data, size))
 		return;
-	memcpy(writer->front.data + section->offset, data, section->size);
-	writer->front_changed = true;
+	memcpy(writer->front.data + section->offset, data, size);
+	writer->changed[feature] = true;
 }
 
 void writer_add_feature(struct writer *writer, size_t feature, const struct bytes *data)
@@ -76,6 +87,24 @@ static bool put(int fd, const void *data, size_t size, off_t offset)
 			return false;
 	}
 	return true;
+}
+
+static bool put_front(struct writer *writer)
+{
+	size_t skipped = sizeof(writer->top);
+	bool written = writer->has_front || put(writer->fd, writer->front.data + skipped,
+						writer->front.size - skipped, (off_t)skipped);
+
+	for (size_t i = 0; written && i < NR_FEATURES; i++) {
+		const struct section *section = &writer->features[i];
+
+		if (writer->changed[i])
+			written = put(writer->fd, writer->front.data + section->offset,
+				      section->size, (off_t)section->offset);
+		writer->changed[i] = false;
+	}
+	writer->has_front = true;
+	return written;
 }
 
 /* Ends the backlog with what follows the data, and returns the header that goes with that. */
@@ -114,10 +143,8 @@ static bool flush_file(struct writer *writer)
 	size_t over = writer->size - start;
 
 	memset(bare.features, 0, sizeof(bare.features));
-	if (writer->front_changed && !put(writer->fd, writer->front.data + sizeof(top),
-					  writer->front.size - sizeof(top), sizeof(top)))
+	if (!put_front(writer))
 		return false;
-	writer->front_changed = false;
 	if (!put(writer->fd, backlog->data + over, backlog->size - over, (off_t)writer->size)) {
 		int error = errno;
 
@@ -138,10 +165,18 @@ bool writer_flush(struct writer *writer)
 	struct bytes *backlog = &writer->backlog;
 	bool written = true;
 
+	if (writer->compressor) {
+		struct compression compression;
+
+		compressor_flush(writer->compressor, backlog);
+		compression = compressor_describe(writer->compressor);
+		writer_update_feature(writer, FEATURE_COMPRESSED, &compression,
+				      sizeof(compression));
+	}
 	if (writer->is_stream) {
 		written = put(writer->fd, backlog->data, backlog->size, AT_THE_END);
 		writer->size += backlog->size;
-	} else if (backlog->size || writer->front_changed || writer->last_feature) {
+	} else if (backlog->size || writer->last_feature) {
 		written = flush_file(writer);
 	}
 	backlog->size = 0;
@@ -160,6 +195,8 @@ size_t writer_backlog(const struct writer *writer)
 
 void writer_free(struct writer *writer)
 {
+	if (writer->compressor)
+		compressor_free(writer->compressor);
 	bytes_free(&writer->front);
 	bytes_free(&writer->backlog);
 	bytes_free(&writer->last_data);

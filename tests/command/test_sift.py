@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: MIT
+"""Stock perf reads what the sift makes of its stream. programs/sifter.c keeps every third sample."""
+
+import collections
+import re
+import stat
+
+import pytest
+
+from tests.marks import MARK, by_path, steps
+
+EVENT = "page-faults:u"
+RECORD = ("perf", "record", "--no-bpf-event", "--user-callchains", "-c1")
+
+
+def sift(machine, *options, modes="labels", event=EVENT, program=("sifted", "1"), before=(),
+         **keywords):
+    """The result has the totals too."""
+    result = machine.run(*before, "sifter", *modes.split(), "--", *RECORD, "-e", event, *options,
+                         *program, **keywords)
+    totals = {name: int(count) for name, count in
+              re.findall(r"(kept|dropped|lost|begun) (\d+)", result.stderr)}
+    return result, totals
+
+
+def kept(machine, *options, **keywords):
+    return sift(machine, *options, **keywords)[1]["kept"]
+
+
+def script(machine, fields, *options, path="perf.data"):
+    result = machine.run("perf", "script", "-i", path, "-F", fields, *options)
+    assert "out of order" not in result.stderr and "WARNING" not in result.stderr
+    return [line.split() for line in result.stdout.splitlines() if line.strip()]
+
+
+def files(host):
+    return sorted(host.cwd.glob("perf.data.2*"))
+
+
+@pytest.mark.parametrize("options", ["", "-g", "-z", "--call-graph=dwarf,512", "-gz3",
+                                     "--sample-identifier", "-k CLOCK_MONOTONIC"])
+def test_file_has_just_the_kept_samples_each_with_its_label(host, options):
+    count = kept(host, *options.split())
+    assert count > 200 // 3 and by_path(host, event=EVENT) == {"outer>inner": count}
+
+
+def test_file_has_no_raw_data_unless_labels_are_wanted(host):
+    count = kept(host, modes="")
+    assert len(script(host, "tid")) == count
+    assert "RAW" not in host.run("perf", "evlist", "-v", "-i", "perf.data").stdout
+
+
+def test_largest_stack_dump_makes_room_for_the_label_and_still_unwinds(host):
+    count = kept(host, "--call-graph=dwarf,65528", "-c20", "-m128")
+    assert by_path(host, event=EVENT) == {"outer>inner": count}
+    assert "take_faults" in [line[-1] for line in script(host, "ip,sym", "--no-inline")]
+
+
+@pytest.mark.parametrize("options", ["", "-e minor-faults/call-graph=fp/u"])
+def test_calls_and_waits_are_events_of_their_own(host, options):
+    count = kept(host, *options.split(), modes="timed waits")
+    lines = collections.Counter(map(" ".join, script(host, "period,event")))
+    assert [lines["1000 gate-calls:"], lines["7 blocked:"], lines["7 preempted:"]] == [count] * 3
+
+
+def test_header_has_perfs_features_and_the_times_of_the_kept_samples(host):
+    sift(host)
+    times = sorted((line[0].rstrip(":") for line in script(host, "time")), key=float)
+    header = host.run("perf", "report", "-i", "perf.data", "--header-only").stdout
+    assert re.findall(r"time of \w+ sample : (\S+)", header) == [times[0], times[-1]]
+    for words in ("os release : ", f"name = {EVENT}", "clockid: monotonic", "sifted 1"):
+        assert words in header
+
+
+def test_command_line_too_long_for_the_stream_spoils_nothing(host):
+    count = kept(host, program=("sh", "-c", "exec sifted 1", *["word"] * 1500))
+    assert by_path(host, event=EVENT) == {"outer>inner": count}
+
+
+def test_rounds_let_perf_sort_a_long_profile(host):
+    count = kept(host, "-m4", modes="timed", program=("sifted", "30"))
+    assert len(script(host, "tid")) == 2 * count
+    assert "FINISHED_ROUND" in host.run("perf", "report", "-i", "perf.data", "--stats").stdout
+
+
+def test_counts_of_a_group_gain_only_in_the_kept_samples(host):
+    count = kept(host, "--no-inherit", event="{page-faults,minor-faults}:uS",
+                 before=("taskset", "-c", "0"))
+    periods = [int(period) for period, event in script(host, "period,event")
+               if event.startswith("page-faults")]
+    assert periods == [1] * count
+
+
+@pytest.mark.parametrize("options", ["", "-z"])
+def test_killed_sift_leaves_a_whole_profile(host, options):
+    sift(host, *options.split(), modes="labels killed", check=False)
+    assert by_path(host, event=EVENT)["outer>inner"] > 200 // 3
+    assert "touch" in [line[-1] for line in script(host, "ip,sym")]
+
+
+def test_full_disk_leaves_a_whole_shorter_profile(host):
+    result, totals = sift(host, program=("sifted", "10"), before=("prlimit", "--fsize=40000"),
+                          check=False)
+    assert result.returncode == 1 and "The profile ends here" in result.stderr
+    assert 0 < by_path(host, event=EVENT)["outer>inner"] <= totals["kept"] < 2000 // 3
+
+
+def test_max_size_counts_what_is_kept(host):
+    result, totals = sift(host, "--max-size=32K", program=("sifted", "10"))
+    assert "size limit reached (32 KB)" in result.stderr
+    assert by_path(host, event=EVENT) == {"outer>inner": totals["kept"]}
+    assert totals["kept"] < 2000 // 3
+
+
+def test_older_profile_is_kept_and_a_failing_perf_leaves_it_alone(host):
+    sift(host)
+    older = host.read_bytes("perf.data")
+    assert sift(host, event="no-such-event", check=False)[1]["begun"] == 0
+    assert host.read_bytes("perf.data") == older
+    sift(host)
+    assert host.read_bytes("perf.data.old") == older
+    assert stat.S_IMODE((host.cwd / "perf.data").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("options, modes", [("--switch-output=8K", "labels"),
+                                            ("--switch-output -z", "labels switches")])
+def test_each_switched_file_has_its_symbols_and_no_sample_is_lost(host, options, modes):
+    count = kept(host, "-m16", *options.split(), modes=modes, program=("sifted", "12"))
+    found = [script(host, "comm,ip,dso", path=path) for path in files(host)]
+    assert len(found) > 1 and sum(map(len, found)) == count
+    assert not [line for lines in found for line in lines
+                if line[0] != "sifted" or "unknown" in line[-1]]
+
+
+def test_switched_files_forget_processes_that_have_gone(host):
+    sift(host, "-m8", "--switch-output=8K", "--switch-max-files=2", program=("sifted", "60"))
+    assert len(files(host)) == 2
+    tasks = script(host, "tid", "--show-task-events", path=files(host)[-1])
+    assert sum("PERF_RECORD_FORK" in line[-1] for line in tasks) < 50
+
+
+def test_timestamp_filename_and_dev_null_leave_no_perf_data(host):
+    count = kept(host, "--timestamp-filename")
+    assert [len(script(host, "tid", path=path)) for path in files(host)] == [count]
+    assert kept(host, "-o", "/dev/null") and not (host.cwd / "perf.data").exists()
+
+
+@pytest.mark.parametrize("options", ["", "-z"])
+def test_stream_goes_down_a_pipe(host, options):
+    result = host.run("sh", "-c", f"sifter timed -- {' '.join(RECORD)} -e {EVENT} {options} -o - "
+                      "sifted 1 | perf script -i - -F event")
+    count = int(re.search(r"kept (\d+)", result.stderr)[1])
+    assert collections.Counter(result.stdout.split()) == {f"{EVENT}:": count, "gate-calls:": count}
+
+
+def test_programs_that_were_hit_get_build_ids_and_outlive_their_files(host):
+    host.run("sh", "-c", 'rm -f .perfconfig; cp "$(command -v sifted)" copy')
+    sift(host, program=("./copy", "12"))
+    host.run("rm", "copy")
+    listed = host.run("perf", "buildid-list", "-i", "perf.data").stdout
+    names = dict(line.split()[::-1] for line in listed.splitlines())
+    assert str(host.cwd / "copy") in names
+    for digits in names.values():
+        assert (host.cwd / ".debug/.build-id" / digits[:2] / digits[2:]).exists()
+    assert "touch" in [line[-1] for line in script(host, "ip,sym")]
+
+
+def test_perf_inject_names_generated_code_and_keeps_the_labels(host):
+    count = kept(host, "-o", "raw.data", program=("sifted", "0", "jit"),
+                 before=("taskset", "-c", "0"))
+    host.run("perf", "inject", "--jit", "-i", "raw.data", "-o", "perf.data")
+    assert by_path(host, event=EVENT) == {"outer>inner": count}
+    assert [line[-1] for line in script(host, "ip,sym")].count("jitted!") == 100
+
+
+@pytest.mark.parametrize("options, words", [
+    ("--overwrite", "--overwrite needs the module"),
+    ("--threads", "--threads needs the module"),
+    ("--no-timestamp", "sifted by their time"),
+    ("-k realtime", "CLOCK_MONOTONIC"),
+    ("--max-size=3", "a size such as 100M"),
+    ("--switch-output=soon", "a time such as 30s"),
+    ("--switch-output -o -", "Give -o a file"),
+    ("-zmost", "a level from 1 to 22"),
+    ("-o nowhere/perf.data", "No such file or directory")])
+def test_option_that_cannot_work_names_the_cause(host, options, words):
+    result, totals = sift(host, *options.split(), check=False)
+    assert (result.returncode, totals) == (125, {}) and words in result.stderr
+
+
+def test_tracepoint_keeps_its_own_data_before_the_label(guest):
+    count = kept(guest, event=MARK, program=steps("m30"))
+    assert count == 10 and by_path(guest) == {"outer>inner": 10}
+    assert len(script(guest, "event,trace")) == 10

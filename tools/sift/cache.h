@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SIFT_CACHE_H
+#define TOOLS_SIFT_CACHE_H
+
+#include "util/words.h"
+
+/* Keeps them in perf's build-ID cache, unless its configuration says not to. Like perf, it fails in silence. */
+void cache_programs(const struct words *names);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SIFT_HISTORY_H
+#define TOOLS_SIFT_HISTORY_H
+
+#include "sift/header.h"
+
+/* Adds the record if a later file needs it too. */
+void history_note(struct bytes *history, struct cursor record);
+
+/* Forgets the tasks that had exited before that time, unless another has inherited from them. */
+void history_prune(struct bytes *history, const struct perf_header *header, uint64_t time_ns);
+
+#endif
