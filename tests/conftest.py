@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.standin import standin  # noqa: F401 (a fixture)
-from tests.vm import conda, kernels, local, module
+from tests.vm import conda, kernels, local, module, watchpoint
 from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import SetupError
@@ -69,6 +69,7 @@ def pytest_configure(config):
                    "both_backends: run with the module, and as a user without it",
                    "needs_module: an exception to that",
                    "userspace: run as a user without the module, and not with it",
+                   "in_guest: without the module too it needs a guest, as for root or tracepoints",
                    "no_module: start with the module not loaded",
                    "needs(*packages): needs these Debian packages, beyond the build's",
                    "guest: set on each test that has one, for -m",
@@ -125,12 +126,14 @@ def pytest_generate_tests(metafunc):
         usual = {"cpus": 1} if is_light(metafunc.definition, kernel) else {}
         for suffix, settings in variants.items():
             configs[kernel.name + suffix] = Config(kernel, **(settings or usual))
-    metafunc.parametrize("guest, backend", [
-        pytest.param(config, backend, id=name + suffix, marks=[
-            pytest.mark.guest,
-            pytest.mark.xdist_group(group_of(config, selection, metafunc.module))])
-        for name, config in configs.items()
-        for backend, suffix in backends_of(metafunc.definition)], indirect=["guest"])
+    backends = dict(backends_of(metafunc.definition))
+    places = [pytest.param(config, backend, id=name + suffix, marks=[
+                  pytest.mark.guest,
+                  pytest.mark.xdist_group(group_of(config, selection, metafunc.module))])
+              for name, config in configs.items() for backend, suffix in backends.items()]
+    if "userspace" in backends:
+        places.append(pytest.param(None, "userspace", id="host"))
+    metafunc.parametrize("guest, backend", places, indirect=["guest"])
 
 
 @pytest.hookimpl(trylast=True)
@@ -185,7 +188,11 @@ def pytest_runtest_teardown(nextitem):
 
 @pytest.fixture
 def guest(request, backend):
-    """A guest with the module loaded and an empty working directory."""
+    """A guest with the module loaded and an empty working directory, or the host in its place."""
+    if not request.param:
+        with on_this_machine(watchpoint.Watched, request) as here:
+            yield here
+        return
     wants_module = backend == "module" and not request.node.get_closest_marker("no_module")
     try:
         if wants_module:
@@ -210,14 +217,18 @@ def give_up(reason):
     pytest.skip(reason)
 
 
+def on_this_machine(kind, request):
+    if reason := local.obstacle(kind.exact_event):
+        give_up(reason)
+    temporary = request.getfixturevalue("tmp_path_factory").getbasetemp()
+    temporary.chmod(0o755)  # The directory above it stays private.
+    return kind(temporary)
+
+
 @pytest.fixture
-def host(tmp_path_factory):
+def host(request):
     """This machine, with no module, for an ordinary user in an empty working directory."""
-    if local.obstacle():
-        give_up(local.obstacle())
-    # The directory above it stays private.
-    tmp_path_factory.getbasetemp().chmod(0o755)
-    with local.Local(tmp_path_factory.getbasetemp()) as here:
+    with on_this_machine(local.Local, request) as here:
         yield here
 
 

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from tests import marks, raw
-from tests.model import SCOPES, SELECTED, STARTS, Program
+from tests.model import MOST_ALIVE, SCOPES, SELECTED, STARTS, Program
 from tests.raw import Counter, Labeller, Profiler, Sampler, Tallier, Target
 from tests.standin import NMI_MARKS
 
@@ -154,20 +154,21 @@ def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
 def without_module(guest, program, scope, start):
     found = marks.report_of(guest, "stat", f"--scope={scope}", f"--start={start}", "-x,",
                             "-e", marks.MARK, "steps", *program.steps)
-    return marks.counts(found["stderr"])[marks.MARK], "shared-gate" in found["warned"]
+    return marks.counts(found["stderr"])[marks.MARK]
 
 
 @pytest.mark.userspace
 @pytest.mark.cpus(2)
-def test_random_program_without_the_module_is_exact_or_warned(guest, seed):
-    for index, scope in enumerate(SCOPES):
-        start = STARTS[(seed + index) % 2]
-        program = Program(seed * 10 + index, length=60, names=True)
-        total, warned = without_module(guest, program, scope, start)
-        assert warned or total == program.expected[scope, start], f"{scope}, {start}; {program}"
-        alone = Program(seed * 10 + index, names=True, most_alive=1)
-        assert without_module(guest, alone, scope, start) == (
-            alone.expected[scope, start], False), f"{scope}, {start}; {alone}"
+@pytest.mark.parametrize("scope", SCOPES)
+def test_random_program_without_the_module_is_exact(guest, seed, scope):
+    for index, start in enumerate(STARTS):
+        for most_alive in (1, MOST_ALIVE):
+            # Tasks share one gate, which is the contract only in this scope.
+            if most_alive > 1 and scope != "all":
+                continue
+            program = Program(seed * 10 + index, names=True, most_alive=most_alive)
+            assert without_module(guest, program, scope, start) == program.expected[scope, start], (
+                f"{start}; {program}")
 
 
 @pytest.mark.userspace

@@ -231,6 +231,7 @@ def test_each_function_is_a_row_among_the_names(guest, start):
 
 @pytest.mark.needs_module
 @pytest.mark.x86
+@pytest.mark.needs("redis-tools")
 def test_calls_of_redis_match_its_own_statistics(guest):
     """Debian's redis-server is a link to this program. Its allocator brings C++ along."""
     guest.run("ln", "-s", "/usr/bin/redis-check-rdb", "redis-server")
@@ -248,6 +249,7 @@ def test_calls_of_redis_match_its_own_statistics(guest):
     server.kill(signal.SIGKILL)
 
 
+@pytest.mark.in_guest
 def test_columns_have_perfs_names_even_for_events_that_are_alike(guest):
     event = "raw_syscalls:sys_enter"
     number = {"amd64": 110, "arm64": 173}[guest.kernel.arch]

@@ -24,9 +24,10 @@ PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 @on_every_kernel
 @pytest.mark.cpus(2)
 def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest, backend):
-    recorded = {"module": 360, "userspace": 367}[backend]
     assert labelled(guest, *JOB) == PATHS
-    assert samples(guest) == {MARK: recorded}
+    [recorded] = samples(guest).values()
+    # The launcher's own getppid is a mark to the tracepoint alone.
+    assert recorded in {"module": [360], "userspace": [366, 367]}[backend]
     assert f"Samples: {recorded}" in guest.run("perf", "report", "-f", "-i", "perf.data",
                                                "--stdio").stdout
 
@@ -46,12 +47,12 @@ def test_user_sees_each_function_of_the_example_in_its_own_region(guest):
 
 @pytest.mark.parametrize("options", [
     ["-g"], ["--call-graph=dwarf,512"], with_module(["-a"]), ["-z"], ["--overwrite"],
-    ["--raw-samples"], ["-e", "syscalls:sys_exit_getppid,cpu-clock"]], ids=" ".join)
+    ["--raw-samples"], ["-e", "page-faults,cpu-clock"]], ids=" ".join)
 def test_labels_combine_with_perfs_options(guest, options):
     if options == ["-z"] and "zstd: [ on" not in guest.run("perf", "version",
                                                            "--build-options").stdout:
         pytest.skip("this perf cannot compress")
-    assert labelled(guest, "-m", 1024, *options, *JOB) == PATHS
+    assert labelled(guest, "-m", 256, *options, *JOB) == PATHS
 
 
 @on_every_kernel
@@ -65,6 +66,8 @@ def test_label_fits_a_sample_that_another_profiler_has_filled_with_stack(guest):
 
 
 @pytest.mark.x86
+@pytest.mark.in_guest
+@pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
 def test_static_32_bit_program_has_names(guest):
     event, job = ["raw_syscalls:sys_enter", "--filter", "id == 64"], ["steps32", *SCRIPT.split()]
     guest.run("perfgate", "record", "--by-region", *QUICK, "-e", *event, *job)
@@ -72,6 +75,7 @@ def test_static_32_bit_program_has_names(guest):
     assert counted(guest, *job, gate=["--region=reply"], event=event) == 40
 
 
+@pytest.mark.in_guest
 def test_tracepoint_keeps_its_own_fields(guest):
     guest.run("perfgate", "record", "--by-region", *QUICK, "-e", "syscalls:sys_enter_read",
               *steps("push:waiting wait pop"))

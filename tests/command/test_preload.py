@@ -52,6 +52,7 @@ int main(int argc, char **argv)
 """
 
 
+@pytest.mark.in_guest
 def test_from_main_leaves_out_the_loader(guest):
     def mmaps(*gate):
         return counted(guest, "/bin/true", gate=gate, event=[MMAP])
@@ -63,6 +64,7 @@ def test_from_main_leaves_out_the_loader(guest):
 # The shell that system() starts makes one mark of its own, to set $PPID.
 @pytest.mark.parametrize("ending, marks", [("return", 111), ("exit", 111), ("errx", 111),
                                            ("system", 117)])
+@pytest.mark.in_guest
 def test_from_main_holds_all_of_main_and_no_constructor_or_destructor(guest, ending, marks):
     result = guest.run("perfgate", "stat", "--from-main", REPORT, *STAT, "-e", MMAP,
                        "lifetime", ending)
@@ -91,6 +93,7 @@ def test_from_main_points_static_and_setuid_programs_to_function_main(guest):
     assert "--descendants" in refusal(guest, "--from-main", "--descendants", "true")
 
 
+@pytest.mark.needs("g++")
 def test_libraries_are_found_in_an_installation_with_an_awkward_path(guest):
     guest.run("install", "-D", "-t", "a b:c/bin", BUILD / "bin/perfgate")
     moved = "./a b:c/bin/perfgate"
@@ -116,6 +119,7 @@ def test_itt_markers_act_on_the_whole_process(guest, conda_tool, tmp_path):
 
 @pytest.mark.needs_module
 @pytest.mark.x86
+@pytest.mark.needs("mpich", "libmpich-dev")
 def test_mpi_pcontrol_is_exact_and_reaches_the_next_tool(guest):
     result = guest.run("perfgate", "stat", "--markers", *STAT, "mpirun.mpich", "-launcher", "fork",
                        "-hosts", "localhost", "-n", "2", "mpi_pcontrol",
@@ -126,6 +130,8 @@ def test_mpi_pcontrol_is_exact_and_reaches_the_next_tool(guest):
 
 @pytest.mark.kernels("6.12")
 @pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+@pytest.mark.in_guest
+@pytest.mark.needs("mpich", "libmpich-dev", "gfortran")
 def test_mpi_pcontrol_works_from_every_fortran_binding(guest, conda_tool, tmp_path, mpi):
     compiler = ["mpif90.mpich"]
     if mpi == "openmpi":
@@ -144,6 +150,7 @@ def test_mpi_pcontrol_works_from_every_fortran_binding(guest, conda_tool, tmp_pa
 
 
 @pytest.mark.x86
+@pytest.mark.needs("libomp-dev")
 def test_libomp_loads_the_collector_and_runs_correctly(guest):
     result = guest.run("perfgate", "stat", "--markers", *STAT,
                        "env", "LD_DEBUG=files", "openmp_llvm")

@@ -31,6 +31,7 @@ def test_openmp_team_made_before_the_first_call_is_counted_whole(guest, measure,
 
 @pytest.mark.needs_module
 @pytest.mark.cpus(2)
+@pytest.mark.needs("mpich", "libmpich-dev")
 def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
     guest.run("perfgate", "record", "--gate-report=report", *QUICK,
               "-e", MARK, "-e", "cpu-clock/freq=200/",
@@ -43,6 +44,8 @@ def test_mpi_ranks_do_not_leak_into_each_other_and_mpirun_is_absent(guest):
 
 @both_ways
 @pytest.mark.cpus(2)
+@pytest.mark.in_guest
+@pytest.mark.needs("golang-go")
 def test_goroutine_that_changes_thread_is_right_in_scope_process(guest, measure):
     assert measure(guest, "goroutine", gate=["--scope=process", "--gate-report=report"]) == 1000
     assert warnings(guest) == {}
@@ -50,6 +53,7 @@ def test_goroutine_that_changes_thread_is_right_in_scope_process(guest, measure)
 
 @pytest.mark.needs_module
 @pytest.mark.cpus(2)
+@pytest.mark.needs("golang-go")
 def test_goroutine_that_changes_thread_gets_a_warning_without_it(guest):
     counted(guest, "goroutine", gate=["--gate-report=report"])
     assert "--scope=process" in warnings(guest)["split-region"]
@@ -90,6 +94,7 @@ def test_innermost_request_for_adoption_wins(guest):
 
 
 @pytest.mark.needs_module
+@pytest.mark.needs("bpftrace")
 def test_bpftrace_is_reported_as_not_gated(guest):
     guest.run("perfgate", "run", "--gate-report=report", "--", "bpftrace", "-e",
               "profile:hz:99 { exit(); }")

@@ -38,6 +38,7 @@ def test_short_regions_by_raw_system_call_sum_exactly(guest, measure):
     assert measure(guest, *steps("loop:1000 rawon m2 rawoff m3 end")) == 2000
 
 
+@pytest.mark.in_guest
 def test_gate_that_never_opens_counts_nothing_even_during_exec(guest):
     result = guest.run("perfgate", "stat", "-x,", "-e", f"{MARK},page-faults", *steps("m9 exec m9"))
     assert counts(result.stderr) == {MARK: 0, "page-faults": 0}
@@ -103,6 +104,7 @@ def test_delay_and_the_gate_count_their_intersection(guest):
     assert counts(perf.wait(check=True).stderr) == {MARK: 1000}
 
 
+@pytest.mark.in_guest
 def test_groups_and_repeats_count_the_region(guest):
     leave = "syscalls:sys_exit_getppid"
     result = guest.run("perfgate", "stat", "-x,", "-r", "3", "-e", f"{{{MARK},{leave}}}", *REGION)
@@ -121,6 +123,7 @@ def test_json_output_stays_parseable(guest):
 
 
 @pytest.mark.parametrize("option", ["-g", "--call-graph=dwarf"])
+@pytest.mark.in_guest
 def test_call_chains_are_recorded_for_the_region(guest, option):
     guest.run(*RECORD, option, "-c", "1", "-e", MARK, "plugin_host", "5")
     chains = "\n".join(script(guest, "ip,sym", chains=True))

@@ -37,6 +37,7 @@ def test_it_can_be_forced_beside_the_module(guest):
 
 @userspace
 @pytest.mark.kernels("6.12")
+@pytest.mark.in_guest
 def test_what_needs_the_module_is_refused_with_the_reason(guest):
     guest.run("install", "-m", "4755", "/usr/bin/true", "setuid")
     for words, reason in [
@@ -62,6 +63,7 @@ def test_container_is_told_what_to_allow(guest, call, words):
 
 
 @userspace
+@pytest.mark.in_guest
 def test_only_a_user_gets_no_new_privs_and_the_program_gets_nothing_else(guest):
     script = "grep NoNewPrivs /proc/self/status; ls /proc/self/fd; env | grep -c PERFGATE_L; true"
     for user, flag in [(1000, "1"), (0, "0")]:
@@ -72,6 +74,8 @@ def test_only_a_user_gets_no_new_privs_and_the_program_gets_nothing_else(guest):
 
 @userspace
 @pytest.mark.x86
+@pytest.mark.in_guest
+@pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
 def test_static_32_bit_program_has_calls(guest):
     event = ["raw_syscalls:sys_enter", "--filter", "id == 64"]
     assert counted(guest, "steps32", *JOB.split(), event=event) == 100
@@ -116,7 +120,8 @@ def test_perf_takes_orders_where_its_descriptors_cannot_be_had(guest):
 def test_symbols_of_a_program_that_starts_between_regions_resolve(guest, under):
     guest.run(*under, "perfgate", "record", *RECORD, *steps("on m1 off exec on m2 off"))
     [functions] = [event["functions"] for event in report(guest)["events"].values()]
-    assert [(item["name"], item["samples"]) for item in functions] == [("syscall", 3)]
+    [function] = functions
+    assert function["samples"] == 3 and function["name"] in ("syscall", "act")
 
 
 @userspace
@@ -287,6 +292,7 @@ def test_rows_end_when_perf_stops_sampling(guest):
 @userspace
 @pytest.mark.x86
 @pytest.mark.kernels("6.12")
+@pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
 def test_waits_of_a_static_programs_markers_are_blocked_time_and_overhead(guest):
     guest.run("perfgate", "record", "--durations", *RECORD, "steps32",
               *"loop:200 push:a pop end".split())
@@ -322,6 +328,7 @@ def test_no_sample_of_5_us_regions_is_in_the_wrong_one(guest):
 
 
 @userspace
+@pytest.mark.in_guest
 def test_marker_under_by_region_makes_no_system_call(guest):
     def calls(rounds):
         guest.run("perfgate", "record", "--by-region", "--start=open", *QUICK, "-c", 1, "-e",

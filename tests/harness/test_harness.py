@@ -89,6 +89,11 @@ import pytest
 @pytest.mark.one_kernel
 @pytest.mark.both_backends
 def test_both(guest): pass
+
+@pytest.mark.one_kernel
+@pytest.mark.both_backends
+@pytest.mark.in_guest
+def test_root(guest): pass
 """
 
 pytestmark = pytest.mark.x86
@@ -180,11 +185,14 @@ def test_markers_choose_the_kernels_of_a_test(tmp_path, args, expected):
 
 
 @pytest.mark.parametrize("args, expected", [
-    ([], "6.12"), (["--main-job=5.10"], "6.12"),
-    (["--kernel=5.10"], "5.10 5.10-userspace")], ids=["plain", "ci", "named"])
-def test_only_a_kernel_that_is_named_has_both_backends_in_full(tmp_path, args, expected):
+    ([], "both[host] both[6.12] root[6.12] root[6.12-userspace]"),
+    (["--main-job=5.10"], "both[host] both[6.12] root[6.12] root[6.12-userspace]"),
+    (["--kernel=5.10"],
+     "both[host] both[5.10] root[5.10] both[5.10-userspace] root[5.10-userspace]"),
+], ids=["plain", "ci", "named"])
+def test_a_test_for_both_backends_always_runs_under_both(tmp_path, args, expected):
     listing = inner_pytest(tmp_path, TEST_OF_BOTH, "--collect-only", "--quiet", *args)
-    assert re.findall(r"::test_both\[(\S+)\]", listing) == expected.split()
+    assert re.findall(r"::test_(\S+)", listing) == expected.split()
 
 
 @pytest.mark.parametrize("endings, boots", [

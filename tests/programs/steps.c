@@ -39,6 +39,7 @@
 #include <perfgate/region.h>
 
 #include "pace.h"
+#include "work.h"
 
 #define STAGE_FD 100
 #define FINISHED (-1)
@@ -90,14 +91,14 @@ static void finish(void)
 	_exit(0);
 }
 
-static void await_turn(int me, bool spin)
+static void await_turn(int me, bool spins)
 {
 	int turn;
 
 	while ((turn = stage->turn) != me) {
 		if (turn == FINISHED)
 			finish();
-		if (!spin)
+		if (!spins)
 			syscall(SYS_futex, &stage->turn, FUTEX_WAIT, turn, NULL);
 	}
 	while (stage->leaving && !has_exited(stage->leaving, stage->leaving_whole))
@@ -143,8 +144,7 @@ static bool take_numbered(const char *word)
 	if (sscanf(word, "@%ld", &n) == 1) {
 		give_turn(n);
 	} else if (sscanf(word, "m%ld", &n) == 1) {
-		while (n--)
-			syscall(SYS_getppid);
+		make_marks(n);
 	} else if (sscanf(word, "thread:%ld", &n) == 1) {
 		if (pthread_create(&thread, NULL, act, (void *)n))
 			errx(1, "cannot make a thread");
@@ -203,17 +203,17 @@ static void take(const char *word, int me)
 static void *act(void *actor)
 {
 	int me = (long)actor;
-	bool spin = false;
+	bool spins = false;
 
 	for (;;) {
 		const char *word;
 
-		await_turn(me, spin);
+		await_turn(me, spins);
 		word = words[stage->next++];
 		if (!word)
 			give_turn(FINISHED);
 		else if (!strcmp(word, "spin"))
-			spin = true;
+			spins = true;
 		else
 			take(word, me);
 	}

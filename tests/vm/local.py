@@ -85,6 +85,9 @@ class LocalProcess(Process):
 
 
 class Local:
+    process_type = LocalProcess
+    exact_event = "page-faults:u"
+
     def __init__(self, *reachable):
         """Commands can read those directories, the checkout and the cache, wherever they are."""
         self.cwd = Path(tempfile.mkdtemp(prefix="perfgate-")).resolve()
@@ -136,7 +139,7 @@ class Local:
             for end in (reads, prints, complains):
                 os.close(end)
         self._commands.append(Streams(child, stdin, stdout, stderr))
-        process = LocalProcess(self, self._commands[-1], argv, timeout)
+        process = self.process_type(self, self._commands[-1], argv, timeout)
         process.write(input)
         return process
 
@@ -198,15 +201,15 @@ class Local:
 
 
 @functools.cache
-def obstacle():
-    """Why an ordinary user cannot use perf here, or None. perfgate has no say in that."""
+def obstacle(event):
+    """Why an ordinary user cannot count an event here, or None. perfgate has no say in that."""
     with Local() as here:
         if not shutil.which("perf", path=here.env["PATH"]):
             return "perf is not installed"
-        tried = here.run("perf", "stat", "-e", "page-faults:u", "true", check=False)
+        tried = here.run("perf", "stat", "-e", event, "true", check=False)
     if not tried.returncode:
         return None
     paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
     if paranoid.exists() and int(paranoid.read_text()) > 2:
         return "perf is not allowed here: run `sudo sysctl kernel.perf_event_paranoid=2`"
-    return "perf does not work here: " + " ".join(tried.stderr.split())[:200]
+    return f"perf cannot count {event} here: " + " ".join(tried.stderr.split())[:200]

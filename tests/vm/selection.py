@@ -10,6 +10,10 @@ OUTCOMES = ("passed", "failed", "error", "skipped", "xfailed", "xpassed")
 FOR_USERSPACE = ("5.10", "6.12", "7.x-perf")
 
 
+def backend_of(item):
+    return item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+
+
 def is_light(test, kernel):
     """Whether a test is about user space alone, and so can do with one CPU and a used module.
 
@@ -21,12 +25,20 @@ def is_light(test, kernel):
                 and not (only and only.args != (kernels.DEFAULT,)) and not kernel.fragments)
 
 
+def suits_the_host(test):
+    """Whether this machine can stand in for the default guest, when there is no module."""
+    has = {marker.name for marker in test.iter_markers()}
+    only = test.get_closest_marker("kernels")
+    return not (has & {"in_guest", "icount", "kernel_symbols"} or "standin" in test.fixturenames
+                or (only and kernels.find(kernels.DEFAULT) not in kernels.named(only.args)))
+
+
 class Selection:
     def __init__(self, config):
         self.full = kernels.select(config.getoption("kernel"))
         self.main_job = kernels.named(config.getoption("main_job"))
         self.is_default = not kernels.named(config.getoption("kernel"))
-        # By default the other usual kernel, and the other backend, have just the main job.
+        # By default the other usual kernel has just the main job.
         if self.is_default:
             self.main_job = [*self.full, *self.main_job]
             self.full = [kernels.find(kernels.DEFAULT)]
@@ -46,12 +58,16 @@ class Selection:
         if item.get_closest_marker("x86"):
             if all(each.arch != "amd64" for each in ([kernel] if kernel else self.full)):
                 return False
-        userspace = kernel and item.callspec.params["backend"] == "userspace"
+        userspace = backend_of(item) == "userspace"
         if userspace and item.get_closest_marker("needs_module"):
             return False
-        if userspace and self.is_default and not any(map(item.get_closest_marker,
-                                                         ("userspace", "main_job"))):
-            return False
+        if userspace and not kernel:
+            return suits_the_host(item)
+        if userspace and self.is_default and not item.get_closest_marker("main_job"):
+            if kernel in self.full and suits_the_host(item):
+                return False
+            if kernel not in self.full and not item.get_closest_marker("userspace"):
+                return False
         only = item.get_closest_marker("kernels")
         if only:
             return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
