@@ -33,6 +33,10 @@ def script(machine, fields, *options, path="perf.data"):
     return [line.split() for line in result.stdout.splitlines() if line.strip()]
 
 
+def header_of(host):
+    return host.run("perf", "report", "-i", "perf.data", "--header-only").stdout
+
+
 def files(host):
     return sorted(host.cwd.glob("perf.data.2*"))
 
@@ -66,14 +70,15 @@ def test_calls_and_waits_are_events_of_their_own(host, options):
 def test_header_has_perfs_features_and_the_times_of_the_kept_samples(host):
     sift(host)
     times = sorted((line[0].rstrip(":") for line in script(host, "time")), key=float)
-    header = host.run("perf", "report", "-i", "perf.data", "--header-only").stdout
+    header = header_of(host)
     assert re.findall(r"time of \w+ sample : (\S+)", header) == [times[0], times[-1]]
     for words in ("os release : ", f"name = {EVENT}", "clockid: monotonic", "sifted 1"):
         assert words in header
 
 
-def test_command_line_too_long_for_the_stream_spoils_nothing(host):
+def test_command_line_too_long_for_the_stream_is_whole_in_the_file(host):
     count = kept(host, program=("sh", "-c", "exec sifted 1", *["word"] * 1500))
+    assert header_of(host).count("word") == 1500
     assert by_path(host, event=EVENT) == {"outer>inner": count}
 
 

@@ -84,20 +84,6 @@ static void take_names(struct perf_header *header, struct cursor description)
 	}
 }
 
-/* perf cuts a feature that outgrows a record, as a long command line does. Whole words are kept. */
-static void take_command(struct perf_header *header, struct cursor words)
-{
-	struct bytes *feature = &header->features[FEATURE_CMDLINE];
-	uint32_t count = cursor_u32(&words), whole = 0;
-	const char *first = words.at, *end = first;
-
-	for (; whole < count && cursor_take(&words, cursor_u32(&words), 1); whole++)
-		end = words.at;
-	feature->size = 0;
-	bytes_add_u32(feature, whole);
-	bytes_add(feature, first, end - first);
-}
-
 void perf_header_set_feature(struct perf_header *header, size_t feature, const void *data,
 			     size_t size)
 {
@@ -115,8 +101,6 @@ bool perf_header_take_feature(struct perf_header *header, struct cursor body)
 		header->end_mark = feature;
 	else if (feature == FEATURE_EVENT_DESC)
 		take_names(header, body);
-	else if (feature == FEATURE_CMDLINE)
-		take_command(header, body);
 	else
 		perf_header_set_feature(header, feature, body.at, body.end - body.at);
 	return true;
@@ -130,6 +114,25 @@ static void put_attr(struct bytes *out, const struct recorded_event *event)
 	       sizeof(event->written_type));
 }
 
+static void put_string(struct bytes *out, const char *text)
+{
+	size_t length = strlen(text), size = (length + 8) & ~(size_t)7;
+
+	bytes_add_u32(out, size);
+	memcpy(bytes_add(out, NULL, size), text, length);
+}
+
+/* The stream's is not the user's, and is cut where it outgrows a record. */
+void perf_header_set_command(struct perf_header *header, const struct words *command)
+{
+	struct bytes *out = &header->features[FEATURE_CMDLINE];
+
+	out->size = 0;
+	bytes_add_u32(out, command->count);
+	for (size_t i = 0; i < command->count; i++)
+		put_string(out, command->list[i]);
+}
+
 void perf_header_complete(struct perf_header *header)
 {
 	struct bytes *out = &header->features[FEATURE_EVENT_DESC];
@@ -138,12 +141,10 @@ void perf_header_complete(struct perf_header *header)
 	bytes_add_u32(out, header->events->whole_attr.size);
 	for (size_t i = 0; i < header->nr_events; i++) {
 		const struct recorded_event *event = &header->events[i];
-		size_t length = strlen(event->name), size = (length + 8) & ~(size_t)7;
 
 		put_attr(out, event);
 		bytes_add_u32(out, event->ids.size / sizeof(uint64_t));
-		bytes_add_u32(out, size);
-		memcpy(bytes_add(out, NULL, size), event->name, length);
+		put_string(out, event->name);
 		bytes_add(out, event->ids.data, event->ids.size);
 		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 			perf_header_set_feature(header, FEATURE_BRANCH_STACK, NULL, 0);

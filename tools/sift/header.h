@@ -4,6 +4,7 @@
 
 #include "sift/bytes.h"
 #include "sift/format.h"
+#include "util/words.h"
 
 struct recorded_event {
 	struct perf_event_attr attr; /* as perf opened it */
@@ -34,6 +35,7 @@ bool perf_header_take_feature(struct perf_header *header, struct cursor body);
 
 void perf_header_set_feature(struct perf_header *header, size_t feature, const void *data,
 			     size_t size);
+void perf_header_set_command(struct perf_header *header, const struct words *command);
 
 /* Adds an event that the kernel never saw, and returns its index. */
 size_t perf_header_add_event(struct perf_header *header, const struct perf_event_attr *attr,

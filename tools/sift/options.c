@@ -185,9 +185,13 @@ static void check_path(const char *path)
 void sift_take_options(struct sift_options *options, struct words *perf_command,
 		       size_t first_option)
 {
+	static struct words given;
 	static char *path;
 	struct command command = { perf_command, .first = first_option };
 
+	words_free(&given);
+	words_add_until(&given, perf_command->list, NULL);
+	options->command = given;
 	rescan(&command);
 	refuse_unfit(&command.scan);
 	free(path);

@@ -10,7 +10,6 @@
 
 #define PAGE_BITS 12
 #define NR_PAGES (1 << 23)
-#define MMAP2_EXTRA 32
 #define MISC_MAP_HAS_ID (1 << 14)
 #define MISC_ID_HAS_SIZE (1 << 15)
 
@@ -18,6 +17,7 @@ struct code {
 	uint64_t start, size;
 	size_t name;
 	uint16_t misc;
+	struct build_id id; /* if the kernel told it */
 };
 
 struct programs {
@@ -48,8 +48,15 @@ void programs_note_record(struct programs *programs, struct cursor record)
 	cursor_u64(&body);
 	code.start = cursor_u64(&body);
 	code.size = cursor_u64(&body);
-	cursor_take(&body, 1,
-		    sizeof(uint64_t) + (head.type == PERF_RECORD_MMAP2 ? MMAP2_EXTRA : 0));
+	cursor_u64(&body);
+	if (head.type == PERF_RECORD_MMAP2) {
+		uint8_t size = cursor_u32(&body);
+		const char *id = cursor_take(&body, 1, sizeof(code.id.bytes));
+
+		if (id && head.misc & MISC_MAP_HAS_ID && size <= sizeof(code.id.bytes))
+			memcpy(code.id.bytes, id, code.id.size = size);
+		cursor_u64(&body);
+	}
 	if (body.overrun || !memchr(body.at, '\0', body.end - body.at))
 		return;
 	name = starts_with(body.at, KERNEL_NAME) ? KERNEL_NAME : body.at;
@@ -97,6 +104,17 @@ static void add_id(struct bytes *feature, const char *name, const struct build_i
 	bytes_end_record(feature, start);
 }
 
+static bool had_other_build(const struct programs *programs, size_t name, const struct build_id *id)
+{
+	const struct code *code = (const struct code *)programs->code.data;
+
+	for (size_t left = programs->code.size / sizeof(*code); left; left--, code++) {
+		if (code->name == name && code->id.size && memcmp(&code->id, id, sizeof(*id)) != 0)
+			return true;
+	}
+	return false;
+}
+
 void programs_identify(const struct programs *programs, struct bytes *feature, struct words *names)
 {
 	const struct code *code = (const struct code *)programs->code.data;
@@ -112,8 +130,7 @@ void programs_identify(const struct programs *programs, struct bytes *feature, s
 		id = build_id_read(name);
 		if (id.size)
 			words_add(names, name);
-		/* The kernel's word on what was mapped is better than what lies there now. */
-		if (id.size && !(code->misc & MISC_MAP_HAS_ID))
+		if (id.size && !had_other_build(programs, code->name, &id))
 			add_id(feature, name, &id, code->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 	}
 	free(done);

@@ -78,6 +78,7 @@ static bool begin_output(struct sift *sift)
 	if (options->compression)
 		perf_header_set_feature(header, FEATURE_COMPRESSED, &compression,
 					sizeof(compression));
+	perf_header_set_command(header, &options->command);
 	perf_header_complete(header);
 	sift->output = output_open(options, header);
 	return true;

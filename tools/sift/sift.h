@@ -23,6 +23,7 @@ struct sift_options {
 	bool quiet;
 
 	/* sift_take_options() fills in these, and path, and sets quiet for perf's -q. */
+	struct words command; /* as it was, for the header */
 	int compression; /* zstd's level, or 0 */
 	bool switch_on_signal; /* SIGUSR2 is for sift_switch() */
 	uint64_t switch_bytes, switch_ns, max_bytes;
