@@ -55,7 +55,7 @@ class Watched(Local):
         words = [word if isinstance(word, bytes) else os.fsencode(str(word)) for word in argv]
         # A recent kernel refuses a user the kernel's frames, which perf asks for even with :u.
         for place, word in reversed(list(enumerate(words))):
-            if b"record" in words[:place] and (word == b"-g" or word.startswith(b"--call-graph")):
+            if MARK in argv and (word == b"-g" or word.startswith(b"--call-graph")):
                 words.insert(place, b"--user-callchains")
         return super().spawn(*map(inward, words), **options)
 
