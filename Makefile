@@ -30,7 +30,7 @@ clean:
 bench: export BUILD := $(BUILD)
 bench:
 	@scripts/setup test
-	@+$(BUILD_QUIETLY) all test-programs
+	@+$(BUILD_QUIETLY) all test-programs HAVE=g++
 	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)
 
 .PHONY: picture

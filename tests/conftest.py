@@ -2,9 +2,12 @@
 """Gives tests this machine or a guest, and fails one that harms a guest. See docs/testing.md."""
 
 import os
+from pathlib import Path
 
 import pytest
 
+from tests import needs, raised
+from tests.needs import give_up
 from tests.standin import standin  # noqa: F401 (a fixture)
 from tests.vm import conda, kernels, local, module, watchpoint
 from tests.vm.channel import GuestLost
@@ -56,6 +59,10 @@ def pytest_addoption(parser):
     parser.addoption("--main-job", **names, help="more kernels, for the main_job tests alone")
     parser.addoption("--by-kernel", action="store_true", help="end with results by kernel")
     parser.addoption("--leaks", action="store_true", help="run kmemleak after every test")
+    parser.addoption("--every-warning", action="store_true",
+                     help="fail unless each of perfgate's warnings is seen by a test that passes")
+    parser.addoption("--list-needs", type=Path, metavar="DIRECTORY",
+                     help="write there the `packages` and `kernels` that the chosen tests need")
 
 
 def pytest_configure(config):
@@ -72,6 +79,7 @@ def pytest_configure(config):
                    "in_guest: without the module too it needs a guest, as for root or tracepoints",
                    "no_module: start with the module not loaded",
                    "needs(*packages): needs these Debian packages, beyond the build's",
+                   "lengthy: takes seconds on the host, so `make check` leaves it to `make test`",
                    "guest: set on each test that has one, for -m",
                    "xdist_group(name): run in the same process as the rest of the group"):
         config.addinivalue_line("markers", marker)
@@ -79,6 +87,18 @@ def pytest_configure(config):
         Selection(config)
     except SetupError as error:
         raise pytest.UsageError(error) from None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionfinish(session):
+    """A test that was skipped for want of a tool may be the one that sees a warning."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if (session.config.getoption("every_warning") and not hasattr(session.config, "workerinput")
+            and session.exitstatus == pytest.ExitCode.OK
+            and (os.environ.get("CI") == "true" or not reporter.stats.get("skipped"))):
+        if missing := raised.never_seen(reporter.stats.get("passed", ())):
+            reporter.write_line(f"\nFAILED: no test saw these warnings raised: {' '.join(missing)}")
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_unconfigure(config):
@@ -136,6 +156,11 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("guest, backend", places, indirect=["guest"])
 
 
+def pytest_itemcollected(item):
+    if "conda_tool" in item.fixturenames:
+        item.add_marker("needs")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Drop tests from kernels that they are not for. Put those that share a guest together."""
@@ -154,12 +179,24 @@ def pytest_collection_modifyitems(config, items):
     except SetupError as error:
         raise pytest.UsageError(f"in a kernels marker: {error}") from None
     items.sort(key=order)
+    if directory := config.getoption("list_needs"):
+        booted = {config_of(item).kernel for item in items if config_of(item)}
+        packages = set().union(*map(needs.of_test, items), *map(needs.of_kernel, booted))
+        directory.mkdir(parents=True, exist_ok=True)
+        (directory / "packages").write_text(" ".join(sorted(packages)))
+        (directory / "kernels").write_text(" ".join(sorted(kernel.name for kernel in booted)))
+
+
+def pytest_runtest_setup(item):
+    needs.require(item)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     """Harm to the guest is the test's failure. From a fixture it would be a separate error."""
     report = (yield).get_result()
+    if call.when != "setup":
+        report.raised = raised.take(item.path)
     if not config_of(item):
         return
     report.kernel = config_of(item).kernel.name
@@ -208,13 +245,6 @@ def guest(request, backend):
     trouble = SLOT.check()
     if trouble:
         pytest.fail(trouble, pytrace=False)
-
-
-def give_up(reason):
-    """CI skips nothing for want of a tool."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
 
 
 def on_this_machine(kind, request):

@@ -16,9 +16,21 @@ X86_PROGRAMS := %32 $(BUILD)/tests/mpi_%
 include $(wildcard tests/programs/*.mk)
 -include $(wildcard $(BUILD)/tests/*.d)
 
-.PHONY: test-programs test test-all test-sanitized demo lint
+.PHONY: test-programs check test-packages test test-all test-sanitized demo lint
 
-test-programs: $(filter-out $(if $(CROSS),$(X86_PROGRAMS)),$(TEST_PROGRAMS))
+# Programs that take a heavy package to build are left out unless it is in HAVE.
+HEAVY := g++ gcc-i686-linux-gnu golang-go libmpich-dev libomp-dev
+HAVE ?= $(HEAVY)
+BUILT_WITH_g++ += $(patsubst tests/programs/%,$(BUILD)/tests/%,$(patsubst %.cpp,%,\
+	$(patsubst tests/programs/lib%.cpp,tests/programs/lib%.so,$(wildcard tests/programs/*.cpp))))
+BUILT_WITH_gcc-i686-linux-gnu := %32
+BUILT_WITH_golang-go := $(GO_PROGRAMS)
+BUILT_WITH_libmpich-dev := $(BUILD)/tests/mpi_%
+BUILT_WITH_libomp-dev := $(BUILD)/tests/openmp_llvm
+LEFT_OUT := $(if $(CROSS),$(X86_PROGRAMS)) \
+	$(foreach package,$(filter-out $(HAVE),$(HEAVY)),$(BUILT_WITH_$(package)))
+
+test-programs: $(filter-out $(LEFT_OUT),$(TEST_PROGRAMS))
 
 # `all` provides $(BUILD)/include and the library.
 $(TEST_PROGRAMS): | all $(BUILD)/tests
@@ -36,17 +48,33 @@ $(BUILD)/tests/lib%.so: tests/programs/lib%.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $< $(LDLIBS)
 
 # These build in a second make, which starts once the packages that the build needs are there.
-test demo lint: export BUILD := $(BUILD)
-test demo lint: export PYTHON := $(PYTHON)
+check test-packages test demo lint: export BUILD := $(BUILD)
+check test-packages test demo lint: export PYTHON := $(PYTHON)
 BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-directory \
 	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-test:
+# `check` asks for no more than pytest, but is faster with pytest-xdist.
+WORKERS = $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo --numprocesses auto --dist loadgroup)
+
+check:
+	@scripts/setup check
+	@+$(BUILD_QUIETLY) all examples test-programs HAVE=
+	$(PYTHON) -m pytest $(WORKERS) --quiet -m 'not (guest or needs or lengthy)' $(PYTEST_ARGS)
+
+CHOICE = --kernel='$(KERNELS)' $(if $(MAIN_JOB),--main-job='$(MAIN_JOB)') $(PYTEST_ARGS)
+
+test-packages:
 	@scripts/setup test
-	@+$(BUILD_QUIETLY) all examples test-programs
-	@$(PYTHON) -m tests.vm prepare $(or $(KERNELS),usual) $(MAIN_JOB)
-	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup --kernel='$(KERNELS)' \
-		$(if $(MAIN_JOB),--main-job='$(MAIN_JOB)' --by-kernel) $(TABLE) $(PYTEST_ARGS)
+	@mkdir -p $(BUILD)
+	@$(PYTHON) -m pytest --collect-only --list-needs=$(BUILD)/needs $(CHOICE) -n0 \
+		>$(BUILD)/needs.log || { tail -n 40 $(BUILD)/needs.log; exit 1; }
+	@scripts/setup test $$(cat $(BUILD)/needs/packages)
+
+test: test-packages
+	@+$(BUILD_QUIETLY) all examples test-programs HAVE="g++ $$(cat $(BUILD)/needs/packages)"
+	@xargs --no-run-if-empty $(PYTHON) -m tests.vm prepare <$(BUILD)/needs/kernels
+	$(PYTHON) -m pytest --numprocesses auto --dist loadgroup $(if $(MAIN_JOB),--by-kernel) \
+		$(if $(KERNELS)$(PYTEST_ARGS),,--every-warning) $(TABLE) $(CHOICE)
 
 # Undefined behaviour traps, so that the preloaded libraries need no runtime. ASan reports the trap.
 ifdef SANITIZE
@@ -93,5 +121,5 @@ demo:
 		$(if $(GUEST),--guest)
 
 lint:
-	@scripts/setup lint
+	@scripts/setup lint $(if $(KERNELS),arm64)
 	@scripts/lint

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.host_report import DATA, perfgate
-from tests.marks import MARK, rows_in
+from tests.marks import MARK, report, rows_in
 
 # perfgate record --waits -c 1 -e MARK, with durations of format 1. It must always open.
 STORED = DATA / "durations-1.data"
@@ -56,8 +56,8 @@ def test_durations_that_cannot_be_read_give_no_report(tmp_path, old, new, words)
     assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
 
 
-def test_file_that_has_lost_its_durations_says_so_and_gives_its_samples(tmp_path):
-    (tmp_path / "perf.data").write_bytes(STORED.read_bytes()[:-40])
-    found = json.loads(on_host("--format=json", file=tmp_path / "perf.data").stdout)
+def test_file_that_has_lost_its_durations_says_so_and_gives_its_samples(host):
+    host.write("perf.data", STORED.read_bytes()[:-40])
+    found = report(host)
     assert [item["id"] for item in found["warnings"]] == ["lost-durations"]
     assert found["events"][MARK]["samples"] == 320

@@ -96,7 +96,7 @@ def test_both(guest): pass
 def test_root(guest): pass
 """
 
-pytestmark = pytest.mark.x86
+pytestmark = [pytest.mark.x86, pytest.mark.needs("qemu-system-x86")]
 no_module = pytest.mark.no_module
 
 

@@ -10,8 +10,6 @@ from tests.vm.channel import Channel, GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import call
 
-from . import disk
-
 KERNEL_ARGS = (*qemu.KERNEL_ARGS, qemu.ARCH_ARGS["amd64"], "root=/dev/nvme0n1 rootwait rw",
                # Builds keep both CPUs busy for minutes, on a host that may be busy too.
                "nosoftlockup rcupdate.rcu_cpu_stall_suppress=1 nvme_core.io_timeout=600",
@@ -57,9 +55,9 @@ class Debian(Guest):
     env = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": str(cwd), "LANG": "C.UTF-8",
            "DEBIAN_FRONTEND": "noninteractive", "INITRD": "No"}
 
-    def __init__(self, directory):
+    def __init__(self, pristine, directory):
         self._image = directory / "disk"
-        call("cp", "--sparse=always", disk.pristine(), self._image)
+        call("cp", "--sparse=always", pristine, self._image)
         call("gcc", "-O2", "-static", "-D_GNU_SOURCE", "-o", directory / "agent",
              qemu.HERE / "agent.c")
         debugfs(self._image, "cd /usr/local/sbin", "write agent agent", write=True)

@@ -12,7 +12,7 @@ import pytest
 from tests.marks import samples
 from tests.vm.host import SOURCE, call, make
 
-from .disk import SECOND_KERNEL_DEBS, compiler_cache
+from .disk import SECOND_KERNEL_DEBS, compiler_cache, pristine
 from .machine import Debian
 
 VERSION = (SOURCE / "VERSION").read_text().strip()
@@ -42,8 +42,9 @@ def debs(clone):
 def debian(debs, tmp_path_factory):
     directory = tmp_path_factory.mktemp("debian")
     call("dpkg-deb", "--extract", debs[PACKAGES.index("perfgate-dkms")], directory / "deb")
-    cache = compiler_cache(directory / f"deb/usr/src/perfgate-{VERSION}", directory)
-    with contextlib.closing(Debian(directory)) as machine:
+    image = pristine(second_kernel=True)
+    cache = compiler_cache(image, directory / f"deb/usr/src/perfgate-{VERSION}", directory)
+    with contextlib.closing(Debian(image, directory)) as machine:
         machine.write(cache.name, cache.read_bytes())
         machine.run("tar", "-xf", cache.name, "-C", "/var/cache")
         yield machine

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.marks import labelled, samples
+from tests.needs import FOR_EACH_ABI
 from tests.vm.host import BUILD, SOURCE
 
 pytestmark = pytest.mark.one_kernel
@@ -104,8 +105,10 @@ def test_the_example_profiler_counts_what_a_scope_guard_encloses(guest):
     assert (counts["regions"], counts["page-faults"]) == (1, 1000)
 
 
-COMPILERS = ["gcc -xc -std=c99", "g++ -xc++ -std=c++11", "clang -xc -std=c99",
-             "clang++ -xc++ -std=c++11"]
+COMPILERS = ["gcc -xc -std=c99", *(
+    pytest.param(command, marks=pytest.mark.needs(package)) for command, package in [
+        ("g++ -xc++ -std=c++11", "g++"), ("clang -xc -std=c99", "clang"),
+        ("clang++ -xc++ -std=c++11", "clang")])]
 STRICT = ("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror", "-I",
           BUILD / "include")
 MARKED = """#include <perfgate/region.h>
@@ -139,7 +142,7 @@ def test_markers_need_no_library_and_can_be_compiled_away(compiler, tmp_path):
         assert not re.search("prctl|perfgate", symbols(level, "-DPERFGATE_DISABLE"))
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"])
+@pytest.mark.parametrize("compiler", FOR_EACH_ABI)
 def test_the_markers_header_has_the_block_of_the_abi(compiler):
     header = (BUILD / "include/perfgate/region.h").read_text()
     same = [f"{name}_ == {name}" for name in re.findall(r"^\t(PERFGATE_\w+)_ = ", header, re.M)]
@@ -173,6 +176,7 @@ def test_the_library_exports_what_its_headers_declare_and_no_more():
     assert set(exported) == declared
 
 
+@pytest.mark.needs("g++")
 def test_an_installation_works_after_it_is_moved(tmp_path):
     host("make", "-C", SOURCE, f"BUILD={os.path.relpath(BUILD, SOURCE)}", "install-tools",
          f"DESTDIR={tmp_path}/a stage", "PREFIX=/opt/p", "LIBDIR=/opt/p/lib/deep")

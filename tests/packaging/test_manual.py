@@ -41,6 +41,7 @@ def entries(stage, section, name):
     return "\n".join(re.findall(r"^\.T[PQ]\n(.*)", page.read_text().replace("\\-", "-"), re.M))
 
 
+@pytest.mark.needs("groff-base")
 def test_every_command_and_gate_option_has_an_entry(stage):
     text = call(BUILD / "bin/perfgate", "--help")
     names = re.findall(r"^  (?:perfgate (?=\w))?([a-z-]+)", text, re.M)
@@ -48,11 +49,13 @@ def test_every_command_and_gate_option_has_an_entry(stage):
     assert set(names) - set(re.findall(r"[a-z-]+", entries(stage, 1, "perfgate"))) == {"perfgate"}
 
 
+@pytest.mark.needs("groff-base")
 def test_every_ioctl_has_an_entry(stage):
     ioctls = re.findall(r"#define (\w+) _IO", (SOURCE / "uapi/perfgate.h").read_text())
     assert sorted(re.findall(r"PERFGATE_IOC_\w+", entries(stage, 4, "perfgate"))) == sorted(ioctls)
 
 
+@pytest.mark.needs("groff-base")
 def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
     calls = re.findall(r" T (\w+)", call("nm", "-D", BUILD / "lib/libperfgate.so"))
     assert "perfgate_session_open" in calls
@@ -80,6 +83,7 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
     ("perfgate perf annot", "annotate"),
     ("perfgate run --scope=all -- perf annot", "annotate"),
 ])
+@pytest.mark.needs("bash-completion")
 def test_completion_offers_gate_options_and_then_hands_over_to_perf(stage, line, expected):
     words = re.findall(r"[=:]|[^ =:]+|(?<= )$", line)
     offered = call("bash", "-c", COMPLETE, "bash",

@@ -11,6 +11,8 @@ import re
 import pytest
 
 from tests.marks import MARK, steps
+from tests.needs import FOR_EACH_ABI
+from tests.raised import warning_ids
 from tests.vm.host import BUILD, SOURCE, call, locked
 
 PINNED = SOURCE / "tests/released.txt"
@@ -29,7 +31,7 @@ def assert_kept(kind, facts):
     assert sorted(promised - facts) == []
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"])
+@pytest.mark.parametrize("compiler", FOR_EACH_ABI)
 def test_constants_ioctl_numbers_and_layouts_are_as_released(compiler):
     header = re.sub(r"/\*.*?\*/", "", (SOURCE / "uapi/perfgate.h").read_text(), flags=re.S)
     values = {name: name for name in re.findall(r"#define (PERFGATE_\w+) [^\"]", header)}
@@ -64,21 +66,14 @@ def test_commands_and_gate_options_keep_their_names_and_choices():
         for choice in (value.split("|") if value.islower() else [""])])
 
 
-def warning_ids():
-    tables = [path.read_text().partition(" rules[")[2]
-              for path in SOURCE.glob("tools/*/warnings.c")]
-    return set(re.findall(r'^\t+{ "([a-z-]+)",', "".join(tables), re.M))
-
-
 def test_warnings_keep_their_ids():
     assert_kept("warning", warning_ids())
 
 
-def test_every_warning_is_in_the_manual_and_expected_by_a_test():
+def test_every_warning_is_in_the_manual():
+    """That a test sees each one raised is checked at the end of a whole run: see raised.py."""
     manual = (SOURCE / "docs/command.md").read_text().partition("## Warnings")[2]
-    tests = "".join(path.read_text() for path in SOURCE.glob("tests/*/test_*.py"))
     assert sorted(re.findall(r"^\| `([a-z-]+)` \|.*\|.*\|$", manual, re.M)) == sorted(warning_ids())
-    assert [name for name in warning_ids() if f'"{name}"' not in tests] == []
 
 
 def keys(value, path):

@@ -6,6 +6,7 @@ import re
 import time
 from pathlib import PurePosixPath
 
+from .. import raised
 from . import checks, module, userland
 from .channel import Channel, GuestHung, GuestLost, Type, strings
 from .host import BUILD, CACHE, SOURCE
@@ -118,7 +119,7 @@ class Guest:
 
     def read_bytes(self, path):
         exchange = self._channel.request(Type.READ, strings(self.cwd / path), about=str(path))
-        return bytes(exchange.output[Type.STDOUT])
+        return raised.note(bytes(exchange.output[Type.STDOUT]))
 
     def read(self, path):
         return self.read_bytes(path).decode(errors="replace")

@@ -13,6 +13,7 @@ import time
 import tty as terminal
 from pathlib import Path
 
+from .. import raised
 from . import ordinary
 from .channel import Type
 from .host import BUILD, CACHE, SOURCE
@@ -150,7 +151,7 @@ class Local:
         return process.wait(check)
 
     def read_bytes(self, path):
-        return (self.cwd / path).read_bytes()
+        return raised.note((self.cwd / path).read_bytes())
 
     def read(self, path):
         return self.read_bytes(path).decode(errors="replace")

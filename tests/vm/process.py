@@ -5,6 +5,7 @@ import os
 import shlex
 from dataclasses import dataclass
 
+from .. import raised
 from .channel import Type
 
 
@@ -92,7 +93,7 @@ class Process:
         return self._exchange.returncode is not None and len(self._exchange.ended) == 2
 
     def _result(self):
-        return Result(self._command, self._exchange.returncode, bytes(self._stdout),
+        return Result(self._command, self._exchange.returncode, raised.note(bytes(self._stdout)),
                       self._stderr.decode(errors="replace"))
 
     def _await(self, action, condition):
