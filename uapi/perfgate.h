@@ -290,6 +290,13 @@ struct perfgate_label {
 /* A signal other than SIGINT and SIGTERM has killed a child of a process that asked for adoption. */
 #define PERFGATE_STATE_CHILD_KILLED (1U << 8)
 
+#define PERFGATE_MAX_DEATHS 8
+
+struct perfgate_death {
+	__u32 pid; /* in the namespace of the session's creator; 0 in an unused entry */
+	__u32 status; /* as from wait(2) */
+};
+
 /*
  * A session's settings and statistics. Totals cover its whole life, and leave out dummy events and
  * those that a profiler opens only to see whether it can.
@@ -409,6 +416,18 @@ struct perfgate_stats {
 
 	__aligned_u64 pair_moves; /* the part of calls that pairs of probes made */
 	__aligned_u64 unended_pairs; /* their regions that ended without the second probe */
+
+	/*
+	 * Threads that exited, or whose process did, with no signal and in a region of their own: one that
+	 * a call had opened, or a named one. Of the first of each, its name and its innermost region's.
+	 */
+	__aligned_u64 left_open_calls;
+	__aligned_u64 left_open_names;
+	char left_open_comm[16];
+	char left_open_name[PERFGATE_MAX_NAME + 1]; /* empty if it could not be read */
+
+	/* The first processes older than the session that had its events, and ended other than with 0. */
+	struct perfgate_death deaths[PERFGATE_MAX_DEATHS];
 };
 
 /* Keep the rows of each thread apart, and not only until it exits. */
