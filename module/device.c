@@ -12,6 +12,7 @@
 
 #include "compat/pmu.h"
 #include "gate/moves.h"
+#include "gate/trigger.h"
 #include "region/table.h"
 #include "tally/enrol.h"
 #include "tally/rows.h"
@@ -48,7 +49,7 @@ static int get_info(struct file *file, union argument *arg)
 			    PERFGATE_FEATURE_ADOPT | PERFGATE_FEATURE_TRIGGERS |
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    PERFGATE_FEATURE_NAMES | PERFGATE_FEATURE_TALLIES |
-			    PERFGATE_FEATURE_PAIRS |
+			    PERFGATE_FEATURE_PAIRS | PERFGATE_FEATURE_EXITS |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),
@@ -101,7 +102,8 @@ static int join(struct pg_session *session, int fd, u32 role, const char *name)
 
 static int add_event(struct file *file, union argument *arg)
 {
-	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_JUMP)
+	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_REENTER ||
+	    pg_is_pair_role(arg->event.role))
 		return -EINVAL;
 	return join(file->private_data, arg->event.fd, arg->event.role, NULL);
 }
@@ -123,7 +125,7 @@ static int add_probe(struct file *file, union argument *arg)
 	const struct perfgate_probe *probe = &arg->probe;
 
 	if (probe->pad || !memchr(probe->name, 0, sizeof(probe->name)) ||
-	    (probe->role != PERFGATE_ROLE_BEGIN && probe->role != PERFGATE_ROLE_END))
+	    (!pg_is_pair_role(probe->role) && probe->role != PERFGATE_ROLE_REENTER))
 		return -EINVAL;
 	return join(file->private_data, probe->fd, probe->role, probe->name);
 }

@@ -34,6 +34,7 @@
 #define PERFGATE_FEATURE_NAMES (1ULL << 7) /* markers, labels, and ioctls 9 and 10 */
 #define PERFGATE_FEATURE_TALLIES (1ULL << 8) /* ioctls 11 to 14, and their helper events */
 #define PERFGATE_FEATURE_PAIRS (1ULL << 9) /* ioctl 15 */
+#define PERFGATE_FEATURE_EXITS (1ULL << 10) /* PERFGATE_ROLE_EXIT and PERFGATE_ROLE_REENTER */
 
 struct perfgate_info {
 	__u32 size;
@@ -99,11 +100,21 @@ struct perfgate_config {
 #define PERFGATE_ROLE_OPEN 1
 #define PERFGATE_ROLE_CLOSE 2
 #define PERFGATE_ROLE_ENTER 3 /* a uprobe on a function: open until the outermost call returns */
-#define PERFGATE_ROLE_LEAVE 4 /* the return probe on that function */
+#define PERFGATE_ROLE_LEAVE 4 /* its return probe, which kills a program that unwinds through it */
 #define PERFGATE_ROLE_JUMP 5 /* a uprobe on longjmp; it serves abandoned_functions and pairs */
 /* The two uprobes of a pair, for PERFGATE_IOC_ADD_PROBE alone. */
 #define PERFGATE_ROLE_BEGIN 6
 #define PERFGATE_ROLE_END 7
+/*
+ * In place of PERFGATE_ROLE_LEAVE: a plain uprobe on a return instruction, or on the jump with which an
+ * unwinder resumes. It ends each call that was entered with the stack pointer no higher than it is now.
+ */
+#define PERFGATE_ROLE_EXIT 8
+/*
+ * With that, PERFGATE_ROLE_ENTER for an entry that a loop or a tail call can reach from inside a call.
+ * A second hit at the same depth then does not count among abandoned_functions.
+ */
+#define PERFGATE_ROLE_REENTER 9
 
 /*
  * Names the whole group of a perf descriptor. Siblings that are opened later join too.
@@ -223,7 +234,8 @@ struct perfgate_name {
 
 /*
  * PERFGATE_IOC_ADD_PROBE adds a trigger that begins or ends the region of that name, which is then like a
- * function's. It has the errors of PERFGATE_IOC_ADD_FUNCTION, and shares its limit.
+ * function's. It has the errors of PERFGATE_IOC_ADD_FUNCTION, and shares its limit. With
+ * PERFGATE_ROLE_REENTER it adds a function, as that ioctl does.
  *
  * A region ends unfinished when one around it ends, when its name begins again from no deeper in the
  * stack, or when a PERFGATE_ROLE_JUMP has a jmp_buf on the stack that is no deeper than its beginning.

@@ -67,8 +67,7 @@ bool pg_trigger_fits(struct perf_event *root, u32 role)
 
 static bool opens(u32 role)
 {
-	return role == PERFGATE_ROLE_OPEN || role == PERFGATE_ROLE_ENTER ||
-	       role == PERFGATE_ROLE_BEGIN;
+	return role == PERFGATE_ROLE_OPEN || pg_is_entry_role(role) || role == PERFGATE_ROLE_BEGIN;
 }
 
 static bool is_held(struct pg_watch *watch)
@@ -126,7 +125,9 @@ static bool is_outermost(struct pg_watch *watch, u32 role, unsigned long sp)
 	}
 	if (watch->frame && pg_is_inside_frame(watch->frame, sp))
 		return false;
-	if (role == PERFGATE_ROLE_ENTER) {
+	if (role == PERFGATE_ROLE_REENTER && sp == watch->frame)
+		return false;
+	if (pg_is_entry_role(role)) {
 		pg_pairing_enter(watch, sp);
 		return true;
 	}
@@ -148,8 +149,7 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 {
 	struct pg_session *session = watch->session;
 	bool was_open, is_open, began, was_set_open;
-	bool by_pair = role >= PERFGATE_ROLE_BEGIN,
-	     by_function = role >= PERFGATE_ROLE_ENTER && !by_pair;
+	bool by_pair = pg_is_pair_role(role), by_function = role >= PERFGATE_ROLE_ENTER && !by_pair;
 	unsigned long flags, todo, frame = by_function ? (opens(role) ? sp : 0) : watch->frame;
 	bool paired = by_pair ? opens(role) : watch->paired;
 
@@ -287,7 +287,7 @@ static void hit(struct pg_watch *watch, u32 role, struct perf_event *copy, struc
 	if (uprobe)
 		sp = role == PERFGATE_ROLE_LEAVE ? pg_returning_frame(regs) :
 						   user_stack_pointer(regs);
-	if (role < PERFGATE_ROLE_BEGIN)
+	if (!pg_is_pair_role(role))
 		todo = pg_trigger_move(watch, role, sp, !uprobe);
 	/* A jump or a function's return can end pairs too. */
 	if (role >= PERFGATE_ROLE_ENTER && watch->paired != pg_is_in_pair(watch))

@@ -14,6 +14,16 @@ static inline bool pg_is_inside_frame(unsigned long frame, unsigned long sp)
 	return sp < frame || (__on_sig_stack(sp) && !__on_sig_stack(frame));
 }
 
+static inline bool pg_is_pair_role(u32 role)
+{
+	return role == PERFGATE_ROLE_BEGIN || role == PERFGATE_ROLE_END;
+}
+
+static inline bool pg_is_entry_role(u32 role)
+{
+	return role == PERFGATE_ROLE_ENTER || role == PERFGATE_ROLE_REENTER;
+}
+
 /* A child with its maker's stack returns through the same functions. */
 static inline bool pg_keeps_stack(u64 clone_flags)
 {

@@ -118,7 +118,8 @@ struct pg_watch *pg_frames_hear(struct pg_event *trigger)
 {
 	u8 function = READ_ONCE(trigger->function);
 
-	if (!function && trigger->role != PERFGATE_ROLE_LEAVE)
+	if (!function && trigger->role != PERFGATE_ROLE_LEAVE &&
+	    trigger->role != PERFGATE_ROLE_EXIT)
 		return NULL;
 	return pg_frames_watch(trigger->session, function);
 }
@@ -129,13 +130,15 @@ unsigned int pg_frames_lasting(struct pg_watch *watch, struct pg_event *trigger,
 {
 	if (trigger->role == PERFGATE_ROLE_LEAVE)
 		return count_around(watch->frames, pg_returning_frame(regs));
+	if (trigger->role == PERFGATE_ROLE_EXIT)
+		return count_around(watch->frames, user_stack_pointer(regs));
 	/* A frame at the same place has made a tail call, unless its return may have gone unseen. */
 	return count_around(watch->frames, user_stack_pointer(regs) - !pg_skips_return_probes());
 }
 
 void pg_frames_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
 {
-	bool enters = trigger->role == PERFGATE_ROLE_ENTER;
+	bool enters = pg_is_entry_role(trigger->role);
 	struct pg_frames *frames = watch->frames;
 
 	if (enters && frames->count == PERFGATE_MAX_LEVELS)

@@ -97,14 +97,14 @@ bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct
 
 	if (!frames->pairs)
 		return false;
-	if (trigger->role < PERFGATE_ROLE_JUMP)
-		count = find_next(frames, pg_frames_lasting(watch, trigger, regs));
+	if (trigger->role == PERFGATE_ROLE_JUMP)
+		count = find_jumped(frames, sp, pg_first_user_argument(regs));
 	else if (trigger->role == PERFGATE_ROLE_BEGIN)
 		count = find_left(frames, trigger->function, sp);
 	else if (trigger->role == PERFGATE_ROLE_END)
 		count = find_ending(frames, trigger->function, sp) + 1 ?: count;
 	else
-		count = find_jumped(frames, sp, pg_first_user_argument(regs));
+		count = find_next(frames, pg_frames_lasting(watch, trigger, regs));
 	if (count == frames->count)
 		return false;
 	pg_frames_keep(watch, count);

@@ -173,11 +173,13 @@ def test_unfit_events_are_refused_as_triggers(guest):
                      (profiler.event(target.pid, period=2), ROLE_CLOSE),
                      (profiler.event(target.pid, kind=raw.SOFTWARE, config=2, period=1), ROLE_OPEN),
                      (leader, ROLE_OPEN), (sibling, ROLE_OPEN),
-                     (fit, ROLE_ENTER), (fit, ROLE_LEAVE)]:
+                     (fit, ROLE_ENTER), (fit, ROLE_LEAVE), (fit, raw.ROLE_EXIT),
+                     (fit, raw.ROLE_REENTER)]:
         with fails_with(errno.EOPNOTSUPP):
             session.add(fd, role)
-    with fails_with(errno.EINVAL):
-        session.add(fit, raw.ROLE_JUMP + 1)
+    for role in (raw.ROLE_BEGIN, raw.ROLE_END, raw.ROLE_REENTER + 1):
+        with fails_with(errno.EINVAL):
+            session.add(fit, role)
     assert session.stats().events == 0
     session.add(fit, ROLE_OPEN)
     with fails_with(errno.EEXIST):
@@ -193,7 +195,7 @@ def test_probes_of_a_pair_need_their_own_ioctl_and_a_uprobe(guest):
     end, begin, other = (profiler.event(target.pid, config=name, period=1)
                          for name in ("nest:leave", "nest:enter", OPENER))
     for argument, code in [(raw.probe("x", begin, ROLE_ENTER), errno.EINVAL),
-                           (raw.probe("x", begin, raw.ROLE_END + 1), errno.EINVAL),
+                           (raw.probe("x", begin, raw.ROLE_EXIT), errno.EINVAL),
                            (raw.probe("x", begin, raw.ROLE_BEGIN, pad=1), errno.EINVAL),
                            (raw.probe("x" * 128, begin, raw.ROLE_BEGIN), errno.EINVAL),
                            (raw.probe("x", other, raw.ROLE_BEGIN), errno.EOPNOTSUPP)]:

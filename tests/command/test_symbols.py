@@ -64,6 +64,7 @@ def test_a_name_that_the_program_imports_is_the_librarys_and_no_method(guest):
 
 @pytest.mark.kernels("6.12")
 @pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]], ids=["legacy", "v0"])
+@pytest.mark.needs("rustc")
 def test_rust_names_work_in_both_manglings(guest, tmp_path, mangling):
     host(tmp_path, "rustc", "-Cprefer-dynamic", "-Crpath", *mangling, PROGRAMS / "traits.rs")
     put(guest, tmp_path / "traits", "traits")

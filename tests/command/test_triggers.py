@@ -29,6 +29,10 @@ def probes(guest):
             if ":nest/" not in line and ":callers/" not in line]
 
 
+def events(guest):
+    return {line.split()[0] for line in probes(guest)}
+
+
 def refusal(guest, *argv, tool="stat", **options):
     result = guest.run("perfgate", tool, *argv, check=False, **options)
     assert (result.returncode, result.stdout) == (125, ""), result.stderr
@@ -64,7 +68,7 @@ def test_function_in_a_library_that_is_loaded_later_under_any_profiler(guest):
     result = guest.run("perfgate", "run", "--function=libplain:plain_work", "perf", "stat", *STAT,
                        *nest("m1 plugin:10 m100"), env={"LD_LIBRARY_PATH": BUILD / "tests"})
     assert counts(result.stderr)[MARK] == 10
-    assert result.stderr.startswith("perfgate: warning: there is no telling which programs")
+    assert "warning" not in result.stderr
 
 
 @pytest.mark.parametrize("option, marks", [("-p", 415), ("-t", 410)])
@@ -104,17 +108,15 @@ def test_deflate_under_python_is_compression_and_nothing_else(guest):
     assert not [line for line in lines if "inflate" in line or "python" in line]
 
 
-def test_cxx_names_work_mangled_or_not_after_a_warning(guest):
+def test_cxx_names_work_mangled_or_not(guest):
     def run(*names):
         result = guest.run("perfgate", "stat", *(f"--function={name}" for name in names), *STAT,
                            "lifetime")
-        assert result.stderr.startswith("perfgate: warning:") and "exception" in result.stderr
+        assert "warning" not in result.stderr
         return counts(result.stderr)[MARK]
 
     assert run("_ZN6solver4stepEi", "solver::reduce") == 101
     assert run("lifetime:solver::step(double,int)") == 10
-    assert warnings(guest, "stat", "--function=solver::reduce", *STAT, "lifetime").only(
-        "return-probe", "exception")
 
 
 def test_unknown_and_ambiguous_names_list_candidates(guest):
@@ -126,16 +128,16 @@ def test_unknown_and_ambiguous_names_list_candidates(guest):
     assert counted(guest, "lifetime", gate=["--function", listed["solver::step(int)"]]) == 1
 
 
-def test_functions_that_a_return_probe_would_break_are_refused(guest):
-    for name, cause in [("_start", "without a call"), ("libc:_setjmp", "returns twice"),
-                        ("vfork", "returns twice"), ("dlsym", "return address"),
+def test_functions_that_are_not_called_or_return_elsewhere_are_refused(guest):
+    for name, cause in [("_start", "without a call"), ("libc:swapcontext", "another stack"),
                         ("memcpy", "IFUNC")]:
         assert cause in refusal(guest, f"--function={name}", "nest")
 
 
 @pytest.mark.x86
+@pytest.mark.needs("golang-go")
 def test_go_is_refused(guest):
-    for name in ("main.main", "goroutine:main.main", "libc:getppid"):
+    for name in ("main.main", "goroutine:main.main"):
         assert "Go moves its stacks" in refusal(guest, f"--function={name}", "goroutine")
 
 
@@ -167,8 +169,7 @@ def test_a_path_stays_text(guest):
     perf = guest.spawn("perfgate", "stat", "--function", f"{name}:first", *STAT, name,
                        *"say wait m1 first( m10 )".split())
     perf.readline()
-    made = [line.split()[0] for line in probes(guest)]
-    assert made == ["p:perfgate/jump_0", "r:perfgate/leave_0", "p:perfgate/enter_0"]
+    assert events(guest) == {"p:perfgate/leave_0", "p:perfgate/enter_0"}
     perf.close_stdin()
     assert counts(perf.wait().stderr)[MARK] == 10 and probes(guest) == []
 
@@ -182,12 +183,12 @@ def test_next_run_clears_the_probes_of_a_killed_run_and_spares_those_of_a_live_o
 
     def only_the_live_ones_remain():
         guest.run("perfgate", "run", "true")
-        return [line.split()[0][-2:] for line in probes(guest)] == ["_1"] * 3
+        return [name[-2:] for name in events(guest)] == ["_1"] * 2
 
     killed, live = start(), start()
     killed.kill(signal.SIGKILL, group=True)
     killed.wait()
-    assert len(probes(guest)) == 6
+    assert len(events(guest)) == 4
     assert eventually(only_the_live_ones_remain)
     live.close_stdin()
     assert counts(live.wait().stderr)[MARK] == 10 and probes(guest) == []

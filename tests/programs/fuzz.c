@@ -245,12 +245,12 @@ static void add_uprobes(void)
 
 	for (int i = 0; i < 7; i++) {
 		int role =
-			below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(5);
+			below(2) ? PERFGATE_ROLE_BEGIN + below(2) : PERFGATE_ROLE_ENTER + below(7);
 		int slot = FIRST_EVENT + below(EVENTS), name = 'a' + below(3);
 
 		attr.config = atoi(tracepoints[i ? nr_tracepoints - 1 - below(UPROBES) : 0]);
 		install(syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, 0), slot);
-		if (i && role >= PERFGATE_ROLE_BEGIN)
+		if (i && role >= PERFGATE_ROLE_BEGIN && role != PERFGATE_ROLE_EXIT)
 			request(session, PERFGATE_IOC_ADD_PROBE, slot, role, name);
 		else if (i && role == PERFGATE_ROLE_ENTER)
 			request(session, PERFGATE_IOC_ADD_FUNCTION, slot, name, 0);

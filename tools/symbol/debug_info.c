@@ -26,7 +26,7 @@ struct libdw dw;
 
 #define FIND(handle, name) (dw.name = dlsym(handle, #name))
 
-static void load_libdw(void)
+void debug_info_load_libdw(void)
 {
 	const char *why = "it is too old";
 	static void *handle;
@@ -35,13 +35,16 @@ static void load_libdw(void)
 		return;
 	handle = shortage_dlopen("libdw.so.1", &why);
 	if (!handle || !FIND(handle, dwarf_attr) || !FIND(handle, dwarf_attr_integrate) ||
-	    !FIND(handle, dwarf_child) || !FIND(handle, dwarf_cu_die) ||
-	    !FIND(handle, dwarf_diename) || !FIND(handle, dwarf_filesrc) ||
-	    !FIND(handle, dwarf_formref_die) || !FIND(handle, dwarf_formstring) ||
-	    !FIND(handle, dwarf_formudata) || !FIND(handle, dwarf_get_units) ||
-	    !FIND(handle, dwarf_getsrcfiles) || !FIND(handle, dwarf_haspc) ||
-	    !FIND(handle, dwarf_ranges) || !FIND(handle, dwarf_siblingof) ||
-	    !FIND(handle, dwarf_tag) || !FIND(handle, dwfl_begin) || !FIND(handle, dwfl_end) ||
+	    !FIND(handle, dwarf_cfi_addrframe) || !FIND(handle, dwarf_cfi_end) ||
+	    !FIND(handle, dwarf_frame_cfa) || !FIND(handle, dwarf_getcfi_elf) ||
+	    !FIND(handle, dwarf_next_cfi) || !FIND(handle, dwarf_child) ||
+	    !FIND(handle, dwarf_cu_die) || !FIND(handle, dwarf_diename) ||
+	    !FIND(handle, dwarf_filesrc) || !FIND(handle, dwarf_formref_die) ||
+	    !FIND(handle, dwarf_formstring) || !FIND(handle, dwarf_formudata) ||
+	    !FIND(handle, dwarf_get_units) || !FIND(handle, dwarf_getsrcfiles) ||
+	    !FIND(handle, dwarf_haspc) || !FIND(handle, dwarf_ranges) ||
+	    !FIND(handle, dwarf_siblingof) || !FIND(handle, dwarf_tag) ||
+	    !FIND(handle, dwfl_begin) || !FIND(handle, dwfl_end) ||
 	    !FIND(handle, dwfl_module_getdwarf) || !FIND(handle, dwfl_module_getsym_info) ||
 	    !FIND(handle, dwfl_module_getsymtab) || !FIND(handle, dwfl_report_elf) ||
 	    !FIND(handle, dwfl_report_end) || !FIND(handle, dwfl_standard_find_debuginfo))
@@ -89,7 +92,7 @@ struct debug_info *debug_info_open(int fd, const char *name, pid_t process)
 {
 	struct debug_info *debug = allocated(calloc(1, sizeof(*debug)));
 
-	load_libdw();
+	debug_info_load_libdw();
 	debug->name = name;
 	begin_search(debug);
 	report_file(debug, fd, process);

@@ -6,6 +6,9 @@
 
 #include "symbol/libdw.h"
 
+/* For those who call libdw without opening any. */
+void debug_info_load_libdw(void);
+
 /* The name is the file's path under the root directory of that process, or of ours for 0. It is kept. */
 struct debug_info *debug_info_open(int fd, const char *name, pid_t process);
 

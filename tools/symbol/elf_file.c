@@ -25,6 +25,7 @@ static struct {
 	typeof(elf_begin) *elf_begin;
 	typeof(elf_end) *elf_end;
 	typeof(elf_getdata) *elf_getdata;
+	typeof(elf_getscn) *elf_getscn;
 	typeof(elf_getshdrstrndx) *elf_getshdrstrndx;
 	typeof(elf_nextscn) *elf_nextscn;
 	typeof(elf_strptr) *elf_strptr;
@@ -32,6 +33,8 @@ static struct {
 	typeof(gelf_getdyn) *gelf_getdyn;
 	typeof(gelf_getehdr) *gelf_getehdr;
 	typeof(gelf_getphdr) *gelf_getphdr;
+	typeof(gelf_getrel) *gelf_getrel;
+	typeof(gelf_getrela) *gelf_getrela;
 	typeof(gelf_getshdr) *gelf_getshdr;
 	typeof(gelf_getsym) *gelf_getsym;
 } lib;
@@ -52,7 +55,8 @@ static void load_libelf(void)
 	    !FIND(handle, elf_nextscn) || !FIND(handle, elf_strptr) || !FIND(handle, elf_version) ||
 	    !FIND(handle, gelf_getdyn) || !FIND(handle, gelf_getehdr) ||
 	    !FIND(handle, gelf_getphdr) || !FIND(handle, gelf_getshdr) ||
-	    !FIND(handle, gelf_getsym))
+	    !FIND(handle, gelf_getsym) || !FIND(handle, elf_getscn) || !FIND(handle, gelf_getrel) ||
+	    !FIND(handle, gelf_getrela))
 		die("cannot read symbols: %s. Install libelf (Debian: sudo apt install libelf1)",
 		    why);
 	lib.elf_version(EV_CURRENT);
@@ -92,6 +96,7 @@ static struct symbol make_symbol(const char *name, const GElf_Sym *entry)
 	return (struct symbol){
 		.name = name,
 		.address = entry->st_value,
+		.size = entry->st_size,
 		.is_function = !imported && (type == STT_FUNC || type == STT_GNU_IFUNC),
 		.is_indirect = type == STT_GNU_IFUNC,
 		.is_imported = imported,
@@ -333,4 +338,77 @@ bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_
 bool elf_file_data_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
 {
 	return find_offset(file, PF_W, address, offset);
+}
+
+size_t elf_file_read(const struct elf_file *file, uint32_t access, uint64_t address, void *to,
+		     size_t size)
+{
+	uint64_t offset;
+	ssize_t got =
+		find_offset(file, access, address, &offset) ? pread(file->fd, to, size, offset) : 0;
+
+	return got < 0 ? 0 : got;
+}
+
+static bool section_holds(const struct elf_file *file, const char *name, uint64_t address)
+{
+	uint64_t start;
+	const Elf_Data *data = elf_file_section(file, name, &start);
+
+	return data && address - start < data->d_size;
+}
+
+static const char *symbol_name(const struct elf_file *file, size_t table, size_t index)
+{
+	Elf_Scn *section = lib.elf_getscn(file->elf, table);
+	GElf_Shdr header;
+	GElf_Sym entry;
+
+	if (!index || !lib.gelf_getshdr(section, &header) ||
+	    !lib.gelf_getsym(lib.elf_getdata(section, NULL), index, &entry))
+		return NULL;
+	return lib.elf_strptr(file->elf, header.sh_link, entry.st_name);
+}
+
+static void relocate(const struct elf_file *file, Elf_Scn *section, uint64_t address,
+		     struct got_entry *entry)
+{
+	int machine = file->header.e_machine;
+	unsigned int indirect = machine == EM_AARCH64 ? R_AARCH64_IRELATIVE :
+				machine == EM_386     ? R_386_IRELATIVE :
+							R_X86_64_IRELATIVE;
+	GElf_Shdr header;
+	Elf_Data *data;
+	GElf_Rela rela;
+	GElf_Rel rel;
+
+	if (!lib.gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+	    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+		return;
+	data = lib.elf_getdata(section, NULL);
+	for (int i = 0;; i++) {
+		if (lib.gelf_getrel(data, i, &rel))
+			rela = (GElf_Rela){ rel.r_offset, rel.r_info, entry->address };
+		else if (!lib.gelf_getrela(data, i, &rela))
+			return;
+		if (rela.r_offset == address)
+			*entry = (struct got_entry){
+				symbol_name(file, header.sh_link, GELF_R_SYM(rela.r_info)),
+				rela.r_addend, GELF_R_TYPE(rela.r_info) == indirect
+			};
+	}
+}
+
+bool elf_file_got_entry(const struct elf_file *file, uint64_t address, struct got_entry *entry)
+{
+	Elf_Scn *section = NULL;
+
+	if (!section_holds(file, ".got", address) && !section_holds(file, ".got.plt", address))
+		return false;
+	*entry = (struct got_entry){ 0 };
+	elf_file_read(file, PF_R, address, &entry->address,
+		      file->header.e_machine == EM_386 ? sizeof(uint32_t) : sizeof(uint64_t));
+	while ((section = lib.elf_nextscn(file->elf, section)))
+		relocate(file, section, address, entry);
+	return true;
 }

@@ -11,6 +11,7 @@ struct symbol {
 	const char *name;
 	char *readable; /* such as "ns::solve(int)"; NULL until demangle_file() */
 	uint64_t address;
+	uint64_t size; /* 0 if it is not known */
 	bool is_function; /* and defined in this file */
 	bool is_indirect; /* an IFUNC: the address is that of its resolver */
 	bool is_imported;
@@ -36,7 +37,7 @@ struct elf_file {
 	struct debug_info *debug; /* NULL until elf_file_load_debug() */
 };
 
-/* The first instruction of a function, or the place of a USDT probe. */
+/* The first instruction of a function, one of its exits, or the place of a USDT probe. */
 struct entry_point {
 	const struct elf_file *file;
 	const char *symbol;
@@ -44,6 +45,18 @@ struct entry_point {
 	uint64_t address;
 	uint64_t offset;
 	uint64_t semaphore; /* the offset of the count that tells a probe's code to run it, or 0 */
+};
+
+struct places {
+	struct entry_point *list;
+	size_t count;
+};
+
+/* What the loader puts in an entry of the global offset table. */
+struct got_entry {
+	const char *name; /* of the symbol that it looks up; NULL if it needs none */
+	uint64_t address;
+	bool is_indirect; /* the address is that of an IFUNC's resolver */
 };
 
 /* Returns NULL, and the reason in *why, unless it is a sound program or library. */
@@ -77,5 +90,12 @@ bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_
 
 /* The same for data that a program can write. */
 bool elf_file_data_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+/* Reads from a segment that has that access, such as PF_X. Returns how many bytes it got. */
+size_t elf_file_read(const struct elf_file *file, uint32_t access, uint64_t address, void *to,
+		     size_t size);
+
+/* Returns false if the address is not in the global offset table. */
+bool elf_file_got_entry(const struct elf_file *file, uint64_t address, struct got_entry *entry);
 
 #endif

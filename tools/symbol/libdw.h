@@ -8,6 +8,8 @@
 struct libdw {
 	typeof(dwarf_attr) *dwarf_attr;
 	typeof(dwarf_attr_integrate) *dwarf_attr_integrate;
+	typeof(dwarf_cfi_addrframe) *dwarf_cfi_addrframe;
+	typeof(dwarf_cfi_end) *dwarf_cfi_end;
 	typeof(dwarf_child) *dwarf_child;
 	typeof(dwarf_cu_die) *dwarf_cu_die;
 	typeof(dwarf_diename) *dwarf_diename;
@@ -15,9 +17,12 @@ struct libdw {
 	typeof(dwarf_formref_die) *dwarf_formref_die;
 	typeof(dwarf_formstring) *dwarf_formstring;
 	typeof(dwarf_formudata) *dwarf_formudata;
+	typeof(dwarf_frame_cfa) *dwarf_frame_cfa;
 	typeof(dwarf_get_units) *dwarf_get_units;
+	typeof(dwarf_getcfi_elf) *dwarf_getcfi_elf;
 	typeof(dwarf_getsrcfiles) *dwarf_getsrcfiles;
 	typeof(dwarf_haspc) *dwarf_haspc;
+	typeof(dwarf_next_cfi) *dwarf_next_cfi;
 	typeof(dwarf_ranges) *dwarf_ranges;
 	typeof(dwarf_siblingof) *dwarf_siblingof;
 	typeof(dwarf_tag) *dwarf_tag;
@@ -31,7 +36,7 @@ struct libdw {
 	typeof(dwfl_standard_find_debuginfo) *dwfl_standard_find_debuginfo;
 };
 
-/* Filled in by the first debug_info_open(). */
+/* Filled in by debug_info_load_libdw(). */
 extern struct libdw dw;
 
 #endif

@@ -2,11 +2,13 @@
 /* Finds the files whose code a target runs. The search for libraries is left to the loader. */
 #include <ctype.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "symbol/target_files.h"
@@ -278,6 +280,19 @@ static struct elf_file *find_called(struct elf_file *list, const char *name)
 	return list;
 }
 
+/* Returns the target's own copy of a file, or else the one in *others. */
+static struct elf_file *keep(const struct target_files *files, struct elf_file *file,
+			     struct elf_file **others)
+{
+	struct elf_file *known =
+		elf_file_find(files->programs, file) ?: elf_file_find(files->libraries, file);
+
+	if (!known)
+		return elf_file_add(others, file);
+	elf_file_close(file);
+	return known;
+}
+
 struct elf_file *target_find_file(const struct target_files *files, const char *name,
 				  struct elf_file **others)
 {
@@ -299,11 +314,7 @@ struct elf_file *target_find_file(const struct target_files *files, const char *
 	if (!file)
 		die("cannot read symbols from '%s': %s. Give the path of a program or a shared library",
 		    name, why);
-	known = elf_file_find(files->programs, file) ?: elf_file_find(files->libraries, file);
-	if (!known)
-		return elf_file_add(others, file);
-	elf_file_close(file);
-	return known;
+	return keep(files, file, others);
 }
 
 bool target_has_file(const struct target_files *files, const char *name)
@@ -321,4 +332,42 @@ bool target_has_file(const struct target_files *files, const char *name)
 	elf_file_close(installed);
 	free(path);
 	return found;
+}
+
+static void keep_all(const struct target_files *files, struct elf_file *list,
+		     struct elf_file **others)
+{
+	for (struct elf_file *next; list; list = next) {
+		next = list->next;
+		list->next = NULL;
+		keep(files, list, others);
+	}
+}
+
+/* With our own loader: the one that the file names is a program that nobody has asked to run. */
+void target_add_needed(const struct target_files *files, const struct elf_file *file,
+		       struct elf_file **others)
+{
+	char *path = realpath(file->name, NULL);
+	struct elf_file *needed = NULL;
+	Dl_info loader;
+
+	if (path && elf_file_is_native(file) && (file->interpreter || file->is_library) &&
+	    dladdr((void *)getauxval(AT_BASE), &loader))
+		add_listed(&needed, (char *[]){ (char *)loader.dli_fname, "--list", path, NULL },
+			   NULL);
+	keep_all(files, needed, others);
+	free(path);
+}
+
+void target_add_unwinder(const struct target_files *files, struct elf_file **others)
+{
+	const char *why;
+	void *library = shortage_dlopen("libgcc_s.so.1", &why);
+	struct elf_file *found = NULL;
+	Dl_info place;
+
+	if (library && dladdr(dlsym(library, "_Unwind_Resume"), &place))
+		add_library(&found, place.dli_fname, NULL);
+	keep_all(files, found, others);
 }

@@ -29,4 +29,11 @@ struct elf_file *target_find_file(const struct target_files *files, const char *
 /* Whether that has a chance. */
 bool target_has_file(const struct target_files *files, const char *name);
 
+/* Adds to *others the libraries that such a file needs, unless they are the target's. */
+void target_add_needed(const struct target_files *files, const struct elf_file *file,
+		       struct elf_file **others);
+
+/* Likewise GCC's unwinder, which comes with a plug-in in C++, or when a thread is cancelled. */
+void target_add_unwinder(const struct target_files *files, struct elf_file **others);
+
 #endif

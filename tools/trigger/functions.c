@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Decides where --function puts its probes, and whether it may. A return probe replaces the return
- * address on the stack, so it harms code that has none there, reads it, or moves the stack.
+ * Decides where --function puts its probes, and whether it may. They go on a function's own exits. The
+ * kernel's return probes would replace its return address, and so kill a program that unwinds its stack.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -13,20 +13,16 @@
 #include "util/util.h"
 
 #define NOT_CALLED "it is entered without a call, so it has no return to wait for"
-#define RETURNS_ODDLY "it returns twice or on another stack, which a return probe breaks"
-#define READS_CALLER "it acts on its return address, which a return probe changes"
+#define RETURNS_ELSEWHERE "it returns on another stack"
 
 /* Names are compared without their leading underscores. */
 static const struct {
 	const char *name;
 	const char *why;
 } unfit[] = {
-	{ "setjmp", RETURNS_ODDLY },	 { "sigsetjmp", RETURNS_ODDLY },
-	{ "vfork", RETURNS_ODDLY },	 { "getcontext", RETURNS_ODDLY },
-	{ "setcontext", RETURNS_ODDLY }, { "swapcontext", RETURNS_ODDLY },
-	{ "dlopen", READS_CALLER },	 { "dlmopen", READS_CALLER },
-	{ "dlsym", READS_CALLER },	 { "dlvsym", READS_CALLER },
-	{ "mcount", READS_CALLER },	 { "restore_rt", NOT_CALLED },
+	{ "setcontext", RETURNS_ELSEWHERE },
+	{ "swapcontext", RETURNS_ELSEWHERE },
+	{ "restore_rt", NOT_CALLED },
 	{ "start_context", NOT_CALLED },
 };
 
@@ -62,7 +58,7 @@ static const char *why_unfit(const struct elf_file *file, const struct symbol *s
 static void refuse_go(const struct elf_file *file)
 {
 	if (file->is_go)
-		die("--function cannot be used on '%s': Go moves its stacks, and a return probe would then kill it. Make the prctl calls in the program, and use --scope=process",
+		die("--function cannot be used on '%s': Go moves its stacks, and its goroutines change threads, so a return cannot be matched with its call. Make the prctl calls in the program, and use --scope=process; or name a C library's function as FILE:SYMBOL",
 		    file->name);
 }
 
@@ -73,62 +69,28 @@ static bool imports(const struct elf_file *file, const char *name)
 	return symbol && symbol->is_imported;
 }
 
-/* libc, and so every static program, has an exception table for the sake of cancellation. */
-static bool may_throw(const struct elf_file *file)
+/* Both runtimes have these messages. Stripping has taken the names of an unwinder that is linked in. */
+static bool hides_unwinder(const struct elf_file *file)
 {
-	return elf_file_symbol(file, "__gxx_personality_v0") ||
-	       elf_file_symbol(file, "__cxa_throw") ||
-	       elf_file_symbol(file, "rust_eh_personality") ||
-	       imports(file, "_Unwind_RaiseException") ||
-	       (file->has_exception_table && file->interpreter && !file->is_library);
+	return file->has_exception_table && !elf_file_symbol(file, "_Unwind_Resume") &&
+	       !elf_file_symbol(file, "__cxa_begin_catch") &&
+	       (elf_file_has_text(file, "terminate called") ||
+		elf_file_has_text(file, "panicked at"));
 }
 
-static bool may_switch_stacks(const struct elf_file *file)
+static void refuse_hidden_unwinder(struct elf_file *file)
 {
-	return file->is_library ? imports(file, "swapcontext") :
-				  elf_file_symbol(file, "swapcontext") != NULL;
-}
-
-static void judge_file(struct functions *functions, const struct elf_file *file)
-{
-	if (functions->hazard)
-		return;
-	if (may_throw(file))
-		functions->hazard = formatted(
-			"'%s' has C++ or Rust code. An exception or panic that leaves a function named in --function will abort the program. If one can, name a function that catches it, or use <perfgate/region.h>",
-			file->name);
-	else if (may_switch_stacks(file))
-		functions->hazard = formatted(
-			"'%s' uses swapcontext. A switch of stacks inside a function named in --function can crash the program. If there is one, use <perfgate/region.h>",
-			file->name);
-}
-
-/* Whoever calls a library can throw through it, from a callback. */
-static void judge(struct functions *functions, struct elf_file *file)
-{
-	const struct target_files *files = &functions->files;
-	bool is_targets =
-		elf_file_find(files->programs, file) || elf_file_find(files->libraries, file);
-
-	judge_file(functions, file);
-	if (file->is_library || is_targets) {
-		for (const struct elf_file *each = files->programs; each; each = each->next) {
-			refuse_go(each);
-			judge_file(functions, each);
-		}
-		for (const struct elf_file *each = files->libraries; each; each = each->next)
-			judge_file(functions, each);
-	}
-	if (!functions->hazard && file->is_library &&
-	    (!is_targets || functions->target->kind == TARGET_MACHINE))
-		functions->hazard = formatted(
-			"there is no telling which programs will use '%s'. One that throws an exception or switches stacks from a callback, inside a function named in --function, will crash",
-			file->name);
+	if (hides_unwinder(file))
+		elf_file_load_debug(file);
+	if (hides_unwinder(file))
+		die("--function cannot see exceptions leave a function, since '%s' has its own unwinder and no symbols for it. Install its debug file, or use a build that is not stripped",
+		    file->name);
 }
 
 static void add_entry(struct functions *functions, const struct match *match, const char *name)
 {
 	const char *why = why_unfit(match->file, match->symbol);
+	char *failure;
 	struct entry_point entry = {
 		.file = match->file,
 		.symbol = match->symbol->name,
@@ -143,7 +105,9 @@ static void add_entry(struct functions *functions, const struct match *match, co
 	if (why)
 		die("cannot probe '%s' in '%s': %s. Give --function another, such as its caller",
 		    name, match->file->name, why);
-	judge(functions, match->file);
+	failure = exits_add_function(&functions->exits, &entry);
+	if (failure)
+		die("cannot probe '%s' in '%s': %s", name, match->file->name, failure);
 	functions->entries =
 		grown(functions->entries, functions->count, sizeof(*functions->entries));
 	functions->entries[functions->count++] = entry;
@@ -178,6 +142,8 @@ static struct matches find_in_file(struct functions *functions, const char *path
 
 	refuse_go(file);
 	elf_file_load_debug(file);
+	if (elf_file_find(functions->other_files, file))
+		target_add_needed(&functions->files, file, &functions->other_files);
 	symbols_find(&matches, file, name, FIT_STANDARD_TAIL);
 	if (!matches.count) {
 		refuse_if_only_inlined(file, name);
@@ -259,10 +225,24 @@ void functions_add(struct functions *functions, const char *spec)
 	symbols_require_one(&matches, name);
 	for (size_t i = 0; i < matches.count; i++) {
 		refuse_go(matches.list[i].file);
+		refuse_hidden_unwinder(matches.list[i].file);
 		add_entry(functions, &matches.list[i], name);
 	}
 	free(matches.list);
 	free(path);
+}
+
+void functions_add_unwinding(struct functions *functions)
+{
+	struct exits *exits = &functions->exits;
+
+	for (struct elf_file *file = functions->files.programs; file; file = file->next)
+		refuse_hidden_unwinder(file);
+	target_add_unwinder(&functions->files, &functions->other_files);
+	for (int i = 0; i < MOST_FILE_LISTS; i++) {
+		for (const struct elf_file *file = *exits->files[i]; file; file = file->next)
+			exits_add_unwinding(exits, file);
+	}
 }
 
 static const char *const jumps[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" };
@@ -289,7 +269,7 @@ static void add_jump(struct functions *functions, const struct elf_file *list, c
 	}
 }
 
-/* A probe there tells a function that longjmp has left from one that was running at the end. */
+/* A probe there ends the pairs that longjmp leaves. */
 static void find_jumps(struct functions *functions)
 {
 	const struct target_files *files = &functions->files;
@@ -324,6 +304,9 @@ struct functions *functions_new(const struct target *target)
 
 	functions->target = target;
 	functions->files = target_open_files(target);
+	functions->exits =
+		(struct exits){ .files = { &functions->files.programs, &functions->files.libraries,
+					   &functions->other_files } };
 	find_jumps(functions);
 	return functions;
 }
@@ -332,11 +315,11 @@ void functions_free(struct functions *functions)
 {
 	if (!functions)
 		return;
+	exits_free(&functions->exits);
 	elf_file_close(functions->files.programs);
 	elf_file_close(functions->files.libraries);
 	elf_file_close(functions->other_files);
 	free(functions->entries);
 	free(functions->jumps);
-	free(functions->hazard);
 	free(functions);
 }

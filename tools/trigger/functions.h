@@ -2,6 +2,7 @@
 #ifndef TOOLS_TRIGGER_FUNCTIONS_H
 #define TOOLS_TRIGGER_FUNCTIONS_H
 
+#include "symbol/exits.h"
 #include "symbol/target_files.h"
 
 /* The functions that --function names. */
@@ -11,15 +12,18 @@ struct functions {
 	struct elf_file *other_files;
 	struct entry_point *entries;
 	size_t count;
+	struct exits exits;
 	struct entry_point *jumps; /* longjmp and its kin, if the target uses them */
 	size_t jump_count;
-	char *hazard; /* how their return probes could kill a program; NULL if no way is known */
 };
 
 struct functions *functions_new(const struct target *target);
 
 /* Keeps "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
 void functions_add(struct functions *functions, const char *spec);
+
+/* After the last of those: adds the exits by which exceptions and longjmp leave them. */
+void functions_add_unwinding(struct functions *functions);
 
 /* Opens the FILE of a --usdt, and watches its longjmp calls too. */
 const struct elf_file *functions_open_file(struct functions *functions, const char *path);

@@ -4,11 +4,6 @@
 
 #include "trigger/functions.h"
 
-struct places {
-	struct entry_point *list;
-	size_t count;
-};
-
 /* A region of --usdt. */
 struct pair {
 	char *name;

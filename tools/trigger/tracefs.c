@@ -195,7 +195,6 @@ static void take_number(void)
 uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
 			    const struct entry_point *entries, size_t count)
 {
-	char type = kind == PROBE_LEAVE ? 'r' : 'p';
 	char name[64], path[sizeof(TRACEFS) + 2 * sizeof(name)];
 
 	take_number();
@@ -207,8 +206,8 @@ uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
 		if (entry->semaphore)
 			snprintf(semaphore, sizeof(semaphore), "(0x%" PRIx64 ")", entry->semaphore);
 		/* It exists if two names, or two paths, have led to one function. */
-		if (dprintf(control, "%c:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "%s\n", type,
-			    name, entry->file->fd, entry->offset, semaphore) < 0 &&
+		if (dprintf(control, "p:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "%s\n", name,
+			    entry->file->fd, entry->offset, semaphore) < 0 &&
 		    errno != EEXIST)
 			die("cannot place a probe on '%s' in '%s': %s. %s", entry->symbol,
 			    entry->file->name, strerror(errno),

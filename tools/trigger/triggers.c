@@ -136,6 +136,18 @@ static void note_inlining(void)
 	}
 }
 
+/* The module makes a region's row on the way back to the program, when such a call would be over. */
+static void refuse_empty_regions(void)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct entry_point *entry = &functions->entries[i];
+
+		if (exits_include(&functions->exits, entry))
+			die("'%s' cannot be a region: the first of its instructions that takes a probe is its return. Give --function its caller, or count its calls with perf probe",
+			    entry->given);
+	}
+}
+
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters)
 {
@@ -162,12 +174,15 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	functions = functions_new(target);
 	for (size_t i = 0; i < options->functions.count; i++)
 		functions_add(functions, options->functions.list[i]);
+	if (options->functions.count)
+		functions_add_unwinding(functions);
+	if (by_region)
+		refuse_empty_regions();
 	for (size_t i = 0; i < options->usdt.count; i++)
 		pairs_add(&pairs, functions, options->usdt.list[i]);
 	if (pairs.count + (by_region ? options->functions.count : 0) > PERFGATE_MAX_FUNCTIONS)
 		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
 		    PERFGATE_MAX_FUNCTIONS);
-	notes.hazard = functions->hazard;
 	note_inlining();
 	return notes;
 }
@@ -240,11 +255,11 @@ static void keep_events_in_place(pid_t task)
 
 static int join(struct perfgate_session *session, int fd, const struct trigger *trigger)
 {
-	if (trigger->role >= PERFGATE_ROLE_BEGIN)
-		return perfgate_session_add_probe(session, fd, trigger->role, trigger->region);
-	if (trigger->region)
+	if (!trigger->region)
+		return perfgate_session_add_trigger(session, fd, trigger->role);
+	if (trigger->role == PERFGATE_ROLE_ENTER)
 		return perfgate_session_add_function(session, fd, trigger->region);
-	return perfgate_session_add_trigger(session, fd, trigger->role);
+	return perfgate_session_add_probe(session, fd, trigger->role, trigger->region);
 }
 
 static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
@@ -318,7 +333,7 @@ static struct trigger *add_probes(const char *what, enum probe_kind kind, unsign
 				  const struct entry_point *entries, size_t count)
 {
 	static const uint32_t roles[] = {
-		[PROBE_ENTER] = PERFGATE_ROLE_ENTER, [PROBE_LEAVE] = PERFGATE_ROLE_LEAVE,
+		[PROBE_ENTER] = PERFGATE_ROLE_ENTER, [PROBE_LEAVE] = PERFGATE_ROLE_EXIT,
 		[PROBE_JUMP] = PERFGATE_ROLE_JUMP,   [PROBE_BEGIN] = PERFGATE_ROLE_BEGIN,
 		[PROBE_END] = PERFGATE_ROLE_END,
 	};
@@ -328,24 +343,41 @@ static struct trigger *add_probes(const char *what, enum probe_kind kind, unsign
 	return &triggers[trigger_count - 1];
 }
 
-/* Returns come first, so that a running target cannot open a gate that nothing closes yet. */
+static void require_exits(struct perfgate_session *session)
+{
+	struct perfgate_info info;
+
+	if (perfgate_session_get_info(session, &info, sizeof(info)))
+		die_of_library_error();
+	if (!(info.features & PERFGATE_FEATURE_EXITS))
+		die("the loaded module is too old for --function. Upgrade it, and load it again");
+}
+
+/*
+ * Exits come first, so that a running target cannot open a gate that nothing closes yet. The kernel
+ * then also serves an entry before an exit at the same place.
+ */
 static void add_function_probes(void)
 {
 	const struct entry_point *end = functions->entries + functions->count, *next;
+	const struct places *exits = &functions->exits.places;
 	unsigned int index = 0;
 
-	if (functions->jump_count)
-		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
-			   functions->jump_count);
-	if (functions->count)
-		add_probes("the return probe of --function", PROBE_LEAVE, 0, functions->entries,
-			   functions->count);
+	if (exits->count)
+		add_probes("the exit probe of --function", PROBE_LEAVE, 0, exits->list,
+			   exits->count);
 	for (const struct entry_point *first = functions->entries; first < end; first = next) {
-		for (next = first; next < end && (!by_region || next->given == first->given);)
-			next++;
-		add_probes("the entry probe of --function", PROBE_ENTER, index++, first,
-			   next - first)
-			->region = by_region ? first->given : NULL;
+		bool is_jumped_to = false;
+		struct trigger *entry;
+
+		for (next = first; next < end && (!by_region || next->given == first->given);
+		     next++)
+			is_jumped_to |= exits_lead_to(&functions->exits, next);
+		entry = add_probes("the entry probe of --function", PROBE_ENTER, index++, first,
+				   next - first);
+		entry->region = by_region ? first->given : NULL;
+		if (is_jumped_to)
+			entry->role = PERFGATE_ROLE_REENTER;
 	}
 }
 
@@ -355,6 +387,9 @@ static void add_function_probes(void)
  */
 static void add_pair_probes(void)
 {
+	if (pairs.count && functions->jump_count)
+		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
+			   functions->jump_count);
 	for (unsigned int i = 0; i < pairs.count; i++) {
 		const struct pair *pair = &pairs.list[i];
 		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .disabled = 1 };
@@ -377,6 +412,8 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 
 	if (!functions && !trigger_count)
 		return;
+	if (functions && functions->count)
+		require_exits(session);
 	atexit(triggers_remove);
 	keeper_start(profiler);
 	if (functions)

@@ -79,7 +79,7 @@ int perfgate_session_add_trigger(struct perfgate_session *session, int perf_fd, 
 /* Adds a trigger with PERFGATE_ROLE_ENTER, whose function is a region of that name. */
 int perfgate_session_add_function(struct perfgate_session *session, int perf_fd, const char *name);
 
-/* Adds a uprobe with PERFGATE_ROLE_BEGIN or PERFGATE_ROLE_END, for the region of that name. */
+/* Adds a uprobe with PERFGATE_ROLE_BEGIN, _END or _REENTER, for the region of that name. */
 int perfgate_session_add_probe(struct perfgate_session *session, int perf_fd, uint32_t role,
 			       const char *name);
 
