@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* The extension perfgate._markers. A thread holds each region that it is in, and so that one's name. */
+/*
+ * The extension perfgate._markers. A thread holds each region that it is in, and so that one's name.
+ * It needs no GIL: a region never changes, and a thread touches only its own entries. Interpreters that
+ * run on one thread share those, as they share its path, but never touch each other's objects.
+ */
 #include <Python.h>
+#include <frameobject.h>
 #include <pthread.h>
 
 #include "../reorder.h"
+
+/* Python moves declarations between headers, and a guessed one cuts a returned pointer to 32 bits. */
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+
+struct module_state {
+	PyObject *region_warning;
+};
 
 struct region {
 	PyObject base;
@@ -13,6 +25,7 @@ struct region {
 
 struct entry {
 	struct region *region;
+	int64_t interpreter;
 	/* Of the thread's context, which an event loop makes for each step of a task. */
 	uint64_t switches;
 	unsigned int slot;
@@ -24,13 +37,18 @@ static __thread struct entries {
 } entries;
 
 static pthread_key_t at_exit;
-static PyObject *region_warning;
+static int key_error;
 
 static void free_entries(void *unused)
 {
 	(void)unused;
 	free(entries.list);
 	entries = (struct entries){ 0 };
+}
+
+static void make_key(void)
+{
+	key_error = pthread_key_create(&at_exit, free_entries);
 }
 
 static bool make_room(Py_ssize_t more)
@@ -55,9 +73,12 @@ static bool make_room(Py_ssize_t more)
 /* There must be room. */
 static void push(struct region *region)
 {
+	PyThreadState *thread = PyThreadState_Get();
+
 	Py_INCREF(region);
 	entries.list[entries.count++] =
-		(struct entry){ region, PyThreadState_Get()->context_ver, path_depth() };
+		(struct entry){ region, PyInterpreterState_GetID(thread->interp),
+				thread->context_ver, path_depth() };
 	perfgate_region_push(region->text);
 }
 
@@ -104,8 +125,11 @@ static PyObject *region_new(PyTypeObject *type, PyObject *args, PyObject *keywor
 
 static void region_free(PyObject *self)
 {
+	PyTypeObject *type = Py_TYPE(self);
+
 	Py_XDECREF(((struct region *)self)->name);
-	Py_TYPE(self)->tp_free(self);
+	type->tp_free(self);
+	Py_DECREF(type);
 }
 
 static PyObject *region_name(PyObject *self, void *unused)
@@ -164,22 +188,29 @@ static const char *leave(struct region *region)
 	return NULL;
 }
 
-static PyObject *region_exit(PyObject *self, PyObject *const *args, Py_ssize_t count)
+static PyObject *region_exit(PyObject *self, PyTypeObject *base, PyObject *const *args,
+			     size_t count, PyObject *keywords)
 {
 	struct region *region = (struct region *)self;
 	const char *trouble = leave(region);
+	struct module_state *state;
 
 	(void)args;
 	(void)count;
-	if (trouble &&
-	    PyErr_WarnFormat(region_warning, 1, "the region %R %s", region->name, trouble))
+	(void)keywords;
+	if (!trouble)
+		Py_RETURN_NONE;
+	state = PyType_GetModuleState(base);
+	if (!state ||
+	    PyErr_WarnFormat(state->region_warning, 1, "the region %R %s", region->name, trouble))
 		return NULL;
 	Py_RETURN_NONE;
 }
 
 static PyMethodDef region_methods[] = {
 	{ "__enter__", region_enter, METH_NOARGS, NULL },
-	{ "__exit__", (PyCFunction)(void (*)(void))region_exit, METH_FASTCALL, NULL },
+	{ "__exit__", (PyCFunction)(void (*)(void))region_exit,
+	  METH_METHOD | METH_FASTCALL | METH_KEYWORDS, NULL },
 	{ 0 },
 };
 
@@ -188,19 +219,30 @@ static PyGetSetDef region_fields[] = {
 	{ 0 },
 };
 
-/* clang-format off */
-static PyTypeObject region_type = {
-	PyVarObject_HEAD_INIT(NULL, 0)
-	.tp_name = "perfgate._markers.Region",
-	.tp_basicsize = sizeof(struct region),
-	.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-	.tp_new = region_new,
-	.tp_dealloc = region_free,
-	.tp_methods = region_methods,
-	.tp_getset = region_fields,
+static PyType_Slot region_slots[] = {
+	{ Py_tp_new, region_new },
+	{ Py_tp_dealloc, region_free },
+	{ Py_tp_methods, region_methods },
+	{ Py_tp_getset, region_fields },
+	{ 0 },
 };
 
-/* clang-format on */
+static PyType_Spec region_spec = {
+	.name = "perfgate._markers.Region",
+	.basicsize = sizeof(struct region),
+	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+	.slots = region_slots,
+};
+
+/* A module that is imported anew has a new type, and the regions of the old one are as good. */
+static bool is_region(PyObject *object)
+{
+	PyTypeObject *type = Py_TYPE(object);
+
+	while (type && type->tp_dealloc != region_free)
+		type = type->tp_base;
+	return type;
+}
 
 static PyObject *resume(PyObject *module, PyObject *regions)
 {
@@ -209,7 +251,7 @@ static PyObject *resume(PyObject *module, PyObject *regions)
 
 	(void)module;
 	for (Py_ssize_t i = 0; i < count; i++) {
-		if (!PyObject_TypeCheck(PyTuple_GET_ITEM(regions, i), &region_type))
+		if (!is_region(PyTuple_GET_ITEM(regions, i)))
 			return PyErr_Format(PyExc_TypeError, "expected a tuple of regions");
 	}
 	depth = count >= 0 && make_room(count) ? PyLong_FromSsize_t(entries.count) : NULL;
@@ -218,20 +260,33 @@ static PyObject *resume(PyObject *module, PyObject *regions)
 	return depth;
 }
 
+static Py_ssize_t count_past(size_t depth, int64_t interpreter)
+{
+	Py_ssize_t count = 0;
+
+	for (size_t i = depth; i < (size_t)entries.count; i++)
+		count += entries.list[i].interpreter == interpreter;
+	return count;
+}
+
 static PyObject *suspend(PyObject *module, PyObject *number)
 {
+	int64_t interpreter = PyInterpreterState_GetID(PyInterpreterState_Get());
 	size_t depth = PyLong_AsSize_t(number);
-	Py_ssize_t count = depth < (size_t)entries.count ? entries.count - (Py_ssize_t)depth : 0;
+	Py_ssize_t count = count_past(depth, interpreter);
 	PyObject *regions = PyErr_Occurred() ? NULL : PyTuple_New(count);
 
 	/* Making the tuple can collect a generator, which then leaves its regions. */
-	if (regions && count && (size_t)entries.count != depth + count) {
+	if (regions && count != count_past(depth, interpreter)) {
 		Py_DECREF(regions);
 		return suspend(module, number);
 	}
-	while (regions && count--) {
-		PyTuple_SET_ITEM(regions, count, &entries.list[entries.count - 1].region->base);
-		pop(entries.count - 1);
+	for (Py_ssize_t i = entries.count - 1; regions && count; i--) {
+		if (entries.list[i].interpreter != interpreter)
+			continue;
+		count--;
+		PyTuple_SET_ITEM(regions, count, &entries.list[i].region->base);
+		pop(i);
 	}
 	return regions;
 }
@@ -260,26 +315,64 @@ static PyMethodDef functions[] = {
 	{ 0 },
 };
 
+static int fill_module(PyObject *module)
+{
+	struct module_state *state = PyModule_GetState(module);
+	PyObject *type = PyType_FromModuleAndSpec(module, &region_spec, NULL);
+	int failed = !type || PyModule_AddType(module, (PyTypeObject *)type);
+
+	Py_XDECREF(type);
+	if (failed)
+		return -1;
+	state->region_warning = PyErr_NewExceptionWithDoc(
+		"perfgate.RegionWarning", "A region has counted work that was not its own.",
+		PyExc_RuntimeWarning, NULL);
+	if (!state->region_warning)
+		return -1;
+	return PyModule_AddType(module, (PyTypeObject *)state->region_warning);
+}
+
+static int visit_module(PyObject *module, visitproc visit, void *arg)
+{
+	struct module_state *state = PyModule_GetState(module);
+
+	Py_VISIT(state->region_warning);
+	return 0;
+}
+
+static void free_module(void *module)
+{
+	struct module_state *state = PyModule_GetState(module);
+
+	Py_CLEAR(state->region_warning);
+}
+
+static PyModuleDef_Slot module_slots[] = {
+	{ Py_mod_exec, fill_module },
+#if PY_VERSION_HEX >= 0x030c0000
+	{ Py_mod_multiple_interpreters, Py_MOD_PER_INTERPRETER_GIL_SUPPORTED },
+#endif
+#if PY_VERSION_HEX >= 0x030d0000
+	{ Py_mod_gil, Py_MOD_GIL_NOT_USED },
+#endif
+	{ 0 },
+};
+
 static struct PyModuleDef definition = {
 	PyModuleDef_HEAD_INIT,
 	.m_name = "perfgate._markers",
-	.m_size = -1,
+	.m_size = sizeof(struct module_state),
 	.m_methods = functions,
+	.m_slots = module_slots,
+	.m_traverse = visit_module,
+	.m_free = free_module,
 };
 
 PyMODINIT_FUNC PyInit__markers(void)
 {
-	PyObject *module;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	errno = pthread_key_create(&at_exit, free_entries);
-	if (errno)
-		return PyErr_SetFromErrno(PyExc_OSError);
-	region_warning = PyErr_NewExceptionWithDoc(
-		"perfgate.RegionWarning", "A region has counted work that was not its own.",
-		PyExc_RuntimeWarning, NULL);
-	module = region_warning ? PyModule_Create(&definition) : NULL;
-	if (module && (PyModule_AddType(module, &region_type) ||
-		       PyModule_AddType(module, (PyTypeObject *)region_warning)))
-		Py_CLEAR(module);
-	return module;
+	pthread_once(&once, make_key);
+	errno = key_error;
+	return key_error ? PyErr_SetFromErrno(PyExc_OSError) : PyModuleDef_Init(&definition);
 }
