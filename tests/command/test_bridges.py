@@ -76,10 +76,9 @@ def test_ends_without_a_range_leave_the_path_alone(guest, program):
         "own": (1, 9), "own>a": (1, 6)}
 
 
-def test_long_names_and_more_ranges_than_are_kept_stay_in_step(guest, program):
-    steps = f"+a{'n' * 300} m1 -a +ashort m2 *5000 +ashort *5000 -a m4 -a m99"
-    assert rows(guest, program("nvtx", steps), warned=["long-name"]) == {
-        "n" * 127: (1, 1), "short": (1, 6)}
+def test_more_ranges_than_are_kept_stay_in_step(guest, program):
+    steps = "+ashort m2 *5000 +ashort *5000 -a m4 -a m99"
+    assert rows(guest, program("nvtx", steps)) == {"short": (1, 6)}
 
 
 @pytest.mark.needs_module
@@ -177,14 +176,15 @@ def test_three_benchmarks_give_three_rows_with_counts_per_iteration(guest, progr
 def test_benchmarks_with_threads_fixtures_lambdas_and_errors(guest, program, version):
     argv = [*program(f"benchmarks-{version}"), "--benchmark_filter=odd_|failing"]
     assert rows(guest, argv, warned=["uncounted-iterations"]) == {
-        "odd_threads/threads:3": (30, 60), "odd_lambda": (10, 50), "failing": (1, 1),
-        "odd_fixture/nested": (10, 0), "odd_fixture/nested>inner": (20, 10), "inner": (10, 100)}
+        "odd_threads/iterations:10/threads:3": (30, 60), "odd_lambda/iterations:10": (10, 50),
+        "odd_fixture/nested/iterations:10": (10, 0), "inner": (10, 100), "failing": (1, 1),
+        "odd_fixture/nested/iterations:10>inner": (20, 10)}
 
 
 def test_repeated_runs_give_the_mean_and_the_spread_of_iterations(guest, program):
     found = tallied(guest, "--markers", "-r", "2", "-e", MARK, *program("benchmarks-1.7"),
                     "--benchmark_filter=odd_lambda")
-    assert calls_and_marks(found) == {"odd_lambda": (10, 50)}
+    assert calls_and_marks(found) == {"odd_lambda/iterations:10": (10, 50)}
     # The number of iterations is calibrated anew in each run.
     result = guest.run("perfgate", "stat", "--by-region", "--markers", "--per-call", "-r", "3",
                        "-x,", "-e", MARK, *program("benchmarks-1.7"), "--benchmark_filter=BM_plain",

@@ -4,11 +4,10 @@
  * work for that is outside it.
  */
 #include "benchmark_name.h"
-#include "handles.h"
 #include "ranges.h"
 
 #define STATE "_ZN9benchmark5State"
-#define STRING "RKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+#define STRING "RK" MANGLED_STRING
 
 /* Those that take no message ignore it. */
 typedef void method(struct state *state, const void *message);
@@ -60,15 +59,12 @@ static void end_round(void)
 
 static void start(struct state *state, const void *message, method *original)
 {
-	char name[RANGE_TEXT + 1];
-
 	end_round();
 	if (!binding_is_chosen(FAMILY_BENCHMARK)) {
 		original(state, message);
 		return;
 	}
-	benchmark_name(name, sizeof(name), state);
-	current.name = handle_text(name) ?: NO_NAME;
+	current.name = benchmark_name(state);
 	current.calls = 0;
 	/* Until it has a block, a thread has the path of its maker, which may leave the barrier first. */
 	perfgate_registered_();

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds the name of the benchmark that a State runs. From 1.8 the State has it. Before that it is in the
- * registered Benchmark whose arguments the State was made from; fixtures and lambdas have one too.
- * The layouts are those of the public header with libstdc++. No pointer in them is trusted.
+ * Gives a State the name that the library prints for it. The State has at most the function's name, and
+ * the rest is in the registered Benchmark whose arguments it was made from; fixtures and lambdas have
+ * one too. The layouts are those of the public header with libstdc++, from 1.6.2 on. What their pointers
+ * lead to is read so that a wrong one does no harm.
  */
 #include <errno.h>
+#include <float.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,26 +16,13 @@
 #include <unistd.h>
 
 #include "benchmark_name.h"
+#include "benchmark_registry.h"
 #include "binding.h"
+#include "names.h"
 #include "notes.h"
 
-#define REGISTER "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE"
-#define CLEAR "_ZN9benchmark25ClearRegisteredBenchmarksEv"
-#define OLD_CONSTRUCTOR                                                                            \
-	"_ZN9benchmark5StateC1ElRKSt6vectorIlSaIlEEiiPNS_8internal11ThreadTimerEPNS6_13ThreadMana" \
-	"gerEPNS6_23PerfCountersMeasurementE"
-/* It came in the same release as the State's name. */
-#define SKIP_WITH_MESSAGE                                                                          \
-	"_ZN9benchmark5State15SkipWithMessageERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIc" \
-	"EEE"
-
-#define MOST_ARGUMENTS 32
-
-struct string {
-	const char *text;
-	size_t length;
-	char room[16];
-};
+/* It came in 1.8, as the State's name did. */
+#define SKIP_WITH_MESSAGE "_ZN9benchmark5State15SkipWithMessageERK" MANGLED_STRING
 
 struct named_state {
 	struct state start;
@@ -42,62 +32,6 @@ struct named_state {
 	int thread, threads;
 };
 
-struct old_benchmark {
-	void *methods;
-	struct string name;
-	int aggregation;
-	struct vector argument_names, argument_lists;
-};
-
-/* They are registered before any runs, and by one thread. */
-static const struct old_benchmark **registered;
-static size_t registered_count;
-
-static __thread const struct old_benchmark *latest;
-static __thread int latest_threads;
-
-EXPORT void *register_benchmark(void *benchmark) __asm__(REGISTER);
-void *register_benchmark(void *benchmark)
-{
-	static struct original original = { .symbol = REGISTER };
-	void *more = reallocarray((void *)registered, registered_count + 1, sizeof(void *));
-
-	if (more) {
-		registered = more;
-		registered[registered_count++] = benchmark;
-	}
-	return ((typeof(register_benchmark) *)binding_original(&original))(benchmark);
-}
-
-EXPORT void clear_benchmarks(void) __asm__(CLEAR);
-void clear_benchmarks(void)
-{
-	static struct original original = { .symbol = CLEAR };
-
-	registered_count = 0;
-	((typeof(clear_benchmarks) *)binding_original(&original))();
-}
-
-EXPORT void make_state(void *state, int64_t iterations, const char *arguments, int thread,
-		       int threads, void *timer, void *manager,
-		       void *counters) __asm__(OLD_CONSTRUCTOR);
-void make_state(void *state, int64_t iterations, const char *arguments, int thread, int threads,
-		void *timer, void *manager, void *counters)
-{
-	static struct original original = { .symbol = OLD_CONSTRUCTOR };
-
-	latest = NULL;
-	latest_threads = threads;
-	for (size_t i = 0; i < registered_count && !latest; i++) {
-		const struct vector *lists = &registered[i]->argument_lists;
-
-		if (arguments >= lists->begin && arguments < lists->end)
-			latest = registered[i];
-	}
-	((typeof(make_state) *)binding_original(&original))(state, iterations, arguments, thread,
-							    threads, timer, manager, counters);
-}
-
 static bool peek(void *to, const void *from, size_t size)
 {
 	struct iovec local = { to, size }, remote = { (void *)from, size };
@@ -105,51 +39,158 @@ static bool peek(void *to, const void *from, size_t size)
 	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-static bool read_name(char *text, size_t size, const struct string *name)
+static size_t bytes_in(const struct vector *vector)
 {
-	size_t length = name->length < size ? name->length : size - 1;
-
-	text[length] = '\0';
-	return length && peek(text, name->text, length) && strlen(text) == length;
+	return vector->end - vector->begin;
 }
 
-static void append(char *text, size_t size, const char *label, long long number)
+static bool write_string(FILE *out, const struct string *string)
 {
-	size_t length = strlen(text);
+	char *text = malloc(string->length + 1);
+	bool is_read = text && peek(text, string->text, string->length);
 
-	snprintf(text + length, size - length, "/%s%lld", label, number);
+	if (is_read)
+		fwrite(text, 1, string->length, out);
+	free(text);
+	return is_read;
 }
 
-static bool find_name(char *text, size_t size, const struct state *state)
+static bool write_arguments(FILE *out, const struct benchmark *benchmark,
+			    const struct vector *arguments)
 {
-	static _Atomic bool has_names;
-	const struct named_state *named = (const struct named_state *)state;
-	size_t bytes = state->arguments.end - state->arguments.begin;
-	int64_t arguments[MOST_ARGUMENTS];
-	int threads;
+	const struct string *names = (const struct string *)benchmark->argument_names.begin;
+	size_t named = bytes_in(&benchmark->argument_names) / sizeof(*names);
 
-	if (!latest && !has_names)
-		has_names = binding_find(SKIP_WITH_MESSAGE);
-	bytes = bytes < sizeof(arguments) ? bytes : sizeof(arguments);
-	if (!(latest || has_names) ||
-	    !read_name(text, size, latest ? &latest->name : &named->name) ||
-	    !peek(arguments, state->arguments.begin, bytes))
-		return false;
-	for (size_t i = 0; i < bytes / sizeof(*arguments); i++)
-		append(text, size, "", arguments[i]);
-	threads = latest ? latest_threads : named->threads;
-	if (threads > 1)
-		append(text, size, "threads:", threads);
+	for (size_t i = 0; i < bytes_in(arguments) / sizeof(int64_t); i++) {
+		struct string name = { 0 };
+		int64_t value;
+
+		fputc('/', out);
+		if ((i < named && !peek(&name, names + i, sizeof(name))) ||
+		    !write_string(out, &name) ||
+		    !peek(&value, arguments->begin + i * sizeof(value), sizeof(value)))
+			return false;
+		fprintf(out, "%s%" PRId64, name.length ? ":" : "", value);
+	}
 	return true;
 }
 
-void benchmark_name(char *text, size_t size, const struct state *state)
+/* In the order of the library's BenchmarkName. */
+static void write_suffixes(FILE *out, const struct benchmark *benchmark, int threads)
+{
+	if (benchmark->min_time >= DBL_EPSILON)
+		fprintf(out, "/min_time:%.3f", benchmark->min_time);
+	if (benchmark->min_warmup_time >= DBL_EPSILON)
+		fprintf(out, "/min_warmup_time:%.3f", benchmark->min_warmup_time);
+	if (benchmark->iterations)
+		fprintf(out, "/iterations:%" PRId64, benchmark->iterations);
+	if (benchmark->repetitions)
+		fprintf(out, "/repeats:%d", benchmark->repetitions);
+	if (benchmark->uses_process_time)
+		fputs("/process_time", out);
+	if (benchmark->uses_manual_time || benchmark->uses_real_time)
+		fputs(benchmark->uses_manual_time ? "/manual_time" : "/real_time", out);
+	if (bytes_in(&benchmark->thread_counts))
+		fprintf(out, "/threads:%d", threads);
+}
+
+static const char *name_of(struct instance instance, const struct state *state)
+{
+	const char *name = NULL;
+	char *whole = NULL;
+	size_t length;
+	FILE *out = open_memstream(&whole, &length);
+	bool is_read;
+
+	if (!out)
+		return NULL;
+	is_read = write_string(out, &instance.benchmark->name) &&
+		  write_arguments(out, instance.benchmark, &state->arguments);
+	write_suffixes(out, instance.benchmark, instance.threads);
+	if (!fclose(out) && is_read)
+		name = name_lasting(whole);
+	free(whole);
+	return name;
+}
+
+/* The State is the library's own, so its pointers are good. */
+static bool has_bytes(const void *doubtful, const void *bytes, size_t size)
+{
+	char *copy = malloc(size + 1);
+	bool same = copy && peek(copy, doubtful, size) && (!size || !memcmp(copy, bytes, size));
+
+	free(copy);
+	return same;
+}
+
+static bool has_arguments(const struct benchmark *benchmark, const struct vector *wanted)
+{
+	const struct vector *lists = &benchmark->argument_lists;
+	struct vector list;
+
+	for (const char *at = lists->begin; at < lists->end && peek(&list, at, sizeof(list));
+	     at += sizeof(list)) {
+		if (bytes_in(&list) == bytes_in(wanted) &&
+		    has_bytes(list.begin, wanted->begin, bytes_in(wanted)))
+			return true;
+	}
+	return false;
+}
+
+static bool has_threads(const struct benchmark *benchmark, int wanted)
+{
+	const struct vector *counts = &benchmark->thread_counts;
+	int count;
+
+	for (const char *at = counts->begin; at < counts->end && peek(&count, at, sizeof(count));
+	     at += sizeof(count)) {
+		if (count == wanted)
+			return true;
+	}
+	return !bytes_in(counts) && wanted == 1;
+}
+
+/* For a library that calls its own constructor directly. NULL if benchmarks of two names are alike. */
+static const char *name_by_likeness(const struct named_state *state)
+{
+	const struct benchmark *benchmark;
+	const char *found = NULL;
+
+	for (size_t i = 0; (benchmark = benchmark_registered(i)); i++) {
+		const char *name;
+
+		if (benchmark->name.length != state->name.length ||
+		    memcmp(benchmark->name.text, state->name.text, state->name.length) != 0 ||
+		    !has_threads(benchmark, state->threads) ||
+		    !has_arguments(benchmark, &state->start.arguments))
+			continue;
+		name = name_of((struct instance){ benchmark, state->threads }, &state->start);
+		if (!name || (found && name != found))
+			return NULL;
+		found = name;
+	}
+	return found;
+}
+
+static const char *find_name(const struct state *state)
+{
+	static _Atomic bool has_names;
+	struct instance instance = benchmark_latest_instance();
+
+	if (instance.benchmark)
+		return name_of(instance, state);
+	if (!has_names)
+		has_names = binding_find(SKIP_WITH_MESSAGE);
+	return has_names ? name_by_likeness((const struct named_state *)state) : NULL;
+}
+
+const char *benchmark_name(const struct state *state)
 {
 	int error = errno;
+	const char *name = find_name(state);
 
-	if (!find_name(text, size, state)) {
-		snprintf(text, size, "(benchmark)");
-		note_trouble(NOTE_UNNAMED_BENCHMARK, "");
-	}
 	errno = error;
+	if (!name)
+		note_trouble(NOTE_UNNAMED_BENCHMARK, "");
+	return name ?: "(benchmark)";
 }

@@ -2,12 +2,7 @@
 #ifndef BRIDGE_BENCHMARK_NAME_H
 #define BRIDGE_BENCHMARK_NAME_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-struct vector {
-	const char *begin, *end, *limit;
-};
+#include "benchmark_registry.h"
 
 /* The start of a benchmark::State, which is the same from 1.5 on. */
 struct state {
@@ -18,7 +13,7 @@ struct state {
 	struct vector arguments;
 };
 
-/* Writes a name such as BM_copy/64/threads:2. */
-void benchmark_name(char *text, size_t size, const struct state *state);
+/* A name such as BM_copy/size:64/real_time/threads:2, for the life of the process. */
+const char *benchmark_name(const struct state *state);
 
 #endif

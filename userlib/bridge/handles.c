@@ -46,6 +46,18 @@ static struct entry *new_entry(const struct handles *type, const char *text)
 	return entry;
 }
 
+static void *search(struct entry *entry, const struct handles *type, const char *text)
+{
+	while (entry && (entry->type != type || strcmp(text_of(entry), text) != 0))
+		entry = entry->next;
+	return entry ? entry->handle : NULL;
+}
+
+void *handle_find(const struct handles *type, const char *text)
+{
+	return search(buckets[bucket_of(text)].first, type, text);
+}
+
 void *handle_for(const struct handles *type, const char *text)
 {
 	struct bucket *bucket = &buckets[bucket_of(text ?: "")];
@@ -54,11 +66,11 @@ void *handle_for(const struct handles *type, const char *text)
 	if (!text)
 		return NULL;
 	do {
-		for (struct entry *entry = first; entry; entry = entry->next) {
-			if (entry->type == type && !strcmp(text_of(entry), text)) {
-				free(made);
-				return entry->handle;
-			}
+		void *handle = search(first, type, text);
+
+		if (handle) {
+			free(made);
+			return handle;
 		}
 		made = made ?: new_entry(type, text);
 		if (!made)

@@ -13,7 +13,10 @@ struct handles {
 /* NULL for no text, and if there is no memory. */
 void *handle_for(const struct handles *type, const char *text);
 
-/* The same for a handle that is only the text. */
+/* NULL unless handle_for() has made it. */
+void *handle_find(const struct handles *type, const char *text);
+
+/* The same as handle_for(), for a handle that is only the text. */
 const char *handle_text(const char *text);
 
 #endif

@@ -4,6 +4,7 @@
  * INTEL_ITTNOTIFY_GROUPS has "structure". Its __itt_api_version() is in ../preload/itt_control.c.
  */
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "handles.h"
@@ -20,7 +21,10 @@ struct domain {
 
 struct string {
 	const char *text;
-	void *unused[4];
+	void *wide_text;
+	int reserved;
+	const char *_Atomic fitted; /* a field that is left to the collector */
+	void *next;
 };
 
 struct id {
@@ -62,28 +66,37 @@ static inline QUICK const void *stack_of(struct domain *domain)
 	return ours;
 }
 
+static inline QUICK const char *name_of(struct string *string)
+{
+	const char *fitted = string ? string->fitted : NULL;
+
+	if (__builtin_expect(string && !fitted, 0)) {
+		fitted = name_lasting(string->text);
+		string->fitted = fitted;
+	}
+	return fitted;
+}
+
 EXPORT void __itt_task_begin(struct domain *domain, struct id id, struct id parent,
-			     const struct string *name)
+			     struct string *name)
 {
 	(void)id;
 	(void)parent;
-	range_begin(stack_of(domain), name ? name->text : NULL);
+	range_begin(stack_of(domain), name_of(name));
 }
 
 EXPORT void __itt_task_begin_fn(struct domain *domain, struct id id, struct id parent,
 				void *function)
 {
-	char name[RANGE_TEXT + 1];
+	char offset[NAME_MAX + sizeof("+0x0123456789abcdef")];
 	Dl_info place = { .dli_fname = "" };
 
 	(void)id;
 	(void)parent;
-	if (dladdr(function, &place) && place.dli_sname)
-		snprintf(name, sizeof(name), "%s", place.dli_sname);
-	else
-		snprintf(name, sizeof(name), "%s+%#tx", basename(place.dli_fname),
+	if (!dladdr(function, &place) || !place.dli_sname)
+		snprintf(offset, sizeof(offset), "%s+%#tx", basename(place.dli_fname),
 			 (char *)function - (char *)place.dli_fbase);
-	range_begin_copy(stack_of(domain), name);
+	range_begin_copy(stack_of(domain), place.dli_sname ?: offset);
 }
 
 EXPORT void __itt_task_end(struct domain *domain)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Kokkos loads the tool in KOKKOS_TOOLS_LIBS, or before 3.7 in KOKKOS_PROFILE_LIBRARY, and binds by name. */
+#include "kokkos_name.h"
 #include "ranges.h"
 
 static char regions, kernels;
@@ -26,7 +27,7 @@ EXPORT void kokkosp_begin_parallel_for(const char *name, uint32_t device, uint64
 {
 	(void)device;
 	*id = 0;
-	range_begin_copy(&kernels, name);
+	range_begin_copy(&kernels, kokkos_kernel_name(name));
 }
 
 EXPORT void kokkosp_end_parallel_for(uint64_t id)

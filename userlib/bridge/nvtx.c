@@ -3,18 +3,20 @@
  * NVTX 3. Each program or library that has its header loads the file in NVTX_INJECTION64_PATH, and
  * lets InitializeInjectionNvtx2() fill its tables of functions.
  */
+#include <limits.h>
 #include <locale.h>
 #include <wchar.h>
 
 #include "handles.h"
+#include "pytorch.h"
 #include "ranges.h"
 
 #define CALLBACKS_TABLE 1
 #define CORE 1
 #define CORE2 5
 
-/* What a push or a pop returns when no tool counts the levels. */
-#define UNTRACKED (-2)
+/* Of a character in UTF-8. */
+#define MOST_BYTES 4
 
 enum message_type {
 	NARROW = 1,
@@ -35,19 +37,20 @@ struct callbacks {
 	int (*get_table)(int module, void ****table, unsigned int *size);
 };
 
-/* In UTF-8, whatever the program's locale. The text has room for RANGE_TEXT bytes and a NUL. */
-static const char *narrowed(char *text, const wchar_t *wide)
+/* A copy to free, in UTF-8 whatever the program's locale. It ends at a character that is none. */
+static char *narrowed(const wchar_t *wide)
 {
 	static locale_t _Atomic unicode;
+	size_t room = wide ? wcslen(wide) * MOST_BYTES : 0;
 	int error = errno;
+	char *text = calloc(room + 1, 1);
 	locale_t before;
 
 	if (!unicode)
 		unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	before = uselocale(unicode);
-	memset(text, 0, RANGE_TEXT + 1);
-	if (wide)
-		wcsrtombs(text, &wide, RANGE_TEXT, &(mbstate_t){ 0 });
+	if (wide && text)
+		wcsrtombs(text, &wide, room, &(mbstate_t){ 0 });
 	uselocale(before);
 	errno = error;
 	return text;
@@ -56,15 +59,17 @@ static const char *narrowed(char *text, const wchar_t *wide)
 /* The handle of a domain or of a registered string is its text. The default domain is NULL. */
 static const char *create_wide(const wchar_t *wide)
 {
-	char text[RANGE_TEXT + 1];
+	char *text = narrowed(wide);
+	const char *handle = name_lasting(text);
 
-	return handle_text(narrowed(text, wide));
+	free(text);
+	return handle;
 }
 
 static const char *register_string(const char *domain, const char *text)
 {
 	(void)domain;
-	return handle_text(text);
+	return name_lasting(text);
 }
 
 static const char *register_wide(const char *domain, const wchar_t *wide)
@@ -73,17 +78,55 @@ static const char *register_wide(const char *domain, const wchar_t *wide)
 	return create_wide(wide);
 }
 
+/* The level of the domain's innermost range from this one outwards, which is -1 if there is none. */
+static inline QUICK int level_in(const char *domain, const struct range *range)
+{
+	while (range && range->stack != domain)
+		range = range->next;
+	return range ? range->level : -1;
+}
+
+/* Ranges that found no room are taken to be of the domain in hand. */
+static __attribute__((noinline, cold)) int innermost_level(const char *domain)
+{
+	return level_in(domain, ranges.open) + (int)(ranges.skipped & (INT_MAX >> 1));
+}
+
+/* A push returns the level of its range within the domain, and so does its pop. */
+static inline QUICK int level_of_latest(const char *domain)
+{
+	struct range *range = ranges.open;
+
+	if (ranges.skipped)
+		return innermost_level(domain);
+	range->level = level_in(domain, range->next) + 1;
+	return range->level;
+}
+
+static __attribute__((noinline)) void begin_slowly(const char *domain, const char *text)
+{
+	int error = errno;
+	char *operation = text ? pytorch_without_ids(text) : NULL;
+
+	range_begin_copy_slowly(domain, operation ?: text);
+	free(operation);
+	errno = error;
+}
+
 static __attribute__((noinline)) int push_narrow_in(const char *domain, const char *text)
 {
-	range_begin_copy(domain, text);
-	return UNTRACKED;
+	if (!range_begin_copy_quickly(domain, text, ','))
+		begin_slowly(domain, text);
+	return level_of_latest(domain);
 }
 
 static __attribute__((noinline)) int push_wide_in(const char *domain, const wchar_t *wide)
 {
-	char text[RANGE_TEXT + 1];
+	char *text = narrowed(wide);
+	int level = push_narrow_in(domain, text);
 
-	return push_narrow_in(domain, narrowed(text, wide));
+	free(text);
+	return level;
 }
 
 static int push_in(const char *domain, const struct attributes *event)
@@ -95,13 +138,26 @@ static int push_in(const char *domain, const struct attributes *event)
 	if (message && event->message_type == WIDE)
 		return push_wide_in(domain, message);
 	range_begin(domain, message && event->message_type == REGISTERED ? message : NULL);
-	return UNTRACKED;
+	return level_of_latest(domain);
+}
+
+static __attribute__((noinline, cold)) int pop_slowly(const char *domain)
+{
+	int level = innermost_level(domain);
+
+	range_end_slowly(domain, NULL, true);
+	return level;
 }
 
 static int pop_in(const char *domain)
 {
-	range_end(domain);
-	return UNTRACKED;
+	int level;
+
+	if (!range_is_innermost(domain))
+		return pop_slowly(domain);
+	level = ranges.open->level;
+	range_pop();
+	return level;
 }
 
 static int push(const struct attributes *event)
@@ -148,7 +204,7 @@ static const struct binding {
 	{ CORE2, 5, pop_in },
 	{ CORE2, 10, register_string },
 	{ CORE2, 11, register_wide },
-	{ CORE2, 12, handle_text },
+	{ CORE2, 12, name_lasting },
 	{ CORE2, 13, create_wide },
 	{ 0 },
 };

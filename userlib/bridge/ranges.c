@@ -51,23 +51,25 @@ void range_begin_copy_slowly(const void *stack, const char *name)
 	struct range *range = range_take(stack);
 
 	if (range)
-		range_push(range, strncpy(range->text, name ?: NO_NAME, RANGE_TEXT));
+		range_push(range, name_fit(range->text, name ?: NO_NAME));
 }
 
 static bool matches(const struct range *range, const void *stack, const char *name)
 {
-	return range->stack == stack && (!name || !strncmp(range->name, name, RANGE_TEXT));
+	return range->stack == stack && (!name || !strcmp(range->name, name));
 }
 
 unsigned int range_end_slowly(const void *stack, const char *name, bool must_nest)
 {
 	struct range **link = &ranges.open, *range;
+	char text[RANGE_TEXT];
 	bool nested;
 
 	if (ranges.skipped) {
 		ranges.skipped--;
 		return path_depth();
 	}
+	name = name ? name_fit(text, name) : NULL;
 	while (*link && !matches(*link, stack, name))
 		link = &(*link)->next;
 	range = *link;

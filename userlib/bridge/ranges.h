@@ -9,8 +9,8 @@
 
 #include "../reorder.h"
 #include "binding.h"
+#include "names.h"
 #include "notes.h"
-#include "text.h"
 
 #define NO_NAME "(no name)"
 
@@ -19,7 +19,8 @@ struct range {
 	const void *stack;
 	const char *name;
 	unsigned int slot;
-	char text[RANGE_TEXT + 1];
+	int level; /* on its stack, for the family that reports it */
+	char text[RANGE_TEXT];
 };
 
 struct ranges {
@@ -61,7 +62,7 @@ static inline QUICK void range_push(struct range *range, const char *name)
 	perfgate_region_push(name);
 }
 
-/* For a name that lasts until the end. */
+/* For a name that fits, and lasts until the end. */
 static inline QUICK void range_begin(const void *stack, const char *name)
 {
 	struct range *range = range_take(stack);
@@ -70,14 +71,22 @@ static inline QUICK void range_begin(const void *stack, const char *name)
 		range_push(range, name ?: NO_NAME);
 }
 
-/* For one that may not. */
-static inline QUICK void range_begin_copy(const void *stack, const char *name)
+/* Does nothing, and returns false, unless all is usual and the name lacks the unwanted character. */
+static inline QUICK bool range_begin_copy_quickly(const void *stack, const char *name,
+						  char unwanted)
 {
 	struct range *range = ranges.spare;
 
-	if (range && name && text_copy_quickly(range->text, name))
-		range_push(range_take_spare(range, stack), range->text);
-	else
+	if (!range || !name || !text_copy_quickly(range->text, name, unwanted))
+		return false;
+	range_push(range_take_spare(range, stack), range->text);
+	return true;
+}
+
+/* For any name. */
+static inline QUICK void range_begin_copy(const void *stack, const char *name)
+{
+	if (!range_begin_copy_quickly(stack, name, '\0'))
 		range_begin_copy_slowly(stack, name);
 }
 

@@ -14,7 +14,7 @@
 
 #define QUICK __attribute__((always_inline))
 
-/* One byte more than a name keeps, so that the module sees when it is cut. */
+/* The longest name that a path keeps whole, and its NUL. */
 #define RANGE_TEXT (PERFGATE_MAX_NAME + 1)
 
 #ifdef __SSE2__
@@ -35,20 +35,26 @@ static inline QUICK unsigned int equal_bytes(__m128i left, __m128i right)
 	return _mm_movemask_epi8(_mm_cmpeq_epi8(left, right));
 }
 
-/* Both are for a text with room for RANGE_TEXT bytes. False can also mean that they did not try. */
-static inline QUICK bool text_copy_quickly(char *text, const char *name)
+/*
+ * Both are for a text with room for RANGE_TEXT bytes. False can also mean that they did not try.
+ * The copy fails for a name that does not fit or has the unwanted character, which may be NUL for none.
+ */
+static inline QUICK bool text_copy_quickly(char *text, const char *name, char unwanted)
 {
 	if (!is_far_from_page_end(name))
 		return false;
 #pragma GCC unroll 8
 	for (int at = 0; at < RANGE_TEXT; at += 16) {
 		__m128i chunk = chunk_at(name + at);
+		unsigned int ends = equal_bytes(chunk, _mm_setzero_si128());
 
 		_mm_storeu_si128((__m128i *)(text + at), chunk);
-		if (equal_bytes(chunk, _mm_setzero_si128()))
-			break;
+		if (unwanted && (equal_bytes(chunk, _mm_set1_epi8(unwanted)) & (ends - 1)))
+			return false;
+		if (ends)
+			return true;
 	}
-	return true;
+	return false;
 }
 
 static inline QUICK bool text_equals_quickly(const char *text, const char *name)
@@ -66,12 +72,12 @@ static inline QUICK bool text_equals_quickly(const char *text, const char *name)
 		if (differences)
 			return false;
 	}
-	return true;
+	return false;
 }
 #else
-static inline QUICK bool text_copy_quickly(char *text, const char *name)
+static inline QUICK bool text_copy_quickly(char *text, const char *name, char unwanted)
 {
-	return memccpy(text, name, '\0', RANGE_TEXT);
+	return memccpy(text, name, '\0', RANGE_TEXT) && !(unwanted && strchr(text, unwanted));
 }
 
 static inline QUICK bool text_equals_quickly(const char *text, const char *name)

@@ -87,6 +87,21 @@ static void by_hand(benchmark::State &state)
 }
 BENCHMARK(by_hand);
 
+static void named(benchmark::State &state)
+{
+	for (auto _ : state)
+		state.SetIterationTime(1);
+}
+BENCHMARK(named)->ArgName("n")->Arg(64)->Iterations(10);
+BENCHMARK(named)->Arg(64)->Iterations(30)->UseRealTime();
+BENCHMARK(named)->ArgNames({ "", "height" })->Args({ -1, 2 })->Args({ 3, 4 })->UseManualTime();
+BENCHMARK(named)->Arg(8)->ThreadRange(1, 2)->Iterations(5)->MeasureProcessCPUTime()->UseRealTime();
+BENCHMARK(named)->MinTime(0.001)->MinWarmUpTime(0.002)->Repetitions(2);
+BENCHMARK(named)->Name("named/otherwise")->MeasureProcessCPUTime();
+
+BENCHMARK(named)->Name(std::string("long").append(200, 'g'))->Iterations(2);
+BENCHMARK(named)->Name(std::string("long").append(200, 'g'))->Iterations(3);
+
 /* Prints the nanoseconds of a pause or a resumption. */
 static void time_of_pauses(benchmark::State &state)
 {

@@ -2,6 +2,7 @@
 /*
  * The ways: a, w and e push in the default domain, with a string, a wide one or attributes; d and r push
  * in another, with attributes or a registered string; R has a wide one and a third domain; s starts.
+ * With LEVELS in the environment, it prints what each push and pop returns.
  */
 #include <locale.h>
 #include <nvtx3/nvToolsExt.h>
@@ -11,6 +12,13 @@
 static nvtxDomainHandle_t library, other;
 static nvtxStringHandle_t usual;
 static nvtxRangeId_t started;
+static int prints_levels;
+
+static inline void note_level(int level)
+{
+	if (__builtin_expect(prints_levels, 0))
+		printf("%d\n", level);
+}
 
 static const wchar_t *widened(const char *name)
 {
@@ -39,17 +47,17 @@ static void push_with_attributes(char way, const char *name)
 		event.message.ascii = name;
 	}
 	if (way == 'e')
-		nvtxRangePushEx(&event);
+		note_level(nvtxRangePushEx(&event));
 	else
-		nvtxDomainRangePushEx(way == 'R' ? other : library, &event);
+		note_level(nvtxDomainRangePushEx(way == 'R' ? other : library, &event));
 }
 
 static void begin(char way, const char *name)
 {
 	if (way == 'a')
-		nvtxRangePushA(name);
+		note_level(nvtxRangePushA(name));
 	else if (way == 'w')
-		nvtxRangePushW(widened(name));
+		note_level(nvtxRangePushW(widened(name)));
 	else if (way == 's')
 		started = nvtxRangeStartA(name);
 	else
@@ -62,9 +70,9 @@ static void end(char way, const char *name)
 	if (way == 's')
 		nvtxRangeEnd(started);
 	else if (way == 'a' || way == 'w' || way == 'e')
-		nvtxRangePop();
+		note_level(nvtxRangePop());
 	else
-		nvtxDomainRangePop(way == 'R' ? other : library);
+		note_level(nvtxDomainRangePop(way == 'R' ? other : library));
 }
 
 int main(int argc, char **argv)
@@ -73,7 +81,8 @@ int main(int argc, char **argv)
 	library = nvtxDomainCreateA("library");
 	other = nvtxDomainCreateW(L"other");
 	usual = nvtxDomainRegisterStringA(library, "usual");
-	printf("%d ", nvtxRangePushA("first"));
-	printf("%d\n", nvtxRangePop());
+	nvtxRangePushA("first");
+	nvtxRangePop();
+	prints_levels = !!getenv("LEVELS");
 	return take_steps(argv + 1);
 }
