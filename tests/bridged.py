@@ -34,7 +34,8 @@ def program(name, find=conda.prefix):
     source, package, flags = PROGRAMS[name]
     flags = [flag.format(package and find(package)) for flag in flags.split()]
     path = BUILD / "bridged" / name
-    inputs = [SOURCES / source, *SOURCES.glob("*.h"), *(BUILD / "include/perfgate").iterdir()]
+    inputs = [SOURCES / source, *SOURCES.glob("*.h"), *SOURCES.parent.glob("*.h"),
+              *(BUILD / "include/perfgate").iterdir()]
     with locked(path):
         if not path.exists() or any(each.stat().st_mtime > path.stat().st_mtime for each in inputs):
             call("g++" if source.endswith(".cpp") else "gcc", "-O2", "-pthread", "-D_GNU_SOURCE",

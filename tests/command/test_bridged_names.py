@@ -8,12 +8,11 @@ import struct
 import pytest
 
 from tests import bridged
+from tests.command.test_bridges import DT_RELACOUNT, DT_SYMBOLIC, LIKWID, VERSIONS
 from tests.marks import report_of, rows_in, tallied
 
-BENCHMARK = pytest.mark.needs("libbenchmark-dev")
-KOKKOS = pytest.mark.needs("libtrilinos-kokkos-dev")
+KOKKOS = pytest.mark.needs("g++", "libtrilinos-kokkos-dev")
 HASH = re.compile(r" #[0-9a-f]{16}$")
-DT_SYMBOLIC, DT_RELACOUNT = 16, 0x6FFFFFF9
 
 
 @pytest.fixture
@@ -58,7 +57,7 @@ def test_pytorchs_numbers_are_left_out_and_its_sizes_stay(host, program):
 
 @pytest.mark.parametrize("name, ways", [
     ("nvtx", "awdrR"), ("itt", "t"), pytest.param("kokkos", "rf", marks=KOKKOS),
-    pytest.param("likwid", ".", marks=pytest.mark.needs("likwid"))])
+    pytest.param("likwid", ".", marks=LIKWID)])
 def test_long_names_that_differ_anywhere_have_rows_of_their_own(host, program, name, ways):
     first, second = (f"begin{'ö' * 100}{middle}{'ö' * 100}end" for middle in "ab")
     whole, longer = "n" * 127, "n" * 128
@@ -109,7 +108,7 @@ def rows_and_own_names(host, benchmarks, chosen, **options):
     return rows_in(found), {run["run_name"] for run in runs}
 
 
-@pytest.mark.parametrize("version", [pytest.param("1.7", marks=BENCHMARK), "1.9"])
+@pytest.mark.parametrize("version", VERSIONS)
 def test_benchmarks_have_the_names_that_the_library_prints(host, program, version):
     rows, own = rows_and_own_names(host, program(f"benchmarks-{version}"), "^named")
     assert set(rows) == own and len(own) == 8
@@ -117,12 +116,13 @@ def test_benchmarks_have_the_names_that_the_library_prints(host, program, versio
         "named/n:64/iterations:10", "named/64/iterations:30/real_time")] == [10, 30]
 
 
-@pytest.mark.parametrize("version", [pytest.param("1.7", marks=BENCHMARK), "1.9"])
+@pytest.mark.parametrize("version", VERSIONS)
 def test_benchmarks_with_long_names_keep_their_own_iterations(host, program, version):
     found = calls(host, program(f"benchmarks-{version}"), "--benchmark_filter=^long")
     assert sorted(found.values()) == [2, 3]
 
 
+@pytest.mark.needs("g++")
 def test_library_that_calls_itself_directly_names_all_but_benchmarks_that_are_alike(
         host, program, conda_tool):
     """As after linking with -Bsymbolic."""

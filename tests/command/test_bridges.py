@@ -14,6 +14,10 @@ from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, row
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.x86]
 
+BENCHMARK = pytest.mark.needs("g++", "libbenchmark-dev")
+LIKWID = pytest.mark.needs("likwid")
+VERSIONS = [pytest.param("1.7", marks=BENCHMARK),
+            pytest.param("1.9", marks=pytest.mark.needs("g++"))]
 QUICKLY = "--benchmark_min_time=0.002"
 DT_SYMBOLIC, DT_RELACOUNT = 16, 0x6FFFFFF9
 
@@ -52,6 +56,8 @@ def test_ranges_label_samples_and_can_be_selected(guest, program):
     assert counted(guest, *argv, gate=["--markers", "--region=step"]) == 12
 
 
+@pytest.mark.userspace
+@LIKWID
 def test_markers_alone_gives_no_names_and_a_list_chooses(guest, program):
     nvtx, likwid = program("nvtx", "m1 +aload m2 -a"), program("likwid", "m1 +.load m2 -.load")
     assert counted(guest, *nvtx, gate=["--markers"]) == 0
@@ -64,23 +70,27 @@ def test_markers_alone_gives_no_names_and_a_list_chooses(guest, program):
 
 @pytest.mark.parametrize("name, steps", [
     ("nvtx", "+aa m1 +db m2 -a m4 -d m99"), ("nvtx", "+aa m1 (b m2 -a m4 ) m99"),
-    ("likwid", "+.a m1 +.b m2 -.a m4 -.b m99")], ids=["domains", "own", "likwid"])
+    pytest.param("likwid", "+.a m1 +.b m2 -.a m4 -.b m99", marks=LIKWID)],
+    ids=["domains", "own", "likwid"])
 def test_range_that_outlasts_the_one_around_it_goes_on_alone(guest, program, name, steps):
     assert rows(guest, program(name, steps), warned=["overlapping-ranges"]) == {
         "a": (1, 1), "a>b": (1, 2), "b": (1, 4)}
 
 
+@pytest.mark.userspace
 def test_ends_without_a_range_leave_the_path_alone(guest, program):
     steps = "(own -a m1 +aa thread -a m2 +sx m4 -a thread -s m8 ) m99"
     assert rows(guest, program("nvtx", steps), warned=["unpaired-range", "threadless-ranges"]) == {
         "own": (1, 9), "own>a": (1, 6)}
 
 
+@pytest.mark.userspace
 def test_more_ranges_than_are_kept_stay_in_step(guest, program):
     steps = "+ashort m2 *5000 +ashort *5000 -a m4 -a m99"
     assert rows(guest, program("nvtx", steps)) == {"short": (1, 6)}
 
 
+@LIKWID
 @pytest.mark.needs_module
 def test_program_of_another_user_gives_its_warning_itself(guest, program):
     found = report_of(guest, "stat", "--by-region", "--markers", "-e", MARK, "setpriv",
@@ -88,6 +98,7 @@ def test_program_of_another_user_gives_its_warning_itself(guest, program):
     assert found["stderr"].count("ended on a thread that had not begun it") == 1
 
 
+@pytest.mark.userspace
 def test_users_own_tool_is_kept_or_its_replacement_is_announced(guest, program):
     env = {"NVTX_INJECTION64_PATH": "/theirs.so", "KOKKOS_PROFILE_LIBRARY": ""}
     found = report_of(guest, "stat", "--by-region", "--markers", "-e", MARK,
@@ -109,16 +120,21 @@ def test_itt_tasks_nest_across_domains_and_pauses_still_move_the_gate(guest, pro
         "a": (1, 1), "b": (1, 2)}
 
 
+@pytest.mark.userspace
+@pytest.mark.needs("libdnnl-dev")
 def test_onednn_gives_a_row_to_its_primitive(guest, program):
     assert rows_and_same_output(guest, program("dnnl"), env={"OMP_NUM_THREADS": "1"}) == {
         "eltwise": (3, 0)}
 
 
+@pytest.mark.needs("libomp-dev")
 @pytest.mark.cpus(2)
 def test_libomp_runs_as_before_and_its_team_follows(guest):
     assert sum(marks for _, marks in rows_and_same_output(guest, ["openmp_llvm"]).values()) == 1000
 
 
+@pytest.mark.userspace
+@pytest.mark.needs("g++", "libtrilinos-kokkos-dev")
 def test_kokkos_kernels_lie_inside_its_regions(guest, program):
     steps = "m99 +rsolve m1 *2 +faxpy +ddot +cprefix -r m99"
     assert rows_and_same_output(guest, program("kokkos", steps)) == {
@@ -127,6 +143,8 @@ def test_kokkos_kernels_lie_inside_its_regions(guest, program):
         "a": (1, 1)}
 
 
+@pytest.mark.userspace
+@LIKWID
 def test_likwid_still_gets_its_calls_also_from_a_plug_in(guest, program):
     steps = "m99 +vouter m1 +vinner m2 -vinner -vouter m99"
     expected = {"outer": (1, 1), "outer>inner": (1, 2)}
@@ -136,6 +154,8 @@ def test_likwid_still_gets_its_calls_also_from_a_plug_in(guest, program):
     assert rows(guest, ["python3", "-Sc", host, *program("likwid.so", steps)]) == expected
 
 
+@pytest.mark.userspace
+@LIKWID
 def test_names_are_whole_whatever_their_length_and_at_the_end_of_a_page(guest, program):
     stems = ["n" * length for length in (14, 15, 16, 126)]
     steps = " ".join(f"+.{stem}a +.{stem}b m1 -.{stem}a m2 -.{stem}b" for stem in stems)
@@ -145,6 +165,7 @@ def test_names_are_whole_whatever_their_length_and_at_the_end_of_a_page(guest, p
         (f"{stem}a", (1, 0)), (f"{stem}a>{stem}b", (1, 1)), (f"{stem}b", (1, 2))]}}
 
 
+@LIKWID
 @pytest.mark.needs_module
 @pytest.mark.cpus(2)
 def test_likwid_bench_has_a_call_for_each_thread(guest):
@@ -156,7 +177,8 @@ def per_iteration(found):
     return {path: marks / calls for path, (calls, marks) in found.items()}
 
 
-@pytest.mark.parametrize("version", ["1.7", "1.9"])
+@pytest.mark.userspace
+@pytest.mark.parametrize("version", VERSIONS)
 def test_three_benchmarks_give_three_rows_with_counts_per_iteration(guest, program, version):
     argv = [*program(f"benchmarks-{version}"), "--benchmark_filter=BM_", QUICKLY,
             "--benchmark_format=json"]
@@ -171,7 +193,7 @@ def test_three_benchmarks_give_three_rows_with_counts_per_iteration(guest, progr
 
 
 @pytest.mark.needs_module
-@pytest.mark.parametrize("version", ["1.7", "1.9"])
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.cpus(2)
 def test_benchmarks_with_threads_fixtures_lambdas_and_errors(guest, program, version):
     argv = [*program(f"benchmarks-{version}"), "--benchmark_filter=odd_|failing"]
@@ -181,6 +203,8 @@ def test_benchmarks_with_threads_fixtures_lambdas_and_errors(guest, program, ver
         "odd_fixture/nested/iterations:10>inner": (20, 10)}
 
 
+@pytest.mark.userspace
+@BENCHMARK
 def test_repeated_runs_give_the_mean_and_the_spread_of_iterations(guest, program):
     found = tallied(guest, "--markers", "-r", "2", "-e", MARK, *program("benchmarks-1.7"),
                     "--benchmark_filter=odd_lambda")
@@ -192,12 +216,16 @@ def test_repeated_runs_give_the_mean_and_the_spread_of_iterations(guest, program
     assert [(line[3], line[6]) for line in fields(result.stderr)] == [("3", "0")]
 
 
+@pytest.mark.userspace
+@BENCHMARK
 def test_benchmark_that_the_bridge_does_not_see_is_marked_by_hand(guest, program):
     """Debian has no static library. Leaving the family out hides the shared one in the same way."""
     argv = [*program("benchmarks-1.7"), "--benchmark_filter=by_hand|BM_plain", QUICKLY]
     assert per_iteration(rows(guest, argv, "--markers=nvtx")) == {"by_hand": 6}
 
 
+@pytest.mark.userspace
+@BENCHMARK
 def test_benchmark_whose_library_calls_itself_directly_is_counted_but_unnamed(guest, program):
     """As after linking with -Bsymbolic. Before 1.8, the name is then out of reach."""
     needless, symbolic = (struct.pack("<Q", tag) for tag in (DT_RELACOUNT, DT_SYMBOLIC))

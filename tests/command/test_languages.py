@@ -14,6 +14,8 @@ from tests.vm.host import BUILD, SOURCE, call
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.x86]
 
 VERSION = (SOURCE / "VERSION").read_text().strip()
+PYTHON = pytest.mark.needs("python3-dev")
+RUST = pytest.mark.needs("cargo", "rustc")
 
 
 def rows(guest, *argv, gate=()):
@@ -26,6 +28,7 @@ def on_host(script):
                           env={"PYTHONPATH": bridged.python_path()}, capture_output=True).stderr
 
 
+@PYTHON
 @pytest.mark.needs_module
 @pytest.mark.cpus(2)
 def test_python_blocks_decorators_generators_and_threads_have_their_paths(guest):
@@ -36,6 +39,8 @@ def test_python_blocks_decorators_generators_and_threads_have_their_paths(guest)
     assert counted(guest, *bridged.python("gate")) == 10
 
 
+@pytest.mark.userspace
+@PYTHON
 def test_decorated_coroutines_keep_their_regions_from_other_tasks(guest):
     found = report_of(guest, "stat", "--by-region", "-e", MARK, *bridged.python("tasks"))
     assert calls_and_marks(rows_in(found)) == {"a": (2, 0), "a>step": (2, 2), "b": (2, 0),
@@ -43,6 +48,8 @@ def test_decorated_coroutines_keep_their_regions_from_other_tasks(guest):
     assert found["warned"] == [] and "Warning" not in found["stderr"]
 
 
+@pytest.mark.userspace
+@PYTHON
 def test_python_nvtx_and_our_header_make_one_path(guest, conda_tool):
     site, = conda_tool("nvtx").glob("lib/python*/site-packages")
     argv = bridged.python("mixed", BUILD / "tests/libnamed.so", site=site)
@@ -60,6 +67,7 @@ with region("around the loop"):
 """
 
 
+@PYTHON
 @pytest.mark.parametrize("script, expected", [
     (AWAITS.format("await asyncio.sleep(0)"), "the region 'x' was open across an await"),
     (AWAITS.format("pass"), ""),
@@ -76,6 +84,7 @@ def test_python_says_what_would_give_a_wrong_path(script, expected):
     assert expected in stderr and bool(stderr) == bool(expected)
 
 
+@pytest.mark.needs("python3-dev", "python3-pip", "python3-setuptools", "python3-wheel")
 def test_pip_installs_a_typed_package_that_needs_nothing_else(tmp_path):
     for part in ("userlib", "VERSION"):
         (shutil.copytree if part == "userlib" else shutil.copy)(SOURCE / part, tmp_path / part)
@@ -90,6 +99,7 @@ def test_pip_installs_a_typed_package_that_needs_nothing_else(tmp_path):
         "perfgate/py.typed", "perfgate/_markers.pyi", f"perfgate-{VERSION}.dist-info"))
 
 
+@RUST
 def test_rust_guards_nest_fold_and_unwind(guest):
     expected = {"request": (2, 2), "request>table 7": (2, 20), "request>deep": (2, 200),
                 "fails": (1, 5)}
@@ -99,6 +109,8 @@ def test_rust_guards_nest_fold_and_unwind(guest):
     assert counted(guest, bridged.rust_program(), "gate") == 10
 
 
+@pytest.mark.userspace
+@RUST
 def test_rust_futures_keep_their_regions_and_guards_out_of_order_warn(guest):
     assert rows(guest, bridged.rust_program(), "tasks") == {"a": (2, 2), "b": (2, 20)}
     found = report_of(guest, "stat", "--by-region", "-e", MARK, bridged.rust_program(), "overlap")
@@ -106,6 +118,7 @@ def test_rust_futures_keep_their_regions_and_guards_out_of_order_warn(guest):
     assert "Drop guards in reverse order" in found["stderr"]
 
 
+@RUST
 def test_crate_has_no_dependencies_and_its_examples_hold_without_the_module():
     assert bridged.cargo("tree").split()[:2] == ["perfgate", f"v{VERSION}"]
     assert len(bridged.cargo("tree").splitlines()) == 1

@@ -1,13 +1,23 @@
 // SPDX-License-Identifier: MIT
-//! Uses the crate in the way that its argument names. A mark is one getppid call.
+//! Uses the crate in the way that its argument names. Marks are those of work.h.
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake};
 use std::time::Instant;
 
+const MARKED: usize = 0x5000_0000;
+const PROT_READ: i32 = 1;
+/// MAP_PRIVATE, MAP_ANONYMOUS, MAP_POPULATE and MAP_FIXED_NOREPLACE.
+const MAP_FLAGS: i32 = 0x2 | 0x20 | 0x8000 | 0x10_0000;
+
+extern "C" {
+    fn mmap(address: usize, size: usize, protection: i32, flags: i32, fd: i32, at: i64) -> usize;
+}
+
 fn make_marks(count: u32) {
     for _ in 0..count {
+        unsafe { (MARKED as *const u8).read_volatile() };
         let _ = std::os::unix::process::parent_id();
     }
 }
@@ -95,6 +105,10 @@ fn time_of(function: fn()) -> f64 {
 }
 
 fn main() {
+    assert_eq!(
+        unsafe { mmap(MARKED, 1, PROT_READ, MAP_FLAGS, -1, 0) },
+        MARKED
+    );
     match std::env::args().nth(1).as_deref() {
         Some("nest") => nest(),
         Some("tasks") => run_in_turns(vec![
