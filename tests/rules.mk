@@ -97,14 +97,22 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 		commands_that_list_prints_work_as_they_stand) \
 	tests/command/test_counting.py::test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total
 
-# What reads files and words, with a guest only for each main job, and for the cheapest of the rest.
+# What runs on the host, with a guest only for each main job, and for the cheapest of the rest.
 BRIEF_TESTS := tests/library tests/packaging tests/command \
-	-k "not guest or main_job or test_library.py or test_symbols.py or test_command.py"
+	-k "(not guest and not (host and needs)) or main_job or \
+		(not 6.12-userspace and (test_library.py or test_symbols.py or test_command.py))"
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \
 		KERNELS=$(or $(KERNELS),6.12) \
 		PYTEST_ARGS='$(if $(BRIEF),$(BRIEF_TESTS),$(USER_SPACE_TESTS)) $(PYTEST_ARGS)'
+
+.PHONY: test-install-brief
+test-install-brief: export BUILD := $(BUILD)
+test-install-brief:
+	@scripts/setup test deb install
+	@+$(BUILD_QUIETLY) all test-programs HAVE= $(if $(KEEP_DEBS),,deb)
+	$(PYTHON) -m pytest tests/install/shortest.py
 
 test-all: KERNELS := matrix
 test-all: TABLE := --by-kernel

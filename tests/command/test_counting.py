@@ -290,6 +290,7 @@ def test_multiplexed_counters_are_scaled_for_each_row_and_marked(guest, standin)
     assert re.fullmatch(r"[\d,]+ \(\d+\.\d\d%\)", table(found["stderr"])[1][-1])
 
 
+@pytest.mark.lengthy
 def test_paths_past_the_limit_share_a_row_and_leave_the_outer_total_whole(guest):
     rows = tallied(guest, "-o", "/dev/null", "-e", MARK, "latency", "paths", 8200,
                    warned=["many-paths"])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The first steps of whole_machine.py, cut down for CI: `make test-install BRIEF=1`."""
+"""The first steps of whole_machine.py, cut down for CI: `make test-install-brief`."""
 
 import contextlib
 import shutil
