@@ -3,13 +3,16 @@
 
 import json
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+CSS = "css selector"
 
 
 class Browser:
     def __init__(self):
+        # Tests are collected on machines that lack it.
+        from selenium import webdriver
+        from selenium.webdriver.chrome.service import Service
+
+        self.keys = webdriver.Keys
         options = webdriver.ChromeOptions()
         # The sandbox refuses root, and this opens only our own files.
         for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
@@ -17,6 +20,7 @@ class Browser:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.actions = lambda: webdriver.ActionChains(self.driver)
 
     def close(self):
         self.driver.quit()
@@ -29,10 +33,10 @@ class Browser:
         self.driver.get(path.resolve().as_uri())
 
     def find(self, selector):
-        return self.driver.find_element(By.CSS_SELECTOR, selector)
+        return self.driver.find_element(CSS, selector)
 
     def all(self, selector):
-        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+        return self.driver.find_elements(CSS, selector)
 
     def value(self, expression, *arguments):
         return self.driver.execute_script(f"return {expression}", *arguments)
@@ -47,7 +51,7 @@ class Browser:
                           ".map(line => [...line.cells].map(cell => cell.textContent))", selector)
 
     def press(self, *keys):
-        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+        self.actions().send_keys(*keys).perform()
 
     def console(self):
         """What the console has had since the last call."""

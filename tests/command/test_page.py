@@ -4,14 +4,14 @@
 import json
 
 import pytest
-from selenium.webdriver.common.keys import Keys
 
 from tests.browser import Browser
 from tests.host_report import DATA, as_json, export, fetch
 from tests.marks import MARK, QUICK, report, rows_in
 from tests.vm.host import BUILD, call
 
-pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page")]
+pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page"),
+              pytest.mark.needs("chromium", "chromium-driver", "python3-selenium")]
 
 PROFILE = DATA / "run-1.data"
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--"
@@ -114,7 +114,7 @@ def test_choosing_zooming_and_searching(show, nameless):
 
 def tab_to(page, selector):
     for _ in range(20):
-        page.press(Keys.TAB)
+        page.press(page.keys.TAB)
         if page.value("document.activeElement.matches(arguments[0])", selector):
             return
     pytest.fail(f"Tab does not reach {selector}")
@@ -123,16 +123,16 @@ def tab_to(page, selector):
 def test_keyboard_does_the_same(show, nameless):
     page = show(nameless)
     tab_to(page, "#regions tr")
-    page.press(Keys.DOWN)
+    page.press(page.keys.DOWN)
     assert page.find("#chosen-name").text == "request \u203a parse"
-    page.press(Keys.LEFT, Keys.LEFT)
+    page.press(page.keys.LEFT, page.keys.LEFT)
     assert "parse" not in table(page)
     page.press("/", "unkn")
     assert page.find("#matches").text == "100.0% of the region, 320 samples"
     tab_to(page, "#flame")
-    page.press(Keys.DOWN, Keys.ENTER)
+    page.press(page.keys.DOWN, page.keys.ENTER)
     assert page.texts("#flame .around") == ["request"]
-    page.press(Keys.ESCAPE)
+    page.press(page.keys.ESCAPE)
     assert page.texts("#flame .around") == []
 
 
@@ -171,6 +171,42 @@ def test_slow_calls_equal_those_of_slowest_and_follow_the_threshold(show, guest,
                                 str(slow["typical"]["samples"])]
         seen.add(words[0])
     assert len(seen) > 1
+
+
+def test_slow_calls_are_those_of_the_chosen_path(show, host, tmp_path):
+    host.run("perfgate", "record", "--durations", *QUICK, "-c", 1, "-e", "page-faults:u",
+             "slow_calls", "paths")
+    host.run("perfgate", "report", "-o", "report.html")
+    page, seen = show(fetch(host, "report.html", tmp_path)), {}
+    for name in [found for found in page.all("#regions .name") if found.text == "db"]:
+        name.click()
+        words = page.find("#slow p").text.split()
+        seen[page.find("#chosen-name").text] = int(words[0]) + int(words[words.index("other") + 1])
+    assert seen == {"get \u203a db": 100, "export \u203a db": 20, "db": 10}
+
+
+@pytest.mark.needs_module
+@pytest.mark.icount
+def test_no_threshold_is_offered_that_a_sample_is_enough_to_pass(show, guest, tmp_path):
+    guest.run("perfgate", "record", "--durations", *QUICK, "-c", 250_000, "-e", "cpu-clock",
+              "slow_calls", "short")
+    guest.run("perfgate", "report", "-o", "report.html")
+    page = show(fetch(guest, "report.html", tmp_path))
+    page.all("#threshold option")[0].click()
+    assert page.lines("#slow tbody")[0][3] == "rehash (slow_calls)"
+    assert "Lower thresholds are left out" in page.find("#slow").text
+
+
+def test_figures_that_are_mostly_overhead_are_marked(show, tmp_path):
+    found = json.loads((DATA / "report-1.json").read_text())
+    found["by_region"][0]["marked"] = ["self", "min", "p50", "blocked"]
+    (tmp_path / "run.json").write_text(json.dumps(found))
+    page = show(tmp_path / "run.json")
+    cells = dict(zip(page.texts("#regions th"), page.lines("#regions tbody")[0]))
+    assert [key for key in ("self", "p50", "p99", "max") if "!" in cells[key]] == ["self", "p50"]
+    tiles = dict(zip(page.texts("#tiles dt"), page.texts("#tiles dd")))
+    assert [key for key in ("min", "p50", "p90", "max") if "!" in tiles[key]] == ["min", "p50"]
+    assert ["!" in text for text in page.texts("#waits .legend > span")] == [False, True, False]
 
 
 def test_waits_are_listed_with_their_stacks(show):

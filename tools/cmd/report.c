@@ -9,8 +9,10 @@
 
 #include "cmd/commands.h"
 #include "diff/trackers.h"
+#include "report/choice.h"
 #include "report/formats.h"
 #include "report/input.h"
+#include "report/slow_threshold.h"
 #include "report/warnings.h"
 #include "util/escape.h"
 #include "util/output.h"
@@ -155,14 +157,8 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 	return true;
 }
 
-static void require(const struct tally *known, const char *kind, const char *name)
+static _Noreturn void die_of_unknown(const struct tally *known, const char *kind, const char *name)
 {
-	char *cut = allocated(strndup(name, equal(kind, "region") ? PERFGATE_MAX_NAME : SIZE_MAX));
-	bool found = tally_find(known, cut);
-
-	free(cut);
-	if (found)
-		return;
 	fprintf(stderr, "perfgate: the file has no sample of the %s '", kind);
 	print_escaped(stderr, name, "");
 	fputs(known->count ? "'. It has these:\n" : "', or of any other\n", stderr);
@@ -176,15 +172,68 @@ static void require(const struct tally *known, const char *kind, const char *nam
 	exit(EXIT_TROUBLE);
 }
 
+static void require_event(const struct tally *known, const char *name)
+{
+	if (!tally_find(known, name))
+		die_of_unknown(known, "event", name);
+}
+
+/* path has the names down to the level of the region's parts. */
+static bool tally_has_choice(const struct tally *region, const char *choice, const char **path,
+			     size_t level)
+{
+	for (size_t i = 0; i < region->count; i++) {
+		path[level] = region->parts[i]->name;
+		if (choice_level(choice, path, level + 1) == level ||
+		    tally_has_choice(region->parts[i], choice, path, level + 1))
+			return true;
+	}
+	return false;
+}
+
+static bool has_choice(const struct profile *profile, const char *choice)
+{
+	const struct tally *const kinds[] = { &profile->events, &profile->waits };
+	const char *path[PERFGATE_MAX_LEVELS];
+
+	for (size_t i = 0; i < profile->names.count; i++) {
+		if (!choice_level(choice, (const char *[]){ profile->names.parts[i]->name }, 1) &&
+		    choice[0] != '>')
+			return true;
+	}
+	for (size_t i = 0; profile->rows && i < profile->rows->nr_shown; i++) {
+		size_t count = row_path(profile->rows->shown[i], path);
+
+		if (choice_level(choice, path, count) < count)
+			return true;
+	}
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		for (size_t i = 0; i < kinds[kind]->count; i++) {
+			if (tally_has_choice(kinds[kind]->parts[i], choice, path, 0))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void require_region(const struct profile *profile, const char *choice)
+{
+	if (has_choice(profile, choice))
+		return;
+	if (strchr(choice, '>'))
+		say("a path begins with its outermost region and leaves none out. perfgate report with no --region shows them all");
+	die_of_unknown(&profile->names, "region", choice);
+}
+
 static void check_selection(const struct profile *profile, const struct selection *selection)
 {
 	if (selection->event)
-		require(&profile->all_events, "event", selection->event);
+		require_event(&profile->all_events, selection->event);
 	if (selection->regions.count && !profile->labelled)
 		die("the file has no labels, so --region finds nothing. Record with: perfgate record --by-region");
 	for (size_t i = 0; i < selection->regions.count; i++) {
 		if (!equal(selection->regions.list[i], UNNAMED_REGION))
-			require(&profile->names, "region", selection->regions.list[i]);
+			require_region(profile, selection->regions.list[i]);
 	}
 }
 
@@ -217,16 +266,13 @@ static void report_regions(struct profile *profile, const struct request *reques
 	say_warnings(profile);
 }
 
-static void set_threshold(struct study *study, const struct request *request)
+static size_t asked_threshold(const struct study *study, const struct request *request)
 {
 	char *name = escaped(study->region, "");
-	size_t first = PERFGATE_BUCKETS - 1;
+	size_t first = request->slow_share ? threshold_of_share(study, request->slow_share) :
+					     bucket_of(request->slow_ns);
 	struct slow_calls found;
 
-	while (first && (double)PERFGATE_BUCKET_START_NS(first) > request->slow_ns)
-		first--;
-	if (request->slow_share)
-		first = study_threshold_of_share(study, request->slow_share);
 	slow_calls_divide(&found, study, first);
 	if (!found.calls[SLOW] && !found.calls[TYPICAL])
 		die("no call of '%s' began and ended during the run. Name a region inside it",
@@ -238,8 +284,8 @@ static void set_threshold(struct study *study, const struct request *request)
 	if (!found.calls[TYPICAL])
 		die("that makes every call of '%s' a slow one, and leaves none to compare with. Ask for fewer, or record more calls",
 		    name);
-	study->thresholds[study->nr_thresholds++] = first;
 	free(name);
+	return first;
 }
 
 /* Waits count whichever event was chosen. */
@@ -257,6 +303,7 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 	struct selection *selection = &profile->selection;
 	struct slow_calls found;
 	struct study *study;
+	size_t asked;
 
 	if (request->slow_share && request->slow_ns)
 		die("--slowest and --slower-than each choose the slow calls. Give one of them");
@@ -265,16 +312,19 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 	profile_open(profile);
 	if (!profile->rows)
 		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --durations, or --waits");
-	require(&profile->names, "region", selection->regions.list[0]);
-	study = study_begin(profile->rows, selection->regions.list[0]);
-	set_threshold(study, request);
+	require_region(profile, selection->regions.list[0]);
+	study = study_of_choice(profile->rows, selection->regions.list[0]);
+	asked = asked_threshold(study, request);
 	slow_event = selection->event;
 	selection->event = NULL;
 	profile_read(profile, false, take_for_slow);
 	if (slow_event)
-		require(&profile->events, "event", slow_event);
-	studies_finish();
+		require_event(&profile->events, slow_event);
+	studies_fill_buckets();
+	study->thresholds[study->nr_thresholds++] = threshold_without_bias(study, asked);
+	studies_fill_items();
 	slow_calls_find(&found, study, 0);
+	found.asked_ns = (double)PERFGATE_BUCKET_START_NS(asked);
 	output_begin(request->output);
 	request->format->print_slow(profile, &found,
 				    request->top == SIZE_MAX ? SLOW_TOP : request->top);
@@ -349,7 +399,7 @@ static int run_report(char **args)
 
 const struct command command_report = {
 	.name = "report",
-	.usage = "[-i FILE] [-o FILE] [--region NAME] [--slowest=N% | --slower-than=TIME]\n"
+	.usage = "[-i FILE] [-o FILE] [--region NAME|PATH] [--slowest=N% | --slower-than=TIME]\n"
 		 "                  [--format=" FORMAT_NAMES "]\n"
 		 "                  [--event NAME] [--top N] [--force]",
 	.run = run_report,

@@ -8,6 +8,7 @@
 #include "report/formats.h"
 #include "report/header.h"
 #include "report/page.h"
+#include "report/slow_threshold.h"
 #include "util/util.h"
 
 #define FLAME_BYTES (3 << 20)
@@ -24,7 +25,7 @@ static size_t nr_studies;
 static void set_thresholds(struct study *study)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++) {
-		size_t first = study_threshold_of_share(study, shares[i]);
+		size_t first = threshold_without_bias(study, threshold_of_share(study, shares[i]));
 		struct slow_calls found;
 
 		slow_calls_divide(&found, study, first);
@@ -34,48 +35,68 @@ static void set_thresholds(struct study *study)
 	}
 }
 
+static int compare_totals(const void *a, const void *b)
+{
+	double left = (*(const struct row *const *)a)->figures[TIME].total;
+	double right = (*(const struct row *const *)b)->figures[TIME].total;
+
+	return (left < right) - (left > right);
+}
+
 /* A region around a selected one has only some of its samples, so it cannot be studied. */
 void prepare_page(struct profile *profile)
 {
-	struct tally whole = { 0 }, partial = { 0 };
+	const struct rows *rows = profile->rows;
+	const struct row **whole;
+	size_t count = 0;
 
 	header_describe_run(profile);
-	for (size_t i = 0; profile->rows && i < profile->rows->nr_shown; i++) {
-		const struct row *row = profile->rows->shown[i];
+	if (!rows)
+		return;
+	whole = (const struct row **)allocated(calloc(rows->nr_shown + 1, sizeof(struct row *)));
+	for (size_t i = 0; i < rows->nr_shown; i++) {
 		const char *path[PERFGATE_MAX_LEVELS];
-		bool selected = selection_has_path(&profile->selection, path, row_path(row, path));
 
-		tally_add(tally_part(selected ? &whole : &partial, row->name),
-			  (uint64_t)row->figures[TIME].total);
+		if (selection_has_path(&profile->selection, path, row_path(rows->shown[i], path)))
+			whole[count++] = rows->shown[i];
 	}
-	tally_sort(&whole);
-	for (size_t i = 0; i < whole.count && nr_studies < MOST_STUDIES; i++) {
-		if (tally_find(&partial, whole.parts[i]->name))
-			continue;
-		studies[nr_studies] = study_begin(profile->rows, whole.parts[i]->name);
-		set_thresholds(studies[nr_studies++]);
+	qsort((void *)whole, count, sizeof(struct row *), compare_totals);
+	for (; nr_studies < count && nr_studies < MOST_STUDIES; nr_studies++)
+		studies[nr_studies] = study_of_row(rows, whole[nr_studies]);
+	free((void *)whole);
+}
+
+static json_t *study_json(const struct study *study)
+{
+	json_t *object = json_object();
+	json_t *path = put_member(object, "path", json_array());
+	json_t *list = put_member(object, "thresholds", json_array());
+	size_t lowest = threshold_of_share(study, shares[0]);
+
+	for (size_t level = 0; level < study->levels; level++)
+		put_element(path, text_json(study->path[level]));
+	put_member(object, "raised", json_boolean(threshold_without_bias(study, lowest) > lowest));
+	for (size_t threshold = 0; threshold < study->nr_thresholds; threshold++) {
+		struct slow_calls found;
+
+		slow_calls_find(&found, study, threshold);
+		put_member(put_element(list, slow_calls_json(&found, CAUSES)), "has_followers",
+			   json_boolean(found.has_followers));
+		slow_calls_free(&found);
 	}
-	tally_clear(&whole);
-	tally_clear(&partial);
+	return object;
 }
 
 static json_t *studies_json(void)
 {
-	json_t *all = json_object();
+	json_t *all = json_array();
 
-	studies_finish();
-	for (size_t i = 0; i < nr_studies; i++) {
-		json_t *list = put_named(all, studies[i]->region, json_array());
-
-		for (size_t threshold = 0; threshold < studies[i]->nr_thresholds; threshold++) {
-			struct slow_calls found;
-
-			slow_calls_find(&found, studies[i], threshold);
-			put_member(put_element(list, slow_calls_json(&found, CAUSES)),
-				   "has_followers", json_boolean(found.has_followers));
-			slow_calls_free(&found);
-		}
-	}
+	studies_fill_buckets();
+	for (size_t i = 0; i < nr_studies; i++)
+		set_thresholds(studies[i]);
+	studies_fill_items();
+	for (size_t i = 0; i < nr_studies; i++)
+		put_element(all, study_json(studies[i]));
 	studies_free();
 	return all;
 }

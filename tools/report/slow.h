@@ -10,24 +10,30 @@ enum pace {
 	NR_PACES,
 };
 
-/* An item of a study, on both sides of a threshold. */
+/* An item of a study, on both sides of a threshold. A wait that has no record has no name. */
 struct part {
 	enum part_kind kind;
 	const char *name, *file;
 	double ns[NR_PACES]; /* for each call */
-	double sampled[NR_PACES], squares[NR_PACES]; /* sums over its samples' periods */
-	bool certain; /* the difference is more than the samples' noise */
+	double own_ns[NR_PACES]; /* of that, from the samples of the calls' own threads */
+	double variance[NR_PACES]; /* from the samples' noise */
+	double doubt_ns; /* what its samples claim beyond the time that the slow calls surely ran */
+	bool certain; /* the difference is more than the noise */
 };
 
 struct slow_calls {
 	const char *region;
+	const struct words *paths;
 	const char *event; /* NULL if the region has no sample */
 	double threshold_ns;
+	double asked_ns; /* less than the threshold if that had to be raised */
 	uint64_t calls[NR_PACES], samples[NR_PACES];
 	double mean_ns[NR_PACES];
 	uint64_t unfinished; /* these calls are on neither side */
 	bool has_followers;
 	bool too_few_samples;
+	/* What the part that is unexplained can be. */
+	bool may_have_waited[PERFGATE_NR_WAITS], may_have_run;
 	struct part *parts; /* the inner regions last, and otherwise the largest difference first */
 	size_t nr_parts;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
@@ -39,6 +45,11 @@ void slow_calls_divide(struct slow_calls *found, const struct study *study, size
 /* All of it, for one threshold of a finished study. It must have calls on both sides. */
 void slow_calls_find(struct slow_calls *found, const struct study *study, size_t threshold);
 void slow_calls_free(struct slow_calls *found);
+
+static inline double slow_calls_gap(const struct slow_calls *found)
+{
+	return found->mean_ns[SLOW] - found->mean_ns[TYPICAL];
+}
 
 static inline double part_difference(const struct part *part)
 {

@@ -12,6 +12,7 @@
 
 /* A difference below this share of the calls' own is not worth a line. */
 #define LEAST_SHARE 0.005
+#define PATHS_LISTED 3
 
 static void print_time(int width, const char *sign, double nanoseconds)
 {
@@ -23,7 +24,25 @@ static void print_time(int width, const char *sign, double nanoseconds)
 	free(time);
 }
 
-static void print_part(const struct profile *profile, const struct part *part)
+static void print_unexplained(const struct slow_calls *found)
+{
+	const char *joint = "";
+
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		if (found->may_have_waited[kind]) {
+			printf("%s%s", joint, wait_name(kind));
+			joint = " or ";
+		}
+	}
+	if (*joint)
+		printf("%s: to tell which, record with --waits",
+		       found->may_have_run ? ", or running but not sampled" : "");
+	else
+		fputs("running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F",
+		      stdout);
+}
+
+static void print_part(const struct slow_calls *found, const struct part *part)
 {
 	char *summary;
 
@@ -32,17 +51,16 @@ static void print_part(const struct profile *profile, const struct part *part)
 	print_time(10, "", part->ns[SLOW]);
 	print_time(10, "", part->ns[TYPICAL]);
 	fputs("  ", stdout);
-	if (part->kind == PART_BLOCKED) {
+	if (part->kind == PART_BLOCKED && !part->name[0]) {
+		fputs("blocked: to see where, record with --waits", stdout);
+	} else if (part->kind == PART_BLOCKED) {
 		summary = wait_summary(part->name);
 		printf("blocked in %s", summary);
 		free(summary);
 	} else if (part->kind == PART_PREEMPTED) {
 		fputs("preempted: ready to run, while other tasks had the CPU", stdout);
 	} else if (part->kind == PART_UNEXPLAINED) {
-		fputs(profile->has_waits ?
-			      "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F" :
-			      "not sampled, as waits are: record with --waits, which needs the module",
-		      stdout);
+		print_unexplained(found);
 	} else {
 		print_escaped(stdout, part->name, "");
 		fputs(part->file[0] ? " (" : "", stdout);
@@ -56,7 +74,7 @@ static void print_part(const struct profile *profile, const struct part *part)
 static bool print_parts(const struct profile *profile, const struct slow_calls *found, bool regions,
 			size_t top)
 {
-	double least = LEAST_SHARE * (found->mean_ns[SLOW] - found->mean_ns[TYPICAL]);
+	double least = LEAST_SHARE * slow_calls_gap(found);
 	bool any_uncertain = false;
 	size_t shown = 0;
 
@@ -70,10 +88,21 @@ static bool print_parts(const struct profile *profile, const struct slow_calls *
 			       !regions		  ? "function or wait, per call" :
 			       profile->has_waits ? "inner region, per call" :
 						    "inner region, per call, without its waits");
-		print_part(profile, part);
+		print_part(found, part);
 		any_uncertain |= !part->certain;
 	}
 	return any_uncertain;
+}
+
+static void print_paths(const struct words *paths)
+{
+	printf("They are the calls of %zu paths. For one of them, give --region", paths->count);
+	for (size_t i = 0; i < paths->count && i < PATHS_LISTED; i++) {
+		fputs(!i ? " '" : i + 1 < paths->count ? ", '" : " or '", stdout);
+		print_escaped(stdout, paths->list[i], "'");
+		putchar('\'');
+	}
+	puts(paths->count > PATHS_LISTED ? " or another." : ".");
 }
 
 static void print_heading(const struct slow_calls *found)
@@ -90,6 +119,13 @@ static void print_heading(const struct slow_calls *found)
 	printf(" on average, and have %llu and %llu samples.\n",
 	       (unsigned long long)found->samples[SLOW],
 	       (unsigned long long)found->samples[TYPICAL]);
+	if (found->asked_ns < found->threshold_ns) {
+		fputs("The threshold was raised from", stdout);
+		print_time(0, " ", found->asked_ns);
+		puts(": there, a sample's own interrupt is enough to make a call slow.");
+	}
+	if (found->paths->count > 1)
+		print_paths(found->paths);
 	if (found->unfinished)
 		printf("%llu unfinished call%s left out: one that hung or was killed is among those.\n",
 		       (unsigned long long)found->unfinished,
@@ -101,7 +137,9 @@ static void print_heading(const struct slow_calls *found)
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
 {
 	print_heading(found);
-	if (found->too_few_samples) {
+	if (found->too_few_samples && found->asked_ns < found->threshold_ns) {
+		puts("\nThe calls are too close to tell apart, and those that stand out have too few samples.");
+	} else if (found->too_few_samples) {
 		printf("\nThere are too few samples to tell why. Record for longer, or more often with -F%s.\n",
 		       profile->has_waits ? "" : ", and with --waits");
 	} else {
@@ -120,7 +158,20 @@ void print_text_of_slow(const struct profile *profile, const struct slow_calls *
 	}
 }
 
-static json_t *part_json(const struct part *part)
+static json_t *candidates_json(const struct slow_calls *found)
+{
+	json_t *list = json_array();
+
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		if (found->may_have_waited[kind])
+			put_element(list, text_json(wait_name(kind)));
+	}
+	if (found->may_have_run)
+		put_element(list, text_json("running"));
+	return list;
+}
+
+static json_t *part_json(const struct slow_calls *found, const struct part *part)
 {
 	static const char *const kinds[] = {
 		[PART_FUNCTION] = "function",	[PART_BLOCKED] = "blocked",
@@ -136,6 +187,8 @@ static json_t *part_json(const struct part *part)
 		put_member(object, "file", text_json(part->file));
 	if (part->kind == PART_BLOCKED)
 		put_member(object, "stack", wait_stack_json(part->name));
+	if (part->kind == PART_UNEXPLAINED)
+		put_member(object, "may_be", candidates_json(found));
 	put_member(object, "difference_ns", number_json(rint(part_difference(part))));
 	put_member(object, "slow_ns", number_json(rint(part->ns[SLOW])));
 	put_member(object, "typical_ns", number_json(rint(part->ns[TYPICAL])));
@@ -145,13 +198,17 @@ static json_t *part_json(const struct part *part)
 
 json_t *slow_calls_json(const struct slow_calls *found, size_t top)
 {
-	json_t *report = json_object(), *causes, *regions, *worst;
+	json_t *report = json_object(), *paths, *causes, *regions, *worst;
 
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
 	put_member(report, "region", text_json(found->region));
+	paths = put_member(report, "paths", json_array());
+	for (size_t i = 0; i < found->paths->count; i++)
+		put_element(paths, text_json(found->paths->list[i]));
 	put_member(report, "event", text_json(found->event));
 	put_member(report, "threshold_ns", number_json(found->threshold_ns));
+	put_member(report, "asked_threshold_ns", number_json(found->asked_ns));
 	for (int pace = 0; pace < NR_PACES; pace++) {
 		json_t *side = put_member(report, pace == SLOW ? "slow" : "typical", json_object());
 
@@ -167,7 +224,7 @@ json_t *slow_calls_json(const struct slow_calls *found, size_t top)
 		json_t *list = found->parts[i].kind == PART_REGION ? regions : causes;
 
 		if (json_array_size(list) < top)
-			put_element(list, part_json(&found->parts[i]));
+			put_element(list, part_json(found, &found->parts[i]));
 	}
 	worst = put_member(report, "worst", json_array());
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS &&

@@ -11,8 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "report/choice.h"
 #include "report/study.h"
 #include "report/waits.h"
+#include "rows/figures.h"
 #include "util/numbering.h"
 #include "util/output.h"
 #include "util/util.h"
@@ -27,61 +29,73 @@ struct piece {
 	struct item *cause, *region; /* the region is NULL for the call's self */
 };
 
-static struct numbering names, stacks;
+static struct numbering stacks;
 static struct study **studies;
+static size_t nr_studies;
 static const char *event;
 static FILE *pieces;
+static size_t nr_pieces;
 
-/* The outermost level with the name, or the count if there is none. */
-static size_t level_of(const char *region, const char *const *path, size_t count)
+/* The level of the study's region in a path, or the count if it is not there. */
+static size_t level_of(const struct study *study, const char *const *path, size_t count)
 {
-	size_t level = 0;
-
-	while (level < count && !equal(path[level], region))
-		level++;
-	return level;
+	if (!study->levels)
+		return choice_level(study->region, path, count);
+	for (size_t level = study->levels; level--;) {
+		if (level >= count || !equal(path[level], study->path[level]))
+			return count;
+	}
+	return study->levels - 1;
 }
 
-struct study *study_begin(const struct rows *rows, const char *region)
+static void add_row(struct study *study, const struct row *row)
 {
-	char *cut = allocated(strndup(region, PERFGATE_MAX_NAME));
-	struct study *study = allocated(calloc(1, sizeof(*study)));
-	size_t number = number_of(&names, cut);
+	for (size_t i = 0; row->span.histogram && i < PERFGATE_BUCKETS; i++)
+		study->buckets[i].calls += row->span.histogram[i];
+	study->total_ns += row->figures[TIME].total;
+	study->running_ns += row->figures[TIME].total;
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		study->unrecorded_ns[kind] += row->figures[BLOCKED + kind].total;
+		study->running_ns -= row->figures[BLOCKED + kind].total;
+	}
+	study->unfinished += row->span.sums.unfinished;
+	worst_calls_add(study->worst, row->span.sums.worst);
+}
 
-	free(cut);
-	study->region = names.texts.list[number];
-	studies = grown((void *)studies, number, sizeof(struct study *));
-	studies[number] = study;
+static struct study *begin(struct study *study, const struct rows *rows)
+{
+	studies = grown((void *)studies, nr_studies, sizeof(struct study *));
+	studies[nr_studies++] = study;
 	for (size_t i = 0; i < rows->nr_shown; i++) {
-		const struct row *row = rows->shown[i];
 		const char *path[PERFGATE_MAX_LEVELS];
+		size_t count = row_path(rows->shown[i], path);
+		char *choice;
 
-		if (level_of(study->region, path, row_path(row, path)) != row->level)
+		if (level_of(study, path, count) != count - 1)
 			continue;
-		for (size_t j = 0; row->span.histogram && j < PERFGATE_BUCKETS; j++)
-			study->histogram[j] += row->span.histogram[j];
-		study->running_ns += row->figures[TIME].total - row->figures[BLOCKED].total -
-				     row->figures[PREEMPTED].total;
-		study->unfinished += row->span.sums.unfinished;
-		worst_calls_add(study->worst, row->span.sums.worst);
+		add_row(study, rows->shown[i]);
+		choice = choice_of_path(path, count);
+		words_add(&study->paths, choice);
+		free(choice);
 	}
 	return study;
 }
 
-size_t study_threshold_of_share(const struct study *study, double share)
+struct study *study_of_choice(const struct rows *rows, const char *choice)
 {
-	uint64_t all = 0, slow = 0;
-	size_t first = PERFGATE_BUCKETS - 1;
+	struct study *study = allocated(calloc(1, sizeof(*study)));
 
-	for (size_t i = 0; i < PERFGATE_BUCKETS; i++)
-		all += study->histogram[i];
-	for (size_t i = PERFGATE_BUCKETS; i--;) {
-		if (slow && (double)(slow + study->histogram[i]) > ceil(share * (double)all - 1e-9))
-			break;
-		slow += study->histogram[i];
-		first = study->histogram[i] ? i : first;
-	}
-	return first;
+	study->region = formatted("%s", choice);
+	return begin(study, rows);
+}
+
+struct study *study_of_row(const struct rows *rows, const struct row *row)
+{
+	struct study *study = allocated(calloc(1, sizeof(*study)));
+
+	study->levels = row_path(row, study->path);
+	study->region = choice_of_path(study->path, study->levels);
+	return begin(study, rows);
 }
 
 static int compare_items(const void *a, const void *b)
@@ -96,13 +110,12 @@ static int compare_items(const void *a, const void *b)
 static struct item *item_for(struct study *study, enum part_kind kind, const char *name,
 			     const char *file)
 {
-	struct item wanted = { kind, name, file }, *item;
+	struct item wanted = { .kind = kind, .name = name, .file = file }, *item;
 	struct item **known = tfind(&wanted, &study->index, compare_items);
 
 	if (known)
 		return *known;
-	item = allocated(
-		calloc(1, sizeof(*item) + (study->nr_thresholds + 1) * sizeof(*item->bands)));
+	item = allocated(malloc(sizeof(*item)));
 	*item = wanted;
 	allocated(tsearch(item, &study->index, compare_items));
 	study->items = grown((void *)study->items, study->nr_items, sizeof(struct item *));
@@ -138,6 +151,7 @@ static void keep(const struct piece *piece)
 	pieces = pieces ?: temporary_file();
 	if (!fwrite(piece, sizeof(*piece), 1, pieces))
 		die_of_pieces();
+	nr_pieces++;
 }
 
 /* inner is the name that follows the study's in the sample's path, or NULL. */
@@ -150,13 +164,17 @@ static void take(struct study *study, const struct sample *sample, const char *i
 			keep(&piece);
 		return;
 	}
-	if (!sample_is_wait(sample)) {
+	if (sample_is_wait(sample)) {
+		study->unrecorded_ns[sample->call.kind - PERFGATE_CALL_WAIT] -= piece.period;
+	} else {
 		event = event ?: frame_for(FRAME_EVENT, sample->event, "")->name;
 		if (!equal(event, sample->event))
 			return;
 	}
-	if (sample->call.kind == PERFGATE_CALL_SAMPLE)
+	if (sample->call.kind == PERFGATE_CALL_SAMPLE) {
 		study->own_periods += piece.period;
+		study->own_samples++;
+	}
 	piece.cause = cause_of(study, sample);
 	if (inner)
 		piece.region =
@@ -168,13 +186,14 @@ void studies_take(const struct sample *sample, const struct stack *stack)
 {
 	const char *const *path = sample->path.count ? (const char *const *)sample->path.list :
 						       (const char *[]){ UNNAMED_REGION };
-	size_t count = sample->path.count ?: 1, number;
+	size_t count = sample->path.count ?: 1;
 
 	(void)stack;
-	for (size_t level = 0; level < count && (sample->flags & PERFGATE_LABEL_TIMED); level++) {
-		if (number_find(&names, path[level], &number) &&
-		    level_of(path[level], path, count) == level)
-			take(studies[number], sample, level + 1 < count ? path[level + 1] : NULL);
+	for (size_t i = 0; i < nr_studies && (sample->flags & PERFGATE_LABEL_TIMED); i++) {
+		size_t level = level_of(studies[i], path, count);
+
+		if (level < count)
+			take(studies[i], sample, level + 1 < count ? path[level + 1] : NULL);
 	}
 }
 
@@ -186,71 +205,145 @@ static int compare_threads(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static void spend(struct item *item, size_t band, const struct piece *piece)
+/* Returns the call that a piece is or lay in, or NULL if that never ended. */
+static const struct perfgate_call *call_of(const struct piece *piece)
 {
-	if (piece->cause->kind == PART_FUNCTION) {
-		item->bands[band].periods += piece->period;
-		item->bands[band].squares += piece->period * piece->period;
-	} else {
-		item->bands[band].waited_ns += piece->period;
-	}
-}
-
-static void join(const struct piece *piece)
-{
-	struct study *study = piece->study;
-	struct perfgate_call **next = tfind(&piece->call, &study->calls, compare_threads);
-	size_t band = 0;
+	struct perfgate_call **next = tfind(&piece->call, &piece->study->calls, compare_threads);
 
 	if (!piece->cause) {
 		struct perfgate_call *call = next ? *next : allocated(malloc(sizeof(*call)));
 
 		*call = piece->call;
-		allocated(tsearch(call, &study->calls, compare_threads));
-		return;
+		allocated(tsearch(call, &piece->study->calls, compare_threads));
+		return call;
 	}
 	if (!next || piece->call.start_ns - (*next)->start_ns >= ((*next)->duration_ns ?: 1))
-		return;
-	while (band < study->nr_thresholds &&
-	       (*next)->duration_ns >= PERFGATE_BUCKET_START_NS(study->thresholds[band]))
-		band++;
-	study->samples[band] += piece->cause->kind == PART_FUNCTION;
-	study->has_followers |= piece->call.kind == PERFGATE_CALL_FOLLOWERS_SAMPLE;
-	spend(piece->cause, band, piece);
-	if (piece->region)
-		spend(piece->region, band, piece);
+		return NULL;
+	return *next;
 }
 
-void studies_finish(void)
+static void join_pieces(void (*join)(const struct piece *piece, uint64_t duration_ns))
 {
 	static struct piece chunk[PIECES_AT_ONCE];
-	size_t left = pieces ? ftell(pieces) / sizeof(*chunk) : 0;
 
-	while (left) {
+	for (size_t left = nr_pieces; left;) {
 		size_t count = left < PIECES_AT_ONCE ? left : PIECES_AT_ONCE;
 
 		left -= count;
 		if (fseek(pieces, (long)(left * sizeof(*chunk)), SEEK_SET) ||
 		    fread(chunk, sizeof(*chunk), count, pieces) != count)
 			die_of_pieces();
-		while (count--)
-			join(&chunk[count]);
+		while (count--) {
+			const struct perfgate_call *call = call_of(&chunk[count]);
+
+			if (call)
+				join(&chunk[count], call->duration_ns);
+		}
 	}
-	if (pieces)
-		fclose(pieces);
-	for (size_t i = 0; i < names.texts.count; i++)
+	for (size_t i = 0; i < nr_studies; i++) {
+		tdestroy(studies[i]->calls, free);
+		studies[i]->calls = NULL;
+	}
+}
+
+size_t bucket_of(double duration_ns)
+{
+	size_t low = 0, high = PERFGATE_BUCKETS;
+
+	while (high - low > 1) {
+		size_t middle = (low + high) / 2;
+
+		if ((double)PERFGATE_BUCKET_START_NS(middle) > duration_ns)
+			high = middle;
+		else
+			low = middle;
+	}
+	return low;
+}
+
+static void add_to_bucket(const struct piece *piece, uint64_t duration_ns)
+{
+	struct bucket *bucket = &piece->study->buckets[bucket_of((double)duration_ns)];
+
+	if (!piece->cause) {
+		bucket->hit++;
+		bucket->hit_ns += (double)duration_ns;
+	} else if (piece->call.kind == PERFGATE_CALL_SAMPLE) {
+		bucket->own_periods += piece->period;
+	}
+}
+
+void studies_fill_buckets(void)
+{
+	join_pieces(add_to_bucket);
+	for (size_t i = 0; i < nr_studies; i++)
 		studies[i]->event = event;
+}
+
+static void spend(struct spending *spent, const struct piece *piece)
+{
+	if (piece->cause->kind != PART_FUNCTION) {
+		spent->waited_ns += piece->period;
+		return;
+	}
+	if (piece->call.kind == PERFGATE_CALL_SAMPLE)
+		spent->own_periods += piece->period;
+	else
+		spent->followers_periods += piece->period;
+	spent->squares += piece->period * piece->period;
+}
+
+static void add_to_items(const struct piece *piece, uint64_t duration_ns)
+{
+	struct study *study = piece->study;
+	size_t band = 0;
+
+	if (!piece->cause)
+		return;
+	while (band < study->nr_thresholds &&
+	       duration_ns >= PERFGATE_BUCKET_START_NS(study->thresholds[band]))
+		band++;
+	study->samples[band] += piece->cause->kind == PART_FUNCTION;
+	study->has_followers |= piece->call.kind == PERFGATE_CALL_FOLLOWERS_SAMPLE;
+	spend(&piece->cause->bands[band], piece);
+	if (piece->region)
+		spend(&piece->region->bands[band], piece);
+}
+
+void studies_fill_items(void)
+{
+	join_pieces(add_to_items);
 }
 
 void studies_free(void)
 {
-	for (size_t i = 0; i < names.texts.count; i++) {
+	for (size_t i = 0; i < nr_studies; i++) {
 		tdestroy(studies[i]->index, free);
-		tdestroy(studies[i]->calls, free);
 		free((void *)studies[i]->items);
+		words_free(&studies[i]->paths);
+		free(studies[i]->region);
 		free(studies[i]);
 	}
 	free((void *)studies);
-	numbering_free(&names);
 	numbering_free(&stacks);
+	if (pieces)
+		fclose(pieces);
+}
+
+/* An event that is no clock is taken to tick evenly through the time in which the calls ran. */
+double study_ns_per_period(const struct study *study)
+{
+	if (!study->event || counter_is_clock(study->event) || !study->own_periods)
+		return 1;
+	return fmax(study->running_ns, 0) / study->own_periods;
+}
+
+double bucket_time(const struct study *study, size_t index)
+{
+	const struct bucket *bucket = &study->buckets[index];
+
+	/* perf can save a record twice. */
+	if (bucket->hit > bucket->calls)
+		return bucket->hit_ns / (double)bucket->hit * (double)bucket->calls;
+	return bucket->hit_ns + (double)(bucket->calls - bucket->hit) * bucket_middle(index);
 }

@@ -16,7 +16,7 @@ enum part_kind {
 
 /* What the calls between two thresholds spent in one thing. */
 struct spending {
-	double periods, squares; /* of its samples */
+	double own_periods, followers_periods, squares; /* of its samples */
 	double waited_ns;
 };
 
@@ -25,14 +25,27 @@ struct item {
 	enum part_kind kind;
 	const char *name; /* of a function or an inner region; for a wait, its stack */
 	const char *file; /* of a function; otherwise empty */
-	struct spending bands[]; /* one more than the thresholds, the quickest calls first */
+	struct spending bands[MAX_THRESHOLDS + 1]; /* the quickest calls first */
 };
 
-/* The calls of all the paths that end in one name, divided by their durations. */
+/* The calls in one bucket of the histogram. */
+struct bucket {
+	uint64_t calls;
+	uint64_t hit; /* those that have a record, and so an exact duration */
+	double hit_ns;
+	double own_periods;
+};
+
+/* The calls of a region, divided by their durations. */
 struct study {
-	const char *region;
-	uint64_t histogram[PERFGATE_BUCKETS];
-	double running_ns; /* of all the calls */
+	char *region; /* as --region takes it */
+	const char *path[PERFGATE_MAX_LEVELS];
+	size_t levels; /* 0 if it has every path that the region's text chooses */
+	struct words paths; /* those that it has, as --region takes them */
+
+	struct bucket buckets[PERFGATE_BUCKETS];
+	double total_ns, running_ns; /* of all the calls, finished or not */
+	double unrecorded_ns[PERFGATE_NR_WAITS]; /* their waits that have no record */
 	uint64_t unfinished;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
 
@@ -42,6 +55,7 @@ struct study {
 	/* These come from the samples. */
 	const char *event; /* NULL if no study has a sample */
 	double own_periods; /* of the samples that were taken in running_ns */
+	uint64_t own_samples;
 	uint64_t samples[MAX_THRESHOLDS + 1];
 	bool has_followers;
 	struct item **items;
@@ -49,17 +63,23 @@ struct study {
 	void *index, *calls;
 };
 
-/* Takes the calls from the rows. Its thresholds are then to be set, before the samples are read. */
-struct study *study_begin(const struct rows *rows, const char *region);
-
-/* The first bucket of that share of the calls: as many whole buckets as it allows, and at least one. */
-size_t study_threshold_of_share(const struct study *study, double share);
+/* Both take the calls from the rows: of what --region chooses, or of one row's path. */
+struct study *study_of_choice(const struct rows *rows, const char *choice);
+struct study *study_of_row(const struct rows *rows, const struct row *row);
 
 /* Of several events, the studies have the first that they are given. */
 sample_listener studies_take;
 
-/* Call after the last sample. */
-void studies_finish(void);
+/* After the last sample: fill the buckets, set each study's thresholds, and fill the items. */
+void studies_fill_buckets(void);
+void studies_fill_items(void);
 void studies_free(void);
+
+/* The time that one unit of a sample's period stands for. */
+double study_ns_per_period(const struct study *study);
+
+/* The index of the bucket that has a duration; and the time that a bucket's calls took together. */
+size_t bucket_of(double duration_ns);
+double bucket_time(const struct study *study, size_t index);
 
 #endif

@@ -13,7 +13,7 @@
  *   ratios?: Record<string, number>, samples?: Record<string, Figure>,
  *   period?: Record<string, Figure>, functions?: Record<string, SampledFunction[]>,
  *   waits?: {kind: string, ns: number, count: number, stack: string[]}[], worst?: Call[],
- *   histogram?: number[][]}} Row
+ *   histogram?: number[][], marked?: string[]}} Row
  * @typedef {{invocation?: string[], command?: string[], started?: string, selected?: string[],
  *   exit_status?: number?,
  *   signal?: number?, regions?: number, open_ns?: number, machine?: {host?: string,
@@ -22,7 +22,7 @@
  *   events?: Record<string, {samples: number, period: number, functions: SampledFunction[]}>,
  *   warnings: {id: string, message: string}[]}} Summary
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], difference_ns: number,
- *   slow_ns: number, typical_ns: number, certain: boolean}} Cause
+ *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[]}} Cause
  * @typedef {{calls: number, mean_ns: number, samples: number}} Pace
  * @typedef {{threshold_ns: number, event: string?, slow: Pace, typical: Pace, unfinished: number,
  *   too_few_samples: boolean, has_followers: boolean, causes: Cause[], inner_regions: Cause[],
@@ -31,7 +31,8 @@
  */
 
 /**
- * @type {{file: string, report: Summary, slow?: Record<string, Study[]>,
+ * @type {{file: string, report: Summary,
+ *   slow?: {path: string[], raised: boolean, thresholds: Study[]}[],
  *   flames?: {frames: [string, string, number][], events: Record<string, number[]>}}}
  */
 const data = JSON.parse(byId("data").textContent || "");

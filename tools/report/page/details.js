@@ -104,7 +104,9 @@ function waitsOf(row) {
     make("div", { class: "split" },
       ...parts.map(([kind, ns]) => make("div", { class: kind, style: `width: ${100 * ns / total}%` }))),
     make("p", { class: "legend" }, ...parts.map(([kind, ns]) => make("span", {},
-      make("span", { class: `dot ${kind}` }), `${kind} ${timeText(ns)} (${shareText(ns / total)})`))),
+      make("span", { class: `dot ${kind}` }), `${kind} ${timeText(ns)} (${shareText(ns / total)})`,
+      ...[...overheadMark(row, kind)].map(markElement)))),
+    ...parts.some(([kind]) => overheadMark(row, kind)) ? [hint(`! ${MARKS["!"]}.`)] : [],
   ];
   if (!row.waits) return [...parted, hint("For their stacks, use ", code("perfgate record --waits"), ".")];
   if (!row.waits.length) return [...parted, hint("It has no wait of its own, outside the regions in it.")];

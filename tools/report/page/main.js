@@ -40,12 +40,14 @@ function drawTiles(row) {
   const samples = member(row.samples, choice.event);
   const text = (/** @type {number | null | undefined} */ value, how = timeText) =>
     typeof value === "number" ? how(value) : undefined;
+  const marked = (/** @type {"total" | "min" | "p50" | "p90" | "p99" | "max"} */ key) =>
+    text(time[key], (value) => timeText(value) + overheadMark(row, key));
   fillList(byId("tiles"), [
     ["calls", text(row.calls, countText)],
-    ["total", text(time.total)],
+    ["total", marked("total")],
     ["spread of the runs", text(time.spread_percent, (percent) => `\u00b1${percent.toFixed(1)}%`)],
-    ["min", text(time.min)], ["p50", text(time.p50)], ["p90", text(time.p90)], ["p99", text(time.p99)],
-    ["max", text(time.max)],
+    ["min", marked("min")], ["p50", marked("p50")], ["p90", marked("p90")], ["p99", marked("p99")],
+    ["max", marked("max")],
     ["samples", text(samples && samples.total, countText)],
   ]);
 }

@@ -18,6 +18,19 @@ const table = { sortBy: "", descending: true, most: LINES_AT_ONCE };
 const lines = new Map();
 
 /**
+ * @param {Row} row
+ * @param {string} figure A time, as the row's "marked" names it.
+ */
+function overheadMark(row, figure) {
+  return (row.marked || []).includes(figure) ? "!" : "";
+}
+
+/** @param {string} mark */
+function markElement(mark) {
+  return make("span", { class: "mark", title: member(MARKS, mark) || "" }, mark);
+}
+
+/**
  * @param {string} title
  * @param {(row: Row) => Figure | undefined} figureOf
  * @param {"total" | "self"} key
@@ -36,7 +49,8 @@ function sumColumn(title, figureOf, key, isTime) {
     },
     marks(row) {
       const figure = figureOf(row);
-      if (!figure || key === "self") return "";
+      if (!figure) return "";
+      if (key === "self") return overheadMark(row, key);
       return ((figure.overhead || 0) > (figure.total || 0) / 10 ? "!" : "") +
         (figure.running_percent === undefined ? "" : "~");
     },
@@ -55,8 +69,12 @@ function findColumns() {
     { title: "calls", value: (row) => row.calls, text: countText, marks: (row) => row.unfinished ? "*" : "" },
     sumColumn("total", (row) => row.time_ns, "total", true),
     sumColumn("self", (row) => row.time_ns, "self", true),
-    ...(/** @type {const} */ (["p50", "p99", "max"])).map((key) => (
-      { title: key, value: (/** @type {Row} */ row) => row.time_ns && row.time_ns[key], text: timeText })),
+    ...(/** @type {const} */ (["p50", "p99", "max"])).map((key) => ({
+      title: key,
+      value: (/** @type {Row} */ row) => row.time_ns && row.time_ns[key],
+      text: timeText,
+      marks: (/** @type {Row} */ row) => overheadMark(row, key),
+    })),
     { title: "samples", value: (row) => sampled(row, "samples").total, text: countText },
     { title: "self share", value: (row) => shareOfEvent(sampled(row, "period").self), text: shareText },
     { title: "share", value: (row) => shareOfEvent(sampled(row, "period").total), text: shareText, meter: true },
@@ -94,7 +112,7 @@ function figureCell(column, row, used) {
   const cell = make("td", column.text === timeText ? { title: `${countText(value)} ns` } : {},
     column.text(value));
   for (const mark of column.marks ? column.marks(row) : "") {
-    cell.append(make("span", { class: "mark", title: member(MARKS, mark) || "" }, mark));
+    cell.append(markElement(mark));
     used.add(mark);
   }
   if (column.meter) cell.append(meter(value));

@@ -6,8 +6,14 @@
 const LEAST_SHARE = 0.005;
 
 /** @param {Row} row */
+function slowDataOf(row) {
+  return (data.slow || []).find(({ path }) => JSON.stringify(path) === JSON.stringify(row.path));
+}
+
+/** @param {Row} row */
 function studiesOf(row) {
-  return (row.path.length && member(data.slow, lastName(row))) || [];
+  const found = slowDataOf(row);
+  return found ? found.thresholds : [];
 }
 
 /** @param {Study} study */
@@ -36,16 +42,20 @@ function showThresholds(row) {
 
 /**
  * @param {Cause} cause
- * @param {Row} row
  * @returns {Content | Content[]}
  */
-function causeName(cause, row) {
-  if (cause.stack) return waitStack(cause.kind, cause.stack);
+function causeName(cause) {
+  const advice = code("perfgate record --waits");
+  if (cause.stack && cause.stack.length) return waitStack(cause.kind, cause.stack);
   if (cause.name !== undefined) return functionName(cause.name, cause.file);
+  if (cause.kind === "blocked") return ["blocked: to see where, use ", advice];
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
-  return row.waits
-    ? "not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F"
-    : ["not sampled, as waits are: use ", code("perfgate record --waits")];
+  const candidates = cause.may_be || [];
+  const waits = candidates.filter((kind) => kind !== "running");
+  return waits.length
+    ? [waits.join(" or "), candidates.includes("running") ? ", or running but not sampled" : "",
+      ": to tell which, use ", advice]
+    : "running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F";
 }
 
 /**
@@ -63,7 +73,7 @@ function causeTables(study, row) {
     return worth.length ? [smallTable(["difference", "slow", "typical", title], worth.map((cause) => [
       [`${cause.difference_ns > 0 ? "+" : ""}${timeText(cause.difference_ns)}${cause.certain ? "" : "?"}`,
         meter(cause.difference_ns / gap)],
-      timeText(cause.slow_ns), timeText(cause.typical_ns), causeName(cause, row)]))] : [];
+      timeText(cause.slow_ns), timeText(cause.typical_ns), causeName(cause)]))] : [];
   });
 }
 
@@ -77,9 +87,9 @@ function worstTable(calls) {
 function lacksStudy(row) {
   if (!row.histogram || !row.histogram.length) return lacksDurations(row);
   if (!data.slow) return [hint("For what made them slow, use ", code("perfgate record --waits"), ".")];
-  if (member(data.slow, lastName(row))) return [hint("All its calls took about as long.")];
+  if (slowDataOf(row)) return [hint("All its calls took about as long.")];
   return [hint("This page has that for the largest regions. For this one, use ",
-    code("perfgate report --region NAME --slowest=1%"), ".")];
+    code("perfgate report --region 'OUTER > INNER' --slowest=1%"), ".")];
 }
 
 /** @param {Row} row */
@@ -87,9 +97,9 @@ function slowCallsOf(row) {
   const study = chosenStudy(row);
   if (!study) return [...lacksStudy(row), ...worstTable(row.worst)];
   const { slow, typical } = study;
-  const paths = (report.by_region || []).filter((other) => lastName(other) === lastName(row)).length;
+  const raised = (slowDataOf(row) || { raised: false }).raised;
   const notes = [
-    paths > 1 && `These are the calls of all ${paths} paths that end in this name.`,
+    raised && "Lower thresholds are left out: there, a sample's own interrupt is enough to make a call slow.",
     study.event && Object.keys(report.events || {}).length > 1 && `The samples are of ${visible(study.event)}.`,
     study.unfinished && `${counted(study.unfinished, "unfinished call")} left out: one that hung is among those.`,
     study.has_followers && "Followers worked meanwhile, so the lines add up to more than the call.",
@@ -101,7 +111,9 @@ function slowCallsOf(row) {
       `${countText(typical.calls)} took ${timeText(typical.mean_ns)}. ` +
       `They have ${countText(slow.samples)} and ${countText(typical.samples)} samples.`),
     ...study.too_few_samples
-      ? [hint("There are too few samples to tell why. Pick more calls, or record for longer or with a higher -F.")]
+      ? [hint(raised && study === studiesOf(row)[0]
+        ? "The calls are too close to tell apart, and those that stand out have too few samples."
+        : "There are too few samples to tell why. Pick more calls, or record for longer or with a higher -F.")]
       : causeTables(study, row),
     ...worstTable(study.worst),
     hint(notes.filter(Boolean).join(" ")),

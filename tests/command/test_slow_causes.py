@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: MIT
+"""perfgate report --slowest names no wrong cause, and --region chooses a whole path."""
+
+import pytest
+
+from tests.marks import QUICK, report
+
+FAULTS = "page-faults:u"
+
+
+def record(machine, event, period, *command):
+    machine.run("perfgate", "record", "--durations", *QUICK, "-e", event, "-c", period, *command)
+
+
+def slow_calls(machine, choice="--slowest=1%", region="request"):
+    """Every answer must keep each cause within its call."""
+    found = report(machine, f"--region={region}", choice, "--top=1000")
+    for pace in ("slow", "typical"):
+        times = [cause[f"{pace}_ns"] for cause in found["causes"]]
+        assert max(times, default=0) <= found[pace]["mean_ns"]
+        assert sum(times) <= found[pace]["mean_ns"] + len(times)
+    return found
+
+
+def certain(found):
+    return [cause.get("name", cause["kind"]) for cause in found["causes"]
+            if cause["certain"] and cause["difference_ns"] > found["slow"]["mean_ns"] / 20]
+
+
+@pytest.mark.icount
+@pytest.mark.one_kernel
+@pytest.mark.parametrize("scene, event", [("short", "cpu-clock"), ("mixed", "cpu-clock:u"),
+                                          ("short", "cycles")])
+def test_call_that_its_sample_made_slow_is_no_slow_call(guest, standin, scene, event):
+    if event == "cycles" and guest.kernel.arch == "amd64":
+        standin.core()
+    record(guest, event, 250_000, "slow_calls", scene)
+    median = report(guest)["by_region"][0]["time_ns"]["p50"]
+    for choice in ("--slowest=40%", f"--slower-than={median * 1.03}ns"):
+        assert certain(slow_calls(guest, choice)) == ["rehash"]
+    assert "\nThe threshold was raised from " in guest.run(
+        "perfgate", "report", "--region=request", choice).stdout
+    found = slow_calls(guest)
+    assert (found["slow"]["calls"], found["threshold_ns"]) == (40, found["asked_threshold_ns"])
+
+
+@pytest.mark.icount
+@pytest.mark.one_kernel
+@pytest.mark.parametrize("scene, kind", [("lock", "blocked"), ("neighbour", "preempted")])
+def test_kind_of_wait_is_named_although_no_wait_was_recorded(guest, scene, kind):
+    record(guest, "cpu-clock", 100_000, "latency", scene, 300)
+    found = slow_calls(guest)
+    assert certain(found) == [kind]
+    assert found["causes"][0]["slow_ns"] == pytest.approx(5e6, rel=0.05)
+
+
+@pytest.mark.icount
+@pytest.mark.one_kernel
+def test_waits_that_the_sums_cannot_tell_apart_are_not_guessed(guest):
+    record(guest, "cpu-clock", 100_000, "slow_calls", "both-waits")
+    [cause, *_] = slow_calls(guest)["causes"]
+    assert (cause["kind"], cause["may_be"]) == ("unexplained", ["blocked", "preempted"])
+
+
+def test_call_that_has_all_the_page_faults_is_not_given_the_time_of_the_others(host):
+    record(host, FAULTS, 1, "slow_calls", "faults")
+    found = slow_calls(host, "--slowest=10%")
+    assert "table_scan" in [cause.get("name") for cause in found["causes"]]
+
+
+def test_name_in_several_paths_lists_them_and_a_wrong_path_is_refused(host):
+    record(host, FAULTS, 1, "slow_calls", "paths")
+    assert sorted(slow_calls(host, region="db")["paths"]) == ["> db", "export > db", "get > db"]
+    assert "'get > db'" in host.run("perfgate", "report", "--region=db", "--slowest=1%").stdout
+    for wrong in ("db > get", "get >", "get > d", ">"):
+        for more in ([], ["--slowest=1%"]):
+            result = host.run("perfgate", "report", f"--region={wrong}", *more, check=False)
+            assert result.returncode == 125 and "its outermost region" in result.stderr
