@@ -8,7 +8,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra
+WARNINGS := -Wall -Wextra -Werror=implicit-function-declaration
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

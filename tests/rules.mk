@@ -42,7 +42,7 @@ $(BUILD)/tests/%: tests/programs/%.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
 
 $(BUILD)/tests/%: tests/programs/%.cpp
-	$(CXX) $(TEST_FLAGS) $(CXXFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
+	$(CXX) $(filter-out -Werror=implicit-%,$(TEST_FLAGS)) $(CXXFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
 
 $(BUILD)/tests/lib%.so: tests/programs/lib%.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $< $(LDLIBS)
