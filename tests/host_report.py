@@ -25,6 +25,11 @@ def as_json(source, *argv):
     return json.loads(perfgate("report", "-i", source, "--format=json", *argv).stdout)
 
 
+def stored_warnings(found):
+    """The ids of a report's warnings, except that a stored file's libc is not this machine's."""
+    return [item["id"] for item in found["warnings"] if item["id"] != "changed-program"]
+
+
 def fetch(guest, name, directory):
     (directory / name).write_bytes(guest.read_bytes(name))
     return directory / name

@@ -51,11 +51,11 @@ def test_profile_keeps_its_run_and_the_runs_warnings(guest):
 
 
 @pytest.mark.parametrize("saved", [
-    REPORT.replace("\n", "\r\n").encode("utf-8-sig"), REPORT.encode("utf-16"),
-    ("\ufeff" + REPORT).encode("utf-16-be"), ("\n" + REPORT.replace("  ", "\t") + "\n\n").encode(),
+    REPORT.replace("\n", "\r\n").encode("utf-8-sig"),
+    ("\n" + REPORT.replace("  ", "\t") + "\n\n").encode(),
     json.dumps(json.loads(REPORT), sort_keys=True).encode(),
     json.dumps(json.loads(REPORT, parse_int=float)).encode(),
-], ids=["Notepad", "PowerShell", "big-endian", "tabs", "sorted", "floats"])
+], ids=["Notepad", "tabs", "sorted", "floats"])
 def test_report_that_went_through_an_editor_gives_the_same(tmp_path, saved):
     (tmp_path / "saved.json").write_bytes(saved)
     assert figures(tmp_path / "saved.json") == figures(DATA / "report-1.json")
@@ -67,7 +67,9 @@ SPOILT = {
     "Upgrade": REPORT.replace('"format": 1', '"format": 2').encode(),
     "reads up to 1": (DATA / "run-1.data").read_bytes().replace(b'"format":1,"version"',
                                                                 b'"format":2,"version"'),
-    "gzip": gzip.compress(REPORT.encode(), mtime=0),
+    "no text in UTF-8": REPORT.encode("utf-16"),
+    "as UTF-8": REPORT.encode("utf-16-be"),
+    "unpack it": gzip.compress(REPORT.encode(), mtime=0),
     "no report of perfgate's": b'{"benchmarks": []}',
     "stat -j": b'{"counter-value": "1"}\n{"counter-value": "2"}\n',
     "in line 3": REPORT.replace('"format": 1,', '"format": 1').encode(),

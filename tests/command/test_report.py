@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.host_report import DATA, perfgate
+from tests.host_report import DATA, perfgate, stored_warnings
 from tests.marks import MARK, QUICK, labelled, report, steps
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
@@ -32,15 +32,20 @@ def on_host(*argv, file=STORED):
 
 def test_stored_file_opens_whole():
     found = json.loads(on_host("--format=json").stdout)
-    assert (found["format"], found["labelled"], found["warnings"]) == (1, True, [])
+    assert (found["format"], found["labelled"], stored_warnings(found)) == (1, True, [])
     rows = {tuple(row["path"]): row["samples"][MARK] for row in found["by_region"]}
     assert {path: row["self"] for path, row in rows.items()} == STORED_PATHS
     assert rows["request",]["total"] == 320
 
 
+def test_stored_file_gets_no_names_from_this_machines_libc():
+    found = json.loads(on_host("--format=json").stdout)
+    assert [(entry["name"], entry["file"]) for entry in found["events"][MARK]["functions"]] == [
+        ("[unknown]", "libc.so.6")]
+
+
 def test_text_is_a_tree_with_total_and_self_shares():
     result = on_host("--top=0")
-    assert "perfgate:" not in result.stderr
     assert result.stdout == f"""\
 {MARK}: 324 samples
 

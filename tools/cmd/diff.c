@@ -114,7 +114,8 @@ static int run_diff(char **args)
 		for (int age = 0; age < NR_AGES; age++)
 			output_check(request.output, request.paths.list[age]);
 		for (int age = 0; age < NR_AGES; age++)
-			side_load(&comparison.sides[age], request.paths.list[age], request.force);
+			side_load_for(&comparison.sides[age], request.paths.list[age],
+				      request.force, &comparison.metrics);
 		status = compare(&comparison);
 		output_begin(request.output);
 		format->print(comparison.result);

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "diff/causes.h"
+#include "report/function_names.h"
 #include "rows/figures.h"
+#include "symbol/names.h"
 #include "util/numbering.h"
 #include "util/util.h"
 
@@ -20,10 +22,18 @@ struct cause {
 	double weight; /* its part in the region's change; negative if it went the other way */
 };
 
+/* The functions that share a short name. */
+struct overloads {
+	size_t count;
+	size_t unmatched[NR_AGES]; /* those that only one side has */
+	struct cause *last_unmatched[NR_AGES];
+	struct cause *joined; /* all of those together, if they are taken for one function */
+};
+
 struct search {
 	const struct comparison *comparison;
 	const char *event;
-	struct numbering names;
+	struct numbering names, short_names;
 	struct cause *causes;
 };
 
@@ -96,20 +106,41 @@ static struct cause *cause_for(struct search *search, const char *key)
 	return &search->causes[number];
 }
 
-/* Builds differ in the names of their files, and in the copies that a compiler makes of a function. */
-static void add_function(struct search *search, enum age age, const json_t *function, double calls)
+/*
+ * Builds differ in the copies that a compiler makes of a function, and demanglers in what they leave
+ * out. The caller frees it.
+ */
+static char *comparable_name(const json_t *function)
 {
 	static const char *const copies[] = { ".constprop", ".isra",  ".part.",	 ".cold",
 					      ".lto_priv",  ".llvm.", " [clone " };
-	char *name = allocated(strdup(text_member(function, "name")));
-	double amount = number_member(function, "period") / calls;
-	struct cause *cause;
+	static const char *const asides[][2] = { { "(anonymous namespace)", "::" },
+						 { "[abi:", "]" } };
+	char *name = allocated(
+		strdup(text_member(function, "signature") ?: text_member(function, "name")));
+	char *start, *end;
 
 	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
 		if (strstr(name, copies[i]))
 			*strstr(name, copies[i]) = '\0';
 	}
-	cause = cause_for(search, name);
+	for (size_t i = 0; i < ARRAY_SIZE(asides); i++) {
+		while ((start = strstr(name, asides[i][0])) &&
+		       (end = strstr(start, asides[i][1]))) {
+			end += strlen(asides[i][1]);
+			memmove(start, end, strlen(end) + 1);
+		}
+	}
+	return name_from_rust(name);
+}
+
+/* Builds differ in the names of their files too, so those do not count. */
+static void add_function(struct search *search, enum age age, const json_t *function, double calls)
+{
+	char *name = comparable_name(function);
+	double amount = number_member(function, "period") / calls;
+	struct cause *cause = cause_for(search, name);
+
 	cause->kind = "function";
 	cause->metric = search->event;
 	cause->file = text_member(function, "file");
@@ -161,6 +192,81 @@ static void add_side(struct search *search, enum age age, size_t index)
 		cause->amounts[age] = sum_over_runs(runs, wait_name(kind)) / calls;
 		free(key);
 	}
+}
+
+static bool is_only_of(const struct cause *cause, enum age age)
+{
+	return cause->amounts[age] && !cause->amounts[!age];
+}
+
+static size_t short_name_of(struct search *search, const struct cause *cause)
+{
+	char *name = function_short_name(cause->name);
+	size_t number = number_of(&search->short_names, name);
+
+	free(name);
+	return number;
+}
+
+static bool are_one_function(const struct overloads *set, const char *short_name)
+{
+	for (int age = 0; age < NR_AGES; age++) {
+		if (set->unmatched[age] == 1 && set->unmatched[!age] &&
+		    (set->unmatched[!age] == 1 ||
+		     equal(set->last_unmatched[age]->name, short_name)))
+			return true;
+	}
+	return false;
+}
+
+static void join(struct overloads *set, struct cause *cause, const char *short_name)
+{
+	struct cause *joined = set->joined ?: cause;
+
+	set->joined = joined;
+	joined->name = short_name;
+	if (joined == cause)
+		return;
+	for (int age = 0; age < NR_AGES; age++) {
+		joined->amounts[age] += cause->amounts[age];
+		cause->amounts[age] = 0;
+	}
+	joined->variance += cause->variance;
+}
+
+/*
+ * Overloads are matched by their signatures. Where each side has one left over, that is a function
+ * whose parameters have changed. A side that was saved without signatures has one name for them all.
+ */
+static void match_overloads(struct search *search)
+{
+	size_t count = search->names.texts.count;
+	struct overloads *sets = allocated(calloc(count + 1, sizeof(*sets)));
+
+	for (struct cause *cause = search->causes; cause < search->causes + count; cause++) {
+		struct overloads *set = &sets[short_name_of(search, cause)];
+
+		set->count++;
+		for (int age = 0; age < NR_AGES; age++) {
+			if (is_only_of(cause, age)) {
+				set->unmatched[age]++;
+				set->last_unmatched[age] = cause;
+			}
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct cause *cause = &search->causes[i];
+		size_t number = short_name_of(search, cause);
+		const char *short_name = search->short_names.texts.list[number];
+		struct overloads *set = &sets[number];
+
+		if ((is_only_of(cause, OLD) || is_only_of(cause, NEW)) &&
+		    (set->joined || are_one_function(set, short_name)))
+			join(set, cause, short_name);
+		else if (set->count == 1)
+			cause->name = short_name;
+	}
+	free(sets);
 }
 
 static int compare_weights(const void *a, const void *b)
@@ -231,6 +337,7 @@ json_t *causes_json(const struct comparison *comparison, size_t index)
 				       search.event;
 	for (int age = 0; age < NR_AGES; age++)
 		add_side(&search, age, index);
+	match_overloads(&search);
 	count = search.names.texts.count;
 	for (size_t i = 0; i < count; i++)
 		search.causes[i].weight = sign * weigh(&search.causes[i], region, metric);
@@ -246,5 +353,6 @@ json_t *causes_json(const struct comparison *comparison, size_t index)
 	}
 	free(search.causes);
 	numbering_free(&search.names);
+	numbering_free(&search.short_names);
 	return list;
 }

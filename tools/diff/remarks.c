@@ -17,7 +17,7 @@
 /* These warnings leave the figures of regions as they are. Any other, known or not, spoils them. */
 static const char *const harmless[] = { "return-probe",	   "user-stacks-only", "overhead-unknown",
 					"unnamed-counter", "ungated-time",     "ungated-off-cpu",
-					"no-counters" };
+					"no-counters",	   "changed-program" };
 
 static enum obstacle worst;
 

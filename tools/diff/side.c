@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "diff/core_kinds.h"
 #include "diff/side.h"
 #include "perf/args.h"
 #include "report/formats.h"
@@ -231,11 +232,12 @@ static void add_warnings(struct side *side, json_t *report, const char *path)
 			"the program or its profiler failed, so some work may be missing. Run it again");
 }
 
-static json_t *read_profile(const char *path)
+static json_t *read_profile(const char *path, const struct words *chosen)
 {
 	struct profile profile = { .path = path };
 	json_t *report;
 
+	words_add_until(&profile.chosen_events, chosen ? chosen->list : NULL, NULL);
 	profile_open(&profile);
 	header_describe_run(&profile);
 	profile_read(&profile, false, NULL);
@@ -246,7 +248,7 @@ static json_t *read_profile(const char *path)
 
 static void add_run(struct side *side, const char *path, bool force)
 {
-	json_t *report = input_read(path, force) ?: read_profile(path);
+	json_t *report = input_read(path, force) ?: read_profile(path, side->chosen);
 	bool is_profile = json_object_get(report, "events");
 	char *shown = escaped(path, "");
 
@@ -254,6 +256,7 @@ static void add_run(struct side *side, const char *path, bool force)
 		die("'%s' is a %s, and the files before it are not, so one run might count twice. Keep one kind in the folder",
 		    shown, is_profile ? "profile" : "--gate-report file");
 	side->has_profiles = is_profile;
+	core_kinds_join(report, side->chosen);
 	put_element(side->reports, report);
 	add_rows(side, report, shown);
 	add_warnings(side, report, path);
@@ -306,14 +309,19 @@ static void add_folder(struct side *side, bool force)
 	free(shown);
 }
 
-void side_load(struct side *side, const char *path, bool force)
+void side_load_for(struct side *side, const char *path, bool force, const struct words *metrics)
 {
-	*side = (struct side){ path,	      json_array(), json_object(),
-			       json_object(), json_array(), .has_calls = true };
+	*side = (struct side){ path,	     json_array(),	json_object(),	  json_object(),
+			       json_array(), .has_calls = true, .chosen = metrics };
 	if (is_folder_of_runs(path))
 		add_folder(side, force);
 	else
 		add_run(side, path, force);
+}
+
+void side_load(struct side *side, const char *path, bool force)
+{
+	side_load_for(side, path, force, NULL);
 }
 
 void side_free(struct side *side)

@@ -4,6 +4,7 @@
 
 #include "diff/metrics.h"
 #include "diff/statistics.h"
+#include "util/words.h"
 
 /* What stands for the regions in a report that has none. */
 #define WHOLE_GATE "(gate)"
@@ -21,10 +22,14 @@ struct side {
 	json_t *metrics; /* a set of all the names in the amounts; true for a sampled event */
 	json_t *warnings; /* the first of each id */
 	bool has_profiles, has_calls;
+	const struct words *chosen; /* the metrics that the user has named, or NULL */
 };
 
 /* The path is a report, a perf.data or a folder of either. Exits on failure. */
 void side_load(struct side *side, const char *path, bool force);
+
+/* The same, and an event stays split by kinds of core if a metric is one of those. */
+void side_load_for(struct side *side, const char *path, bool force, const struct words *metrics);
 double report_repeats(json_t *report);
 
 /* The samples of an event in all of a region's runs. */

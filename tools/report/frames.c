@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/frames.h"
+#include "report/function_names.h"
 #include "util/numbering.h"
 #include "util/util.h"
 
@@ -29,8 +30,12 @@ const struct frame *frame_for(enum frame_kind kind, const char *name, const char
 
 		frames = grown((void *)frames, count, sizeof(struct frame *));
 		frames[number] = allocated(malloc(sizeof(struct frame)));
-		*frames[number] = (struct frame){ kind, kept + strlen(file) + 1,
-						  allocated(strdup(file)), kept, number };
+		*frames[number] = (struct frame){ .kind = kind,
+						  .name = kept + strlen(file) + 1,
+						  .signature = kept + strlen(file) + 1,
+						  .file = allocated(strdup(file)),
+						  .key = kept,
+						  .number = number };
 	}
 	return frames[number];
 }
@@ -43,4 +48,19 @@ const struct frame *frame_numbered(size_t number)
 size_t frames_count(void)
 {
 	return keys.texts.count;
+}
+
+void frames_use_signatures(void)
+{
+	for (size_t i = 0; i < frames_count(); i++)
+		frames[i]->name = frames[i]->signature;
+}
+
+void frames_use_shown_names(void)
+{
+	function_names_settle();
+	for (size_t i = 0; i < frames_count(); i++) {
+		if (frames[i]->kind < FRAME_REGION)
+			frames[i]->name = function_shown(frames[i]->signature);
+	}
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tells what kind of file was given, and reads it if it is JSON. */
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,23 +14,8 @@
 
 #define MOST_MEGABYTES 256
 #define MAGIC_SIZE 8
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define WANTED "Give a perf.data, or the file of --gate-report"
-
-static const struct start {
-	const char *bytes;
-	const char *encoding; /* of JSON that begins so */
-	const char *kind; /* otherwise */
-} starts[] = {
-	{ "\xff\xfe", .encoding = "UTF-16LE" },
-	{ "\xfe\xff", .encoding = "UTF-16BE" },
-	{ "\xef\xbb\xbf", .encoding = "UTF-8" },
-	{ "PERFILE2", .kind = "a perf.data in a pipe. Name the file itself, or read it with -i -" },
-	{ "\x1f\x8b", .kind = "compressed with gzip, as an export for pprof is too. " WANTED },
-	{ "PK\3\4", .kind = "a zip archive. Unpack it" },
-	{ "\177ELF", .kind = "a program. " WANTED },
-	{ "<!", .kind = "a web page. " WANTED },
-	{ "", .encoding = "UTF-8" },
-};
 
 static bool is_perf_data(const char *start, size_t size)
 {
@@ -54,32 +38,6 @@ static char *read_rest(FILE *file, const char *shown, char *data, size_t *size)
 	return data;
 }
 
-static char *decode(char *data, size_t *size, const char *shown)
-{
-	const struct start *start = starts;
-	size_t left, room = 2 * *size;
-	char *text = allocated(calloc(room + 1, 1)), *end = text;
-	iconv_t converter;
-
-	while (!starts_with(data, start->bytes))
-		start++;
-	if (start->kind)
-		die("'%s' is %s", shown, start->kind);
-	data += strlen(start->bytes);
-	left = *size - strlen(start->bytes);
-	converter = iconv_open("UTF-8", start->encoding);
-	if (converter == (iconv_t)-1)
-		die("cannot read '%s' as %s: %s. Save it as UTF-8", shown, start->encoding,
-		    strerror(errno));
-	/* Where a character is only cut short, the parser says so. */
-	if (iconv(converter, &data, &left, &end, &room) == (size_t)-1 && errno == EILSEQ)
-		die("'%s' is no perf.data, and no text in %s. If it is JSON, save it as UTF-8",
-		    shown, start->encoding);
-	iconv_close(converter);
-	*size = end - text;
-	return text;
-}
-
 static json_t *parse(const char *text, size_t size, const char *shown)
 {
 	const char *first = text + strspn(text, " \t\r\n");
@@ -93,8 +51,11 @@ static json_t *parse(const char *text, size_t size, const char *shown)
 	if (strstr(text, "\"counter-value\""))
 		die("'%s' is the output of stat -j, which lacks the run's warnings. Use: perfgate stat --by-region --gate-report=FILE",
 		    shown);
-	if (memchr(text, '\0', size))
-		die("'%s' is no perf.data, and has zero bytes. If it is JSON, save it as UTF-8",
+	if (starts_with(text, "PERFILE2"))
+		die("'%s' is a perf.data in a pipe. Name the file itself, or read it with -i -",
+		    shown);
+	if (json_error_code(&error) == json_error_invalid_utf8 || memchr(text, '\0', size))
+		die("'%s' is no perf.data, and no text in UTF-8. If it is compressed, unpack it; if it is JSON, save it as UTF-8",
 		    shown);
 	if (*first != '{')
 		die("'%s' is no perf.data and no JSON of perfgate's. " WANTED, shown);
@@ -139,11 +100,10 @@ static json_t *read_json(FILE *file, const char *shown)
 {
 	size_t size = 0;
 	char *data = read_rest(file, shown, NULL, &size);
-	char *text = decode(data, &size, shown);
-	json_t *report = parse(text, size, shown);
+	size_t skip = starts_with(data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	json_t *report = parse(data + skip, size - skip, shown);
 
 	check(report, shown);
-	free(text);
 	free(data);
 	return report;
 }

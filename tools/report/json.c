@@ -5,6 +5,7 @@
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/function_names.h"
 #include "report/waits.h"
 #include "report/warnings.h"
 #include "rows/print.h"
@@ -21,6 +22,9 @@ static json_t *functions_json(const struct tally *self, size_t top)
 		char *file = profile_function_file(function);
 
 		put_member(entry, "name", text_json(profile_function_name(function)));
+		if (function_is_shortened(profile_function_signature(function)))
+			put_member(entry, "signature",
+				   text_json(profile_function_signature(function)));
 		put_member(entry, "file", text_json(file));
 		put_member(entry, "samples", count_json(function->total.samples));
 		put_member(entry, "period", count_json(function->total.period));

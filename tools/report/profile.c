@@ -5,6 +5,8 @@
 
 #include <perfgate.h>
 
+#include "report/choice.h"
+#include "report/function_names.h"
 #include "report/profile.h"
 #include "report/shape.h"
 #include "report/waits.h"
@@ -15,10 +17,8 @@
 bool selection_has_path(const struct selection *selection, const char *const *names, size_t count)
 {
 	for (size_t i = 0; i < selection->regions.count; i++) {
-		for (size_t level = 0; level < count; level++) {
-			if (!strncmp(selection->regions.list[i], names[level], PERFGATE_MAX_NAME))
-				return true;
-		}
+		if (choice_level(selection->regions.list[i], names, count) < count)
+			return true;
 	}
 	return !selection->regions.count;
 }
@@ -132,6 +132,8 @@ static void select_rows(struct rows *rows, const struct selection *selection)
 
 void profile_open(struct profile *profile)
 {
+	if (profile->selection.event)
+		words_add(&profile->chosen_events, profile->selection.event);
 	profile->run = trailer_load(profile->path, TRAILER_RUN, JSON_FORMAT);
 	if (profile->run && shape_find_fault(profile->run))
 		trailer_die_of_damage(profile->path, TRAILER_RUN);
@@ -149,7 +151,8 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 	bool joins = join_begin(profile->path);
 
 	profile->labelled |= joins;
-	samples_open(&(struct sample_source){ profile->path, with_stacks || profile->has_waits });
+	samples_open(&(struct sample_source){ profile->path, with_stacks || profile->has_waits,
+					      &profile->chosen_events });
 	for (const struct sample *sample; (sample = joins ? join_next() : samples_next());) {
 		const struct stack *stack = NULL;
 
@@ -167,6 +170,7 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 	sort(&profile->waits);
 	tally_sort(&profile->names);
 	profile->lost = samples_lost();
+	profile->changed = samples_changed_builds();
 	if (joins)
 		profile->unjoined = join_end();
 }
@@ -188,6 +192,7 @@ void profile_free(struct profile *profile)
 	rows_free(profile->rows);
 	json_decref(profile->run);
 	words_free(&profile->selection.regions);
+	words_free(&profile->chosen_events);
 }
 
 struct amount profile_self(const struct tally *region)
@@ -196,6 +201,11 @@ struct amount profile_self(const struct tally *region)
 }
 
 const char *profile_function_name(const struct tally *function)
+{
+	return function_shown(profile_function_signature(function));
+}
+
+const char *profile_function_signature(const struct tally *function)
 {
 	return strchr(function->name, '/') + 1;
 }

@@ -18,12 +18,13 @@ struct selection {
 
 /*
  * The parts of events are the events, and theirs are the outermost regions, and so on. The details of
- * a region are its self: the functions that its own samples were in, each as "FILE/FUNCTION".
+ * a region are its self: the functions that its own samples were in, each as "FILE/SIGNATURE".
  * An event's details are those of the whole profile.
  */
 struct profile {
 	const char *path;
 	struct selection selection;
+	struct words chosen_events; /* those that the user has named, for whatever purpose */
 	json_t *run; /* what the run said of itself, or NULL */
 	struct tally events;
 	struct stack stacks; /* only if they were asked for */
@@ -37,6 +38,7 @@ struct profile {
 	bool labelled;
 	uint64_t flagged[3]; /* samples with each bit of PERFGATE_LABEL_* */
 	uint64_t lost;
+	struct changed_builds changed;
 	struct join_losses unjoined;
 	uint64_t past_limit; /* samples whose paths had to share a row */
 };
@@ -61,6 +63,7 @@ struct amount profile_self(const struct tally *region);
 
 /* The parts of a function's name in the details. The caller frees the file's. */
 const char *profile_function_name(const struct tally *function);
+const char *profile_function_signature(const struct tally *function);
 char *profile_function_file(const struct tally *function);
 
 #endif

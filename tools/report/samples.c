@@ -14,24 +14,31 @@
 
 #include "../../userlib/dlfilter/samples.h"
 #include "perf/ask.h"
+#include "report/builds.h"
+#include "report/function_names.h"
+#include "report/hybrid.h"
 #include "report/samples.h"
 #include "rows/rows.h"
+#include "util/capture.h"
 #include "util/escape.h"
 #include "util/installed.h"
 #include "util/util.h"
 
 #define UNKNOWN "[unknown]"
-#define LOST "PERF_RECORD_LOST lost "
+#define RECORD "PERF_RECORD_"
+#define LOST RECORD "LOST lost "
+#define MMAP RECORD "MMAP"
 #define PIPE_BYTES (1 << 20)
 
 static char *shown_path;
 static pid_t perf;
 static FILE *output;
-static char *line, *header;
+static char *line;
 static size_t line_size;
-static bool has_line;
+static bool at_sample; /* its mark has been read */
 static struct sample sample;
 static uint64_t lost;
+static struct changed_builds changed;
 
 const char *sample_event(const struct sample *of)
 {
@@ -49,7 +56,9 @@ static void start_perf(const struct sample_source *source)
 			       library,
 			       "--fields=ip,sym,dso",
 			       "--force",
+			       "--no-demangle",
 			       "--show-lost-events",
+			       "--show-mmap-events",
 			       source->call_chains ? "--no-inline" : "--hide-call-graph",
 			       NULL };
 	posix_spawn_file_actions_t actions;
@@ -73,136 +82,195 @@ static void start_perf(const struct sample_source *source)
 	free(library);
 }
 
-static void read_line(void)
+static void read_record(const char *text)
 {
-	has_line = getline(&line, &line_size, output) > 0;
-	if (has_line)
+	if (starts_with(text, LOST))
+		lost += strtoull(text + strlen(LOST), NULL, 10);
+	else if (starts_with(text, MMAP))
+		builds_note_mapping(text);
+}
+
+/* Returns the next line that is about the present sample, or NULL if there is none. */
+static char *next_line(void)
+{
+	int first;
+
+	while ((first = getc_unlocked(output)) != EOF && first != SAMPLE_MARK) {
+		char *text;
+
+		if (first == '\n')
+			continue;
+		ungetc(first, output);
+		if (getline(&line, &line_size, output) <= 0)
+			break;
 		*strchrnul(line, '\n') = '\0';
-	if (has_line && starts_with(line + strspn(line, " "), LOST))
-		lost += strtoull(strstr(line, LOST) + strlen(LOST), NULL, 10);
+		text = line + strspn(line, " \t");
+		if (!starts_with(text, RECORD))
+			return text;
+		read_record(text);
+	}
+	at_sample = first == SAMPLE_MARK;
+	return NULL;
 }
 
 void samples_open(const struct sample_source *source)
 {
+	struct features features = features_read(source->path);
+
 	shown_path = escaped(source->path, "");
 	lost = 0;
+	hybrid_begin(&features.events, source->chosen_events);
+	builds_begin(&features);
+	features_free(&features);
+	frames_use_signatures();
 	start_perf(source);
-	do {
-		read_line();
-	} while (has_line && !starts_with(line, SAMPLE_MARK));
+	while (next_line())
+		;
 }
 
-static void read_path(char *hex)
+/* Returns false if perf's output ends within it. The texts last until the next call. */
+static bool read_texts(const struct sample_head *head, char **texts)
 {
-	char *call = strchr(hex, ' ');
-	size_t size;
+	static char buffers[NR_SAMPLE_TEXTS][UINT16_MAX + 1];
 
-	sample.call = (struct perfgate_call){ 0 };
-	if (call) {
-		*call++ = '\0';
-		sample.call.kind = strtoul(call, &call, 10);
-		sample.call.tid = strtoul(call, &call, 10);
-		sample.call.start_ns = strtoull(call, &call, 10);
-		sample.call.duration_ns = strtoull(call, &call, 10);
+	for (int i = 0; i < NR_SAMPLE_TEXTS; i++) {
+		size_t size = head->sizes[i];
+
+		if (size >= sizeof(buffers[i]))
+			die("perf script printed a sample of '%s' in a form that is not known. Report that, with: perf --version",
+			    shown_path);
+		if (fread_unlocked(buffers[i], 1, size, output) != size)
+			return false;
+		buffers[i][size] = '\0';
+		texts[i] = buffers[i];
 	}
-	size = from_hexadecimal(hex);
-	for (char *name = hex; name < hex + size; name += strlen(name) + 1)
-		words_add(&sample.path, name);
+	return true;
 }
 
-static void read_thread(char *text)
+static bool read_head(void)
 {
-	sample.pid = (int)strtol(text, &text, 10);
-	sample.tid = (int)strtol(text, &text, 10);
-	sample.time_ns = strtoull(text, &text, 10);
-	text += strspn(text, " ");
-	from_hexadecimal(text);
-	sample.comm = text;
-}
+	char *texts[NR_SAMPLE_TEXTS];
+	struct sample_head head;
 
-static void read_header(void)
-{
-	char *rest, *fields[5];
-	unsigned long version;
-
-	header = formatted("%s", line + strlen(SAMPLE_MARK));
-	rest = header;
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = strsep(&rest, "\t");
-	if (!rest)
-		die("perf script printed a sample of '%s' in a form that is not known. Report that, with: perf --version",
-		    shown_path);
-	version = strtoul(fields[1], NULL, 10);
-	if (version > PERFGATE_LABEL_VERSION)
-		die("'%s' has labels of format %lu, and this perfgate reads up to %d. Upgrade it",
-		    shown_path, version, PERFGATE_LABEL_VERSION);
-	sample.period = strtoull(fields[0], NULL, 10);
-	sample.labelled = version;
-	sample.flags = strtoul(fields[2], NULL, 10);
-	sample.event = rest;
-	read_path(fields[3]);
-	read_thread(fields[4]);
+	if (!fread_unlocked(&head, sizeof(head), 1, output) || !read_texts(&head, texts))
+		return false;
+	if (head.label_version > PERFGATE_LABEL_VERSION)
+		die("'%s' has labels of format %u, and this perfgate reads up to %d. Upgrade it",
+		    shown_path, head.label_version, PERFGATE_LABEL_VERSION);
+	sample.event = hybrid_event(texts[SAMPLE_EVENT]);
+	sample.period = head.period;
+	sample.labelled = head.label_version;
+	sample.flags = head.label_flags;
+	sample.call = head.call;
+	sample.pid = head.pid;
+	sample.tid = head.tid;
+	sample.time_ns = head.time_ns;
+	sample.comm = texts[SAMPLE_COMM];
+	for (size_t at = 0; at < head.sizes[SAMPLE_NAMES];
+	     at += strlen(texts[SAMPLE_NAMES] + at) + 1)
+		words_add(&sample.path, texts[SAMPLE_NAMES] + at);
 	/* Labels come from a file, so their depth is checked before anything recurses over it. */
 	if (sample.path.count > PERFGATE_MAX_LEVELS)
 		die("a sample's label has %zu levels, so the file is damaged. Record it again",
 		    sample.path.count);
+	return true;
 }
 
-/* "  4011d6 solve (/usr/bin/app)". A path, such as one that ends in " (deleted)", can have brackets too. */
+/*
+ * Cuts "solve (/usr/bin/app)" after the symbol, and returns the file. Either can have brackets of its
+ * own, so it goes by the files that were mapped. The names of the others are perf's, and have none.
+ */
+static const char *cut_off_file(char *text, struct build **build)
+{
+	char *end = strchrnul(text, '\0'), *bracket = NULL;
+
+	*build = NULL;
+	if (end == text || end[-1] != ')')
+		return UNKNOWN;
+	end[-1] = '\0';
+	for (char *at = text; !*build && (at = strstr(at, " (")); at++) {
+		bracket = at;
+		*build = builds_find(at + strlen(" ("));
+	}
+	if (!bracket)
+		return UNKNOWN;
+	*bracket = '\0';
+	return basename(bracket + strlen(" ("));
+}
+
+/* The address, the symbol and the file. */
 static void read_frame(char *text)
 {
 	enum frame_kind kind;
-	char *end, *file;
+	struct build *build;
+	const char *file;
+	bool named;
 
-	text += strspn(text, " \t");
 	if (!isxdigit((unsigned char)*text))
 		return;
 	if (sample.nr_frames == MAX_FRAMES)
 		die("a stack in '%s' is over %d functions deep. Record with a lower kernel.perf_event_max_stack",
 		    shown_path, MAX_FRAMES);
 	kind = strtoull(text, &text, 16) >> 63 ? FRAME_KERNEL : FRAME_USER;
-	text += strspn(text, " ");
-	end = strchrnul(text, '\0');
-	file = strstr(text, " (/") ?: strstr(text, " ([") ?: memrchr(text, ' ', end - text);
-	if (file && file[1] == '(' && end[-1] == ')') {
-		*file = '\0';
-		end[-1] = '\0';
-		file = basename(file + strlen(" ("));
-	} else {
-		file = UNKNOWN;
-	}
-	sample.frames[sample.nr_frames++] = frame_for(kind, text, file);
+	text += *text == ' ';
+	file = cut_off_file(text, &build);
+	named = build_note_frame(kind == FRAME_KERNEL ? builds_kernel() : build,
+				 !equal(text, UNKNOWN),
+				 !sample.nr_frames && !sample_is_call(&sample));
+	sample.frames[sample.nr_frames++] =
+		frame_for(kind, named ? function_signature(text) : UNKNOWN, file);
+}
+
+/* Ubuntu's perf is a script that looks for the running kernel's own, which is another package. */
+static _Noreturn void die_of_perf(int status)
+{
+	int error;
+
+	free(capture_output((char *[]){ (char *)perf_path(), "--version", NULL }, false, &error));
+	if (error)
+		die("'%s' does not work: even --version fails. Install the real perf (Ubuntu: sudo apt install linux-tools-$(uname -r)), or set PERF to its path",
+		    perf_path());
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+		die("perf script was killed while it read '%s'. If memory ran out, free some, or record less",
+		    shown_path);
+	die("perf script could not read '%s' to its end. If it is cut short or damaged, copy it again in binary mode, or record it again. Otherwise use a perf as new as the one that recorded it, and 5.14 or later",
+	    shown_path);
 }
 
 static void finish(void)
 {
-	int status;
+	int status = 0;
 
 	fclose(output);
 	free(line);
 	line = NULL;
-	if (waitpid(perf, &status, 0) < 0 || status)
-		die("perf script could not read '%s' to its end. If it is cut short or damaged, copy it again in binary mode, or record it again. Otherwise use a perf as new as the one that recorded it, and 5.14 or later",
-		    shown_path);
+	if (waitpid(perf, &status, 0) < 0 || status || at_sample)
+		die_of_perf(status);
 	free(shown_path);
+	free(changed.path);
+	changed = builds_end();
+	hybrid_end();
+	frames_use_shown_names();
 }
 
 const struct sample *samples_next(void)
 {
 	words_free(&sample.path);
-	free(header);
-	header = NULL;
-	if (!has_line) {
+	if (!at_sample || !read_head()) {
 		finish();
 		return NULL;
 	}
-	read_header();
 	sample.nr_frames = 0;
-	for (read_line(); has_line && !starts_with(line, SAMPLE_MARK); read_line())
-		read_frame(line);
+	for (char *text; (text = next_line());)
+		read_frame(text);
 	if (!sample.nr_frames)
 		sample.frames[sample.nr_frames++] = frame_for(FRAME_USER, UNKNOWN, UNKNOWN);
 	return &sample;
+}
+
+struct changed_builds samples_changed_builds(void)
+{
+	return changed;
 }
 
 uint64_t samples_lost(void)

@@ -7,6 +7,7 @@
 
 #include <perfgate.h>
 
+#include "report/builds.h"
 #include "report/frames.h"
 #include "util/words.h"
 
@@ -45,6 +46,7 @@ const char *sample_event(const struct sample *of);
 struct sample_source {
 	const char *path;
 	bool call_chains;
+	const struct words *chosen_events; /* see hybrid_begin() */
 };
 
 /* Starts perf on the file. A process reads one at a time. All of these exit on failure. */
@@ -52,6 +54,9 @@ void samples_open(const struct sample_source *source);
 
 /* Returns NULL after the last, once perf has ended well. */
 const struct sample *samples_next(void);
+
+/* After the last sample. Its path lasts until another file has been read. */
+struct changed_builds samples_changed_builds(void);
 
 /* How many records found the ring buffer full, so far. */
 uint64_t samples_lost(void);

@@ -45,6 +45,7 @@ static const struct field figure[] = {
 
 static const struct field function[] = {
 	{ "name", .type = TEXT, REQUIRED },
+	{ "signature", .type = TEXT },
 	{ "file", .type = TEXT, REQUIRED },
 	{ "samples", .type = AMOUNT, REQUIRED },
 	{ "period", .type = AMOUNT, REQUIRED },
@@ -73,6 +74,7 @@ static const struct field row[] = {
 	{ "calls", .type = AMOUNT },
 	{ "unfinished", .type = AMOUNT },
 	{ "high_overhead", .type = BOOLEAN },
+	{ "marked", .type = LIST, 0, OF(.type = TEXT) },
 	{ "time_ns", .type = RECORD, 0, figure },
 	{ "wait_ns", .type = MAP, 0, OF(.type = AMOUNT, NULLABLE) },
 	{ "counters", .type = MAP, 0, OF(.type = RECORD, 0, figure) },

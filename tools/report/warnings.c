@@ -41,6 +41,9 @@ bool warnings_have(const json_t *warnings, const char *id)
 
 json_t *profile_warnings_json(const struct profile *profile)
 {
+	char *changed = formatted(
+		"lay in programs that have changed since the recording, such as '%s', and are under [unknown]. Record again, with build IDs and perf's cache of them left on",
+		profile->changed.path ?: "");
 	const struct {
 		const char *id;
 		uint64_t samples;
@@ -62,6 +65,7 @@ json_t *profile_warnings_json(const struct profile *profile)
 		  "came while their thread's path was not known, and are under (unknown), whatever the gate was. Mark fewer regions a second, leave perfgate a free CPU, or use the module" },
 		{ "unfollowed-threads", count_unfollowed(profile),
 		  "of other threads were left out during a region, since the thread that opened the gate had not made them. To include them record with --scope=process; if that is intended, --scope=thread" },
+		{ "changed-program", profile->changed.samples, changed },
 		{ "lost-durations", profile->rows ? 0 : profile->timed,
 		  "belonged to calls whose durations are not at the end of the file. Name the file itself, as perfgate record left it; if perfgate was killed, record again" },
 	};
@@ -81,6 +85,7 @@ json_t *profile_warnings_json(const struct profile *profile)
 		if (!warnings_have(list, text_member(warning, "id")))
 			put_element(list, json_incref(warning));
 	}
+	free(changed);
 	return list;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A filter for perf script --dlfilter, which is the way to a sample's raw data that perf offers. */
 #include <errno.h>
-#include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,32 +35,32 @@ struct {
 	void *others[127];
 } perf_dlfilter_fns;
 
-static void print_hexadecimal(const char *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		putchar_unlocked("0123456789abcdef"[(unsigned char)bytes[i] / 16]);
-		putchar_unlocked("0123456789abcdef"[(unsigned char)bytes[i] % 16]);
-	}
-}
-
 int filter_event(void *data, const struct sample *sample, void *context)
 {
-	struct perfgate_label label = { 0 };
 	const struct location *location = perf_dlfilter_fns.resolve_ip(context);
-	struct perfgate_call call;
+	struct perfgate_label label = { 0 };
 	const char *names = perfgate_label_find(sample->raw_data, sample->raw_size, &label);
+	bool labelled = names || errno == EPROTO;
+	const char *texts[] = { [SAMPLE_NAMES] = names ?: "",
+				[SAMPLE_COMM] = location && location->comm ? location->comm : "",
+				[SAMPLE_EVENT] = sample->event ?: "unknown" };
+	struct sample_head head = { .period = sample->period,
+				    .time_ns = sample->time,
+				    .pid = sample->pid,
+				    .tid = sample->tid,
+				    .label_version = labelled ? label.version : 0,
+				    .label_flags = labelled ? label.flags : 0,
+				    .sizes = { [SAMPLE_NAMES] = names ? label.names_size : 0,
+					       [SAMPLE_COMM] = strlen(texts[SAMPLE_COMM]),
+					       [SAMPLE_EVENT] = strlen(texts[SAMPLE_EVENT]) } };
+	struct perfgate_call call;
 
 	(void)data;
-	if (!names && errno != EPROTO)
-		label = (struct perfgate_label){ 0 };
-	printf(SAMPLE_MARK "%" PRIu64 "\t%u\t%u\t", sample->period, label.version, label.flags);
-	print_hexadecimal(names, names ? label.names_size : 0);
 	if (names && !perfgate_label_find_call(sample->raw_data, sample->raw_size, &call))
-		printf(" %u %u %llu %llu", call.kind, call.tid, (unsigned long long)call.start_ns,
-		       (unsigned long long)call.duration_ns);
-	printf("\t%d %d %" PRIu64 " ", sample->pid, sample->tid, sample->time);
-	if (location && location->comm)
-		print_hexadecimal(location->comm, strlen(location->comm));
-	printf("\t%s\n", sample->event ?: "unknown");
+		head.call = call;
+	putchar_unlocked(SAMPLE_MARK);
+	fwrite_unlocked(&head, sizeof(head), 1, stdout);
+	for (int i = 0; i < NR_SAMPLE_TEXTS; i++)
+		fwrite_unlocked(texts[i], 1, head.sizes[i], stdout);
 	return 0;
 }

@@ -1,15 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What samples.so has perf script print before each sample, for perfgate report: a line with the mark,
- * and then these with tabs between: the period; the label's version, or 0 for none; its flags; its
- * names in hexadecimal, and after spaces its call's kind, thread, start and duration, if it has one;
- * its process, thread, time and, in hexadecimal, the thread's name, with spaces between; and the
- * event's name.
+ * What samples.so has perf script write before each sample, for perfgate report: the mark at the start
+ * of a line, a struct sample_head, and the texts whose sizes that gives.
  */
 #ifndef PERFGATE_DLFILTER_SAMPLES_H
 #define PERFGATE_DLFILTER_SAMPLES_H
 
+#include <stdint.h>
+
+#include <perfgate.h>
+
 #define SAMPLES_LIBRARY "samples.so"
-#define SAMPLE_MARK "\036"
+#define SAMPLE_MARK '\036'
+
+enum sample_text {
+	SAMPLE_NAMES, /* of its label, each ended by a NUL */
+	SAMPLE_COMM,
+	SAMPLE_EVENT,
+	NR_SAMPLE_TEXTS,
+};
+
+struct sample_head {
+	uint64_t period, time_ns;
+	struct perfgate_call call; /* zero if it has none */
+	int32_t pid, tid;
+	uint16_t label_version; /* 0 for no label */
+	uint16_t label_flags;
+	uint32_t sizes[NR_SAMPLE_TEXTS];
+};
 
 #endif

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Keeps a profile from getting the names of another build. perf checks a file against its build ID, but
+ * if the profile has none, it takes whatever is at the path now. Then the file must have the inode that
+ * was mapped, and must not have been touched since.
+ */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "report/builds.h"
+#include "symbol/elf_file.h"
+#include "util/numbering.h"
+#include "util/util.h"
+
+#define KERNEL "[kernel.kallsyms]"
+#define VDSO "[vdso]"
+
+struct build {
+	char *id; /* NULL if the profile has none */
+	bool in_header; /* perf read its build ID at the end of the run */
+	bool is_foreign; /* any names that perf finds are another build's */
+	bool has_names;
+	uint64_t nameless_samples;
+	uint64_t checked_inode, checked_generation; /* of its latest mapping */
+	bool is_checked;
+};
+
+struct mapping {
+	int pid;
+	const char *id; /* up to a >; or NULL */
+	uint64_t inode, generation; /* 0 if not known */
+	const char *path;
+};
+
+static struct numbering paths;
+static struct build *builds; /* the kernel's is the first */
+static struct statx_timestamp begun, ended;
+
+static struct build *build_for(const char *path)
+{
+	size_t count = paths.texts.count, number = number_of(&paths, path);
+
+	if (number == count) {
+		builds = grown(builds, count, sizeof(*builds));
+		builds[number] = (struct build){ 0 };
+	}
+	return &builds[number];
+}
+
+void builds_begin(const struct features *features)
+{
+	struct utsname now;
+	bool other_kernel =
+		features->release && !uname(&now) && !equal(features->release, now.release);
+
+	begun = features->begun;
+	ended = features->ended;
+	build_for(KERNEL)->is_foreign = other_kernel && !features->kernel_identified;
+	build_for(VDSO)->is_foreign = other_kernel && !words_have(&features->identified, VDSO);
+	for (size_t i = 0; i < features->identified.count; i++) {
+		struct build *build = build_for(features->identified.list[i]);
+
+		build->in_header = true;
+		build->id = build->id ?: formatted("%s", features->ids.list[i]);
+	}
+}
+
+/*
+ * PERF_RECORD_MMAP2 PID/TID: [START(SIZE) @ OFFSET MAJOR:MINOR INODE GENERATION]: r-xp PATH
+ * A build ID, as <ID>, takes the place of the device and the inode. PERF_RECORD_MMAP has neither.
+ */
+static bool parse_mapping(struct mapping *mapping, const char *line)
+{
+	const char *offset = strstr(line, " @ "), *end = offset ? strstr(offset, "]: ") : NULL;
+	const char *path = end ? strchr(end + strlen("]: "), ' ') : NULL, *id, *device;
+	char *rest;
+
+	if (!path)
+		return false;
+	*mapping = (struct mapping){ .pid = (int)strtol(strchr(line, ' '), NULL, 10),
+				     .path = path + 1 };
+	id = memchr(offset, '<', end - offset);
+	mapping->id = id && id[1] != '>' ? id + 1 : NULL;
+	device = memchr(offset, ':', end - offset);
+	if (device) {
+		mapping->inode = strtoull(strchr(device, ' '), &rest, 10);
+		mapping->generation = strtoull(rest, NULL, 10);
+	}
+	return true;
+}
+
+/* Like perf, it looks in the container of a process that is still there. The caller frees it. */
+static char *find_file(const struct mapping *mapping, struct statx *status)
+{
+	const unsigned int wanted = STATX_BASIC_STATS | STATX_BTIME;
+	char *path = formatted("/proc/%d/root%s", mapping->pid, mapping->path);
+
+	if (statx(AT_FDCWD, path, 0, wanted, status)) {
+		free(path);
+		if (statx(AT_FDCWD, mapping->path, 0, wanted, status))
+			return NULL;
+		path = formatted("%s", mapping->path);
+	}
+	return path;
+}
+
+/* A new file often gets the number of the one that it replaces, but with another generation. */
+static bool is_same_inode(const struct mapping *mapping, const char *path, uint64_t inode)
+{
+	long generation = 0;
+	int fd;
+
+	/* overlayfs puts its layer in the high bits. */
+	if (mapping->inode && (uint32_t)mapping->inode != (uint32_t)inode)
+		return false;
+	fd = mapping->generation ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	if (fd < 0)
+		return true;
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation))
+		generation = 0;
+	close(fd);
+	return !generation || (uint32_t)generation == (uint32_t)mapping->generation;
+}
+
+/* Nothing is after a time that is not known. */
+static bool is_after(struct statx_timestamp time, struct statx_timestamp other)
+{
+	return other.tv_sec && (time.tv_sec != other.tv_sec ? time.tv_sec > other.tv_sec :
+							      time.tv_nsec > other.tv_nsec);
+}
+
+static bool is_foreign(const struct build *build, const struct mapping *mapping, const char *path,
+		       const struct statx *status)
+{
+	/* A file that took the place of this one during the run gave the header its own ID. */
+	if (build->in_header)
+		return !is_after(begun, status->stx_btime) && is_after(ended, begun) &&
+		       !is_after(status->stx_btime, ended) &&
+		       !is_same_inode(mapping, path, status->stx_ino);
+	return is_after(status->stx_ctime, ended) || !is_same_inode(mapping, path, status->stx_ino);
+}
+
+static void check_file(struct build *build, const struct mapping *mapping)
+{
+	struct statx status;
+	char *path = find_file(mapping, &status);
+
+	if (path && S_ISREG(status.stx_mode))
+		build->is_foreign |= is_foreign(build, mapping, path, &status);
+	free(path);
+}
+
+void builds_note_mapping(const char *line)
+{
+	struct mapping mapping;
+	struct build *build;
+
+	if (!parse_mapping(&mapping, line))
+		return;
+	build = build_for(mapping.path);
+	if (mapping.id) {
+		build->id = build->id ?: allocated(strndup(mapping.id, strcspn(mapping.id, ">")));
+		if (starts_with(mapping.path, KERNEL))
+			builds_kernel()->is_foreign = false;
+		return;
+	}
+	if (mapping.path[0] != '/' || (build->is_checked && build->checked_inode == mapping.inode &&
+				       build->checked_generation == mapping.generation))
+		return;
+	build->is_checked = true;
+	build->checked_inode = mapping.inode;
+	build->checked_generation = mapping.generation;
+	check_file(build, &mapping);
+}
+
+struct build *builds_find(const char *path)
+{
+	size_t number;
+
+	return number_find(&paths, path, &number) ? &builds[number] : NULL;
+}
+
+struct build *builds_kernel(void)
+{
+	return builds;
+}
+
+bool build_note_frame(struct build *build, bool named, bool is_innermost)
+{
+	if (!build)
+		return named;
+	named &= !build->is_foreign;
+	build->has_names |= named;
+	build->nameless_samples += is_innermost && !named;
+	return named;
+}
+
+/* perf pads a short ID with zeros. */
+static bool has_other_id(const char *path, const char *id)
+{
+	const size_t before_id = sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU);
+	const char *why;
+	struct elf_file *file = elf_file_open(path, path, &why);
+	const Elf_Data *note;
+	uint64_t address;
+	char *present;
+	bool is_other;
+
+	if (!file)
+		return false;
+	note = elf_file_section(file, ".note.gnu.build-id", &address);
+	present = note && note->d_size > before_id ?
+			  build_id_text((uint8_t *)note->d_buf + before_id,
+					note->d_size - before_id) :
+			  NULL;
+	is_other = present && !starts_with(id, present);
+	free(present);
+	elf_file_close(file);
+	return is_other;
+}
+
+/* One that has names was found in perf's cache. */
+static bool has_changed(const struct build *build, const char *path)
+{
+	return build->is_foreign ||
+	       (build->id && !build->has_names && path[0] == '/' && has_other_id(path, build->id));
+}
+
+struct changed_builds builds_end(void)
+{
+	struct changed_builds changed = { 0 };
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < paths.texts.count; i++) {
+		const struct build *build = &builds[i];
+
+		if (!build->nameless_samples || !has_changed(build, paths.texts.list[i]))
+			continue;
+		changed.samples += build->nameless_samples;
+		if (build->nameless_samples > most) {
+			most = build->nameless_samples;
+			free(changed.path);
+			changed.path = formatted("%s", paths.texts.list[i]);
+		}
+	}
+	for (size_t i = 0; i < paths.texts.count; i++)
+		free(builds[i].id);
+	numbering_free(&paths);
+	paths = (struct numbering){ 0 };
+	free(builds);
+	builds = NULL;
+	return changed;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_REPORT_FEATURES_H
+#define TOOLS_REPORT_FEATURES_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "util/words.h"
+
+/* What must be known of a perf.data before its samples. What it does not say is zero. */
+struct features {
+	struct words events;
+	struct words identified, ids; /* the files that have a build ID; those, in hexadecimal */
+	bool kernel_identified;
+	char *release; /* of the kernel */
+	struct statx_timestamp begun, ended; /* by the times of the file */
+};
+
+/* Damage is left for perf to report. */
+struct features features_read(const char *path);
+void features_free(struct features *features);
+
+/* As much of an ID as perf keeps, in hexadecimal. The caller frees it. */
+char *build_id_text(const uint8_t *id, size_t size);
+
+#endif
