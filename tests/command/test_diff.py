@@ -77,6 +77,7 @@ def noisy(generator, slower=None):
     return [one() for _ in range(10)]
 
 
+@pytest.mark.lengthy
 def test_at_most_5_percent_of_comparisons_of_equal_builds_fail(diff):
     statuses = [diff(noisy(generator), noisy(generator), GUARD).returncode
                 for generator in map(random.Random, range(200))]

@@ -21,6 +21,7 @@ TOTALS = {"request": 320, "parse": 300, "reply": 4}
 FIREFOX_LOADER = "@firefox-devtools/profiler-cli@0.10.0"
 
 
+@pytest.mark.needs("libdevel-nytprof-perl")
 def test_flamegraph_pl_finds_each_regions_samples(tmp_path):
     picture = call("perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl",
                    export(PROFILE, tmp_path / "a.folded"))
@@ -32,6 +33,7 @@ def pprof(file, *argv):
     return call("go", "tool", "pprof", "-top", "-symbolize=none", "-nodefraction=0", *argv, file)
 
 
+@pytest.mark.needs("golang-go")
 def test_pprof_focuses_on_a_region_or_a_path(tmp_path):
     file = export(PROFILE, tmp_path / "a.pb.gz")
     wanted = {f"region={name}": total for name, total in TOTALS.items()} | {"path=^request$": 20}
@@ -39,6 +41,7 @@ def test_pprof_focuses_on_a_region_or_a_path(tmp_path):
             for tag in wanted} == wanted
 
 
+@pytest.mark.needs("golang-go")
 def test_pprof_has_waits_as_a_measure_of_their_own(tmp_path):
     file = export(DATA / "durations-1.data", tmp_path / "a.pb.gz")
     assert "accounting for 1," in pprof(file, "-sample_index=blocked-samples",

@@ -70,6 +70,7 @@ def record_overloads(host, file="perf.data", **changes):
     record(host, "./app", file=file)
 
 
+@pytest.mark.needs("g++")
 def test_overloads_are_apart_in_every_format_and_other_names_stay_short(host):
     record_overloads(host)
     assert functions(host) == ({"parse": 400, "encode(int)": 300, "encode(char const*)": 200}, [])
@@ -80,6 +81,7 @@ def test_overloads_are_apart_in_every_format_and_other_names_stay_short(host):
         assert "parse(int)" not in text.replace('"signature":"parse(int)"', ""), form
 
 
+@pytest.mark.needs("g++")
 def test_methods_templates_and_lambdas_lose_only_what_is_not_needed(host):
     build(host, "app", """
         struct shelf {
@@ -118,7 +120,7 @@ def test_rust_names_are_readable_in_both_manglings(host):
 
 
 def test_brackets_in_a_symbol_or_a_path_do_not_confuse_the_two(host):
-    host.run("mkdir", "a (/b", "-p")
+    host.run("mkdir", "-p", "a (/b")
     build(host, "a (/b/app (2)", """
         void work(void) asm("\\"odd (/name)\\"");
         void work(void) { TOUCH(300); }""" + MAIN)
@@ -138,6 +140,7 @@ def causes(host, old="old.data"):
     ({}, {"PARAMETER": "long", "TEXT": 500}, [("encode(char const*)", 200, 500)]),
     ({}, {"PARAMETER": "long", "PARSE": 900}, [("parse", 400, 900)]),
 ], ids=["one overload", "new overload", "new parameters alone", "new parameters and cost"])
+@pytest.mark.needs("g++")
 def test_diff_names_the_overload_that_changed(host, old, new, expected):
     record_overloads(host, "old.data", **old)
     record_overloads(host, "new.data", **new)
@@ -145,6 +148,7 @@ def test_diff_names_the_overload_that_changed(host, old, new, expected):
     assert causes(host) == causes(host, "old.json") == expected
 
 
+@pytest.mark.needs("g++")
 def test_baseline_without_signatures_is_compared_with_all_overloads_together(host):
     record_overloads(host, "old.data")
     record_overloads(host, "new.data", TEXT=900)

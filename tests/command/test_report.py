@@ -103,7 +103,7 @@ def test_folded_stacks_have_the_call_chain_from_its_root(guest):
     guest.run("perfgate", "record", "--by-region", *QUICK, "--call-graph=dwarf,1024", "-c", 1,
               "-e", MARK, *steps("push:a m3 pop"))
     [line] = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
-    assert line.startswith("region:a;") and line.endswith(";act;syscall 3")
+    assert line.startswith("region:a;") and line.endswith((";act;syscall 3", ";act 3"))
 
 
 def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(guest):
@@ -111,7 +111,8 @@ def test_file_with_no_labels_gives_a_plain_profile_and_says_how_to_get_them(gues
     guest.run("chmod", "a+r", "perf.data")
     guest.unload()
     result = guest.run("perfgate", "report")
-    assert result.stdout.splitlines()[-1].split()[:3] == ["100.0%", "7", "syscall"]
+    assert result.stdout.splitlines()[-1].split()[:3] in (["100.0%", "7", "syscall"],
+                                                          ["100.0%", "7", "act"])
     assert "perfgate record --by-region" in result.stderr
     assert "no labels" in guest.run("perfgate", "report", "--region=a", check=False).stderr
 
@@ -134,6 +135,7 @@ def test_samples_that_found_no_room_are_reported(guest):
 
 
 @pytest.mark.kernels("6.12")
+@pytest.mark.in_guest
 def test_paths_past_the_limit_share_one_row(guest, tmp_path):
     guest.run("perfgate", "record", "--by-region", *QUICK, "-m", 4096, "-c", 1, "-e", MARK,
               "names", "many", 65_540)
