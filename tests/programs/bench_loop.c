@@ -141,7 +141,7 @@ static void fork_and_exit(int i)
 /* Exported, for probes to find. */
 __attribute__((noinline)) void probed_function(int i)
 {
-	__asm__ volatile("" : : "r"(i));
+	__asm__ volatile("" : : "r"(i), "r"(__builtin_frame_address(0)));
 }
 
 static const struct operation {
