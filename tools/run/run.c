@@ -67,13 +67,10 @@ static bool is_watched(const struct gate_options *options)
 	return !options->report_path && !options->quiet && isatty(STDERR_FILENO);
 }
 
-static void announce(const struct plan *plan, const struct result *result)
+static void announce(const struct plan *plan)
 {
 	if (plan->why_no_module && !plan->options.quiet && !plan->opens_no_events)
 		say("running without the module, which would add a gate for each thread, cheaper calls, -p, -a, --function and --waits (see perfgate doctor; --backend=userspace drops this line)");
-	/* Afterwards would be too late, so not even a report takes this one's place. */
-	if (result->triggers.hazard && !plan->options.quiet)
-		say("warning: %s", result->triggers.hazard);
 	if (plan->notice && is_watched(&plan->options))
 		say("%s", plan->notice);
 }
@@ -130,7 +127,7 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	prepare_preloads(&plan);
 	backend->prepare(&plan, &result);
 	row_output_prepare(&plan);
-	announce(&plan, &result);
+	announce(&plan);
 
 	summary_note_start(&plan, &result);
 	result.wait_status = child_run(&plan, backend, &result);

@@ -220,13 +220,6 @@ static void short_regions(struct inquiry *run)
 		     probed ? "probes" : "calls", probed ? ", as by naming the caller" : "");
 }
 
-static void return_probe(struct inquiry *run)
-{
-	/* On stderr it has been said already. */
-	if (run->result->triggers.hazard && run->options->report_path)
-		warn(run, "%s", run->result->triggers.hazard);
-}
-
 static void late_moves(struct inquiry *run)
 {
 	if (run->stats->late_moves && !run->stats->lost_regions &&
@@ -607,7 +600,7 @@ static const struct rule rules[] = {
 	  "the waits have their lengths and the program's own stacks, but not their part in the kernel. That needs CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
 	  .test = lacks_kernel_stacks },
 	{ "abandoned-function",
-	  "a function named in --function was left {n} time{s} without returning, as by longjmp, so the gate stayed open after it. Name a function that returns, such as the one that calls setjmp",
+	  "a function named in --function was left {n} time{s} by a jump that perfgate cannot see, such as setcontext or __builtin_longjmp, so the gate stayed open after it. Name a function that returns, such as the one that the jump leads to",
 	  ANY(abandoned_functions) },
 	{ "unended-pair",
 	  "{n} region{s} of --usdt ended without the closing probe, as when a statement fails or pairs do not nest. Each counts as unfinished, up to the jump or the probe that showed it to be over. If another probe ends it, add that: --usdt NAME=OPEN,CLOSE,OTHER",
@@ -649,7 +642,6 @@ static const struct rule rules[] = {
 	  ANY(unsplit_events) },
 	{ "timings-across-threads", "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate",
 	  .test = mixes_threads },
-	{ "return-probe", .judge = return_probe },
 	{ "lost-regions",
 	  "the counts are too low: counters are switched only when a task leaves the kernel, and {n} region{s} had ended by then. Use perfgate record, which is exact there",
 	  ANY(lost_regions) },
