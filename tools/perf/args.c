@@ -68,6 +68,8 @@ static const struct perf_option {
 	{ "max-size", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "mmap-flush", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "mmap-pages", PERF_RECORD, 'm', REQUIRED, 0 },
+	{ "no-buildid", PERF_RECORD, 'B', NONE, 0 },
+	{ "no-buildid-cache", PERF_RECORD, 'N', NONE, 0 },
 	{ "no-samples", PERF_RECORD, 'n', NONE, TRAIT_SWITCHED },
 	{ "no-timestamp", PERF_RECORD, 0, NONE, TRAIT_MAY_BATCH },
 	{ "num-thread-synthesize", PERF_RECORD, 0, REQUIRED, 0 },

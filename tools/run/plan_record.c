@@ -7,6 +7,7 @@
 
 #include "perf/ask.h"
 #include "perf/events.h"
+#include "run/build_ids.h"
 #include "run/plan_record.h"
 #include "run/record_events.h"
 #include "userspace/events.h"
@@ -261,6 +262,7 @@ void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
 
+	build_ids_plan(plan, &scan);
 	if (plan->in_userspace)
 		plan_in_userspace(plan, &scan, args);
 	else

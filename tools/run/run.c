@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/build_ids.h"
 #include "run/child.h"
 #include "run/module_backend.h"
 #include "run/row_output.h"
@@ -138,6 +139,7 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 
 	written &= summary_store(&plan, &result, warnings);
 	written &= conclude(&plan, &result, warnings, report);
+	build_ids_cache();
 	status = exit_status(&plan, &result, written);
 	rows_free(result.rows);
 	warnings_free(warnings);
