@@ -5,6 +5,8 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <time.h>
 
 #include "perf/args.h"
 #include "perf/events.h"
@@ -297,6 +299,19 @@ bool perf_args_cpu_wide(const struct perf_args *scan)
 		return false;
 	/* With nothing else to watch, perf watches everything. */
 	return (scan->traits & TRAIT_CPUS) || !(scan->traits & TRAIT_WORKLOAD);
+}
+
+bool perf_args_clock_is_monotonic(const struct perf_args *scan)
+{
+	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";
+	char *end;
+	long number = strtol(clock, &end, 10);
+
+	if (end != clock)
+		return number == CLOCK_MONOTONIC;
+	if (!strncasecmp(clock, "CLOCK_", strlen("CLOCK_")))
+		clock += strlen("CLOCK_");
+	return !strcasecmp(clock, "monotonic") || !strcasecmp(clock, "mono");
 }
 
 struct target perf_args_target(const struct perf_args *scan)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Plans a run of perf record. */
 #include <errno.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +18,7 @@
 #define ON_X86 false
 #endif
 
+#define OUR_CLOCK "--clockid=monotonic"
 #define USE_EXTRAPOLATE "Use --extrapolate instead, or add -a or --no-inherit"
 
 /* Other failures are for perf to report. */
@@ -71,19 +71,23 @@ static bool may_use_large_pebs(const struct perf_args *scan)
 	       (scan->traits & (scan->traits & TRAIT_EVENTS ? TRAIT_PRECISE : TRAIT_COUNT));
 }
 
+/* perf refuses a second clock. Only with --per-thread does it leave the time out. */
+static void add_clock(struct words *command, const struct perf_args *scan)
+{
+	if (!perf_args_find(scan, "clockid") && !words_have(command, OUR_CLOCK))
+		words_add(command, OUR_CLOCK);
+	if ((scan->traits & TRAIT_PER_THREAD) && !words_have(command, "--timestamp"))
+		words_add(command, "--timestamp");
+}
+
 /*
  * The driver does not batch samples whose time must come from a clock of the kernel. Unlike another
- * field or --no-buffering, that costs neither space nor wakeups. The user's own options come later,
- * and win. Hardware traces need the default clock.
+ * field or --no-buffering, that costs neither space nor wakeups. Hardware traces need the default clock.
  */
 static void prevent_large_pebs(struct words *command, const struct perf_args *scan)
 {
-	if (!may_use_large_pebs(scan) || (scan->traits & TRAIT_TRACE))
-		return;
-	words_add(command, "--clockid=monotonic");
-	/* Only there does perf leave the time out. */
-	if (scan->traits & TRAIT_PER_THREAD)
-		words_add(command, "--timestamp");
+	if (may_use_large_pebs(scan) && !(scan->traits & TRAIT_TRACE))
+		add_clock(command, scan);
 }
 
 static bool may_be_switched(const struct perf_args *scan)
@@ -162,9 +166,7 @@ static bool can_be_added_to(const char *path)
 static void add_file_and_clock(struct words *command, const struct perf_args *scan)
 {
 	words_add(command, "--output=perf.data");
-	words_add(command, "--clockid=monotonic");
-	if (scan->traits & TRAIT_PER_THREAD)
-		words_add(command, "--timestamp");
+	add_clock(command, scan);
 }
 
 /* A label is part of a sample's raw data, and only the filter can add it. */
@@ -182,8 +184,6 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 /* Without the module, labels are joined to the samples later, by time, from a journal at the file's end. */
 static void prepare_journal(struct plan *plan, const struct perf_args *scan)
 {
-	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";
-
 	if (plan->opens_no_events)
 		return;
 	plan->profile = perf_args_value(scan, "output") ?: "perf.data";
@@ -193,9 +193,8 @@ static void prepare_journal(struct plan *plan, const struct perf_args *scan)
 		"the markers' times go at the end of one file: give -o one");
 	plan_require_module(
 		plan,
-		(strcasecmp(clock, "monotonic") != 0 &&
-		 strcasecmp(clock, "CLOCK_MONOTONIC") != 0) ||
-			perf_args_find(scan, "no-timestamp") || (scan->traits & TRAIT_TRACE),
+		!perf_args_clock_is_monotonic(scan) || perf_args_find(scan, "no-timestamp") ||
+			(scan->traits & TRAIT_TRACE),
 		"--by-region with another clock, --no-timestamp or a hardware trace",
 		"samples are labelled by their time on CLOCK_MONOTONIC: leave those out");
 	add_file_and_clock(&plan->command, scan);
