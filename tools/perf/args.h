@@ -15,7 +15,7 @@ enum perf_tool {
 };
 
 #define MAX_EVENT_OPTIONS 1024
-#define MAX_KNOWN_OPTIONS 96
+#define MAX_KNOWN_OPTIONS 112
 
 /* The one gate option that may stand among perf's own. */
 #define OPTION_SELF_PROFILING "--self-profiling"
