@@ -11,6 +11,7 @@
 
 #include "perf/ask.h"
 #include "run/child.h"
+#include "run/in_perf.h"
 #include "run/row_output.h"
 #include "trigger/preload.h"
 #include "util/shortage.h"
@@ -137,6 +138,7 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 		end_with_parent(plan, parent);
 		await_backend(attached);
 		preload_export();
+		in_perf_export(plan);
 		backend->enter(plan);
 		exec_profiler(plan->command.list, plan->is_perf);
 	}

@@ -44,7 +44,9 @@ struct plan {
 	bool opens_no_events; /* perf was asked only for help or the like */
 	bool needs_no_events; /* perf stat was asked only for times */
 	bool counts_only_tracepoints;
+	bool prints_for_programs; /* perf stat has -x or -j */
 	bool user_waits; /* the stacks of waits cannot have their part in the kernel */
+	const char *output; /* the file that the user has perf replace, or NULL */
 	const char *profile; /* the one file of record --by-region, or NULL */
 	struct row_plan rows;
 	struct words selection; /* the options with which perf stat was told its events */

@@ -19,6 +19,7 @@
 #endif
 
 #define OUR_CLOCK "--clockid=monotonic"
+#define OUR_OUTPUT "--output=perf.data"
 #define USE_EXTRAPOLATE "Use --extrapolate instead, or add -a or --no-inherit"
 
 /* Other failures are for perf to report. */
@@ -165,7 +166,7 @@ static bool can_be_added_to(const char *path)
 /* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
 static void add_file_and_clock(struct words *command, const struct perf_args *scan)
 {
-	words_add(command, "--output=perf.data");
+	words_add(command, OUR_OUTPUT);
 	add_clock(command, scan);
 }
 
@@ -257,6 +258,19 @@ static void plan_for_module(struct plan *plan, struct perf_args *scan, char **ar
 		words_add_until(&plan->command, args, NULL);
 }
 
+/* With no -o, perf writes to its standard output if that is a pipe. */
+static const char *find_output(const struct plan *plan, const struct perf_args *scan)
+{
+	struct stat status;
+
+	if (plan->opens_no_events)
+		return NULL;
+	if (perf_args_find(scan, "output") || words_have(&plan->command, OUR_OUTPUT) ||
+	    fstat(STDOUT_FILENO, &status) || !S_ISFIFO(status.st_mode))
+		return perf_args_value(scan, "output") ?: "perf.data";
+	return NULL;
+}
+
 void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
@@ -266,5 +280,6 @@ void plan_record(struct plan *plan, char **args)
 		plan_in_userspace(plan, &scan, args);
 	else
 		plan_for_module(plan, &scan, args);
+	plan->output = find_output(plan, &scan);
 	perf_args_respell(PERF_RECORD, &plan->command, plan->first_option);
 }

@@ -115,6 +115,10 @@ void plan_stat(struct plan *plan, char **args)
 		die("--per-call divides the rows of --by-region. Add that");
 	if (plan->options.regions.count && plan->options.triggers.usdt.count)
 		die("stat cannot combine --usdt with --region. Give --usdt only the pairs to count, as PROVIDER:NAME, or give each its row with --by-region");
+	plan->prints_for_programs =
+		perf_args_find(&scan, "json-output") || perf_args_find(&scan, "field-separator");
+	if (!plan->opens_no_events && !perf_args_find(&scan, "append"))
+		plan->output = perf_args_value(&scan, "output");
 	learn_stat_events(plan, &scan);
 	if (plan->options.by_region && !plan->opens_no_events)
 		plan_rows(plan, &scan);

@@ -6,18 +6,23 @@
 
 #include "run/build_ids.h"
 #include "run/child.h"
+#include "run/in_perf.h"
 #include "run/module_backend.h"
 #include "run/row_output.h"
 #include "run/run.h"
 #include "run/summary.h"
+#include "run/targets.h"
 #include "run/userspace_backend.h"
 #include "trigger/preload.h"
+#include "util/claim.h"
 #include "util/util.h"
 
 static FILE *open_report(const char *path)
 {
-	FILE *file = fopen(path, "we");
+	FILE *file;
 
+	claim_output(path, "--gate-report");
+	file = fopen(path, "we");
 	if (!file)
 		die("cannot write the report to '%s': %s. Give --gate-report another path", path,
 		    strerror(errno));
@@ -123,11 +128,16 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 	backend = choose_backend(&plan);
 	make_plan(&plan, args);
 
+	if (!plan.opens_no_events)
+		targets_require(&plan.target);
+	if (plan.output)
+		claim_output(plan.output, "-o");
 	backend->open(&plan);
 	report = plan.options.report_path ? open_report(plan.options.report_path) : NULL;
 	prepare_preloads(&plan);
 	backend->prepare(&plan, &result);
 	row_output_prepare(&plan);
+	in_perf_prepare(&plan);
 	announce(&plan);
 
 	summary_note_start(&plan, &result);

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Preloaded into perf, to change two things for which it has no option. perf takes any SIGCHLD for its
+ * program's end, also that of a stop. And it prints JSON and CSV with the locale's decimal point.
+ *
+ * perf record and perf stat set their handler after their locale, and before they fork. That is when
+ * this acts, and leaves the environment, so the program is started just as plain perf would start it.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "in_perf.h"
+
+/* The command has put the entry last, with a colon before it if the variable was set. */
+static void leave_environment(const char *entry)
+{
+	char *list = getenv("LD_PRELOAD");
+	char *start = list ? strstr(list, entry) : NULL;
+
+	if (start) {
+		const char *end = start + strlen(entry);
+
+		if (start == list && !*end)
+			unsetenv("LD_PRELOAD");
+		else
+			memmove(start - (start > list), end, strlen(end) + 1);
+	}
+	unsetenv(IN_PERF_PLAIN_NUMBERS);
+	unsetenv(IN_PERF_ENTRY);
+}
+
+static void adjust_perf(const char *entry)
+{
+	struct sigaction action;
+
+	sigaction(SIGCHLD, NULL, &action);
+	action.sa_flags |= SA_NOCLDSTOP;
+	sigaction(SIGCHLD, &action, NULL);
+	if (getenv(IN_PERF_PLAIN_NUMBERS))
+		setlocale(LC_NUMERIC, "C");
+	leave_environment(entry);
+}
+
+sighandler_t signal(int number, sighandler_t handler)
+{
+	sighandler_t (*next)(int, sighandler_t) = dlsym(RTLD_NEXT, "signal");
+	sighandler_t old = next(number, handler);
+
+	if (number == SIGCHLD && handler != SIG_DFL && handler != SIG_IGN &&
+	    getenv(IN_PERF_ENTRY) && strstr(program_invocation_short_name, IN_PERF_PROGRAM))
+		adjust_perf(getenv(IN_PERF_ENTRY));
+	return old;
+}
