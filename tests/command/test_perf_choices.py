@@ -68,6 +68,7 @@ def test_no_events_is_reported_only_if_perf_had_some_to_open(guest):
 
 @pytest.mark.kernels("6.12")
 def test_plain_runs_start_perf_once(guest, standin):
+    standin.core()
     standin.uncore()
     guest.write("perf", '#!/bin/sh\necho "$1" >>runs\nexec /usr/bin/perf "$@"\n', mode=0o755)
     for argv in (["stat"], ["stat", "-e", "cycles,cs"], ["stat", "-e", MARK], ["record", *QUICK]):

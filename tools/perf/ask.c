@@ -67,12 +67,18 @@ struct stat_trial ask_perf_to_count(const struct words *selection)
 	struct stat_trial trial = {
 		.system_wide = has_line(output, "counter stats for 'system wide'"),
 		.run_time = has_line(output, "^found event .*(duration|user|system)_time"),
+		.unparsed = has_line(output, "^event syntax error"),
 		.unsupported = has_line(output, "<not supported>") &&
 			       !has_line(output, "^sys_perf_event_open: .* = [0-9]+$"),
 	};
 
 	free(output);
 	return trial;
+}
+
+bool ask_perf_is_missing(void)
+{
+	return perf_prints(WORDS("--version"), "perf not found for kernel");
 }
 
 /* Type 4 is the processor's PMU, and needs no such PMU to be parsed. */

@@ -9,6 +9,8 @@
 #include "util/words.h"
 
 #define FIX_NO_PERF "Install perf (Debian: sudo apt install linux-perf), or set PERF to its path"
+#define FIX_NO_PERF_BEHIND_SCRIPT \
+	"Install it (sudo apt install linux-tools-$(uname -r)), or set PERF to any other, such as one in /usr/lib/linux-tools/"
 
 /* $PERF, or the name to look for on PATH. */
 const char *perf_path(void);
@@ -17,11 +19,15 @@ const char *perf_path(void);
 struct stat_trial {
 	bool system_wide; /* without being told to */
 	bool run_time; /* a metric uses duration_time or its kin */
+	bool unparsed; /* some event, which may be one of its own defaults */
 	bool unsupported; /* every event that it tried to open */
 };
 
 /* The words are the options that choose events. */
 struct stat_trial ask_perf_to_count(const struct words *selection);
+
+/* Whether it is Ubuntu's script, and that finds no perf for the running kernel. */
+bool ask_perf_is_missing(void);
 
 /* The module must be loaded. */
 bool ask_perf_sorts_groups(void);

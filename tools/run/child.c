@@ -17,8 +17,20 @@
 #include "util/shortage.h"
 #include "util/util.h"
 
+#define FIX_NOT_EXECUTABLE \
+	"Check that it is an executable file (chmod +x), on a file system without noexec"
+
 /* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+static const char *advice_for(int error, bool is_perf)
+{
+	if (shortage_advice(error))
+		return shortage_advice(error);
+	if (error != EACCES)
+		return is_perf ? FIX_NO_PERF : "Check the profiler's name and PATH";
+	return is_perf ? FIX_NOT_EXECUTABLE ", or set PERF to another perf" : FIX_NOT_EXECUTABLE;
+}
 
 void exec_profiler(char **argv, bool is_perf)
 {
@@ -26,10 +38,7 @@ void exec_profiler(char **argv, bool is_perf)
 
 	execvp(argv[0], argv);
 	error = errno;
-	say("cannot run '%s': %s. %s", argv[0], strerror(error),
-	    shortage_advice(error) ? shortage_advice(error) :
-	    is_perf		   ? FIX_NO_PERF :
-				     "Check the profiler's name and PATH");
+	say("cannot run '%s': %s. %s", argv[0], strerror(error), advice_for(error, is_perf));
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

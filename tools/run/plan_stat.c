@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "perf/ask.h"
+#include "perf/core_pmus.h"
 #include "run/plan_stat.h"
 #include "util/util.h"
 
@@ -47,6 +48,24 @@ static void learn_stat_events(struct plan *plan, const struct perf_args *scan)
 		(scan->traits & TRAIT_EVENTS) && !(scan->traits & TRAIT_NOT_TRACEPOINT);
 	plan->needs_no_events = (scan->traits & (TRAIT_NO_DEFAULT | TRAIT_RUN_TIME)) &&
 				!(scan->traits & (TRAIT_OPENED | TRAIT_METRICS));
+}
+
+/*
+ * A newer perf picks its default metrics by the processor's model, and gives up if it cannot parse their
+ * events. These are the defaults that need no counter.
+ */
+static void replace_failing_defaults(struct plan *plan, const struct perf_args *scan)
+{
+	char *events;
+
+	if ((scan->traits & (TRAIT_EVENTS | TRAIT_METRICS | TRAIT_NO_DEFAULT | TRAIT_NO_RUN)) ||
+	    core_pmu_exists() || !ask_perf_to_count(&plan->selection).unparsed)
+		return;
+	events = formatted("--event=%s,context-switches,cpu-migrations,page-faults",
+			   plan->cpu_wide ? "cpu-clock" : "task-clock");
+	words_add(&plan->command, events);
+	words_add(&plan->selection, events);
+	free(events);
 }
 
 static bool is_above_zero(const char *number)
@@ -120,6 +139,7 @@ void plan_stat(struct plan *plan, char **args)
 	if (!plan->opens_no_events && !perf_args_find(&scan, "append"))
 		plan->output = perf_args_value(&scan, "output");
 	learn_stat_events(plan, &scan);
+	replace_failing_defaults(plan, &scan);
 	if (plan->options.by_region && !plan->opens_no_events)
 		plan_rows(plan, &scan);
 	plan_scope_for_counters(plan);

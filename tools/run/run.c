@@ -2,14 +2,17 @@
 /* One gated run: options, plan, backend, child, result, warnings. */
 #include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "perf/ask.h"
 #include "run/build_ids.h"
 #include "run/child.h"
 #include "run/in_perf.h"
 #include "run/module_backend.h"
 #include "run/row_output.h"
 #include "run/run.h"
+#include "run/stats.h"
 #include "run/summary.h"
 #include "run/targets.h"
 #include "run/userspace_backend.h"
@@ -95,10 +98,22 @@ static bool conclude(const struct plan *plan, const struct result *result,
 	return close_report(report, plan->options.report_path);
 }
 
+/* Ubuntu's script exits with 2. Asking only after that costs a good run nothing. */
+static bool lacks_perf(const struct plan *plan, const struct result *result)
+{
+	return plan->is_perf && result->wait_status == W_EXITCODE(2, 0) &&
+	       !stats_gated(&result->stats) && ask_perf_is_missing();
+}
+
 static int exit_status(const struct plan *plan, const struct result *result, bool reported)
 {
 	int status = child_mirror(result->wait_status);
 
+	if (lacks_perf(plan, result)) {
+		say("'%s' is only a script, which finds no perf for this kernel. %s", perf_path(),
+		    FIX_NO_PERF_BEHIND_SCRIPT);
+		return EXIT_NOT_FOUND;
+	}
 	if (status)
 		return status;
 	if (plan->options.require_region && !(result->stats.state & PERFGATE_STATE_OPENED)) {
