@@ -76,14 +76,16 @@ static void print_figure(const struct line *line, const char *name, const char *
 	fputc('\n', line->out);
 }
 
-static void print_value(const struct line *line, const char *name, const char *unit, double value)
+static void print_value(const struct line *line, const char *name, const char *unit, double value,
+			bool much_overhead)
 {
 	begin(line, name);
 	add_number(line, value);
 	add_text(line, "");
 	add_text(line, unit);
-	for (int left = 3; left; left--)
-		add_text(line, "");
+	add_text(line, "");
+	add_text(line, "");
+	add_text(line, much_overhead ? "overhead" : "");
 	fputc('\n', line->out);
 }
 
@@ -97,12 +99,13 @@ static void print_row(const struct line *line, const struct ratio *ratios)
 		print_value(line, percentiles[i].name, "ns",
 			    row_durations(line->row) ?
 				    row_percentile(line->row, percentiles[i].share) :
-				    NAN);
+				    NAN,
+			    percentile_has_much_overhead(line->row, percentiles[i].share));
 	for (size_t i = 0; i < counters->count; i++)
 		print_figure(line, counters->list[i],
 			     counter_is_clock(counters->list[i]) ? "ns" : "", FIRST_COUNTER + i);
 	for (; ratios->name; ratios++)
-		print_value(line, ratios->name, "", ratio_of(ratios, line->row));
+		print_value(line, ratios->name, "", ratio_of(ratios, line->row), false);
 }
 
 void rows_print_fields(FILE *out, const struct rows *rows, const struct row_style *style)

@@ -148,6 +148,9 @@ static void work_out(const struct rows *rows, struct row *row, enum span span)
 	add_up_counters(rows, row);
 	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++)
 		estimate_overhead(rows, row, quantity);
+	row->figures[BLOCKED].overhead =
+		fmin(row->figures[TIME].overhead * cost_of(rows, row, TIME)->blocked_share,
+		     row->figures[BLOCKED].total);
 }
 
 static void take_mean(struct figure *figure, double runs)
@@ -298,10 +301,28 @@ bool is_much_overhead(double overhead, double amount)
 bool row_has_much_overhead(const struct rows *rows, const struct row *row)
 {
 	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->counters.count; quantity++) {
-		if (is_much_overhead(row->figures[quantity].overhead, row->figures[quantity].total))
+		if (quantity != BLOCKED &&
+		    is_much_overhead(row->figures[quantity].overhead, row->figures[quantity].total))
 			return true;
 	}
 	return false;
+}
+
+bool percentile_has_much_overhead(const struct row *row, double share)
+{
+	return row_durations(row) &&
+	       is_much_overhead(row->figures[TIME].overhead,
+				row->figures[CALLS].total * row_percentile(row, share));
+}
+
+struct figure row_running_time(const struct row *row)
+{
+	const struct figure *all = row->figures;
+	double total = fmax(all[TIME].total - all[BLOCKED].total - all[PREEMPTED].total, 0);
+
+	return (struct figure){ .total = total,
+				.overhead =
+					fmin(all[TIME].overhead - all[BLOCKED].overhead, total) };
 }
 
 bool counter_is_clock(const char *name)

@@ -37,6 +37,12 @@ double bucket_middle(size_t index);
 bool is_much_overhead(double overhead, double amount);
 bool row_has_much_overhead(const struct rows *rows, const struct row *row);
 
+/* The same for a percentile, against the overhead of an average call. */
+bool percentile_has_much_overhead(const struct row *row, double share);
+
+/* The total and the overhead of the time that was neither blocked nor preempted. */
+struct figure row_running_time(const struct row *row);
+
 bool counter_is_clock(const char *name);
 
 #endif

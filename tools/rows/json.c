@@ -62,6 +62,29 @@ static void add_counters(json_t *object, const struct rows *rows, const struct r
 	ratios_free(ratios);
 }
 
+static void mark_if(json_t *list, const char *name, bool much)
+{
+	if (much)
+		put_element(list, text_json(name));
+}
+
+/* The times that have a ! in the table. */
+static json_t *marked_json(const struct row *row)
+{
+	const struct figure *time = &row->figures[TIME], *blocked = &row->figures[BLOCKED];
+	struct figure running = row_running_time(row);
+	json_t *list = json_array();
+
+	mark_if(list, "total", is_much_overhead(time->overhead, time->total));
+	mark_if(list, "self", is_much_overhead(time->self_overhead, time->self));
+	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
+		mark_if(list, percentiles[i].name,
+			percentile_has_much_overhead(row, percentiles[i].share));
+	mark_if(list, "running", is_much_overhead(running.overhead, running.total));
+	mark_if(list, "blocked", is_much_overhead(blocked->overhead, blocked->total));
+	return list;
+}
+
 static void add_figures(json_t *object, const struct rows *rows, const struct row *row,
 			bool per_call)
 {
@@ -73,6 +96,7 @@ static void add_figures(json_t *object, const struct rows *rows, const struct ro
 	put_member(object, "unfinished",
 		   number_json((double)row->span.sums.unfinished / (rows->runs ?: 1)));
 	put_member(object, "high_overhead", json_boolean(row_has_much_overhead(rows, row)));
+	put_member(object, "marked", marked_json(row));
 	add_times(object, rows, row, per_call);
 	if (rows->counters.count)
 		add_counters(object, rows, row, per_call);

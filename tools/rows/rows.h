@@ -65,6 +65,7 @@ struct cost {
 	double inside;
 	double outermost; /* inside too, for a call that opens the gate */
 	double outside; /* to the self of the region around it */
+	double blocked_share; /* of a time: how much of it the thread waits, as for perfgate's answer */
 };
 
 enum boundary_kind {

@@ -12,7 +12,7 @@
 
 #define FORMAT 1
 
-#define COST "[fff]"
+#define COST "[fff]" /* the blocked share may follow */
 #define PATH "{s:i, s:i, s:s}"
 #define ROW "{s:i, s:[IIIIIII], s:o, s:o}"
 #define CALL "[IIi]"
@@ -59,7 +59,8 @@ bool rows_store(const struct rows *rows, bool has_waits, const char *file)
 	for (int kind = 0; rows->has_costs && kind < NR_BOUNDARY_KINDS; kind++) {
 		const struct cost *cost = &rows->costs[kind][TIME];
 
-		put_element(costs, json_pack(COST, cost->inside, cost->outermost, cost->outside));
+		put_element(costs, json_pack("[ffff]", cost->inside, cost->outermost, cost->outside,
+					     cost->blocked_share));
 	}
 	for (size_t i = 0; i < rows->functions.count; i++)
 		put_element(functions, text_json(rows->functions.list[i]));
@@ -132,6 +133,7 @@ static bool load(struct rows *rows, json_t *all)
 
 		rows->has_costs =
 			!json_unpack(item, COST, &cost->inside, &cost->outermost, &cost->outside);
+		cost->blocked_share = json_number_value(json_array_get(item, 3));
 	}
 	json_array_foreach(json_object_get(all, "functions"), i, item)
 		words_add(&rows->functions, json_string_value(item) ?: "");

@@ -73,12 +73,15 @@ static char *with_share(char *text, const char *before, double share, const char
 	return longer;
 }
 
-static char overhead_mark(struct table *table, double overhead, double amount)
+static char mark_if(struct table *table, bool much)
 {
-	bool much = is_much_overhead(overhead, amount);
-
 	table->has_overhead |= much;
 	return much ? '!' : ' ';
+}
+
+static char overhead_mark(struct table *table, double overhead, double amount)
+{
+	return mark_if(table, is_much_overhead(overhead, amount));
 }
 
 static void add_time(struct table *table, bool known, double nanoseconds, char mark)
@@ -99,7 +102,8 @@ static void add_times(struct table *table, const struct row *row)
 	const struct figure *time = &row->figures[TIME];
 	double divisor = row_divisor(row, table->style->per_call);
 	bool timed = time->total && divisor;
-	double blocked = row->figures[BLOCKED].total, preempted = row->figures[PREEMPTED].total;
+	const struct figure *blocked = &row->figures[BLOCKED];
+	struct figure running = row_running_time(row);
 
 	if (timed)
 		add_cell(table, with_spread(table, time_text(time->total / divisor), time),
@@ -109,12 +113,15 @@ static void add_times(struct table *table, const struct row *row)
 	add_time(table, timed, time->self / divisor,
 		 overhead_mark(table, time->self_overhead, time->self));
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
-		add_time(table, row_durations(row), row_percentile(row, shares[i]), ' ');
+		add_time(table, row_durations(row), row_percentile(row, shares[i]),
+			 mark_if(table, percentile_has_much_overhead(row, shares[i])));
 	if (!table->style->waits)
 		return;
-	add_time(table, timed, fmax(time->total - blocked - preempted, 0) / divisor, ' ');
-	add_time(table, divisor, blocked / divisor, ' ');
-	add_time(table, divisor, preempted / divisor, ' ');
+	add_time(table, timed, running.total / divisor,
+		 overhead_mark(table, running.overhead, running.total));
+	add_time(table, divisor, blocked->total / divisor,
+		 overhead_mark(table, blocked->overhead, blocked->total));
+	add_time(table, divisor, row->figures[PREEMPTED].total / divisor, ' ');
 }
 
 static void add_counter(struct table *table, const struct row *row, size_t index)

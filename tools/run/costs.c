@@ -22,6 +22,14 @@ static double above_noise(double cost)
 	return cost >= LEAST_COST ? cost : 0;
 }
 
+/* Preemption is the machine's doing. */
+static double blocked_share(const struct row *row)
+{
+	double blocked = row->figures[BLOCKED].total;
+
+	return blocked ? blocked / (blocked + row_running_time(row).total) : 0;
+}
+
 bool costs_learn(const struct rows *rows, const char *name, const char *around_name,
 		 struct cost *costs)
 {
@@ -38,11 +46,12 @@ bool costs_learn(const struct rows *rows, const char *name, const char *around_n
 
 		if (quantity == TIME || quantity >= FIRST_COUNTER)
 			costs[quantity] = (struct cost){
-				above_noise(per_call(inner, quantity)),
-				above_noise(per_call(alone, quantity)),
-				above_noise(both - per_call(inner, quantity)),
+				.inside = above_noise(per_call(inner, quantity)),
+				.outermost = above_noise(per_call(alone, quantity)),
+				.outside = above_noise(both - per_call(inner, quantity)),
 			};
 	}
+	costs[TIME].blocked_share = blocked_share(around);
 	return true;
 }
 
