@@ -118,6 +118,7 @@ static const struct perf_option {
 	{ "metric-no-merge", PERF_STAT, 0, MODIFIER, 0 },
 	{ "metric-no-threshold", PERF_STAT, 0, MODIFIER, 0 },
 	{ "metrics", PERF_STAT, 'M', EVENTS, TRAIT_METRICS },
+	{ "no-merge", PERF_STAT, 0, NONE, 0 },
 	{ "no-scale", PERF_STAT, 0, NONE, 0 },
 	{ "null", PERF_STAT, 'n', NONE, TRAIT_NO_DEFAULT },
 	{ "pmu-filter", PERF_STAT, 0, EVENTS, 0 },

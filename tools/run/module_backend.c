@@ -87,8 +87,8 @@ static void read_rows(struct result *result)
 		die_of_library_error();
 	result->rows->markers_open_gate =
 		stats.switched_events && (stats.state & PERFGATE_STATE_OPENED_BY_NAMES);
-	tallies_read(session, result->rows);
 	result->unnamed_counters += row_trial_name_counters(&known, session, result->rows);
+	tallies_read(session, result->rows, &known.columns);
 }
 
 static void prepare(struct plan *plan, struct result *result)

@@ -10,6 +10,7 @@ struct row_plan {
 	bool wanted;
 	bool per_thread;
 	bool unscaled;
+	bool by_core; /* each kind of core has its own counters */
 	bool json;
 	bool append;
 	bool intervals;

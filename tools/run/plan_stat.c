@@ -84,6 +84,7 @@ static void plan_rows(struct plan *plan, const struct perf_args *scan)
 		.wanted = true,
 		.per_thread = scan->traits & TRAIT_PER_THREAD,
 		.unscaled = perf_args_find(scan, "no-scale"),
+		.by_core = perf_args_find(scan, "no-merge"),
 		.json = perf_args_find(scan, "json-output"),
 		.append = perf_args_find(scan, "append"),
 		.intervals = is_above_zero(perf_args_value(scan, "interval-print")),
@@ -106,16 +107,20 @@ static void plan_rows(struct plan *plan, const struct perf_args *scan)
 		die("stat cannot select a --function with --region. Leave out --region: each function has its own row");
 }
 
-/* perf takes --per-thread only for threads that are there at its start. The rows need no such thing. */
+/* perf takes --per-thread only for threads that are there at its start, and some take --no-merge only with -a. */
+static bool is_for_rows_alone(const struct plan *plan, const struct perf_args *scan, char **word)
+{
+	return (plan->rows.per_thread && !(scan->traits & TRAIT_TASKS) &&
+		word == perf_args_find(scan, "per-thread")->word) ||
+	       (plan->rows.by_core && word == perf_args_find(scan, "no-merge")->word);
+}
+
 static void add_words(struct plan *plan, const struct perf_args *scan, char **args)
 {
-	const struct given_option *per_thread = perf_args_find(scan, "per-thread");
-
-	if (plan->rows.per_thread && !(scan->traits & TRAIT_TASKS)) {
-		words_add_until(&plan->command, args, per_thread->word);
-		args = per_thread->word + 1;
+	for (; args < scan->end; args++) {
+		if (!is_for_rows_alone(plan, scan, args))
+			words_add(&plan->command, *args);
 	}
-	words_add_until(&plan->command, args, scan->end);
 	plan->rows.end_of_options = plan->command.count;
 	words_add_until(&plan->command, scan->end, NULL);
 }

@@ -6,8 +6,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <libgen.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -17,6 +15,7 @@
 #include <unistd.h>
 
 #include "perf/ask.h"
+#include "perf/core_pmus.h"
 #include "rows/figures.h"
 #include "run/costs.h"
 #include "run/empty_regions.h"
@@ -100,50 +99,70 @@ static void find_names(const char *output, char **names)
 	regfree(&pattern);
 }
 
-/* As perf does when it has one name for two PMUs, on a processor with two kinds of core. */
-static char *with_pmu(const char *name, unsigned int pmu)
+static bool mentions(const struct words *words, const char *text)
 {
-	size_t length = strcspn(name, ":");
-	char *longer = NULL;
-	glob_t paths;
-
-	glob("/sys/bus/event_source/devices/*/type", 0, NULL, &paths);
-	for (size_t i = 0; !longer && i < paths.gl_pathc; i++) {
-		char *type = capture_file(paths.gl_pathv[i], NULL);
-
-		if (type && strtoul(type, NULL, 10) == pmu)
-			longer = formatted("%s/%.*s/%s", basename(dirname(paths.gl_pathv[i])),
-					   (int)length, name, name + length + !!name[length]);
-		free(type);
+	for (size_t i = 0; i < words->count; i++) {
+		if (strstr(words->list[i], text))
+			return true;
 	}
-	globfree(&paths);
-	return longer ?: formatted("%s", name);
+	return false;
 }
 
-static void learn_names(struct trial_counters *known, struct perfgate_session *session,
-			const char *output)
+/* Whether another kind of core has the event too. */
+static bool has_twin(char *const *names, char *const *pmus, size_t count, size_t index)
+{
+	char *own = event_without_pmu(names[index], pmus[index]);
+	bool found = false;
+
+	for (size_t i = 0; !found && i < count; i++) {
+		char *other = names[i] && pmus[i] && !equal(pmus[i], pmus[index]) ?
+				      event_without_pmu(names[i], pmus[i]) :
+				      NULL;
+
+		found = equal(own, other);
+		free(other);
+	}
+	free(own);
+	return found;
+}
+
+/* Versions of perf name the events of a hybrid processor in three ways. To name a PMU asks for the split. */
+static void add_name(struct trial_counters *known, const struct plan *plan, char *const *names,
+		     char *const *pmus, size_t count)
+{
+	size_t i = known->names.count;
+	char *name;
+
+	known->taken[i] = !names[i];
+	if (!names[i] || !pmus[i] || !has_twin(names, pmus, count, i)) {
+		words_add(&known->names, names[i] ?: "");
+		return;
+	}
+	known->merged[i] = !plan->rows.by_core && !mentions(&plan->selection, pmus[i]);
+	name = (known->merged[i] ? event_without_pmu : event_with_pmu)(names[i], pmus[i]);
+	words_add(&known->names, name);
+	free(name);
+}
+
+static void learn_names(struct trial_counters *known, const struct plan *plan,
+			struct perfgate_session *session, const char *output)
 {
 	struct perfgate_counter *all = known->attributes;
-	char *names[PERFGATE_MAX_COUNTERS] = { 0 };
+	char *names[PERFGATE_MAX_COUNTERS] = { 0 }, *pmus[PERFGATE_MAX_COUNTERS] = { 0 };
 	size_t count = 0;
 
 	while (count < PERFGATE_MAX_COUNTERS &&
-	       perfgate_session_get_counter(session, count, &all[count], sizeof(*all)) > 0)
+	       perfgate_session_get_counter(session, count, &all[count], sizeof(*all)) > 0) {
+		pmus[count] = core_pmu_name(all[count].pmu);
 		count++;
-	find_names(output, names);
-	for (size_t i = 0; i < count; i++) {
-		bool shared = false;
-		char *name;
-
-		for (size_t j = 0; names[i] && j < count; j++)
-			shared |= equal(names[j], names[i]) && all[j].pmu != all[i].pmu;
-		name = shared ? with_pmu(names[i], all[i].pmu) : formatted("%s", names[i] ?: "");
-		words_add(&known->names, name);
-		free(name);
-		known->taken[i] = !names[i];
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+	find_names(output, names);
+	for (size_t i = 0; i < count; i++)
+		add_name(known, plan, names, pmus, count);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		free(names[i]);
+		free(pmus[i]);
+	}
 }
 
 bool row_trial_run(const struct plan *plan, struct trial_counters *known)
@@ -153,9 +172,9 @@ bool row_trial_run(const struct plan *plan, struct trial_counters *known)
 	char *output = run_perf(plan, session);
 	bool measured;
 
-	learn_names(known, session, output);
+	learn_names(known, plan, session, output);
 	rows->room = known->names.count;
-	tallies_read(session, rows);
+	tallies_read(session, rows, NULL);
 	figures_work_out(rows, WHOLE_SESSION);
 	measured = costs_learn(rows, EMPTY_MARKER, AROUND_MARKERS, known->costs[BY_MARKER]) &&
 		   (!options_have_probes(&plan->options) ||
@@ -172,15 +191,23 @@ static bool is_same(const struct perfgate_counter *a, const struct perfgate_coun
 	       !memcmp(a->config, b->config, sizeof(a->config));
 }
 
+/* The trial may have run on either kind of core. */
+static void raise_cost(struct cost *cost, const struct cost *other)
+{
+	if (other->inside + other->outermost + other->outside >
+	    cost->inside + cost->outermost + cost->outside)
+		*cost = *other;
+}
+
 size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_session *session,
 			       struct rows *rows)
 {
 	struct perfgate_counter counter;
 	size_t unnamed = 0;
 
-	while (perfgate_session_get_counter(session, rows->counters.count, &counter,
+	while (perfgate_session_get_counter(session, known->columns.count, &counter,
 					    sizeof(counter)) > 0) {
-		size_t i = 0;
+		size_t i = 0, column;
 
 		while (i < known->names.count &&
 		       (known->taken[i] || !is_same(&known->attributes[i], &counter)))
@@ -189,16 +216,17 @@ size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_ses
 			char *name = formatted("%u:%#llx", counter.type,
 					       (unsigned long long)counter.config[0]);
 
-			costs_add_name(&rows->counters, name);
+			columns_add(&known->columns, rows, name, NO_KIND_OF_CORE);
 			free(name);
 			unnamed++;
 			continue;
 		}
 		known->taken[i] = true;
-		costs_add_name(&rows->counters, known->names.list[i]);
+		column = columns_add(&known->columns, rows, known->names.list[i],
+				     known->merged[i] ? counter.pmu : NO_KIND_OF_CORE);
 		for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
-			rows->costs[kind][FIRST_COUNTER + counter.index] =
-				known->costs[kind][FIRST_COUNTER + i];
+			raise_cost(&rows->costs[kind][FIRST_COUNTER + column],
+				   &known->costs[kind][FIRST_COUNTER + i]);
 	}
 	return unnamed;
 }

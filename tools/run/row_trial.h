@@ -2,7 +2,7 @@
 #ifndef TOOLS_RUN_ROW_TRIAL_H
 #define TOOLS_RUN_ROW_TRIAL_H
 
-#include "rows/rows.h"
+#include "run/columns.h"
 #include "run/plan.h"
 
 /* What the trial has found out, for each of its counters in turn. */
@@ -11,6 +11,8 @@ struct trial_counters {
 	struct perfgate_counter attributes[PERFGATE_MAX_COUNTERS];
 	bool taken[PERFGATE_MAX_COUNTERS]; /* by a counter of the real run */
 	struct cost costs[NR_BOUNDARY_KINDS][MAX_QUANTITIES];
+	bool merged[PERFGATE_MAX_COUNTERS]; /* with its like on other kinds of core */
+	struct columns columns; /* of the real run's counters */
 };
 
 /* Returns whether it has measured the costs. If perf fails, it will say why in the real run. */

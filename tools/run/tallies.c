@@ -10,7 +10,8 @@ static bool is_found(int result)
 	return result;
 }
 
-void tallies_read(struct perfgate_session *session, struct rows *rows)
+void tallies_read(struct perfgate_session *session, struct rows *rows,
+		  const struct columns *columns)
 {
 	struct perfgate_row row = { 0 };
 	uint32_t counts[PERFGATE_BUCKETS];
@@ -25,6 +26,8 @@ void tallies_read(struct perfgate_session *session, struct rows *rows)
 			rows_add_path(rows, &path);
 		for (size_t i = 0; i < PERFGATE_BUCKETS; i++)
 			histogram[i] = counts[i];
+		if (columns)
+			columns_merge(columns, row.counters);
 		rows_add(rows, &row, histogram);
 	}
 }

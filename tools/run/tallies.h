@@ -2,9 +2,11 @@
 #ifndef TOOLS_RUN_TALLIES_H
 #define TOOLS_RUN_TALLIES_H
 
-#include "rows/rows.h"
+#include "run/columns.h"
 
 /* Takes a reading of a session's tallies. Exits on failure. */
-void tallies_read(struct perfgate_session *session, struct rows *rows);
+/* With no columns, each counter has its own. */
+void tallies_read(struct perfgate_session *session, struct rows *rows,
+		  const struct columns *columns);
 
 #endif
