@@ -96,7 +96,7 @@ static bool child_got_it_too(const siginfo_t *info, pid_t child)
 }
 
 static int wait_and_forward(const struct plan *plan, const struct backend *backend, pid_t child,
-			    const sigset_t *signals)
+			    const sigset_t *signals, struct result *result)
 {
 	for (;;) {
 		siginfo_t info;
@@ -106,6 +106,8 @@ static int wait_and_forward(const struct plan *plan, const struct backend *backe
 		if (sigwaitinfo(signals, &info) < 0)
 			continue;
 		if (info.si_signo != SIGCHLD) {
+			result->interrupted |= info.si_signo != SIGUSR1 &&
+					       info.si_signo != SIGUSR2 && info.si_signo != SIGALRM;
 			if (!child_got_it_too(&info, child))
 				kill(child, info.si_signo);
 			if (backend->interrupt &&
@@ -156,7 +158,7 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 	backend->attach(plan, child);
 	row_output_start(plan, backend, result);
 	let_profiler_go(attached);
-	return wait_and_forward(plan, backend, child, &signals);
+	return wait_and_forward(plan, backend, child, &signals, result);
 }
 
 int child_mirror(int wait_status)
