@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The backend that gates through the module. No other part of a run knows of its session. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "perf/ask.h"
@@ -121,10 +122,16 @@ static void enter(const struct plan *plan)
 
 static bool collect(const struct plan *plan, struct result *result)
 {
+	struct left_open *left = &result->left_open;
+
 	(void)plan;
 	if (perfgate_session_get_stats(session, &result->stats, sizeof(result->stats)) ||
 	    perfgate_session_get_openers(session, &result->openers, sizeof(result->openers)))
 		die_of_library_error();
+	left->calls = result->stats.left_open_calls;
+	left->names = result->stats.left_open_names;
+	memcpy(left->comm, result->stats.left_open_comm, sizeof(left->comm) - 1);
+	memcpy(left->name, result->stats.left_open_name, sizeof(left->name) - 1);
 	return true;
 }
 

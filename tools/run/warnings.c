@@ -3,10 +3,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "perf/ask.h"
 #include "run/backend.h"
 #include "run/stats.h"
+#include "run/targets.h"
 #include "run/warnings.h"
 #include "symbol/inlined.h"
 #include "symbol/target_files.h"
@@ -31,6 +33,9 @@
 
 /* Even an empty region is open for up to three times as long as its switching takes. */
 #define SHORT_REGION_RATIO 4
+
+#define FIX_UNPOPPED \
+	"so all the later work counts for it. Look in it, and in the regions inside, for a return, an exception or an exit that skips a pop"
 
 /* A run that is being judged. */
 struct inquiry {
@@ -375,6 +380,76 @@ static bool hides_killing(const struct inquiry *run)
 	return run->plan->is_stat && (run->stats->state & PERFGATE_STATE_CHILD_KILLED);
 }
 
+/* perf's status says nothing of a process that it only attached to. */
+static void dead_target(struct inquiry *run)
+{
+	const struct target *target = &run->plan->target;
+	const char *ids = run->plan->opens_no_events ? NULL : target->ids;
+
+	for (pid_t id; ids && (id = target_next_id(&ids));) {
+		char *fate = NULL;
+
+		for (size_t i = 0; !fate && i < PERFGATE_MAX_DEATHS; i++) {
+			if ((pid_t)run->stats->deaths[i].pid == id)
+				fate = target_fate((int)run->stats->deaths[i].status);
+		}
+		if (fate)
+			warn(run,
+			     "process %d %s during the run, so the result ends there. Look for the cause in its own log",
+			     id, fate);
+		else if (run->result->wait_status && !stats_gated(run->stats) &&
+			 target_has_ended(target, id))
+			warn(run,
+			     "%s %d ended before perf could attach to it, so nothing was measured. Attach to one that runs for longer, or have perfgate start it",
+			     target->kind == TARGET_THREADS ? "thread" : "process", id);
+		free(fate);
+	}
+}
+
+/* A program that is told to end may well do so in a region. */
+static bool ended_by_itself(const struct inquiry *run)
+{
+	return stats_gated(run->stats) && !run->result->interrupted &&
+	       !WIFSIGNALED(run->result->wait_status) &&
+	       !(run->stats->state & PERFGATE_STATE_CHILD_KILLED);
+}
+
+static void unpopped_region(struct inquiry *run)
+{
+	const struct left_open *left = &run->result->left_open;
+	char *name;
+
+	if (!left->names || !ended_by_itself(run) ||
+	    !(run->options->by_region || run->options->regions.count ||
+	      (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES)))
+		return;
+	name = escaped(left->name[0] ? left->name : "(unreadable)", "");
+	if (left->names == 1)
+		warn(run, "the region '%s' was still open when its thread exited, " FIX_UNPOPPED,
+		     name);
+	else
+		warn(run,
+		     "regions such as '%s' were still open when %llu threads exited, " FIX_UNPOPPED,
+		     name, (unsigned long long)left->names);
+	free(name);
+}
+
+/* With an open start, a program's last call is meant to be an open. split-region has the cause of others. */
+static void unclosed_region(struct inquiry *run)
+{
+	const struct left_open *left = &run->result->left_open;
+	char *comm;
+
+	if (!left->calls || !ended_by_itself(run) || run->stats->start == PERFGATE_START_OPEN ||
+	    run->stats->split_processes)
+		return;
+	comm = escaped(left->comm, "");
+	warn(run,
+	     "%llu thread%s of '%s' opened the gate and exited without closing it, so all the later work was measured too. Have each thread that opens the gate close it; for one gate that any thread can close, use --scope=process",
+	     (unsigned long long)left->calls, plural(left->calls), comm);
+	free(comm);
+}
+
 /* Once a region has changed threads, some thread is left with a call that it never closes. */
 static bool hands_regions_over(const struct inquiry *run)
 {
@@ -519,6 +594,7 @@ static const struct rule rules[] = {
 	{ "killed",
 	  "a signal killed the program, so the counts cover only part of its work, and perf stat's exit status does not show that. Remove the cause and run it again",
 	  .test = hides_killing },
+	{ "dead-target", .judge = dead_target },
 	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
 	{ "shared-gate", .judge = shared_gate },
@@ -559,6 +635,8 @@ static const struct rule rules[] = {
 	{ "stray-pop",
 	  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
 	  .test = has_stray_pop },
+	{ "unpopped-region", .judge = unpopped_region },
+	{ "unclosed-region", .judge = unclosed_region },
 	{ "replaced-tool", .judge = replaced_tool },
 	{ "overlapping-ranges", .judge = overlapping_ranges },
 	{ "unpaired-range",
