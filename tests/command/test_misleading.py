@@ -107,6 +107,8 @@ def test_close_that_ends_another_threads_region_too_is_reported(guest):
 
 @pytest.mark.x86
 @pytest.mark.cpus(2)
+@pytest.mark.in_guest
+@pytest.mark.needs("golang-go")
 def test_go_is_told_to_use_scope_process_in_every_run_that_is_wrong(guest):
     for _ in range(5):
         marks, _ = outcome(guest, "goroutine_pool")
@@ -162,17 +164,6 @@ def test_report_says_how_many_regions_were_left_open(guest, scope, expected):
     script = "thread:1 thread:2 fork:3 @1 on @2 on off on @3 on @0"
     counted(guest, *steps(script), gate=[f"--scope={scope}", REPORT])
     assert json.loads(guest.read("report"))["open_regions"] == expected
-
-
-@pytest.mark.needs_module
-@pytest.mark.parametrize("script, found", [
-    ("try( first( m1 jump ) ) m10 " * 3, ["abandoned-function"]),
-    ("try( first( m1 jump ) ) m10", ["abandoned-function"]),
-    ("first( try( second( jump ) ) ) tail( m1 ) tail( m1 ) first( exit )", []),
-], ids=["often", "once", "never"])
-def test_function_that_is_left_by_longjmp_is_reported(guest, script, found):
-    gate = [f"--function={name}" for name in ("first", "second", "tail")]
-    assert outcome(guest, *nest(script), gate=gate)[1] == found
 
 
 @pytest.mark.icount

@@ -22,10 +22,12 @@ static __attribute__((noinline)) void marked(void)
 }
 
 /* It begins by saving a register, as most functions do, which the kernel need not step over. */
-static __attribute__((noinline)) void probed(void)
-{
-	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
-}
+__attribute__((visibility("hidden"))) void probed(void), probed_return(void);
+#ifdef __aarch64__
+__asm__(".pushsection .text; .balign 4; probed: stp x29, x30, [sp, -16]!; ldp x29, x30, [sp], 16; probed_return: ret; .popsection");
+#else
+__asm__(".pushsection .text; probed: push %rbp; pop %rbp; probed_return: ret; .popsection");
+#endif
 
 static void go_through(void (*empty)(void), const char *around)
 {
@@ -38,10 +40,10 @@ static void go_through(void (*empty)(void), const char *around)
 	}
 }
 
-/* The program itself comes first. */
+/* Turns an address into an offset in the program's file, which comes first. */
 static int find_offset(struct dl_phdr_info *file, size_t size, void *offset)
 {
-	uintptr_t address = (uintptr_t)probed - file->dlpi_addr;
+	uintptr_t address = *(__u64 *)offset - file->dlpi_addr;
 
 	(void)size;
 	for (int i = 0; i < file->dlpi_phnum; i++) {
@@ -53,15 +55,15 @@ static int find_offset(struct dl_phdr_info *file, size_t size, void *offset)
 	return 1;
 }
 
-static int open_probe(bool on_return)
+static int open_probe(void (*place)(void))
 {
 	char *type = capture_file("/sys/bus/event_source/devices/uprobe/type", NULL);
 	struct perf_event_attr attr = {
 		.type = type ? strtoul(type, NULL, 10) : PERF_TYPE_MAX,
 		.size = sizeof(attr),
-		.config = on_return,
 		.sample_period = 1,
 		.uprobe_path = (uintptr_t) "/proc/self/exe",
+		.probe_offset = (uintptr_t)place,
 	};
 
 	free(type);
@@ -71,8 +73,9 @@ static int open_probe(bool on_return)
 
 static bool add_probes(int session)
 {
-	struct perfgate_event leave = { sizeof(leave), 0, open_probe(true), PERFGATE_ROLE_LEAVE };
-	struct perfgate_name enter = { sizeof(enter), open_probe(false), EMPTY_FUNCTION };
+	struct perfgate_event leave = { sizeof(leave), 0, open_probe(probed_return),
+					PERFGATE_ROLE_EXIT };
+	struct perfgate_name enter = { sizeof(enter), open_probe(probed), EMPTY_FUNCTION };
 
 	return !ioctl(session, PERFGATE_IOC_ADD_EVENT, &leave) &&
 	       !ioctl(session, PERFGATE_IOC_ADD_FUNCTION, &enter);
