@@ -197,3 +197,11 @@ def test_tracepoint_keeps_its_own_data_before_the_label(guest):
     count = kept(guest, event=MARK, program=steps("m30"))
     assert count == 10 and by_path(guest) == {"outer>inner": 10}
     assert len(script(guest, "event,trace")) == 10
+
+
+def test_wait_gets_the_stack_with_which_its_thread_left_the_cpu(guest):
+    count = kept(guest, modes="timed waits", program=("sifted", "2"), before=("taskset", "-c", "0"))
+    text = guest.run("perf", "script", "-i", "perf.data", "-F", "period,event,ip,sym").stdout
+    for event in ("blocked", "preempted"):
+        assert len(re.findall(rf" {event}:", text)) == len(re.findall(rf" 7 +{event}:", text)) == count
+        assert re.search(rf"{event}: *\n(\t.*\n)*\t.* (__schedule|schedule)\n", text)

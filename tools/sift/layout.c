@@ -14,6 +14,7 @@
 
 #define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+#define AFTER_RAW (~(2ULL * PERF_SAMPLE_RAW - 1) & ~(uint64_t)PERF_SAMPLE_IDENTIFIER)
 
 static size_t bits(uint64_t mask)
 {
@@ -225,10 +226,12 @@ static void put_field(struct bytes *out, uint64_t present, uint64_t value)
 		bytes_add_u64(out, value);
 }
 
-void layout_make_up(struct bytes *out, const struct recorded_event *event,
-		    const struct sift_sample *facts, const struct sift_label *label)
+void layout_make_up(struct bytes *out, const struct parsed_sample *sample,
+		    const struct sift_label *label)
 {
-	size_t start = bytes_begin_record(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	size_t start = bytes_begin_record(out, PERF_RECORD_SAMPLE, sample->misc);
+	const struct recorded_event *event = sample->event;
+	const struct sift_sample *facts = &sample->facts;
 	struct cursor ids = cursor_of(event->ids.data, event->ids.size);
 	uint64_t type = event->written_type, id = cursor_u64(&ids);
 
@@ -242,6 +245,13 @@ void layout_make_up(struct bytes *out, const struct recorded_event *event,
 	put_field(out, type & PERF_SAMPLE_STREAM_ID, id);
 	put_field(out, type & PERF_SAMPLE_CPU, UINT32_MAX);
 	bytes_add_u64(out, facts->period);
+	if (sample->body.at) {
+		put_rest(out, start, sample, label, true);
+		return;
+	}
+	put_field(out, type & PERF_SAMPLE_CALLCHAIN, 0);
 	put_raw(out, cursor_of("", 0), label, true);
+	/* Each later field is one zero when it is empty. */
+	bytes_add(out, NULL, bits(type & AFTER_RAW) * WORD);
 	bytes_end_record(out, start);
 }

@@ -10,6 +10,7 @@ struct parsed_sample {
 	struct sift_sample facts;
 	const struct recorded_event *event;
 	uint16_t misc;
+	bool is_made_up;
 	struct cursor body;
 	struct cursor counts; /* of PERF_SAMPLE_READ */
 	struct cursor chain, raw, stack; /* each with its sizes */
@@ -26,8 +27,8 @@ uint64_t layout_time(const struct perf_header *header, struct cursor body);
 void layout_write(struct bytes *out, const struct parsed_sample *sample,
 		  const struct sift_label *label, bool timed);
 
-/* Adds a sample of the event that has only these facts, and a timed label. */
-void layout_make_up(struct bytes *out, const struct recorded_event *event,
-		    const struct sift_sample *facts, const struct sift_label *label);
+/* Adds a sample of that event with those facts and a timed label. If it has a body, it gets its stacks. */
+void layout_make_up(struct bytes *out, const struct parsed_sample *sample,
+		    const struct sift_label *label);
 
 #endif

@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include "perf/args.h"
+#include "perf/ask.h"
+#include "perf/events.h"
+#include "sift/made_up.h"
 #include "sift/sift.h"
 #include "util/escape.h"
 #include "util/util.h"
@@ -168,6 +171,22 @@ static void refuse_unfit(const struct perf_args *scan)
 		    escaped(clock, ""));
 }
 
+/* It comes last, since a filter or a cgroup goes with the events before it. */
+static void add_switch_event(struct command *command)
+{
+	const struct perf_args *scan = &command->scan;
+	bool has_stacks = perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
+	bool has_events = scan->traits & TRAIT_EVENTS;
+	size_t end = scan->end - command->words->list;
+	char *event = formatted("--event=context-switches/period=1,branch_type=no,%sname=%s/",
+				has_stacks ? "" : "call-graph=fp,", SWITCH_EVENT);
+
+	words_insert(command->words, end, event);
+	if (!has_events)
+		words_insert(command->words, end, "--event=" DEFAULT_EVENT);
+	free(event);
+}
+
 /* perf would refuse before it starts the program. */
 static void check_path(const char *path)
 {
@@ -203,6 +222,11 @@ void sift_take_options(struct sift_options *options, struct words *perf_command,
 	take_compression(&command, options);
 	take_switching(&command, options);
 
+	/* A switch happens in the kernel, so it takes the right to sample that. */
+	options->wait_stacks = options->timed && options->waits &&
+			       !ask_kernel_for_event((struct perf_event_attr){ 0 });
+	if (options->wait_stacks)
+		add_switch_event(&command);
 	words_insert(perf_command, first_option, "--output=-");
 	words_insert(perf_command, first_option, "--clockid=monotonic");
 	words_insert(perf_command, first_option, "--timestamp");

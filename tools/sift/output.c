@@ -234,7 +234,7 @@ void output_sample(struct output *output, const struct bytes *record,
 	if (time_ns > times[1])
 		times[1] = time_ns;
 	output->samples++;
-	output->in_round |= sample->body.at != NULL;
+	output->in_round |= !sample->is_made_up;
 	programs_note_sample(output->programs, sample);
 	add(output, record->data, record->size, time_ns);
 }

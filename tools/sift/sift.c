@@ -4,12 +4,10 @@
 
 #include "sift/compress.h"
 #include "sift/gains.h"
+#include "sift/made_up.h"
 #include "sift/output.h"
 #include "sift/sift.h"
 #include "util/util.h"
-
-/* The module's PMU has whatever type the kernel gives it. This is one that no PMU has. */
-#define MADE_UP_TYPE 0x5047
 
 struct sift {
 	struct sift_options options;
@@ -18,7 +16,7 @@ struct sift {
 	struct bytes record; /* the one being made */
 	bool has_magic, damaged;
 	struct perf_header header;
-	size_t calls_event; /* those of waits follow it */
+	struct made_up *made_up; /* if timed */
 	struct output *output; /* once the header is complete */
 	struct table counters;
 	uint64_t kept, dropped, lost, lost_by_event;
@@ -34,47 +32,19 @@ struct sift *sift_open(const struct sift_options *options, sift_judge *judge)
 	return sift;
 }
 
-/* A reader finds a sample's event by its id, so that has to be where the other events have it. */
-static size_t add_event(struct sift *sift, uint64_t config, const char *name)
-{
-	const struct perf_event_attr *first = &sift->header.events->attr;
-	uint64_t shared = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR |
-			  PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-	struct perf_event_attr attr = {
-		.type = MADE_UP_TYPE,
-		.config = config,
-		.sample_freq = 1,
-		.freq = 1,
-		.sample_type = (first->sample_type & shared) | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW,
-		.read_format = first->read_format,
-		.sample_id_all = first->sample_id_all,
-		.use_clockid = first->use_clockid,
-		.clockid = first->clockid,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-
-	return perf_header_add_event(&sift->header, &attr, name);
-}
-
 static bool begin_output(struct sift *sift)
 {
 	struct perf_header *header = &sift->header;
 	const struct sift_options *options = &sift->options;
 	struct compression compression = compression_at(options->compression);
 
-	if (!header->nr_events || (options->timed && !(header->events->attr.sample_type &
-						       (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER))))
+	if (!header->nr_events)
 		return false;
 	for (size_t i = 0; options->labels && i < header->nr_events; i++)
 		header->events[i].written_type |= PERF_SAMPLE_RAW;
-	if (options->timed)
-		sift->calls_event = add_event(sift, PERFGATE_PMU_CALLS, "gate-calls");
-	if (options->timed && options->waits) {
-		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_BLOCKED, "blocked");
-		add_event(sift, PERFGATE_PMU_WAITS + PERFGATE_WAIT_PREEMPTED, "preempted");
-	}
+	sift->made_up = options->timed ? made_up_new(header, options->waits) : NULL;
+	if (options->timed && !sift->made_up)
+		return false;
 	if (options->compression)
 		perf_header_set_feature(header, FEATURE_COMPRESSED, &compression,
 					sizeof(compression));
@@ -91,6 +61,8 @@ static bool take_sample(struct sift *sift, uint16_t misc, struct cursor body)
 
 	if (!layout_parse(&sift->header, misc, body, &sample))
 		return false;
+	if (sift->made_up && made_up_take_switch(sift->made_up, &sample))
+		return true;
 	if (!sift->judge(&sample.facts, &label)) {
 		sift->dropped++;
 		gains_take(&sift->counters, &sample, NULL, output_files(sift->output));
@@ -136,6 +108,8 @@ static bool take_record(struct sift *sift, const struct perf_event_header *head,
 		sift->lost_by_event += cursor_u64(&body);
 		break;
 	}
+	if (sift->made_up)
+		made_up_note_record(sift->made_up, record);
 	output_record(sift->output, record);
 	return true;
 }
@@ -190,20 +164,15 @@ void sift_add(struct sift *sift, uint32_t pid, uint32_t tid, uint64_t time_ns,
 	      const struct sift_label *label)
 {
 	struct sift_sample facts = { pid, tid, time_ns, .period = label->call.duration_ns };
-	size_t event = sift->calls_event + label->call.kind - PERFGATE_CALL_END;
-	struct sift_label written = *label;
 
-	if (!sift->output || !sift->options.timed || event >= sift->header.nr_events)
-		return;
-	if (label->call.kind != PERFGATE_CALL_END)
-		written.call.duration_ns = 0;
-	sift->record.size = 0;
-	layout_make_up(&sift->record, &sift->header.events[event], &facts, &written);
-	output_sample(sift->output, &sift->record, &(struct parsed_sample){ .facts = facts });
+	if (sift->made_up)
+		made_up_add(sift->made_up, sift->output, &facts, label);
 }
 
 void sift_pass(struct sift *sift, uint64_t time_ns)
 {
+	if (sift->made_up)
+		made_up_pass(sift->made_up, sift->output, time_ns);
 	if (sift->output)
 		output_pass(sift->output, time_ns);
 }
@@ -225,6 +194,10 @@ bool sift_close(struct sift *sift, struct sift_totals *totals)
 		.dropped = sift->dropped,
 		.lost = sift->lost > sift->lost_by_event ? sift->lost : sift->lost_by_event,
 	};
+	if (sift->made_up) {
+		made_up_pass(sift->made_up, sift->output, UINT64_MAX);
+		made_up_free(sift->made_up);
+	}
 	if (sift->output && !output_close(sift->output))
 		whole = false;
 	perf_header_free(&sift->header);

@@ -24,6 +24,7 @@ struct sift_options {
 
 	/* sift_take_options() fills in these, and path, and sets quiet for perf's -q. */
 	struct words command; /* as it was, for the header */
+	bool wait_stacks; /* the user's rights let waits have stacks */
 	int compression; /* zstd's level, or 0 */
 	bool switch_on_signal; /* SIGUSR2 is for sift_switch() */
 	uint64_t switch_bytes, switch_ns, max_bytes;

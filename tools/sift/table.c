@@ -24,6 +24,17 @@ void *table_at(struct table *table, uint64_t key, size_t size)
 	return *node + 1;
 }
 
+static void visit(const void *node, VISIT order, void *action)
+{
+	if (order == postorder || order == leaf)
+		(*(void (**)(void *))action)(*(uint64_t *const *)node + 1);
+}
+
+void table_each(const struct table *table, void (*action)(void *value))
+{
+	twalk_r(table->root, visit, (void *)&action);
+}
+
 void table_clear(struct table *table)
 {
 	tdestroy(table->root, free);

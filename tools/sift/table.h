@@ -12,6 +12,7 @@ struct table {
 
 /* A value begins as so many zeros, and stays where it is until the table is cleared. */
 void *table_at(struct table *table, uint64_t key, size_t size);
+void table_each(const struct table *table, void (*action)(void *value));
 void table_clear(struct table *table);
 
 #endif
