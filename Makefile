@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Werror=implicit-function-declaration
 .PHONY: all module clean
 
 -include userlib/rules.mk userlib/preload/rules.mk userlib/in_perf/rules.mk \
-	userlib/dlfilter/rules.mk tools/rules.mk userlib/python/rules.mk examples/rules.mk \
+	userlib/recorder/rules.mk userlib/dlfilter/rules.mk tools/rules.mk userlib/python/rules.mk examples/rules.mk \
 	tests/rules.mk packaging/rules.mk
 
 module:

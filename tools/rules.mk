@@ -11,7 +11,7 @@ PPROF := $(BUILD)/generated/pprof.pb-c
 
 all: $(BUILD)/bin/perfgate
 
-$(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools
+$(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools -iquote userlib
 
 # The page's style and scripts take the places of the lines that name them.
 $(PAGE): $(wildcard tools/report/page/*.*)

@@ -163,9 +163,6 @@ def without_module(guest, program, scope, start):
 def test_random_program_without_the_module_is_exact(guest, seed, scope):
     for index, start in enumerate(STARTS):
         for most_alive in (1, MOST_ALIVE):
-            # Tasks share one gate, which is the contract only in this scope.
-            if most_alive > 1 and scope != "all":
-                continue
             program = Program(seed * 10 + index, names=True, most_alive=most_alive)
             assert without_module(guest, program, scope, start) == program.expected[scope, start], (
                 f"{start}; {program}")
@@ -181,3 +178,40 @@ def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest
         assert marks.by_path(guest) == {
             ">".join(path) or "(unnamed)": count
             for path, count in wanted_paths(program, scope, "closed", True).items()}, str(program)
+
+
+@pytest.mark.userspace
+@pytest.mark.cpus(2)
+@pytest.mark.parametrize("scope", SCOPES)
+def test_random_program_without_the_module_has_exact_rows(guest, seed, scope):
+    program = Program(seed * 10 + len(scope), length=160, names=True)
+    for gate_by, calls in [("names", False), ("names,calls", True)]:
+        rows = rows_of(guest, program, f"--scope={scope}", f"--gate-by={gate_by}")
+        assert {path: counted for path, (_, counted) in rows.items() if counted} == wanted_paths(
+            program, scope, "closed", calls), f"{gate_by}; {program}"
+        if not calls:
+            assert {path: count for path, (count, _) in rows.items() if count} == program.calls[
+                scope], str(program)
+
+
+def rows_of(guest, program, *options):
+    found = marks.report_of(guest, "stat", "--by-region", *options, "-x,", "-e", marks.MARK,
+                            "steps", *program.steps)
+    return {tuple(name for name in row["path"] if name != "(unnamed)"):
+            (row["calls"], row["counters"][marks.MARK]["self"]) for row in found["by_region"]}
+
+
+@pytest.mark.one_kernel
+@pytest.mark.cpus(2)
+def test_both_backends_give_the_same_rows_and_stock_perf_the_same_samples(guest, seed):
+    program = Program(seed * 10 + 5, length=160, names=True)
+
+    def outcome(*options):
+        rows = rows_of(guest, program, *options)
+        guest.run("perfgate", "record", "--by-region", *options, *marks.QUICK, "-c", 1,
+                  "-e", marks.MARK, "steps", *program.steps)
+        return ({path: row for path, row in rows.items() if any(row)}, marks.by_path(guest),
+                marks.samples(guest, "sym"))
+
+    assert outcome("--backend=userspace", "--gate-by=names") == outcome(
+        "--backend=module", "--gate-by=names"), str(program)

@@ -128,6 +128,7 @@ def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(gu
         line: f"{events} {line}".split() for line, events in added.items()}
 
 
+@pytest.mark.needs_module
 def test_the_default_event_is_still_recorded_behind_a_dummy(guest):
     guest.run("perfgate", "record", "-n", *OUTPUT, *steps("on off"), user=1000)
     dummy, event = guest.run("perf", "evlist", "-f", "-i", "perf.data").stdout.splitlines()
@@ -135,12 +136,11 @@ def test_the_default_event_is_still_recorded_behind_a_dummy(guest):
     assert event.startswith(("cycles", "cpu-clock", "task-clock"))
 
 
-def test_the_closing_line_appears_on_a_terminal(guest, backend):
+def test_the_closing_line_appears_on_a_terminal(guest):
     def last_line(*argv):
         return guest.run("perfgate", *argv, *REGION, tty=True).stderr.splitlines()[-1]
 
-    ending = {"module": "1000 samples kept, 1500 dropped", "userspace": r"open for [\d.]+ ms"}
-    assert re.fullmatch(f"perfgate: 1 region; {ending[backend]}",
+    assert re.fullmatch("perfgate: 1 region; 1000 samples kept, 1500 dropped",
                         last_line("record", *OUTPUT, "-c", "1", "-e", MARK))
     assert re.fullmatch(r"perfgate: 1 region; open for [\d.]+ ms \(perf's elapsed .* whole run\)",
                         last_line("stat", *STAT))

@@ -201,10 +201,10 @@ def test_a_container_that_refuses_perf_events_is_told_the_capability(guest):
 
 
 @pytest.mark.no_module
-def test_a_container_that_refuses_seccomp_has_no_backend(guest):
+def test_a_container_that_refuses_seccomp_has_named_regions_alone(guest):
     result = run_doctor(guest, "--json", under=["refuse", "seccomp"], env=CONTAINER)
-    assert json.loads(result.stdout)["backend"] is None
-    assert "allow the system call seccomp" in Report(result).says("backend")
+    assert json.loads(result.stdout)["backend"] == "userspace"
+    assert "The two prctls do not" in Report(result).says("backend")
     assert json.loads(run_doctor(guest, "--json").stdout)["backend"] == "userspace"
 
 

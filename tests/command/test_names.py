@@ -23,11 +23,11 @@ PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 
 @on_every_kernel
 @pytest.mark.cpus(2)
-def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest, backend):
+def test_each_sample_has_its_path_in_a_file_that_perf_opens(guest):
     assert labelled(guest, *JOB) == PATHS
     [recorded] = samples(guest).values()
     # The launcher's own getppid is a mark to the tracepoint alone.
-    assert recorded in {"module": [360], "userspace": [366, 367]}[backend]
+    assert recorded == 360
     assert f"Samples: {recorded}" in guest.run("perf", "report", "-f", "-i", "perf.data",
                                                "--stdio").stdout
 
@@ -46,8 +46,8 @@ def test_user_sees_each_function_of_the_example_in_its_own_region(guest):
 
 
 @pytest.mark.parametrize("options", [
-    ["-g"], ["--call-graph=dwarf,512"], with_module(["-a"]), ["-z"], ["--overwrite"],
-    ["--raw-samples"], ["-e", "page-faults,cpu-clock"]], ids=" ".join)
+    ["-g"], ["--call-graph=dwarf,512"], with_module(["-a"]), ["-z"],
+    with_module(["--overwrite"]), ["--raw-samples"], ["-e", "page-faults,cpu-clock"]], ids=" ".join)
 def test_labels_combine_with_perfs_options(guest, options):
     if options == ["-z"] and "zstd: [ on" not in guest.run("perf", "version",
                                                            "--build-options").stdout:

@@ -30,7 +30,7 @@ def test_every_spelling_of_the_monotonic_clock_is_taken(host, clock):
 @pytest.mark.parametrize("clock", ["4", "raw", "monotonic_raw"])
 def test_another_clock_is_refused_without_the_module(host, clock):
     result = host.run("perfgate", "record", "--by-region", "-k", clock, *REGION, check=False)
-    assert result.returncode == 125 and "another clock" in result.stderr
+    assert result.returncode == 125 and "needs the module" in result.stderr
 
 
 @pytest.mark.one_kernel
@@ -67,7 +67,8 @@ def test_output_for_programs_has_a_decimal_point_and_the_program_keeps_its_comma
 def test_program_gets_nothing_of_what_is_preloaded_into_perf(host, tool, preload):
     def seen(*profiler):
         lines = host.run(*profiler, *FAULTS, "env", env={"LD_PRELOAD": preload}).stdout.splitlines()
-        return sorted(line for line in lines if line.startswith(("LD_", "PERFGATE_", "LC_")))
+        return sorted(line for line in lines if line.startswith(("LD_", "PERFGATE_", "LC_"))
+                      and not line.startswith("PERFGATE_RECORDER="))
 
     assert seen("perfgate", *tool) == seen("perf", *tool)
 

@@ -7,12 +7,10 @@ import time
 import pytest
 
 from tests.host_report import DATA, as_json, perfgate
-from tests.marks import (MARK, QUICK, by_path, calls_and_marks, counted, counts, labelled, report,
-                         report_of, rows_in, steps, tallied)
+from tests.marks import MARK, QUICK, counted, counts, labelled, report, report_of, rows_in, steps
 
 userspace = pytest.mark.userspace
 JOB = "m5 on m100 off m7"
-NAMED = "m5 push:a m20 push:b m3 pop pop m7"
 COUNT = ("-x,", "-e", MARK)
 RECORD = (*QUICK, "-c", 1, "-e", MARK)
 AUTO = {"PERFGATE_BACKEND": None}
@@ -42,23 +40,21 @@ def test_what_needs_the_module_is_refused_with_the_reason(guest):
     guest.run("install", "-m", "4755", "/usr/bin/true", "setuid")
     for words, reason in [
             ("stat -p 1", "attaching"), ("record -a true", "whole CPUs"), ("stat", "whole CPUs"),
-            ("record --function main true", "no probe"), ("record --waits true", "no stack"),
+            ("record --function main true", "no probe"),
             ("record --context=process true", "--context"), ("run true", "perfgate run"),
             ("stat -D 5 true", "-D or --control"), ("record --control=fd:3 true", "--control"),
-            ("record --by-region -o - true", "one file"), ("stat ./setuid", "no_new_privs"),
-            ("stat --by-region -i true", "--no-inherit"),
-            ("record --by-region -k realtime true", "CLOCK_MONOTONIC")]:
+            ("stat ./setuid", "no_new_privs"),
+            ("stat --by-region -i true", "--no-inherit")]:
         result = guest.run("perfgate", *words.split(), check=False, env=AUTO)
         assert result.returncode == 125, words
         assert reason in result.stderr and "needs the module, and perfgate cannot" in result.stderr
 
 
 @userspace
-@pytest.mark.parametrize("call, words", [
-    ("perf_event_open", "--cap-add PERFMON"), ("seccomp", "allow the system call seccomp")])
-def test_container_is_told_what_to_allow(guest, call, words):
-    result = guest.run("refuse", call, "perfgate", "stat", "touch", "ran", check=False)
-    assert result.returncode == 125 and words in result.stderr
+def test_container_is_told_what_to_allow(guest):
+    result = guest.run("refuse", "perf_event_open", "perfgate", "stat", "touch", "ran", check=False)
+    assert result.returncode == 125
+    assert "--cap-add PERFMON" in result.stderr and "--cap-add SYS_ADMIN" in result.stderr
     assert guest.run("ls").stdout == ""
 
 
@@ -82,43 +78,8 @@ def test_static_32_bit_program_has_calls(guest):
 
 
 @userspace
-@pytest.mark.cpus(2)
-def test_threads_that_would_have_had_different_gates_get_a_warning(guest):
-    job = steps("thread:1 @1 on m10 @0 m5 @1 off")
-    found = report_of(guest, "stat", *COUNT, *job)
-    assert (counts(found["stderr"]), found["warned"]) == ({MARK: 15}, ["shared-gate"])
-    assert report_of(guest, "stat", "--scope=all", *COUNT, *job)["warned"] == []
-    assert labelled(guest, *job) == {"(unnamed)": 10}
-
-
-@userspace
-def test_rows_have_counters_only_while_those_are_exact(guest):
-    assert calls_and_marks(tallied(guest, *COUNT, *steps(NAMED))) == {"a": (1, 20), "a>b": (1, 3)}
-    rows = tallied(guest, "--start=open", *COUNT, warned=["no-counters"],
-                   *steps("thread:1 push:a @1 push:b m3 @0 m2 @1 pop @0 pop"))
-    assert {path: (row["calls"], "counters" in row) for path, row in rows.items()} == {
-        "a": (1, False), "b": (1, False)}
-    assert tallied(guest, "-n", *steps(NAMED))["a>b"]["calls"] == 1
-
-
-def denied(guest, call, *argv):
-    result = guest.run("refuse", call, "perfgate", argv[0], "--gate-report=report", *argv[1:])
-    found = json.loads(guest.read("report"))
-    return result.stderr, [warning["id"] for warning in found["warnings"]], found
-
-
-@userspace
-def test_perf_takes_orders_where_its_descriptors_cannot_be_had(guest):
-    stderr, warned, _ = denied(guest, "pidfd_getfd", "stat", *COUNT, *steps(f"{JOB} {JOB}"))
-    assert (counts(stderr), len(stderr.splitlines()), warned) == ({MARK: 200}, 1, [])
-    _, warned, found = denied(guest, "pidfd_getfd", "stat", "--by-region", *COUNT, *steps(NAMED))
-    assert (warned, rows_in(found)["a>b"]["calls"]) == (["no-counters"], 1)
-
-
-@userspace
-@pytest.mark.parametrize("under", [[], ["refuse", "pidfd_getfd"]], ids=["directly", "by orders"])
-def test_symbols_of_a_program_that_starts_between_regions_resolve(guest, under):
-    guest.run(*under, "perfgate", "record", *RECORD, *steps("on m1 off exec on m2 off"))
+def test_symbols_of_a_program_that_starts_between_regions_resolve(guest):
+    guest.run("perfgate", "record", *RECORD, *steps("on m1 off exec on m2 off"))
     [functions] = [event["functions"] for event in report(guest)["events"].values()]
     [function] = functions
     assert function["samples"] == 3 and function["name"] in ("syscall", "act")
@@ -145,12 +106,6 @@ def test_profile_has_no_library_from_before_the_program(guest):
     assert len([line for line in maps.splitlines() if "r-xp" in line and "/libc.so" in line]) == 1
 
 
-@userspace
-def test_markers_out_of_reach_get_a_warning(guest):
-    _, warned, _ = denied(guest, "process_vm_writev", "stat", *COUNT, *steps(NAMED))
-    assert "unreachable-markers" in warned
-
-
 def kill(guest, signal, pid):
     guest.run("sh", "-c", f"kill -{signal} {pid}")
 
@@ -171,33 +126,10 @@ def while_perfgate_is_stopped(guest, argv, first, meanwhile, last):
 
 
 @userspace
-@pytest.mark.cpus(2)
-def test_samples_are_unknown_while_the_log_is_full_and_right_again_afterwards(guest):
-    assert while_perfgate_is_stopped(
-        guest, ["record", "--by-region", *RECORD], "push:a m1",
-        "loop:30000 push:b pop end pop push:c m5", "push:d m2 pop m3 pop m9") == ["lost-markers"]
-    assert by_path(guest) == {"a": 1, "(unknown)": 5, "c": 3, "c>d": 2}
-
-
-@userspace
 @pytest.mark.kernels("6.12")
 def test_lost_context_switches_get_a_warning(guest):
-    assert while_perfgate_is_stopped(guest, ["stat", *COUNT], "on thread:1",
-                                     "loop:12000 @1 @0 end", "off")[-1] == "lost-tasks"
-
-
-@userspace
-@pytest.mark.kernels("6.12")
-def test_perf_that_takes_no_orders_holds_the_program_up_only_for_a_while(guest):
-    run = guest.spawn("refuse", "pidfd_getfd", "perfgate", "stat", "--gate-report=report", *COUNT,
-                      *steps("say wait on off say"))
-    perf = parent_of(guest, run.readline().split()[0])
-    kill(guest, "STOP", perf)
-    run.write("\n")
-    run.readline()
-    kill(guest, "CONT", perf)
-    run.wait(check=True)
-    assert '"late-perf"' in guest.read("report")
+    assert while_perfgate_is_stopped(guest, ["stat", "--by-region", *COUNT], "on thread:1",
+                                     "loop:30000 @1 @0 end", "off")[-1] == "lost-tasks"
 
 
 def standbys(guest):
@@ -211,12 +143,10 @@ def standbys(guest):
 
 
 @userspace
-@pytest.mark.parametrize("victim, under", [
-    ("perfgate", []), ("perf", []), ("perf", ["refuse", "pidfd_getfd"])],
-    ids=["perfgate", "perf", "perf that takes orders"])
+@pytest.mark.parametrize("victim", ["perfgate", "perf"])
 @pytest.mark.cpus(2)
-def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim, under):
-    run = guest.spawn(*under, "perfgate", "stat", *COUNT, "insistent", "calls")
+def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim):
+    run = guest.spawn("perfgate", "stat", *COUNT, "insistent", "calls")
     program = run.readline().strip()
     pid = run.pid if victim == "perfgate" else parent_of(guest, program)
     kill(guest, "STOP", pid)
@@ -224,32 +154,19 @@ def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim, under):
     run.wait_exit()
     run.close_stdin()
     assert run.readline().strip() == "done"
-    assert ("is not gated" in run.wait().stderr) == (victim == "perfgate")
+    assert ("counts are lost" in run.wait().stderr) == (victim == "perfgate")
     assert standbys(guest) == 0
-
-
-@userspace
-def test_program_goes_on_if_perfgate_is_killed_while_recording(guest):
-    run = guest.spawn("perfgate", "record", "--by-region", *RECORD,
-                      *steps("on say wait off on off say"))
-    started = run.readline()
-    kill(guest, "KILL", run.pid)
-    run.wait_exit()
-    guest.run("sleep", "1")
-    run.write("\n")
-    assert run.readline() == started
-    assert guest.run("perfgate", "report", check=False).returncode == 125
 
 
 @userspace
 @pytest.mark.kernels("6.12")
 def test_wait_for_perfgate_at_the_end_of_a_call_is_not_running_time(guest):
     run = guest.spawn("perfgate", "record", "--durations", *RECORD, *steps("on say wait off"))
-    run.readline()
-    kill(guest, "STOP", run.pid)
+    supervisor = parent_of(guest, parent_of(guest, run.readline().split()[0]))
+    kill(guest, "STOP", supervisor)
     run.write("\n")
-    guest.run("sleep", "2")
-    kill(guest, "CONT", run.pid)
+    guest.run("sleep", "1")
+    kill(guest, "CONT", supervisor)
     run.wait(check=True)
     row = rows_in(report(guest))["(unnamed)"]
     assert sum(row["wait_ns"].values()) > row["time_ns"]["total"] / 2
@@ -293,7 +210,7 @@ def test_rows_end_when_perf_stops_sampling(guest):
 @pytest.mark.x86
 @pytest.mark.kernels("6.12")
 @pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
-def test_waits_of_a_static_programs_markers_are_blocked_time_and_overhead(guest):
+def test_waits_of_a_32_bit_programs_markers_are_blocked_time_and_overhead(guest):
     guest.run("perfgate", "record", "--durations", *RECORD, "steps32",
               *"loop:200 push:a pop end".split())
     row = rows_in(report(guest))["a"]
@@ -336,12 +253,6 @@ def test_marker_under_by_region_makes_no_system_call(guest):
         return report(guest)["events"]["syscalls:sys_enter_prctl"]["samples"]
 
     assert calls(1) == calls(1000)
-
-
-@userspace
-def test_closing_line_says_that_the_whole_run_was_recorded(guest):
-    assert "perf recorded the whole run, and perfgate report leaves out" in guest.run(
-        "perfgate", "record", "--by-region", *RECORD, *steps(NAMED), tty=True).stderr
 
 
 # perfgate record --durations -c 1 -e MARK, with a journal of format 1. It must always open.

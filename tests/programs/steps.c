@@ -103,6 +103,8 @@ static void await_turn(int me, bool spins)
 	}
 	while (stage->leaving && !has_exited(stage->leaving, stage->leaving_whole))
 		usleep(500);
+	if (stage->leaving)
+		let_perfgate_catch_up();
 	stage->leaving = 0;
 }
 

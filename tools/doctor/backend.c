@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "userspace/filter.h"
+#include "launch/filter.h"
 
 static const char *why_no_module(const struct doctor *doctor)
 {
@@ -34,12 +34,14 @@ enum verdict check_backend(struct doctor *doctor)
 		return doctor_finds(doctor, VERDICT_SKIPPED,
 				    "PERFGATE_BACKEND asks for the module, and %s", why);
 	error = filter_try();
+	doctor->backend = "userspace";
 	if (error) {
 		doctor_advises(doctor, "%s", filter_advice(error));
-		return doctor_finds(doctor, VERDICT_FAILED,
-				    "%s, and seccomp refuses a listener: %s", why, strerror(error));
+		return doctor_finds(
+			doctor, VERDICT_OK,
+			"named regions work now, with the userspace backend, since %s. The two prctls do not, since seccomp refuses a listener: %s",
+			why, strerror(error));
 	}
-	doctor->backend = "userspace";
 	return doctor_finds(doctor, VERDICT_OK,
 			    "record and stat work now, with the userspace backend, since %s%s", why,
 			    would_load ? "; a run as root first tries to load it" : "");

@@ -67,7 +67,7 @@ void worst_calls_add(struct perfgate_call *worst, const struct perfgate_call *mo
 	}
 }
 
-static void add_sums(struct perfgate_sums *sums, const struct perfgate_sums *more)
+void sums_add(struct perfgate_sums *sums, const struct perfgate_sums *more)
 {
 	if (more->calls > more->unfinished &&
 	    (sums->calls == sums->unfinished || more->min_ns < sums->min_ns))
@@ -89,7 +89,7 @@ static void add_to(struct rows *rows, struct row *row, const struct perfgate_row
 	memcpy(row->comm, from->comm, sizeof(row->comm) - 1);
 	for (struct row *outer = row->outer; outer; outer = outer->outer)
 		memcpy(outer->comm, row->comm, sizeof(outer->comm));
-	add_sums(&now->sums, &from->sums);
+	sums_add(&now->sums, &from->sums);
 	for (size_t i = 0; i < rows->room; i++) {
 		now->counters[i].count += from->counters[i].count;
 		now->counters[i].enabled_ns += from->counters[i].enabled_ns;

@@ -110,6 +110,8 @@ size_t row_path(const struct row *row, const char *names[PERFGATE_MAX_LEVELS]);
 /* Both have PERFGATE_WORST_CALLS, the longest first. */
 void worst_calls_add(struct perfgate_call *worst, const struct perfgate_call *more);
 
+void sums_add(struct perfgate_sums *sums, const struct perfgate_sums *more);
+
 /* Takes a PERFGATE_WAIT_*. */
 const char *wait_name(unsigned int kind);
 

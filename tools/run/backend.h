@@ -17,8 +17,8 @@ struct backend {
 	void (*attach)(const struct plan *plan, pid_t profiler);
 	/* In the profiler's process, just before its exec. */
 	void (*enter)(const struct plan *plan);
-	/* The profiler has been told to end. It may be NULL. */
-	void (*interrupt)(const struct plan *plan);
+	/* perfgate has had a signal. Returns true to keep it from the profiler. It may be NULL. */
+	bool (*take_signal)(const struct plan *plan, int number);
 	/* Takes a reading of the rows, at any time after prepare(), and in any one thread. */
 	void (*read_rows)(struct result *result);
 	/* Once the profiler has ended, fills in the statistics. Returns false if a file lacks something. */

@@ -23,6 +23,8 @@
 /* Those that end a profiler, and those that steer one: SIGUSR2 makes perf write a snapshot. */
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 
+static bool has_taken_over;
+
 static const char *advice_for(int error, bool is_perf)
 {
 	if (shortage_advice(error))
@@ -54,7 +56,7 @@ static void restore_default(int number)
 
 /*
  * SIGINT, because perf stat prints its counts on that and loses them on SIGTERM. perf record would end
- * the program too, and without the module would leave a file that looks whole and is not gated.
+ * the program too, and without the module has no file to finish.
  */
 static void end_with_parent(const struct plan *plan, pid_t parent)
 {
@@ -108,11 +110,10 @@ static int wait_and_forward(const struct plan *plan, const struct backend *backe
 		if (info.si_signo != SIGCHLD) {
 			result->interrupted |= info.si_signo != SIGUSR1 &&
 					       info.si_signo != SIGUSR2 && info.si_signo != SIGALRM;
-			if (!child_got_it_too(&info, child))
+			if (!(backend && backend->take_signal &&
+			      backend->take_signal(plan, info.si_signo)) &&
+			    !child_got_it_too(&info, child))
 				kill(child, info.si_signo);
-			if (backend->interrupt &&
-			    (info.si_signo == SIGINT || info.si_signo == SIGTERM))
-				backend->interrupt(plan);
 			continue;
 		}
 		ended = waitpid(child, &status, WNOHANG);
@@ -121,6 +122,42 @@ static int wait_and_forward(const struct plan *plan, const struct backend *backe
 		if (ended)
 			return status;
 	}
+}
+
+/* They stay blocked to the end, so that a second Ctrl-C cannot cut the report short. */
+static void block_signals(sigset_t *signals, sigset_t *inherited)
+{
+	sigemptyset(signals);
+	sigaddset(signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
+		sigaddset(signals, forwarded[i]);
+	if (has_taken_over)
+		sigaddset(signals, SIGNAL_OF_ORPHAN);
+	sigprocmask(SIG_BLOCK, signals, inherited);
+}
+
+void child_take_over(void)
+{
+	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+	sigset_t signals, inherited_mask;
+	pid_t parent = getpid(), child;
+
+	block_signals(&signals, &inherited_mask);
+	child = fork();
+	if (child < 0)
+		die("cannot start a process: %s. %s", strerror(errno),
+		    shortage_advice(errno) ?: "Check ulimit -u");
+	if (child)
+		_exit(child_mirror(
+			wait_and_forward(NULL, NULL, child, &signals, &(struct result){ 0 })));
+	/* So that killing perfgate by name spares it. */
+	prctl(PR_SET_NAME, "gate-recording");
+	prctl(PR_SET_PDEATHSIG, SIGNAL_OF_ORPHAN);
+	if (getppid() != parent)
+		_exit(EXIT_TROUBLE);
+	has_taken_over = true;
+	signal(SIGCHLD, inherited_action);
+	sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 }
 
 int child_run(const struct plan *plan, const struct backend *backend, struct result *result)
@@ -132,13 +169,7 @@ int child_run(const struct plan *plan, const struct backend *backend, struct res
 	int attached[2];
 	pid_t child;
 
-	/* They stay blocked to the end, so that a second Ctrl-C cannot cut the report short. */
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaddset(&signals, forwarded[i]);
-	sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
-
+	block_signals(&signals, &inherited_mask);
 	child = pipe2(attached, O_CLOEXEC) ? -1 : fork();
 	if (child < 0)
 		die("cannot start the profiler: %s. %s", strerror(errno),

@@ -6,7 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "../../userlib/in_perf/in_perf.h"
+#include "in_perf/in_perf.h"
 #include "run/in_perf.h"
 #include "symbol/target_files.h"
 #include "util/installed.h"
@@ -28,12 +28,19 @@ static bool takes_library(const char *command)
 	return takes;
 }
 
+/* Then even a script that starts perf must pass the library on. */
+static bool counts_for_perf(const struct plan *plan)
+{
+	return plan->in_userspace && plan->is_stat && !plan->needs_no_events;
+}
+
 void in_perf_prepare(const struct plan *plan)
 {
 	char *self;
 	int fd;
 
-	if (!plan->is_perf || plan->opens_no_events || !takes_library(plan->command.list[0]))
+	if (!plan->is_perf || plan->opens_no_events ||
+	    !(counts_for_perf(plan) || takes_library(plan->command.list[0])))
 		return;
 	entry = installed_library(IN_PERF_LIBRARY);
 	if (!strpbrk(entry, " :$"))

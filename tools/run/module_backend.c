@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "perf/ask.h"
+#include "recorder/arena.h"
 #include "run/cgroup_clock.h"
 #include "run/module_backend.h"
 #include "run/row_trial.h"
@@ -82,13 +83,16 @@ static struct rows *prepare_rows(const struct plan *plan)
 
 static void read_rows(struct result *result)
 {
+	struct perfgate_counter counter;
 	struct perfgate_stats stats;
 
 	if (perfgate_session_get_stats(session, &stats, sizeof(stats)))
 		die_of_library_error();
 	result->rows->markers_open_gate =
 		stats.switched_events && (stats.state & PERFGATE_STATE_OPENED_BY_NAMES);
-	result->unnamed_counters += row_trial_name_counters(&known, session, result->rows);
+	while (perfgate_session_get_counter(session, known.columns.count, &counter,
+					    sizeof(counter)) > 0)
+		result->unnamed_counters += !row_trial_name_counter(&known, &counter, result->rows);
 	tallies_read(session, result->rows, &known.columns);
 }
 
@@ -118,6 +122,8 @@ static void enter(const struct plan *plan)
 				   plan->options.descendants ? PERFGATE_ADOPT_DESCENDANTS : 0))
 		die_of_library_error();
 	triggers_restore_limit();
+	/* Under another perfgate that has no module, markers would go to that one. */
+	unsetenv(RECORDER_VARIABLE);
 }
 
 static bool collect(const struct plan *plan, struct result *result)

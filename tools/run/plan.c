@@ -33,11 +33,8 @@ static void check_without_module(const struct plan *plan, const struct perf_args
 	plan_require_module(plan, options_shape_samples(options),
 			    "each of --context, --split-contexts, --extrapolate and --timings",
 			    "nothing sees a sample as it is taken: leave those out");
-	plan_require_module(
-		plan, options->waits, "--waits",
-		"a wait has no stack: --durations gives each region's blocked and preempted time");
 	plan_require_module(plan, scan->traits & TRAIT_OFF_CPU, "--off-cpu",
-			    "nothing gates it: --durations gives each region's blocked time");
+			    "nothing gates it: --waits gives each region's waits");
 	plan_require_module(
 		plan,
 		(plan->is_stat ? options->by_region : options->durations) &&
@@ -49,7 +46,7 @@ static void check_without_module(const struct plan *plan, const struct perf_args
 			    "only the perf that perfgate starts is gated: leave it out");
 	plan_require_module(plan, perf_args_find(scan, "delay") || perf_args_find(scan, "control"),
 			    "combining the gate with perf's -D or --control",
-			    "perfgate uses those itself: leave them out");
+			    "perfgate switches nothing, and uses --control itself: leave them out");
 }
 
 void plan_other_profiler(struct plan *plan, char **args)

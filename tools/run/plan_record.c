@@ -9,7 +9,6 @@
 #include "run/build_ids.h"
 #include "run/plan_record.h"
 #include "run/record_events.h"
-#include "userspace/events.h"
 #include "util/util.h"
 
 #ifdef __x86_64__
@@ -175,30 +174,12 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 {
 	if (!plan->options.by_region)
 		return;
-	if (scan->traits & TRAIT_SWITCHED)
+	if ((scan->traits & TRAIT_SWITCHED) && !plan->in_userspace)
 		die("--by-region cannot label events that are gated by disabling them: --timings, :S, hardware traces, -n, and -u with this perf. Leave those out, or pick one region with --region NAME");
-	words_add(&plan->command, "--raw-samples");
+	if (!plan->in_userspace)
+		words_add(&plan->command, "--raw-samples");
 	if (!find_scattering(scan) && !plan->opens_no_events)
 		plan->profile = perf_args_value(scan, "output") ?: "perf.data";
-}
-
-/* Without the module, labels are joined to the samples later, by time, from a journal at the file's end. */
-static void prepare_journal(struct plan *plan, const struct perf_args *scan)
-{
-	if (plan->opens_no_events)
-		return;
-	plan->profile = perf_args_value(scan, "output") ?: "perf.data";
-	plan_require_module(
-		plan, find_scattering(scan) || !can_be_added_to(plan->profile),
-		"--by-region with a pipe, --switch-output, --timestamp-filename or --threads",
-		"the markers' times go at the end of one file: give -o one");
-	plan_require_module(
-		plan,
-		!perf_args_clock_is_monotonic(scan) || perf_args_find(scan, "no-timestamp") ||
-			(scan->traits & TRAIT_TRACE),
-		"--by-region with another clock, --no-timestamp or a hardware trace",
-		"samples are labelled by their time on CLOCK_MONOTONIC: leave those out");
-	add_file_and_clock(&plan->command, scan);
 }
 
 /* The rows go at the end of perf's file, which must be one, and must cover the same calls. */
@@ -223,19 +204,17 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 	plan->rows = (struct row_plan){ .wanted = true, .path = path };
 	plan->user_waits = plan->options.waits &&
 			   ask_kernel_for_event((struct perf_event_attr){ 0 }) == EACCES;
-	if (!plan->in_userspace)
-		add_file_and_clock(&plan->command, scan);
+	add_file_and_clock(&plan->command, scan);
 	if (plan->user_waits)
 		words_add(&plan->command, "--user-callchains");
 }
 
 static void plan_in_userspace(struct plan *plan, const struct perf_args *scan, char **args)
 {
+	prepare_labels(plan, scan);
 	prepare_durations(plan, scan);
-	if (plan->options.by_region)
-		prepare_journal(plan, scan);
-	else if (!plan->opens_no_events)
-		add_dummy(&plan->command, scan, "dummy/name=" SIDEBAND_EVENT "/u", false);
+	if (plan->profile)
+		add_file_and_clock(&plan->command, scan);
 	words_add_until(&plan->command, args, NULL);
 }
 

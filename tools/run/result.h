@@ -8,7 +8,7 @@
 
 #include "rows/rows.h"
 #include "trigger/triggers.h"
-#include "userspace/accounts.h"
+#include "recording/findings.h"
 
 /* Threads that exited, or whose process did, with no signal and in a region of their own. */
 struct left_open {

@@ -144,18 +144,13 @@ static void add_name(struct trial_counters *known, const struct plan *plan, char
 	free(name);
 }
 
-static void learn_names(struct trial_counters *known, const struct plan *plan,
-			struct perfgate_session *session, const char *output)
+void row_trial_learn_names(struct trial_counters *known, const struct plan *plan, size_t count,
+			   const char *output)
 {
-	struct perfgate_counter *all = known->attributes;
 	char *names[PERFGATE_MAX_COUNTERS] = { 0 }, *pmus[PERFGATE_MAX_COUNTERS] = { 0 };
-	size_t count = 0;
 
-	while (count < PERFGATE_MAX_COUNTERS &&
-	       perfgate_session_get_counter(session, count, &all[count], sizeof(*all)) > 0) {
-		pmus[count] = core_pmu_name(all[count].pmu);
-		count++;
-	}
+	for (size_t i = 0; i < count; i++)
+		pmus[i] = core_pmu_name(known->attributes[i].pmu);
 	find_names(output, names);
 	for (size_t i = 0; i < count; i++)
 		add_name(known, plan, names, pmus, count);
@@ -170,9 +165,14 @@ bool row_trial_run(const struct plan *plan, struct trial_counters *known)
 	struct perfgate_session *session = open_session(plan);
 	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
 	char *output = run_perf(plan, session);
+	size_t count = 0;
 	bool measured;
 
-	learn_names(known, plan, session, output);
+	while (count < PERFGATE_MAX_COUNTERS &&
+	       perfgate_session_get_counter(session, count, &known->attributes[count],
+					    sizeof(known->attributes[0])) > 0)
+		count++;
+	row_trial_learn_names(known, plan, count, output);
 	rows->room = known->names.count;
 	tallies_read(session, rows, NULL);
 	figures_work_out(rows, WHOLE_SESSION);
@@ -199,34 +199,27 @@ static void raise_cost(struct cost *cost, const struct cost *other)
 		*cost = *other;
 }
 
-size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_session *session,
-			       struct rows *rows)
+bool row_trial_name_counter(struct trial_counters *known, const struct perfgate_counter *counter,
+			    struct rows *rows)
 {
-	struct perfgate_counter counter;
-	size_t unnamed = 0;
+	size_t i = 0, column;
 
-	while (perfgate_session_get_counter(session, known->columns.count, &counter,
-					    sizeof(counter)) > 0) {
-		size_t i = 0, column;
+	while (i < known->names.count &&
+	       (known->taken[i] || !is_same(&known->attributes[i], counter)))
+		i++;
+	if (i == known->names.count) {
+		char *name = formatted("%u:%#llx", counter->type,
+				       (unsigned long long)counter->config[0]);
 
-		while (i < known->names.count &&
-		       (known->taken[i] || !is_same(&known->attributes[i], &counter)))
-			i++;
-		if (i == known->names.count) {
-			char *name = formatted("%u:%#llx", counter.type,
-					       (unsigned long long)counter.config[0]);
-
-			columns_add(&known->columns, rows, name, NO_KIND_OF_CORE);
-			free(name);
-			unnamed++;
-			continue;
-		}
-		known->taken[i] = true;
-		column = columns_add(&known->columns, rows, known->names.list[i],
-				     known->merged[i] ? counter.pmu : NO_KIND_OF_CORE);
-		for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
-			raise_cost(&rows->costs[kind][FIRST_COUNTER + column],
-				   &known->costs[kind][FIRST_COUNTER + i]);
+		columns_add(&known->columns, rows, name, NO_KIND_OF_CORE);
+		free(name);
+		return false;
 	}
-	return unnamed;
+	known->taken[i] = true;
+	column = columns_add(&known->columns, rows, known->names.list[i],
+			     known->merged[i] ? counter->pmu : NO_KIND_OF_CORE);
+	for (int kind = 0; kind < NR_BOUNDARY_KINDS; kind++)
+		raise_cost(&rows->costs[kind][FIRST_COUNTER + column],
+			   &known->costs[kind][FIRST_COUNTER + i]);
+	return true;
 }

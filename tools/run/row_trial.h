@@ -18,8 +18,12 @@ struct trial_counters {
 /* Returns whether it has measured the costs. If perf fails, it will say why in the real run. */
 bool row_trial_run(const struct plan *plan, struct trial_counters *known);
 
-/* Gives the session's new counters their names and costs. Returns how many the trial did not have. */
-size_t row_trial_name_counters(struct trial_counters *known, struct perfgate_session *session,
-			       struct rows *rows);
+/* From the output of perf stat -vv, in which counts are numbered. The attributes are filled in. */
+void row_trial_learn_names(struct trial_counters *known, const struct plan *plan, size_t count,
+			   const char *output);
+
+/* Gives the run's next counter its name and costs. Returns false if the trial did not have it. */
+bool row_trial_name_counter(struct trial_counters *known, const struct perfgate_counter *counter,
+			    struct rows *rows);
 
 #endif

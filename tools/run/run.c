@@ -79,7 +79,7 @@ static bool is_watched(const struct gate_options *options)
 static void announce(const struct plan *plan)
 {
 	if (plan->why_no_module && !plan->options.quiet && !plan->opens_no_events)
-		say("running without the module, which would add a gate for each thread, cheaper calls, -p, -a, --function and --waits (see perfgate doctor; --backend=userspace drops this line)");
+		say("running without the module, which would add cheaper prctls, -p, -a and --function (see perfgate doctor; --backend=userspace drops this line)");
 	if (plan->notice && is_watched(&plan->options))
 		say("%s", plan->notice);
 }

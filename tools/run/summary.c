@@ -50,10 +50,7 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 		fputs("perfgate: named regions", stderr);
 	else
 		fprintf(stderr, "perfgate: %llu region%s", regions, plural(regions));
-	if (stats->filtered_events && plan->in_userspace)
-		fputs("; perf recorded the whole run, and perfgate report leaves out what lay outside the gate",
-		      stderr);
-	else if (stats->filtered_events)
+	if (stats->filtered_events)
 		fprintf(stderr, "; %llu sample%s kept, %llu dropped", kept, plural(kept),
 			(unsigned long long)stats->samples_dropped);
 	if (stats->sampling_contexts || (stats->sampling_flags & PERFGATE_SAMPLING_SPLIT))
@@ -126,11 +123,6 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 	add_command(report, plan, result);
 	put_member(report, "selected", words_json(plan->options.regions.list));
 	stats_add_json(report, &result->stats);
-	if (plan->in_userspace && result->stats.filtered_events) {
-		put_member(report, "samples_kept", json_null());
-		put_member(report, "samples_dropped", json_null());
-	}
-	put_member(report, "astray_ns", count_json(result->findings.astray_ns));
 	add_openers(report, &result->openers);
 	if (rows) {
 		put_member(report, "runs", count_json(rows->runs ?: 1));

@@ -1,37 +1,38 @@
 // SPDX-License-Identifier: MIT
-/* The backend that needs no module. perf starts the program through a launcher, which puts a filter on it. */
-#include <errno.h>
+/* The backend that needs no module. perf starts the program through a launcher, and tools/recording/ follows it. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "../../userlib/launch/launch.h"
+#include "launch/launch.h"
+#include "launch/needs.h"
 #include "perf/ask.h"
+#include "recording/supervisor.h"
+#include "run/child.h"
 #include "run/userspace_backend.h"
 #include "run/userspace_trial.h"
 #include "symbol/target_files.h"
-#include "trigger/preload.h"
-#include "userspace/events.h"
-#include "userspace/needs.h"
-#include "userspace/supervisor.h"
 #include "util/installed.h"
 #include "util/util.h"
 
 static char *launcher;
 static bool supervises;
+static struct sift_options profile;
+static struct trial_counters known;
 
 static bool gains_rights(const struct elf_file *program)
 {
 	const struct stat *status = &program->status;
 
-	return ((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
-	       ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
-	       fgetxattr(program->fd, "security.capability", NULL, 0) > 0;
+	return geteuid() && (((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
+			     ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
+			     fgetxattr(program->fd, "security.capability", NULL, 0) > 0);
 }
 
-/* A program that cannot be read may still run. Markers of any other C library than ours take the slow way. */
+/* A program that cannot be read may still run. */
 static void open_backend(const struct plan *plan)
 {
 	const char *why;
@@ -44,90 +45,103 @@ static void open_backend(const struct plan *plan)
 	if (lack.cause)
 		die("%s. %s", lack.cause, lack.fix);
 	program = target_open_program(plan->target.workload, &why);
-	plan_require_module(plan, program && geteuid() && gains_rights(program),
+	plan_require_module(plan, program && gains_rights(program),
 			    "a program that is setuid or has file capabilities",
 			    "no_new_privs would take its rights away: put sudo before perfgate");
-	if (plan->options.by_region &&
-	    (!program ||
-	     (elf_file_is_native(program) && strstr(program->interpreter ?: "", "ld-linux"))))
-		preload_journal();
 	elf_file_close(program);
+	if (plan->profile)
+		child_take_over();
 }
 
-static void add_option(struct plan *plan, const char *option)
-{
-	words_insert(&plan->command, plan->first_option, option);
-	plan->rows.end_of_options++;
-}
-
-static void rewrite_command(struct plan *plan, bool switches, const int control[2])
-{
-	char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
-
-	words_insert(&plan->command, plan->command.count - plan->workload_words, launcher);
-	if (control[0] >= 0)
-		add_option(plan, option);
-	if (switches)
-		add_option(plan, "--delay=-1");
-	free(option);
-}
-
-/* perf stat does its job better without it. */
-static bool needs_control(const struct plan *plan)
+/* perfgate counts in its place, so perf stat must load our library, and has no use for more rights. */
+static void drop_perfs_rights(struct plan *plan)
 {
 	const char *why;
 	struct elf_file *perf = target_open_program(perf_path(), &why);
-	bool needs = !plan->is_stat || (perf && geteuid() && gains_rights(perf)) ||
-		     !events_can_be_taken();
 
+	if (perf && perf->interpreter && gains_rights(perf)) {
+		free(plan->command.list[0]);
+		plan->command.list[0] = formatted("%s", perf->name);
+		words_insert(&plan->command, 0, perf->interpreter);
+		plan->first_option++;
+		plan->rows.end_of_options++;
+	}
 	elf_file_close(perf);
-	return needs;
+}
+
+static struct rules rules_of(const struct plan *plan)
+{
+	const struct gate_options *options = &plan->options;
+
+	return (struct rules){ .scope = options->scope,
+			       .start = options->start,
+			       .flags = options_config_flags(options),
+			       .selected = options->regions,
+			       .counts = plan->is_stat,
+			       .keeps_rows = plan->rows.wanted,
+			       .per_thread = plan->rows.per_thread,
+			       .labels = !plan->is_stat && options->by_region,
+			       .records_calls = options->durations,
+			       .records_waits = options->waits };
+}
+
+/* With no -o, perf would write to a standard output that is a pipe. */
+static void prepare_profile(struct plan *plan)
+{
+	profile = (struct sift_options){ .path = plan->output ?: "-",
+					 .out_fd = STDOUT_FILENO,
+					 .labels = plan->options.by_region,
+					 .timed = plan->options.durations,
+					 .waits = plan->options.waits };
+	sift_take_options(&profile, &plan->command, plan->first_option);
+}
+
+static struct rows *prepare_rows(const struct plan *plan)
+{
+	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
+
+	rows->per_thread = plan->rows.per_thread;
+	rows->unscaled = plan->rows.unscaled;
+	rows->markers_open_gate = plan->is_stat;
+	rows->has_costs = !plan->is_trial && userspace_trial_run(plan, &userspace_backend, &known);
+	rows->costs[BY_MARKER][TIME] = known.costs[BY_MARKER][TIME];
+	return rows;
 }
 
 static void prepare(struct plan *plan, struct result *result)
 {
-	struct gate_options *options = &plan->options;
-	struct supervision supervision = {
-		.rules = { .scope = options->scope,
-			   .start = options->start,
-			   .flags = options_config_flags(options) },
-		.switches = plan->is_stat ? !plan->needs_no_events : !options->by_region,
-		.sideband = !plan->is_stat,
-		.keeps_journal = !plan->is_stat && options->by_region,
-		.program = plan->target.workload ?: "",
-		.keeps_rows = plan->rows.wanted,
-		.per_thread = plan->rows.per_thread,
-		.counters = { .wanted =
-				      plan->is_stat && plan->rows.wanted && !plan->needs_no_events,
-			      .any = plan->is_trial },
-	};
+	struct supervision supervision = { .rules = rules_of(plan),
+					   .program = plan->target.workload ?: "",
+					   .has_counters = plan->is_stat && !plan->needs_no_events,
+					   .numbers_counters = plan->is_trial };
 	int control[2];
 
 	supervises = !plan->opens_no_events;
 	if (!supervises)
 		return;
-	if (plan->is_trial)
-		result->rows = allocated(calloc(1, sizeof(*result->rows)));
-	else if (plan->rows.wanted)
-		result->rows = userspace_trial_run(plan, &userspace_backend, &supervision.counters);
+	if (!plan->is_stat)
+		prepare_profile(plan);
 	if (plan->rows.wanted)
-		result->rows->room =
-			plan->is_trial ? PERFGATE_MAX_COUNTERS : result->rows->counters.count;
-	supervision.controls = supervision.switches && needs_control(plan);
-	supervision.relays = supervision.switches || plan->is_stat;
+		result->rows = prepare_rows(plan);
+	supervision.profile = profile;
 	supervision.launcher = launcher = installed_library(LAUNCHER);
-	words_add_until(&supervision.rules.selected, options->regions.list ?: (char *[]){ NULL },
-			NULL);
 	supervisor_open(&supervision, control);
-	rewrite_command(plan, supervision.switches, control);
+	words_insert(&plan->command, plan->command.count - plan->workload_words, launcher);
+	if (supervision.has_counters)
+		drop_perfs_rights(plan);
+	if (!plan->is_stat) {
+		char *option = formatted("--control=fd:%d,%d", control[0], control[1]);
+
+		words_insert(&plan->command, plan->first_option, option);
+		free(option);
+	}
 }
 
 static void attach(const struct plan *plan, pid_t profiler)
 {
 	(void)plan;
-	(void)profiler;
 	if (supervises)
-		supervisor_start();
+		supervisor_start(profiler);
 }
 
 static void enter(const struct plan *plan)
@@ -138,63 +152,72 @@ static void enter(const struct plan *plan)
 }
 
 /* perf stat counts on until the program has ended. */
-static void interrupt(const struct plan *plan)
+static bool take_signal(const struct plan *plan, int number)
 {
-	if (supervises && !plan->is_stat)
+	if (!supervises || plan->is_stat)
+		return false;
+	if (number == SIGINT || number == SIGTERM || number == SIGHUP)
 		supervisor_end_rows();
+	if (number == SIGNAL_OF_ORPHAN)
+		supervisor_abandon();
+	if (number == SIGUSR2 && profile.switch_on_signal)
+		supervisor_switch_file();
+	return number == SIGNAL_OF_ORPHAN || (number == SIGUSR2 && profile.switch_on_signal);
 }
 
-/* Counters that are not exact are left out, with all that they had gained. */
+static void merge_columns(struct perfgate_reading *readings)
+{
+	columns_merge(&known.columns, readings);
+}
+
+/* Counters that are not right are left out, with all that they had gained. */
 static void read_rows(struct result *result)
 {
+	struct perfgate_counter counters[PERFGATE_MAX_COUNTERS];
+	size_t count = supervisor_counters(counters);
 	struct rows *rows = result->rows;
 
-	rows->room = supervisor_read_rows(rows);
-	if (!rows->room)
-		words_free(&rows->counters);
+	while (known.columns.count < count)
+		result->unnamed_counters +=
+			!row_trial_name_counter(&known, &counters[known.columns.count], rows);
+	rows->room = rows->counters.count;
+	if (supervisor_read_rows(rows, merge_columns))
+		return;
+	rows->room = 0;
+	words_free(&rows->counters);
 }
 
-static bool store_journal(const struct plan *plan)
+static void copy_left_open(struct left_open *left)
 {
-	struct stat status;
-
-	if (stat(plan->profile, &status) || !S_ISREG(status.st_mode) ||
-	    supervisor_store(plan->profile))
-		return true;
-	say("cannot add the markers to '%s': %s. It is a plain profile of the whole run. Make room there and in TMPDIR",
-	    plan->profile, strerror(errno));
-	return false;
+	left->calls = census.open_prctls;
+	left->names = census.open_names;
+	memcpy(left->comm, census.open_comm, sizeof(left->comm));
+	if (census.open_name)
+		memcpy(left->name, census.open_name->name, sizeof(left->name));
 }
 
 static bool collect(const struct plan *plan, struct result *result)
 {
 	struct perfgate_stats *stats = &result->stats;
+	bool is_whole = !supervises || supervisor_stop();
 
-	if (supervises) {
-		const struct accounts *accounts = supervisor_stop();
-
-		*stats = accounts->stats;
-		result->openers = accounts->openers;
-		result->findings = accounts->findings;
-	}
+	*stats = census.totals;
+	result->openers = census.openers;
+	result->findings = census.findings;
+	copy_left_open(&result->left_open);
 	stats->scope = plan->options.scope;
 	stats->start = plan->options.start;
 	stats->config_flags = options_config_flags(&plan->options);
 	stats->selected = plan->options.regions.count;
-	if (!plan->is_stat || plan->counts_only_tracepoints)
+	stats->sampling_flags = profile.labels ? PERFGATE_SAMPLING_LABEL : 0;
+	if (plan->counts_only_tracepoints)
 		stats->switch_ns = 0;
-	if (plan->is_stat) {
-		stats->filtered_events = 0;
-		return true;
-	}
-	stats->sampling_flags = plan->options.by_region ? PERFGATE_SAMPLING_LABEL : 0;
-	return !stats->filtered_events || store_journal(plan);
+	return is_whole;
 }
 
 static void close_backend(void)
 {
-	if (supervises)
-		supervisor_close();
+	words_free(&known.names);
 	free(launcher);
 }
 
@@ -203,7 +226,7 @@ const struct backend userspace_backend = {
 	.prepare = prepare,
 	.attach = attach,
 	.enter = enter,
-	.interrupt = interrupt,
+	.take_signal = take_signal,
 	.read_rows = read_rows,
 	.collect = collect,
 	.close = close_backend,

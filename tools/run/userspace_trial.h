@@ -3,10 +3,10 @@
 #define TOOLS_RUN_USERSPACE_TRIAL_H
 
 #include "run/backend.h"
-#include "userspace/supervisor.h"
+#include "run/row_trial.h"
 
-/* Returns empty rows that have the names of the plan's counters, and the costs of boundaries. */
-struct rows *userspace_trial_run(const struct plan *plan, const struct backend *backend,
-				 struct row_counters *counters);
+/* As row_trial_run(). The backend is the one that runs the trial. */
+bool userspace_trial_run(const struct plan *plan, const struct backend *backend,
+			 struct trial_counters *known);
 
 #endif

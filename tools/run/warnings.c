@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "launch/filter.h"
 #include "perf/ask.h"
 #include "run/backend.h"
 #include "run/stats.h"
@@ -124,6 +125,7 @@ static void never_opened(struct inquiry *run)
 
 	/* With a region that was never seen, unknown-region says more. */
 	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED) ||
+	    (run->result->findings.listener_error && !(stats->state & PERFGATE_STATE_MET_NAMES)) ||
 	    (stats->selected && !stats->selected_seen))
 		return;
 	warn(run, "the gate never opened, so nothing was measured%s. %s%s%s",
@@ -527,37 +529,23 @@ static bool lacks_costs(const struct inquiry *run)
 	return run->result->rows && run->result->rows->nr_shown && !run->result->rows->has_costs;
 }
 
-static void shared_gate(struct inquiry *run)
+static void uncounted(struct inquiry *run)
 {
-	uint64_t astray_ns = run->result->findings.astray_ns;
-
-	if (astray_ns)
-		warn(run,
-		     "without the module all threads and processes share one gate, and some ran for %.3f ms on the wrong side of it, beside %.3f ms in regions. For each thread's own, use perfgate record --by-region, or the module; if one gate is intended, as with goroutines, --scope=process or --scope=all",
-		     milliseconds(astray_ns), milliseconds(run->stats->followed_ns));
+	if (run->result->findings.why_no_counts)
+		warn(run, "the events are shown as not counted, since %s; or use the module",
+		     run->result->findings.why_no_counts);
 }
 
-static void no_counters(struct inquiry *run)
+/* With names alone nothing is missed. */
+static void unheard_calls(struct inquiry *run)
 {
-	if (run->result->findings.why_no_counters && run->result->rows->nr_shown)
-		warn(run,
-		     "the rows have no counters, since %s. Count one region with --region NAME, or use the module; -n asks for calls and durations alone",
-		     run->result->findings.why_no_counters);
-}
+	int error = run->result->findings.listener_error;
 
-static void lost_sideband(struct inquiry *run)
-{
-	if (run->stats->sideband_events)
-		warn(run,
-		     "mmap and comm records were lost while the gate was closed, so symbols may not resolve. %s",
-		     run->plan->in_userspace ?
-			     "Give each event a name of at most 54 bytes, with its term name=, or use --by-region" :
-			     "Give perf record '-e dummy' before its other events");
-}
-
-static bool has_lost_markers(const struct inquiry *run)
-{
-	return run->result->findings.lost_markers;
+	if (error && stats_gated(run->stats) && run->options->gate_by != 1U << SOURCE_NAMES &&
+	    (!(run->stats->state & PERFGATE_STATE_MET_NAMES) || run->options->from_main ||
+	     run->stats->start == PERFGATE_START_OPEN))
+		warn(run, "the two prctls were not heard, since seccomp refuses a listener: %s. %s",
+		     strerror(error), filter_advice(error));
 }
 
 static bool has_lost_tasks(const struct inquiry *run)
@@ -568,11 +556,6 @@ static bool has_lost_tasks(const struct inquiry *run)
 static bool is_unreachable(const struct inquiry *run)
 {
 	return run->result->findings.unreachable;
-}
-
-static bool has_late_perf(const struct inquiry *run)
-{
-	return run->result->findings.late_perf;
 }
 
 #define ANY(field) .total = offsetof(struct perfgate_stats, field)
@@ -597,20 +580,14 @@ static const struct rule rules[] = {
 	{ "dead-target", .judge = dead_target },
 	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
-	{ "shared-gate", .judge = shared_gate },
-	{ "no-counters", .judge = no_counters },
-	{ "lost-markers",
-	  "markers came faster than perfgate could read them, or could not be read, so some calls are missing, and any samples meanwhile are under (unknown). Mark fewer regions a second, leave perfgate a free CPU, or use the module",
-	  .test = has_lost_markers },
+	{ "uncounted", .judge = uncounted },
+	{ "unheard-calls", .judge = unheard_calls },
 	{ "lost-tasks",
 	  "some records of forks, exits and context switches found no room, so threads may have been missed, and waits too. Raise ulimit -l, leave perfgate a free CPU, or use the module",
 	  .test = has_lost_tasks },
 	{ "unreachable-markers",
-	  "the named regions of a process were not heard, since perfgate may not read its memory. That takes the right to trace it: kernel.yama.ptrace_scope of 1 or less, and a process that is dumpable. Otherwise use the module",
+	  "the named regions of a process were not heard, since it has no recorder, and perfgate may not read its memory. Build it for 64 bits with today's <perfgate/region.h>, and leave PERFGATE_RECORDER in its environment; or allow process_vm_readv, which takes kernel.yama.ptrace_scope of 1 or less, and in older containers --cap-add SYS_PTRACE",
 	  .test = is_unreachable },
-	{ "late-perf",
-	  "perf took no order for 5 s, as when it is stopped or waits for the program to end, and the gate has not moved since. Run again, and let the program end by itself",
-	  .test = has_late_perf },
 	{ "never-opened", .judge = never_opened },
 	{ "idle-first-call", .judge = idle_first_call },
 	{ "split-region",
@@ -663,7 +640,7 @@ static const struct rule rules[] = {
 	  "paths past the first 8,192 share the row (other). Leave ids and numbers out of names",
 	  ANY(crowded_paths) },
 	{ "untallied",
-	  "some calls found no memory, so their rows are too low and those around them too high. Use fewer paths or threads, leave out --per-thread, or raise the module's max_tally_bytes",
+	  "some calls found no memory, so their rows are too low and those around them too high. Use fewer paths or threads, leave out --per-thread, or with the module, raise its max_tally_bytes",
 	  ANY(untallied_calls) },
 	{ "untallied-events",
 	  "some events are in no row. Rows have at most 64 counters: count fewer at once. For another user's program, put sudo first: sudo perfgate ...",
@@ -705,7 +682,9 @@ static const struct rule rules[] = {
 	{ "ungated-time",
 	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
 	  .test = has_ungated_time },
-	{ "lost-sideband", .judge = lost_sideband },
+	{ "lost-sideband",
+	  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
+	  ANY(sideband_events) },
 	{ "multiplexed",
 	  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
 	  ANY(multiplexed_samples), .test = is_not_extrapolated },

@@ -7,7 +7,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "../../userlib/journal/journal.h"
 #include "../../userlib/preload/preload.h"
 #include "symbol/target_files.h"
 #include "trigger/bridge_notes.h"
@@ -19,7 +18,6 @@
 
 static char *from_main_library;
 static char *markers_library;
-static char *journal_library;
 static char *bridge_library;
 static char *bridge_notes;
 static uint32_t chosen;
@@ -110,12 +108,7 @@ void preload_from_main(const char *workload)
 	from_main_library = without_separators(installed_library(PRELOAD_FROM_MAIN));
 }
 
-void preload_journal(void)
-{
-	journal_library = journal_library ?: without_separators(installed_library(JOURNAL_LIBRARY));
-}
-
-void preload_only_journal(void)
+void preload_nothing(void)
 {
 	from_main_library = markers_library = bridge_library = NULL;
 	chosen = 0;
@@ -154,12 +147,6 @@ static void name_tools(void)
 void preload_export(void)
 {
 	name_tools();
-	/* A program with AddressSanitizer would refuse to start behind it. */
-	if (journal_library) {
-		put_first(journal_library);
-		set_variable("ASAN_OPTIONS", formatted("verify_asan_link_order=0:%s",
-						       getenv("ASAN_OPTIONS") ?: ""));
-	}
 	if (markers_library)
 		put_first(markers_library);
 	/* Also for the families that load it: its thread-local data is of the quick kind. */

@@ -15,10 +15,7 @@ bool preload_replaces(const char *variable);
 /* Puts them in the environment of this process, which is about to become the profiler. */
 void preload_export(void);
 
-/* The library with which markers need no system call, without the module. */
-void preload_journal(void);
-
-/* For a trial, forgets the others. */
-void preload_only_journal(void);
+/* For a trial, forgets them. */
+void preload_nothing(void);
 
 #endif

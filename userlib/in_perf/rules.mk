@@ -7,9 +7,9 @@ IN_PERF := $(BUILD)/lib/perfgate/in_perf.so
 
 all: $(IN_PERF)
 
-$(BUILD)/obj/userlib/in_perf/in_perf.o: OBJECT_FLAGS = -fPIC
+$(BUILD)/obj/userlib/in_perf/%.o: OBJECT_FLAGS = -fPIC
 
-$(IN_PERF): $(BUILD)/obj/userlib/in_perf/in_perf.o
+$(IN_PERF): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard userlib/in_perf/*.c))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -o $@ $^ -ldl
 

@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <sys/socket.h>
 
+#include "../in_perf/counters.h"
 #include "launch.h"
 
 #define EXIT_TROUBLE 125
@@ -21,7 +22,7 @@
 static _Noreturn void leave(int status)
 {
 	for (;;)
-		launch_call(__NR_exit_group, status, 0, 0, 0);
+		short_syscall(__NR_exit_group, status, 0, 0, 0);
 }
 
 /* Returns its value, or NULL. With remove, the variable goes. */
@@ -48,7 +49,7 @@ static void read_descriptors(char **environment, int *fds)
 	const char *list = find_variable(environment, LAUNCHER_DESCRIPTORS "=", true);
 
 	if (!list) {
-		launch_call(__NR_write, 2, (long)message, sizeof(message) - 1, 0);
+		short_syscall(__NR_write, 2, (long)message, sizeof(message) - 1, 0);
 		leave(EXIT_TROUBLE);
 	}
 	for (int i = 0; i < LAUNCHER_NR_DESCRIPTORS; i++, list += !!*list) {
@@ -71,22 +72,22 @@ static void report(int socket, struct launch *launch, int listener)
 	char byte;
 
 	attached.words[CMSG_LEN(0) / sizeof(int)] = listener;
-	if (launch_call(__NR_sendmsg, socket, (long)&message, MSG_NOSIGNAL, 0) < 0 ||
-	    launch_call(__NR_read, socket, (long)&byte, 1, 0) != 1)
+	if (short_syscall(__NR_sendmsg, socket, (long)&message, MSG_NOSIGNAL, 0) < 0 ||
+	    short_syscall(__NR_read, socket, (long)&byte, 1, 0) != 1)
 		leave(EXIT_TROUBLE);
 }
 
 /* A file with no known format is a shell script. There is room for one more word before argv. */
 static int run_file(const char *path, char **argv, char **environment)
 {
-	long error = launch_call(__NR_execve, (long)path, (long)argv, (long)environment, 0);
+	long error = short_syscall(__NR_execve, (long)path, (long)argv, (long)environment, 0);
 	char *name = argv[0];
 
 	if (error != -ENOEXEC)
 		return (int)-error;
 	argv[-1] = "/bin/sh";
 	argv[0] = (char *)path;
-	error = launch_call(__NR_execve, (long)argv[-1], (long)(argv - 1), (long)environment, 0);
+	error = short_syscall(__NR_execve, (long)argv[-1], (long)(argv - 1), (long)environment, 0);
 	argv[0] = name;
 	return (int)-error;
 }
@@ -125,19 +126,21 @@ static int run_program(char **argv, char **environment)
 static _Noreturn __attribute__((used)) void begin(long *stack)
 {
 	char **argv = (char **)stack + 1, **environment = argv + *stack + 1;
-	struct launch launch = { .program = (int)launch_call(__NR_getpid, 0, 0, 0, 0),
-				 .profiler = (int)launch_call(__NR_getppid, 0, 0, 0, 0) };
+	struct launch launch = { .program = (int)short_syscall(__NR_getpid, 0, 0, 0, 0),
+				 .profiler = (int)short_syscall(__NR_getppid, 0, 0, 0, 0) };
 	int fds[LAUNCHER_NR_DESCRIPTORS], listener;
 
 	read_descriptors(environment, fds);
 	listener = launch_install_filter(fds[LAUNCHER_FILTER]);
-	launch_call(__NR_dup3, fds[LAUNCHER_STDERR], 2, 0, 0);
+	find_variable(environment, COUNTERS_SOCKET "=", true);
+	short_syscall(__NR_dup3, fds[LAUNCHER_STDOUT], 1, 0, 0);
+	short_syscall(__NR_dup3, fds[LAUNCHER_STDERR], 2, 0, 0);
 	for (int i = LAUNCHER_FILTER; i < LAUNCHER_NR_DESCRIPTORS; i++)
-		launch_call(__NR_close, fds[i], 0, 0, 0);
-	launch_call(__NR_fcntl, fds[LAUNCHER_SOCKET], F_SETFD, FD_CLOEXEC, 0);
+		short_syscall(__NR_close, fds[i], 0, 0, 0);
+	short_syscall(__NR_fcntl, fds[LAUNCHER_SOCKET], F_SETFD, FD_CLOEXEC, 0);
 	launch.filter_error = listener < 0 ? -listener : 0;
 	report(fds[LAUNCHER_SOCKET], &launch, listener);
-	if (listener < 0 || !argv[1])
+	if (!argv[1])
 		leave(EXIT_TROUBLE);
 	launch.exec_error = run_program(argv + 1, environment);
 	report(fds[LAUNCHER_SOCKET], &launch, -1);

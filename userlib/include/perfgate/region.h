@@ -5,7 +5,7 @@
  *
  *   perfgate_region_push(name)   begins a named region, inside the thread's present one
  *   perfgate_region_pop()        ends it. The name must stay readable and unchanged until then.
- *   PERFGATE_REGION(name);       does both, for the rest of the block
+ *   PERFGATE_REGION(name);       does both, for the rest of the block, and ends any left open inside
  *
  * They leave errno alone. After a thread's first in each program or library, they are
  * async-signal-safe. With PERFGATE_MARKERS=off in the environment they make no system call.
@@ -38,6 +38,17 @@ static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 {
 }
 
+static inline PERFGATE_INLINE_ unsigned int perfgate_begin_block_(const char *name)
+{
+	(void)name;
+	return 0;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *depth)
+{
+	(void)depth;
+}
+
 #else
 
 #include <errno.h>
@@ -67,7 +78,9 @@ enum {
 	PERFGATE_MARKER_PLAIN_SLOTS_ = 32,
 	PERFGATE_MARKER_DEPTH_ = 0xff,
 	PERFGATE_MARKER_CHANGE_ = 0x100,
-	PERFGATE_MAX_NAME_ = 127
+	PERFGATE_MAX_NAME_ = 127,
+	PERFGATE_TOKEN_ = 32,
+	PERFGATE_CODE_ = 0x10000
 };
 
 struct perfgate_marker_ {
@@ -77,11 +90,19 @@ struct perfgate_marker_ {
 	uint32_t repeats[PERFGATE_MARKER_SLOTS_];
 };
 
+struct perfgate_recorder_ {
+	struct perfgate_marker_ *(*find_block)(struct perfgate_recorder_ *);
+};
+
 /* One of each for a program or library. A thread starts on a block that sends it the slow way. */
 #define PERFGATE_ONE_ __attribute__((__weak__, __visibility__("hidden")))
 extern struct perfgate_marker_ perfgate_unregistered_;
 extern __thread struct perfgate_marker_ *perfgate_block_;
 extern __thread struct perfgate_marker_ perfgate_unheard_;
+extern struct perfgate_recorder_ *perfgate_recorder_of_process_;
+extern char perfgate_has_looked_;
+PERFGATE_ONE_ struct perfgate_recorder_ *perfgate_recorder_of_process_;
+PERFGATE_ONE_ char perfgate_has_looked_;
 PERFGATE_ONE_ struct perfgate_marker_ perfgate_unregistered_;
 PERFGATE_ONE_ __thread struct perfgate_marker_ *perfgate_block_ = &perfgate_unregistered_;
 PERFGATE_ONE_ __thread struct perfgate_marker_ perfgate_unheard_;
@@ -105,16 +126,80 @@ static inline PERFGATE_INLINE_ uintptr_t perfgate_ask_(void *memory)
 	return answer & UINTPTR_MAX;
 }
 
-/* The block outlives this library, and then this thread: the module gives it to a later one. */
-static PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
+static inline PERFGATE_INLINE_ int perfgate_is_off_(void)
 {
 	const char *setting = getenv("PERFGATE_MARKERS");
+
+	return setting && !strcmp(setting, "off");
+}
+
+#if (defined(__x86_64__) || defined(__aarch64__)) && defined(__LP64__)
+/* By other names, so that no further header's come into the program. */
+#define PERFGATE_LIBC_(name) __asm__(name) __attribute__((__visibility__("default")))
+extern unsigned long perfgate_getauxval_(unsigned long) PERFGATE_LIBC_("getauxval");
+extern long perfgate_syscall_(long, ...) PERFGATE_LIBC_("syscall");
+
+/*
+ * A program that perfgate starts maps its recorder from the file that the variable names. This is done as
+ * the program or library is loaded, before any sandbox is in place.
+ */
+static __attribute__((__constructor__, __cold__, __noinline__)) void perfgate_attach_(void)
+{
+	typedef struct perfgate_recorder_ *entry_point(long, unsigned long);
+#ifdef __x86_64__
+	const long nr_openat = 257, nr_pread = 17, nr_close = 3;
+#else
+	const long nr_openat = 56, nr_pread = 67, nr_close = 57;
+#endif
+	const long read_write_quietly = 02 | 0400 | 04000 | 02000000, from_cwd = -100;
+	const unsigned long at_secure = 23, at_vdso = 33;
+	const char *setting = perfgate_has_looked_ ? PERFGATE_NULL_ : getenv("PERFGATE_RECORDER");
+	const int error = errno;
+	char token[PERFGATE_TOKEN_] = { 0 };
+	void *code = MAP_FAILED;
+	long fd;
+
+	perfgate_has_looked_ = 1;
+	if (!setting || strlen(setting) <= sizeof(token) || perfgate_is_off_() ||
+	    perfgate_getauxval_(at_secure)) {
+		errno = error;
+		return;
+	}
+	fd = perfgate_syscall_(nr_openat, from_cwd, setting + sizeof(token), read_write_quietly);
+	perfgate_syscall_(nr_pread, fd, token, sizeof(token), 0L);
+	if (!memcmp(token, setting, sizeof(token)))
+		code = mmap(PERFGATE_NULL_, PERFGATE_CODE_, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+			    (int)fd, 0);
+	if (code != MAP_FAILED)
+		perfgate_recorder_of_process_ = ((entry_point *)((uintptr_t)code + sizeof(token)))(
+			fd, perfgate_getauxval_(at_vdso));
+	perfgate_syscall_(nr_close, fd);
+	errno = error;
+}
+#else
+static inline PERFGATE_INLINE_ void perfgate_attach_(void)
+{
+}
+#endif
+
+/* The block outlives this library, and then this thread: a later one is given it. */
+static PERFGATE_SLOW_ struct perfgate_marker_ *perfgate_register_(void)
+{
 	const size_t size = sizeof(struct perfgate_marker_);
 	/* Strict C has neither MAP_ANONYMOUS nor MAP_STACK, which keeps huge pages away. */
 	const int anonymous = 0x20 | 0x20000;
 	const int error = errno;
-	uintptr_t answer = setting && !strcmp(setting, "off") ? 0 : perfgate_ask_(PERFGATE_NULL_);
+	struct perfgate_recorder_ *recorder;
+	uintptr_t answer;
 
+	/* Another constructor may mark before ours has run. */
+	if (!perfgate_has_looked_)
+		perfgate_attach_();
+	recorder = perfgate_recorder_of_process_;
+	if (recorder)
+		answer = (uintptr_t)recorder->find_block(recorder);
+	else
+		answer = perfgate_is_off_() ? 0 : perfgate_ask_(PERFGATE_NULL_);
 	if (answer == PERFGATE_MARKER_NEEDS_MEMORY_) {
 		void *page = mmap(PERFGATE_NULL_, size, PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | anonymous, -1, 0);
@@ -313,6 +398,26 @@ static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 		perfgate_pop_slowly_();
 }
 
+static inline PERFGATE_INLINE_ unsigned int perfgate_begin_block_(const char *name)
+{
+	perfgate_region_push(name);
+	return perfgate_block_->state & PERFGATE_MARKER_DEPTH_;
+}
+
+static PERFGATE_SLOW_ void perfgate_pop_to_(unsigned int depth)
+{
+	while ((perfgate_registered_()->state & PERFGATE_MARKER_DEPTH_) > depth)
+		perfgate_pop_any_();
+}
+
+/* Regions that were left open inside the block, as by an exception or a return, end with it. */
+static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *depth)
+{
+	if (__builtin_expect((perfgate_block_->state & PERFGATE_MARKER_DEPTH_) > *depth, 0))
+		perfgate_pop_to_(*depth);
+	perfgate_region_pop();
+}
+
 static inline PERFGATE_INLINE_ void perfgate_region_open(void)
 {
 	perfgate_prctl_(PR_TASK_PERF_EVENTS_ENABLE, 0, PERFGATE_NULL_, PERFGATE_NULL_);
@@ -330,23 +435,11 @@ static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 
 #endif /* PERFGATE_DISABLE */
 
-static inline PERFGATE_INLINE_ int perfgate_begin_block_(const char *name)
-{
-	perfgate_region_push(name);
-	return 0;
-}
-
-static inline PERFGATE_INLINE_ void perfgate_end_block_(const int *guard)
-{
-	(void)guard;
-	perfgate_region_pop();
-}
-
 #define PERFGATE_JOIN_(left, right) left##right
 #define PERFGATE_GUARD_(number) PERFGATE_JOIN_(perfgate_guard_, number)
-#define PERFGATE_REGION(name)                                                                    \
-	__attribute__((__cleanup__(perfgate_end_block_), __unused__)) const int PERFGATE_GUARD_( \
-		__COUNTER__) = perfgate_begin_block_(name)
+#define PERFGATE_REGION(name)                                                            \
+	__attribute__((__cleanup__(perfgate_end_block_), __unused__)) const unsigned int \
+	PERFGATE_GUARD_(__COUNTER__) = perfgate_begin_block_(name)
 
 #ifdef __cplusplus
 /* Keeps the gate open from its declaration to the end of the block. */

@@ -104,9 +104,10 @@ fn ask(memory: usize) -> u64 {
 
 #[cold]
 fn register() -> *const Block {
-    let mut answer = match std::env::var_os("PERFGATE_MARKERS") {
-        Some(setting) if setting == "off" => 0,
-        _ => ask(0),
+    let mut answer = match crate::recorder::find_block() {
+        Some(block) => block as u64,
+        None if crate::recorder::is_off() => 0,
+        None => ask(0),
     };
     if answer == NEEDS_MEMORY {
         answer = ask(system::fresh_page());

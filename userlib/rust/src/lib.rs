@@ -11,6 +11,7 @@
 #![warn(missing_docs)]
 
 mod block;
+mod recorder;
 
 use std::future::Future;
 use std::pin::Pin;

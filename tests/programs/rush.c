@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Markers as they come in real programs, for the recorder. Each mode prints what it has done.
+ *
+ *   rush flat THREADS CALLS   after a line on stdin, each thread makes CALLS empty regions, and then marks
+ *   rush idle THREADS CALLS   so many threads mark once and sleep, and then one makes CALLS regions
+ *   rush churn t|f COUNT      threads or processes, one after another, each with one region of 3 marks
+ *   rush grid THREADS PATHS   each thread in turn enters each path once, from one buffer
+ *   rush ticks                a timer's handler has a region, from before the first marker on
+ *   rush sandbox              the first marker comes under a policy that kills for most calls
+ *   rush closing              closes all descriptors in a region, and then opens many
+ *   rush scribble             writes random bytes over the memory that it shares with perfgate
+ *   rush crash                dies of SIGSEGV in a region
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include <perfgate/region.h>
+
+#include "work.h"
+
+#define ALLOW(name)                                            \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), \
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static long amount;
+static sem_t has_marked;
+static volatile long ticks;
+
+static pthread_t start(void *(*function)(void *))
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 1 << 18);
+	if (pthread_create(&thread, &small, function, NULL))
+		errx(1, "no thread");
+	return thread;
+}
+
+static void *call_often(void *unused)
+{
+	for (long i = 0; i < amount; i++) {
+		PERFGATE_REGION("token");
+	}
+	PERFGATE_REGION("solve");
+	make_marks(5);
+	return unused;
+}
+
+static void flat(long count)
+{
+	pthread_t threads[count];
+
+	dprintf(STDOUT_FILENO, "%d\n", getppid());
+	getchar();
+	for (long i = 0; i < count; i++)
+		threads[i] = start(call_often);
+	for (long i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+	dprintf(STDOUT_FILENO, "done\n");
+}
+
+static void *mark_and_sleep(void *unused)
+{
+	perfgate_region_push("init");
+	perfgate_region_pop();
+	sem_post(&has_marked);
+	pause();
+	return unused;
+}
+
+static void idle(long count)
+{
+	struct rusage before, after;
+
+	sem_init(&has_marked, 0, 0);
+	while (count--) {
+		start(mark_and_sleep);
+		sem_wait(&has_marked);
+	}
+	getrusage(RUSAGE_THREAD, &before);
+	call_often(NULL);
+	getrusage(RUSAGE_THREAD, &after);
+	printf("blocked %ld\n", after.ru_nvcsw - before.ru_nvcsw);
+}
+
+static void *job(void *unused)
+{
+	PERFGATE_REGION("job");
+	make_marks(3);
+	return unused;
+}
+
+static void churn(char kind)
+{
+	for (long i = 0; i < amount; i++) {
+		PERFGATE_REGION("spawn");
+
+		if (kind == 't')
+			pthread_join(start(job), NULL);
+		else if (fork())
+			wait(NULL);
+		else
+			_exit(!!job(NULL));
+	}
+}
+
+static void *enter_each(void *unused)
+{
+	char name[32];
+
+	for (long i = 0; i < amount; i++) {
+		snprintf(name, sizeof(name), "name%ld", i);
+		PERFGATE_REGION(name);
+	}
+	return unused;
+}
+
+static void tick(int number)
+{
+	PERFGATE_REGION("tick");
+	ticks += !!number;
+}
+
+static void be_interrupted(void)
+{
+	long calls = 0;
+
+	signal(SIGALRM, tick);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 1 } }, NULL);
+	for (; ticks < 300 || calls < 1000; calls++) {
+		PERFGATE_REGION("work");
+	}
+	signal(SIGALRM, SIG_IGN);
+	printf("%ld %ld\n", calls, ticks);
+}
+
+static void sandbox(void)
+{
+	struct sock_filter rules[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+				       ALLOW(prctl),
+#ifdef SYS_mmap
+				       ALLOW(mmap),
+#endif
+				       ALLOW(munmap),
+				       ALLOW(clock_gettime),
+				       ALLOW(getppid),
+				       ALLOW(exit_group),
+				       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS) };
+
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		  &(struct sock_fprog){ sizeof(rules) / sizeof(*rules), rules }))
+		err(1, "seccomp");
+	_exit(!!job(NULL));
+}
+
+static void close_everything(void)
+{
+	char text[8] = { 0 };
+	int ends[2];
+
+	PERFGATE_REGION("outer");
+	closefrom(3);
+	if (pipe(ends) || write(ends[1], "intact", 6) != 6)
+		err(1, "pipe");
+	for (int i = 0; i < 500; i++)
+		ends[1] = dup(ends[0]);
+	job(NULL);
+	fcntl(ends[0], F_SETFL, O_NONBLOCK);
+	puts(read(ends[0], text, sizeof(text)) > 0 ? text : "stolen");
+}
+
+static void scribble(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	unsigned char *memory = NULL;
+	char line[256];
+
+	job(NULL);
+	while (!memory && fgets(line, sizeof(line), maps)) {
+		if (strstr(line, "rw-s") && strstr(line, "perfgate-recorder"))
+			memory = (unsigned char *)strtoul(line, NULL, 16);
+	}
+	srandom(amount);
+	for (int round = 0; memory && round < 5; round++) {
+		for (int i = 0; i < 3000; i++)
+			memory[random() % (8 * 4096)] = random();
+		usleep(15000);
+	}
+	_exit(!memory);
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+	long count = argc > 2 ? atol(argv[2]) : 0;
+
+	amount = atol(argv[argc - 1]);
+	if (!strcmp(mode, "flat")) {
+		flat(count);
+	} else if (!strcmp(mode, "idle")) {
+		idle(count);
+	} else if (!strcmp(mode, "churn")) {
+		churn(*argv[2]);
+	} else if (!strcmp(mode, "grid")) {
+		while (count--)
+			pthread_join(start(enter_each), NULL);
+	} else if (!strcmp(mode, "ticks")) {
+		be_interrupted();
+	} else if (!strcmp(mode, "sandbox")) {
+		sandbox();
+	} else if (!strcmp(mode, "closing")) {
+		close_everything();
+	} else if (!strcmp(mode, "scribble")) {
+		scribble();
+	} else if (!strcmp(mode, "crash")) {
+		job(NULL);
+		perfgate_region_push("fatal");
+		make_marks(7);
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+		raise(SIGSEGV);
+	} else {
+		errx(2, "unknown mode");
+	}
+	return 0;
+}

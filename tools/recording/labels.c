@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* Says of each sample whether its gate was open, and what its path was. Adds the calls that samples hit. */
+#include <string.h>
+
+#include "recorder/boundary.h"
+#include "recording/census.h"
+#include "recording/clock.h"
+#include "recording/labels.h"
+#include "recording/sums.h"
+#include "util/containers.h"
+
+static struct sift *sift;
+static uint64_t started_ns = NEVER, passed_ns;
+
+static struct sift_label label_of(struct spot spot)
+{
+	static char names[PERFGATE_MAX_LEVELS * NAME_BYTES];
+	struct sift_label label = { names,
+				    .flags = spot.flags & PLACE_DEEP ? PERFGATE_LABEL_DEEP : 0 };
+	struct path *levels[PERFGATE_MAX_LEVELS];
+
+	path_unfold(spot.path, levels);
+	for (size_t i = 0; i < spot.path->levels; i++) {
+		label.names_size = stpcpy(names + label.names_size, levels[i]->name) + 1 - names;
+		label.flags |= levels[i]->is_cut ? PERFGATE_LABEL_CUT : 0;
+		label.flags |=
+			equal(levels[i]->name, UNREADABLE_NAME) ? PERFGATE_LABEL_UNREADABLE : 0;
+	}
+	return label;
+}
+
+static void note_hit(struct task *leader, struct spot spot, uint64_t time_ns)
+{
+	struct hits *hits = spot.path->levels ? &leader->hits : &leader->unnamed_hits;
+	ptrdiff_t index = arrlen(hits->times_ns);
+
+	if (!rules.records_calls)
+		return;
+	arrput(hits->times_ns, time_ns);
+	for (; index && hits->times_ns[index - 1] > time_ns; index--)
+		hits->times_ns[index] = hits->times_ns[index - 1];
+	hits->times_ns[index] = time_ns;
+}
+
+static bool is_in_recorder(const struct task *task, uint64_t address)
+{
+	return task->process->recorder_address &&
+	       address - task->process->recorder_address < RECORDER_CODE_BYTES;
+}
+
+/* A follower's sample does not make its leader's stretch long, so from now on that logs them all. */
+static void note_unknown(const struct task *leader)
+{
+	census.findings.unknown_samples++;
+	if (leader && leader->trail && leader->died_ns == NEVER)
+		leader->trail->thread->least_stretch_ns = 0;
+}
+
+static bool judge(const struct sift_sample *sample, struct sift_label *label)
+{
+	uint64_t time_ns = clock_from_monotonic(sample->time_ns);
+	struct task *task = time_ns < passed_ns ? NULL : tasks_find(sample->tid, time_ns);
+	struct task *leader = task ? task_leader(task, time_ns) : NULL;
+	struct spot spot = task ? task_own_spot(leader, time_ns) : (struct spot){ unknown_path, 0 };
+
+	if (time_ns < started_ns || (task && is_in_recorder(task, sample->user_ip)))
+		return false;
+	if (task && !task_is_open(task, spot.path, time_ns))
+		return false;
+	/* Where only the gate is written, a sample that may lie outside it would pass for one inside. */
+	if (spot.path == unknown_path) {
+		note_unknown(leader);
+		if (!rules.labels && (!task || !task_is_open(task, empty_path, time_ns)))
+			return false;
+	}
+	census.totals.state |= PERFGATE_STATE_OPENED;
+	census.totals.selected_seen |= spot.path->selected;
+	if (task && spot.path->levels && rules.start == PERFGATE_START_CLOSED &&
+	    !task_state(task, time_ns))
+		census.totals.state |= PERFGATE_STATE_OPENED_BY_NAMES;
+	if (!rules.labels)
+		return true;
+	*label = label_of(spot);
+	label->call =
+		(struct perfgate_call){ sample->time_ns, 0, leader ? leader->tid : sample->tid,
+					leader == task ? PERFGATE_CALL_SAMPLE :
+							 PERFGATE_CALL_FOLLOWERS_SAMPLE };
+	if (spot.path != unknown_path)
+		note_hit(leader, spot, time_ns);
+	return true;
+}
+
+struct sift *labels_open(const struct sift_options *options)
+{
+	return sift = sift_open(options, judge);
+}
+
+void labels_note_start(void)
+{
+	started_ns = started_ns == NEVER ? tasks_now_ns : started_ns;
+}
+
+void labels_add_wait(struct task *task, struct spot spot, unsigned int kind, uint64_t length_ns)
+{
+	struct sift_label label = label_of(spot);
+	uint64_t within_ns = tasks_now_ns - length_ns / 2 - 1;
+
+	label.call = (struct perfgate_call){ clock_to_monotonic(within_ns), length_ns, task->tid,
+					     PERFGATE_CALL_WAIT + kind };
+	note_hit(task, spot, tasks_now_ns - 1);
+	sift_add(sift, task->pid, task->tid, clock_to_monotonic(tasks_now_ns - 1), &label);
+}
+
+void labels_add_unnamed_call(struct task *task, const struct log_entry *call)
+{
+	if (rules.records_calls)
+		arrput(task->unnamed_calls, *call);
+}
+
+static void pass_hits(struct hits *hits, uint64_t time_ns)
+{
+	while (hits->passed < arrlenu(hits->times_ns) && hits->times_ns[hits->passed] < time_ns)
+		hits->latest_ns = hits->times_ns[hits->passed++];
+}
+
+static void drop_hits(struct hits *hits, uint64_t time_ns)
+{
+	pass_hits(hits, time_ns);
+	if (hits->passed)
+		arrdeln(hits->times_ns, 0, hits->passed);
+	hits->passed = 0;
+}
+
+static void write_call(void *context, const struct log_entry *call)
+{
+	struct task *task = context;
+	struct hits *hits = call->place ? &task->hits : &task->unnamed_hits;
+	struct sift_label label;
+
+	pass_hits(hits, call->end_ns);
+	if (hits->latest_ns < call->start_ns)
+		return;
+	label = label_of((struct spot){ call->place ? trail_path_at(call->place) : empty_path, 0 });
+	label.call = (struct perfgate_call){ clock_to_monotonic(call->start_ns),
+					     call->end_ns - call->start_ns, task->tid,
+					     PERFGATE_CALL_END };
+	sift_add(sift, task->pid, task->tid, clock_to_monotonic(call->end_ns), &label);
+}
+
+static void pass_trails(struct task *task, struct trail *trail, uint64_t time_ns)
+{
+	if (!trail)
+		return;
+	pass_trails(task, trail->older, time_ns);
+	trail_pass(trail, time_ns, rules.records_calls ? write_call : NULL, task);
+}
+
+static void pass_task(struct task *task, uint64_t time_ns)
+{
+	ptrdiff_t ended = 0;
+
+	pass_trails(task, task->trail, time_ns);
+	for (; ended < arrlen(task->unnamed_calls) && task->unnamed_calls[ended].end_ns <= time_ns;
+	     ended++)
+		write_call(task, &task->unnamed_calls[ended]);
+	if (ended)
+		arrdeln(task->unnamed_calls, 0, ended);
+	drop_hits(&task->hits, time_ns);
+	drop_hits(&task->unnamed_hits, time_ns);
+	if (task->died_ns > time_ns)
+		return;
+	arrfree(task->hits.times_ns);
+	arrfree(task->unnamed_hits.times_ns);
+	arrfree(task->unnamed_calls);
+}
+
+void labels_pass(uint64_t time_ns)
+{
+	if (time_ns <= passed_ns)
+		return;
+	for_each(task, known_tasks) pass_task(*task, time_ns);
+	passed_ns = time_ns;
+	if (sift)
+		sift_pass(sift, clock_to_monotonic(time_ns));
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* Answers the tasks that wait for perfgate, in a prctl or in the recorder. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "launch/filter.h"
+#include "recorder/boundary.h"
+#include "recording/blocks.h"
+#include "recording/census.h"
+#include "recording/counting.h"
+#include "recording/follow.h"
+#include "recording/memory.h"
+#include "recording/requests.h"
+#include "recording/threads.h"
+
+#define MOST_THREADS (ARENA_BYTES / ARENA_PAGE)
+
+static void give_descriptor(int listener, __u64 id, int fd)
+{
+	struct seccomp_notif_addfd added = { .id = id, .srcfd = fd, .newfd_flags = O_CLOEXEC };
+	struct seccomp_notif_resp answer = { .id = id };
+
+	answer.val = fd < 0 ? -1 : ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &added);
+	answer.error = answer.val < 0 ? -EMFILE : 0;
+	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+static void pass_marker(struct task *task, bool pushed)
+{
+	char name[NAME_BYTES];
+
+	if (!blocks_read(task, pushed, name))
+		return;
+	counting_recall(task);
+	if (threads_make_remote(task))
+		follow_marker(task, pushed ? name : NULL, 0);
+	else
+		arena->unrecorded_calls++;
+}
+
+/* Returns whether it has answered. */
+static bool serve_prctl(int listener, const struct seccomp_notif *request, struct task *task)
+{
+	uint64_t mask = request->data.arch & __AUDIT_ARCH_64BIT ? UINT64_MAX : UINT32_MAX;
+	uint64_t operation = request->data.args[1] & mask, first = request->data.args[2] & mask;
+	int option = (int)request->data.args[0];
+
+	if (option != PERFGATE_PRCTL) {
+		follow_call(task, option == PR_TASK_PERF_EVENTS_ENABLE,
+			    operation == PERFGATE_PROXY_CALL);
+	} else if (operation == RECORDER_GET_COUNTERS) {
+		give_descriptor(listener, request->id, counting_group_fd(task, first));
+		return true;
+	} else if (operation == PERFGATE_MARKER_REGISTER) {
+		SHARED_STORE(arena->has_threads, true);
+		if (!ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id))
+			census.findings.unreachable |=
+				!blocks_register(task, first, request->data.args[3] & mask);
+	} else if (operation == PERFGATE_MARKER_PUSHED || operation == PERFGATE_MARKER_POPPED) {
+		pass_marker(task, operation == PERFGATE_MARKER_PUSHED);
+	}
+	return false;
+}
+
+/*
+ * Any other call is a new task's first, and catching up is all that it waits for. A task that is not known
+ * has none of perf's events either, as after the exec of a setuid program.
+ */
+void requests_answer_call(int listener, struct seccomp_notif *request)
+{
+	struct task *task;
+
+	memset(request, 0, sizeof(*request));
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, request))
+		return;
+	follow_catch_up();
+	task = tasks_find_live(request->pid);
+	if (!task || !filter_is_prctl(&request->data) || !serve_prctl(listener, request, task))
+		filter_let_through(listener, request->id);
+}
+
+static void answer_thread(struct thread *thread)
+{
+	struct task *task = tasks_find_live(thread->tid);
+	enum request request = thread->request;
+	char name[NAME_BYTES];
+
+	memcpy(name, thread->request_name, sizeof(name));
+	if (!task || !task->trail || task->trail->thread != thread)
+		thread->is_unwanted = true;
+	else if (request == REQUEST_JOIN)
+		follow_join(task);
+	else
+		follow_marker(task, request == REQUEST_PUSH ? name : NULL, thread->request_ns);
+	SHARED_STORE(thread->request, REQUEST_NONE);
+	syscall(SYS_futex, &thread->request, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+void requests_answer_threads(void)
+{
+	arena_ref next = __atomic_exchange_n(&arena->asking_threads, 0, __ATOMIC_ACQUIRE);
+
+	for (size_t left = MOST_THREADS; next && left--;) {
+		struct thread *thread = arena_at(arena, next);
+
+		next = thread->next_asking;
+		follow_catch_up();
+		answer_thread(thread);
+	}
+}

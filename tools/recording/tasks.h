@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RECORDING_TASKS_H
+#define TOOLS_RECORDING_TASKS_H
+
+#include "recording/rules.h"
+#include "recording/trails.h"
+
+#define NEVER UINT64_MAX
+
+enum gate {
+	GATE_UNSET,
+	GATE_OPEN,
+	GATE_CLOSED,
+};
+
+/* A gate's history. A sample is judged some time after it was taken. */
+struct move {
+	uint64_t time_ns;
+	enum gate state;
+};
+
+struct process {
+	size_t alive, holders;
+	struct move *moves; /* in scope process */
+	enum gate vote; /* the latest prctl in it */
+	size_t open_threads; /* whose own latest prctl was an open */
+	bool strayed; /* by census.c: a thread has closed what another had opened */
+	uint32_t opener; /* by census.c: the latest thread to open */
+	bool opened_by_hit; /* by census.c: that was a trigger, and not the program */
+	uint64_t recorder_address; /* of its code, or 0 */
+	uint64_t *spare_blocks; /* by blocks.c */
+};
+
+/* The times of samples, until the calls around them have ended. */
+struct hits {
+	uint64_t *times_ns; /* in order */
+	size_t passed;
+	uint64_t latest_ns; /* of those that are passed */
+};
+
+/* Counters, and where their gains go. */
+struct account {
+	struct meter *meter;
+	struct path *path;
+	bool is_open;
+};
+
+/* A thread. It is kept after its exit for as long as anything can refer to it. Each part names its writer. */
+struct task {
+	/* tasks.c */
+	uint32_t tid, pid;
+	char comm[16];
+	uint64_t born_ns, died_ns;
+	bool is_abandoned; /* it outlived the run, and may still be running */
+	struct process *process;
+	struct task *maker;
+	size_t holders; /* the tasks that it made, and itself until it is forgotten */
+	struct tenancy *tenancies;
+	struct move *moves; /* in scopes team and thread */
+	enum gate call; /* its own latest prctl */
+	uint64_t leads_ns; /* since when its path is its own */
+	struct path *inherited; /* its path until it has a trail */
+	struct path *sealed; /* the part of that which it cannot pop */
+	struct trail *trail;
+
+	/* threads.c */
+	struct path **snapshot; /* the levels of a maker whose boundaries perfgate passed */
+	bool is_remote;
+
+	/* blocks.c */
+	uint64_t block; /* its address in the program, or 0 */
+	uint32_t seen_state;
+
+	/* sums.c: the call of (unnamed), from its open to its close */
+	uint64_t opened_ns, inner_then_ns;
+
+	/* labels.c */
+	struct hits hits, unnamed_hits;
+	struct log_entry *unnamed_calls;
+
+	/* waits.c */
+	uint64_t waits_since_ns; /* 0 while it runs */
+	unsigned int wait_kind;
+	bool waits_for_us;
+
+	/* census.c */
+	bool reopened; /* it has opened a gate that was open */
+	bool is_running;
+	uint64_t ran_ns;
+	uint64_t sat_out_ns; /* of that, in its maker's present region */
+
+	/* counting.c */
+	struct account account;
+	int lacks_meter; /* the errno */
+	bool has_followers;
+};
+
+/* Those that have not exited; and those with them that have, and are not yet forgotten. */
+extern struct task **live_tasks, **known_tasks;
+
+/* The latest time whose events have been applied. */
+extern uint64_t tasks_now_ns;
+
+extern struct rules rules;
+
+/* Whether any prctl has moved a gate. */
+extern bool tasks_have_called;
+
+/* The task that had this id at the time, or NULL. */
+struct task *tasks_find(uint32_t tid, uint64_t time_ns);
+
+/* The same for now, if it has not exited. */
+struct task *tasks_find_live(uint32_t tid);
+
+/* These happen now. A task with no maker begins a run. */
+struct task *tasks_add(uint32_t tid, uint32_t pid, struct task *maker);
+void tasks_take_id(struct task *task, uint32_t tid);
+void tasks_exec(struct task *task);
+void tasks_call(struct task *task, enum gate state);
+void tasks_end(struct task *task);
+
+/* Frees what is needed only for times before this one. */
+void tasks_forget(uint64_t time_ns);
+
+/* The thread whose path the task has. */
+struct task *task_leader(struct task *task, uint64_t time_ns);
+struct spot task_own_spot(const struct task *task, uint64_t time_ns);
+
+/* What prctls have made of the task's gate. */
+enum gate task_state(const struct task *task, uint64_t time_ns);
+
+/* Takes the task's path at that time. */
+bool task_is_open(const struct task *task, const struct path *path, uint64_t time_ns);
+
+bool threads_share_gate(void);
+
+#endif

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* What perfgate writes in a thread's part of the arena: what it inherits, its gate, and while it waits, its boundaries. */
+#include "recorder/boundary.h"
+#include "recording/census.h"
+#include "recording/memory.h"
+#include "recording/threads.h"
+#include "util/containers.h"
+
+static void note_gate(const struct task *task)
+{
+	struct thread *thread = task->trail->thread;
+	enum gate state = task_state(task, LATEST);
+	bool measures = state ? state == GATE_OPEN : arena->names_measure;
+	const struct node *node = arena_at(arena, thread->place);
+
+	if (thread->names_measure && !measures && node->is_selected)
+		SHARED_STORE(thread->closed_at_ns, tasks_now_ns);
+	SHARED_STORE(thread->names_measure, measures);
+}
+
+void threads_note_gates(void)
+{
+	for_each(task, live_tasks)
+	{
+		if ((*task)->trail)
+			note_gate(*task);
+	}
+}
+
+void threads_bind(struct task *task, struct thread *thread)
+{
+	if (task->trail && task->is_remote && !task->trail->is_past)
+		thread->asks_always = true;
+	task->is_remote = thread->asks_always || (task->is_remote && !task->trail);
+	task->trail = trail_new(thread, task->trail);
+	task->leads_ns = task->leads_ns < tasks_now_ns ? task->leads_ns : tasks_now_ns;
+	if (thread->code_address)
+		task->process->recorder_address = thread->code_address;
+	if (tasks_have_called)
+		note_gate(task);
+}
+
+static void inherit_path(struct thread *thread, struct path *path, uint32_t from_level)
+{
+	struct path *levels[PERFGATE_MAX_LEVELS];
+
+	path_unfold(path, levels);
+	for (uint32_t i = from_level; i < path->levels; i++)
+		boundary_inherit(arena, thread, levels[i]->name);
+}
+
+/* After an exec, slots that added no level are dropped. */
+static void hand_on(struct trail *from, struct thread *thread)
+{
+	const struct thread *old = from->thread;
+
+	thread->levels[0].inner_ns = old->levels[0].inner_ns;
+	for (size_t i = 1; i <= old->depth && i <= MOST_LEVELS; i++) {
+		const struct level *level = &old->levels[i];
+		struct level *copy = &thread->levels[thread->depth];
+
+		if (from->is_past && (level->place ^ level[-1].place) <= PLACE_FLAGS) {
+			copy->inner_ns += level->inner_ns;
+			continue;
+		}
+		boundary_inherit(arena, thread, trail_path_at(level->place)->name);
+		thread->place = (thread->place & ~PLACE_FLAGS) | (level->place & PLACE_FLAGS);
+		copy[1] = (struct level){ level->start_ns, level->inner_ns, thread->place,
+					  level->is_call };
+	}
+	thread->sealed = from->is_past ? thread->depth : old->sealed;
+	thread->measured_until_ns = old->measured_until_ns;
+	thread->closed_at_ns = old->closed_at_ns;
+	from->is_handed_on = true;
+}
+
+/* Unless it has begun here, the thread goes on to add the names that it had before a fork. */
+void threads_seed(struct task *task)
+{
+	struct thread *thread = task->trail->thread;
+
+	thread->since_ns = thread->since_ns > tasks_now_ns ? thread->since_ns : tasks_now_ns;
+	if (task->trail->older) {
+		hand_on(task->trail->older, thread);
+		SHARED_STORE(thread->begun_ns, thread->since_ns);
+		return;
+	}
+	inherit_path(thread, task->sealed, 0);
+	thread->sealed = thread->depth;
+	if (!task->is_remote)
+		return;
+	for_each(level, task->snapshot) boundary_inherit(arena, thread, (*level)->name);
+	if (!task->snapshot)
+		inherit_path(thread, task->inherited, task->sealed->levels);
+	thread->asks_always = true;
+	SHARED_STORE(thread->begun_ns, thread->since_ns);
+}
+
+bool threads_make_remote(struct task *task)
+{
+	struct thread *thread;
+
+	SHARED_STORE(arena->threads_ask, true);
+	if (task->trail && !task->trail->is_past) {
+		task->is_remote = task->trail->thread->asks_always = true;
+		return true;
+	}
+	thread = arena_new_thread(arena, task->tid, tasks_now_ns);
+	if (!thread)
+		return false;
+	thread->asks_always = true;
+	threads_bind(task, thread);
+	threads_seed(task);
+	return true;
+}
+
+/* The levels of a task that waits at each boundary have not changed since the fork. */
+void threads_inherit(struct task *child, const struct task *maker)
+{
+	const struct thread *thread = maker->trail ? maker->trail->thread : NULL;
+
+	child->is_remote = maker->is_remote && !(thread && maker->trail->is_past);
+	if (!child->is_remote)
+		return;
+	for (size_t i = thread ? thread->sealed + 1 : 0;
+	     thread && i <= thread->depth && i <= MOST_LEVELS; i++)
+		arrput(child->snapshot, trail_path_at(thread->levels[i].place));
+	for (ptrdiff_t i = 0; !thread && i < arrlen(maker->snapshot); i++)
+		arrput(child->snapshot, maker->snapshot[i]);
+}
+
+void threads_pass(struct task *task, const char *name, uint64_t time_ns)
+{
+	struct thread *thread = task->trail->thread;
+
+	if (name)
+		boundary_push(arena, thread, boundary_find(arena, thread, name), time_ns);
+	else
+		boundary_pop(arena, thread, time_ns);
+}
+
+void threads_forget(uint64_t time_ns)
+{
+	for_each(each, known_tasks)
+	{
+		struct task *task = *each;
+
+		if (task->died_ns > time_ns)
+			continue;
+		while (task->trail) {
+			struct trail *trail = task->trail;
+
+			task->trail = trail->older;
+			trail_free(trail, !task->is_abandoned);
+		}
+		arrfree(task->snapshot);
+	}
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/* Reads a thread's log of long stretches, to tell where it was at a time. The thread goes on meanwhile. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "recording/memory.h"
+#include "recording/trails.h"
+#include "util/containers.h"
+
+#define MOST_PAGES (ARENA_BYTES / ARENA_PAGE)
+#define TRIES 100
+
+struct trail *trail_new(struct thread *thread, struct trail *older)
+{
+	struct trail *trail = allocated(calloc(1, sizeof(*trail)));
+
+	trail->thread = thread;
+	trail->older = older;
+	return trail;
+}
+
+static struct path *path_of(struct node *node, unsigned int levels_left)
+{
+	struct path *path = node->path ? paths_with_id(node->path) : NULL;
+	char name[NAME_BYTES] = { 0 };
+
+	if (path || !node->outer || !levels_left)
+		return path ?: empty_path;
+	memcpy(name, node->name, strnlen(node->name, PERFGATE_MAX_NAME));
+	path = paths_inside(path_of(arena_at(arena, node->outer), levels_left - 1), name,
+			    node->is_cut);
+	node->path = path->id;
+	return path;
+}
+
+struct path *trail_path_at(uint32_t place)
+{
+	return path_of(arena_at(arena, place), PERFGATE_MAX_LEVELS);
+}
+
+static struct log_page *page_at(const struct trail *trail, ptrdiff_t index)
+{
+	return arena_at(arena, trail->pages[index]);
+}
+
+static uint32_t count_of(const struct log_page *page)
+{
+	uint32_t count = SHARED_LOAD(page->count);
+
+	return MIN(count, LOG_ENTRIES);
+}
+
+static void find_new_pages(struct trail *trail)
+{
+	while (arrlen(trail->pages) < MOST_PAGES) {
+		arena_ref next =
+			arrlen(trail->pages) ?
+				SHARED_LOAD(page_at(trail, arrlen(trail->pages) - 1)->next) :
+				SHARED_LOAD(trail->thread->first_log);
+
+		if (!next)
+			break;
+		arrput(trail->pages, next);
+	}
+}
+
+/* The first stretch that ended after the time, or NULL. All pages but the last are full. */
+static const struct log_entry *stretch_after(struct trail *trail, uint64_t time_ns)
+{
+	size_t low = 0, high, end;
+
+	find_new_pages(trail);
+	if (!arrlen(trail->pages))
+		return NULL;
+	end = (arrlen(trail->pages) - 1) * LOG_ENTRIES +
+	      count_of(page_at(trail, arrlen(trail->pages) - 1));
+	for (high = end; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (page_at(trail, (ptrdiff_t)(middle / LOG_ENTRIES))
+			    ->entries[middle % LOG_ENTRIES]
+			    .end_ns > time_ns)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	for (; low < end; low++) {
+		const struct log_entry *entry =
+			&page_at(trail, (ptrdiff_t)(low / LOG_ENTRIES))->entries[low % LOG_ENTRIES];
+
+		if (!entry->is_call)
+			return entry;
+	}
+	return NULL;
+}
+
+static struct spot spot_at(uint32_t place)
+{
+	return (struct spot){ trail_path_at(place), place & PLACE_FLAGS };
+}
+
+/* A thread logs a stretch before it begins the next, so the present one is read first. */
+struct spot trail_look_up(struct trail *trail, uint64_t time_ns)
+{
+	const struct thread *thread = trail->thread;
+	const struct log_entry *entry;
+	uint32_t changes, place;
+	uint64_t since_ns;
+	int tries = TRIES;
+
+	do {
+		changes = SHARED_LOAD(thread->changes);
+		place = SHARED_LOAD(thread->place);
+		since_ns = SHARED_LOAD(thread->since_ns);
+	} while (since_ns <= time_ns && (changes % 2 || changes != SHARED_LOAD(thread->changes)) &&
+		 --tries);
+	if (since_ns <= time_ns)
+		return spot_at(place);
+	entry = stretch_after(trail, time_ns);
+	return entry && entry->start_ns <= time_ns ? spot_at(entry->place) :
+						     (struct spot){ unknown_path, 0 };
+}
+
+void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void *context)
+{
+	ptrdiff_t done = 0;
+
+	find_new_pages(trail);
+	for (; done < arrlen(trail->pages); done++, trail->passed = 0) {
+		const struct log_page *page = page_at(trail, done);
+		uint32_t count = count_of(page);
+
+		if (!visit && count && page->entries[count - 1].end_ns <= time_ns)
+			trail->passed = count;
+		for (; trail->passed < count && page->entries[trail->passed].end_ns <= time_ns;
+		     trail->passed++) {
+			if (visit && page->entries[trail->passed].is_call)
+				visit(context, &page->entries[trail->passed]);
+		}
+		if (trail->passed < count || done == arrlen(trail->pages) - 1)
+			break;
+		arena_free_page(arena, trail->pages[done]);
+	}
+	if (done)
+		arrdeln(trail->pages, 0, done);
+}
+
+void trail_free(struct trail *trail, bool is_dead)
+{
+	arena_ref page = trail->thread->pages;
+
+	if (is_dead || trail->is_past) {
+		find_new_pages(trail);
+		for_each(each, trail->pages) arena_free_page(arena, *each);
+		for (size_t left = MOST_PAGES; page && left--;) {
+			arena_ref next = *(arena_ref *)arena_at(arena, page);
+
+			arena_free_page(arena, page);
+			page = next;
+		}
+		arena_free_page(arena, arena_ref_of(arena, trail->thread));
+	}
+	arrfree(trail->pages);
+	free(trail);
+}

@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: MIT
+/* The one copy of stb_ds's functions. */
+#define STB_DS_IMPLEMENTATION
+#include "util/containers.h"

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that perfgate shares with a program's recorder. It is a file with the recorder's code, and
+ * then the arena. Each part names its writer. perfgate follows no reference in it without arena_at().
+ */
+#ifndef USERLIB_RECORDER_ARENA_H
+#define USERLIB_RECORDER_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <linux/perfgate.h>
+
+/* It has the token, and then the path of the file. <perfgate/region.h> has these numbers too. */
+#define RECORDER_VARIABLE "PERFGATE_RECORDER"
+#define RECORDER_TOKEN_BYTES 32 /* the file begins with it; the entry point follows */
+#define RECORDER_CODE_BYTES (64 << 10)
+#define RECORDER_FILE "perfgate-recorder"
+
+/* An operation of PERFGATE_PRCTL. It takes the index of a group, and returns a descriptor for it. */
+#define RECORDER_GET_COUNTERS 0x100
+
+#define ARENA_PAGE 4096
+#define ARENA_BYTES (256U << 20)
+#define ARENA_MAPPED (ARENA_BYTES + RECORDER_CODE_BYTES) /* so that anything fits at any offset */
+
+/* A sample's own interrupt takes longer than this, so shorter stretches need no entry in the log. */
+#define LEAST_STRETCH_NS 200
+
+#define MOST_LEVELS (PERFGATE_MAX_LEVELS + PERFGATE_MARKER_SLOTS)
+#define MOST_NODES (1 << 17) /* of one thread */
+#define MOST_LENT_GROUPS 8
+#define NAME_BYTES (PERFGATE_MAX_NAME + 1) /* a name that has no NUL in so many is cut */
+#define DOUBLING_BUCKETS 32
+#define NODE_CHAINS 256
+
+/* An offset in the arena, which is a multiple of 8; 0 for none. */
+typedef uint32_t arena_ref;
+
+struct arena_clock {
+	uint64_t base,
+		mult; /* nanoseconds are (ticks - base) * mult >> 32; mult is 0 without ticks */
+	uint64_t in_vdso; /* the offset of clock_gettime(), or 0 */
+};
+
+struct arena {
+	/* By perfgate, before the program starts. */
+	union {
+		uint32_t owner; /* the word of a robust mutex, which tells of perfgate's death */
+		uint64_t mutex[8];
+	};
+	struct arena_clock clock;
+	uint64_t pid_namespace, time_namespace;
+	bool logs_calls, keeps_rows, names_measure, starts_open;
+	uint32_t nr_selected;
+	/* By perfgate. */
+	bool has_ended;
+	bool threads_ask; /* a new thread cannot know its gate or its counters by itself */
+	uint32_t nr_counters, nr_groups;
+	uint8_t group_size[PERFGATE_MAX_COUNTERS];
+	uint8_t counter_of[PERFGATE_MAX_COUNTERS]; /* for each member of each group in turn */
+
+	/* By all, atomically. */
+	_Alignas(64) uint64_t free_pages; /* the first, below a count of changes */
+	uint32_t used_bytes;
+	arena_ref new_threads, asking_threads;
+	uint32_t doorbell;
+	bool has_threads, is_deep, has_stray_pop, has_strangers;
+	uint64_t unrecorded_calls;
+	_Alignas(64) int64_t open_gates;
+	int64_t open_ns; /* less the time at which the first of those opened, if there are any */
+
+	char selected[PERFGATE_MAX_SELECTED][NAME_BYTES];
+};
+
+struct worst_call {
+	uint64_t start_ns, duration_ns;
+};
+
+struct call_sums {
+	uint64_t calls, total_ns, self_ns, min_ns;
+};
+
+/* One thread's row for one path. */
+struct node {
+	arena_ref outer, next_in_chain, older;
+	arena_ref counters; /* a struct perfgate_reading for each */
+	uint32_t path; /* by perfgate: its own number for it, or 0 */
+	uint8_t levels;
+	bool is_selected, is_cut;
+	struct call_sums sums;
+	struct worst_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
+	arena_ref
+		doublings[PERFGATE_BUCKETS / DOUBLING_BUCKETS]; /* of a histogram; 64-bit counts */
+	char name[];
+};
+
+/* A place is a node's reference, with these. */
+#define PLACE_DEEP 1
+#define PLACE_INHERITED 2 /* no call of this thread led there */
+#define PLACE_FLAGS 7
+
+struct level {
+	uint64_t start_ns, inner_ns;
+	uint32_t place;
+	bool is_call; /* it added a level, and this thread began it */
+};
+
+/* The time between two boundaries, or a whole call. A log is in the order of their ends. */
+struct log_entry {
+	uint64_t start_ns, end_ns;
+	uint32_t place;
+	bool is_call;
+};
+
+#define LOG_ENTRIES ((ARENA_PAGE - 8) / sizeof(struct log_entry))
+
+struct log_page {
+	arena_ref next;
+	uint32_t count;
+	struct log_entry entries[LOG_ENTRIES];
+};
+
+enum request {
+	REQUEST_NONE,
+	REQUEST_JOIN, /* give this new thread what it inherits */
+	REQUEST_PUSH,
+	REQUEST_POP,
+};
+
+/* A thread writes its own. While it waits for a request, perfgate does. */
+struct thread {
+	uint64_t since_ns; /* its latest boundary */
+	uint32_t changes; /* odd while the levels change */
+	uint32_t depth; /* levels[0] is the empty path */
+	uint32_t place; /* that of the top level */
+	arena_ref log; /* the last page */
+	uint64_t measured_until_ns;
+	uint32_t sealed; /* so many levels cannot be popped */
+	uint32_t overflow; /* pushes that found no level */
+
+	/* By perfgate, at any time. */
+	bool names_measure; /* the prctls leave it to the names */
+	bool asks; /* for each boundary that matters to counters */
+	bool asks_always;
+	bool is_unwanted; /* it is of no run that is going on */
+	uint32_t least_stretch_ns;
+	uint64_t closed_at_ns;
+
+	/* While perfgate has lent it counters. */
+	uint32_t is_reading;
+	bool opens_gate;
+	bool is_disturbed; /* it has touched fresh memory, whose page faults are not the program's */
+	bool is_alone; /* by perfgate: they count no other task */
+	uint32_t loan; /* changes with the descriptors */
+	arena_ref latest; /* readings */
+	uint64_t regions;
+
+	uint32_t tid;
+	uint64_t made_ns,
+		begun_ns; /* the second is 0 until it has all the levels that it inherits */
+	uint64_t code_address;
+	arena_ref next_new, next_asking, first_log, nodes, pages;
+	uint32_t nr_nodes, spare, spare_bytes;
+
+	uint32_t request;
+	uint64_t request_ns; /* of a boundary that is over, or 0 */
+	char request_name[NAME_BYTES];
+
+	struct level levels[MOST_LEVELS + 1];
+	arena_ref chains[NODE_CHAINS];
+};
+
+_Static_assert(sizeof(struct thread) <= ARENA_PAGE, "a thread has one page");
+
+static inline void *arena_at(const struct arena *arena, uint32_t ref)
+{
+	return (char *)arena + (ref & (ARENA_BYTES - 1 - PLACE_FLAGS));
+}
+
+static inline arena_ref arena_ref_of(const struct arena *arena, const void *part)
+{
+	return (const char *)part - (const char *)arena;
+}
+
+#define SHARED_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define SHARED_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+
+static inline uint64_t arena_ticks(void)
+{
+#if defined(__x86_64__)
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t ticks;
+
+	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+	return ticks;
+#endif
+}
+
+static inline uint64_t arena_ticks_ns(const struct arena_clock *clock)
+{
+	return (unsigned __int128)(arena_ticks() - clock->base) * clock->mult >> 32;
+}
+
+/* The wall time with some gate open. */
+static inline void arena_count_open(struct arena *arena, bool opens, uint64_t now_ns)
+{
+	if (__atomic_add_fetch(&arena->open_gates, opens ? 1 : -1, __ATOMIC_RELAXED) == opens)
+		__atomic_add_fetch(&arena->open_ns, opens ? -now_ns : now_ns, __ATOMIC_RELAXED);
+}
+
+/* A page's first word links it to the next, in the free list and in its thread's. Returns 0 for none. */
+arena_ref arena_take_page(struct arena *arena);
+void arena_free_page(struct arena *arena, arena_ref page);
+
+/* The page stays listed in the thread. Returns zeroed memory, or 0. */
+arena_ref arena_allocate(struct arena *arena, struct thread *thread, size_t size);
+
+/* The same for a thread's own page, with its first level. Returns NULL if the arena is full. */
+struct thread *arena_new_thread(struct arena *arena, uint32_t tid, uint64_t now_ns);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/* The rare steps of a push and a pop. It is built into the recorder and into perfgate. */
+#include "boundary.h"
+
+/* The log leaves the last of the arena to rows, since a call is worth more than a sample's label. */
+#define LOG_BYTES (ARENA_BYTES / 4 * 3)
+
+static size_t length_of(const char *name)
+{
+	size_t length = 0;
+
+	while (length < NAME_BYTES && name[length])
+		length++;
+	return length;
+}
+
+static arena_ref *chain_of(struct thread *thread, arena_ref outer, const char *name)
+{
+	uint32_t hash = outer;
+
+	for (size_t i = 0; i < PERFGATE_MAX_NAME && name[i]; i++)
+		hash = hash * 31 + (unsigned char)name[i];
+	return &thread->chains[hash * 0x9e3779b1U / (UINT32_MAX / NODE_CHAINS + 1)];
+}
+
+static bool is_selected(const struct arena *arena, const struct node *node)
+{
+	for (size_t i = 0; i < arena->nr_selected && i < PERFGATE_MAX_SELECTED; i++) {
+		if (node_is_named(node, arena->selected[i]))
+			return true;
+	}
+	return false;
+}
+
+static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref outer,
+			  const char *name)
+{
+	size_t length = length_of(name), kept = length - (length == NAME_BYTES);
+	const struct node *around = arena_at(arena, outer);
+	struct node *node;
+	arena_ref ref;
+
+	if (thread->nr_nodes >= MOST_NODES)
+		return 0;
+	ref = arena_allocate(arena, thread, sizeof(*node) + kept + 1);
+	if (!ref)
+		return 0;
+	node = arena_at(arena, ref);
+	__builtin_memcpy(node->name, name, kept);
+	node->outer = outer;
+	node->older = thread->nodes;
+	node->levels = around->levels + 1;
+	node->is_cut = length > kept;
+	node->is_selected = around->is_selected || is_selected(arena, node);
+	thread->nr_nodes++;
+	SHARED_STORE(thread->nodes, ref);
+	return ref;
+}
+
+uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *name)
+{
+	arena_ref outer = thread->place & ~PLACE_FLAGS, *chain, ref;
+	const struct node *around = arena_at(arena, outer);
+	struct node *node;
+
+	if (around->levels && node_is_named(around, name))
+		return thread->place;
+	if (around->levels >= PERFGATE_MAX_LEVELS) {
+		arena->is_deep |= thread->names_measure && around->is_selected;
+		return thread->place | PLACE_DEEP;
+	}
+	chain = chain_of(thread, outer, name);
+	ref = *chain;
+	for (size_t left = MOST_NODES; ref && left--; ref = node->next_in_chain) {
+		node = arena_at(arena, ref);
+		if (node->outer == outer && node_is_named(node, name))
+			return ref;
+	}
+	ref = add_node(arena, thread, outer, name);
+	if (!ref) {
+		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
+		return thread->place;
+	}
+	node = arena_at(arena, ref);
+	node->next_in_chain = *chain;
+	*chain = ref;
+	return ref;
+}
+
+struct log_page *boundary_extend_log(struct arena *arena, struct thread *thread)
+{
+	struct log_page *last = arena_at(arena, thread->log), *page;
+	arena_ref ref;
+
+	if (!(arena_ref)SHARED_LOAD(arena->free_pages) &&
+	    SHARED_LOAD(arena->used_bytes) >= LOG_BYTES)
+		return NULL;
+	ref = arena_take_page(arena);
+	if (!ref)
+		return NULL;
+	page = arena_at(arena, ref);
+	page->next = page->count = 0;
+	SHARED_STORE(*(thread->log ? &last->next : &thread->first_log), ref);
+	thread->log = ref;
+	thread->is_disturbed = true;
+	return page;
+}
+
+void boundary_add_worst(struct node *node, struct worst_call call)
+{
+	size_t rank = PERFGATE_WORST_CALLS - 1;
+
+	for (; rank && node->worst[rank - 1].duration_ns < call.duration_ns; rank--)
+		node->worst[rank] = node->worst[rank - 1];
+	node->worst[rank] = call;
+}
+
+void boundary_inherit(struct arena *arena, struct thread *thread, const char *name)
+{
+	uint32_t depth = thread->depth + 1;
+
+	if (depth - 1 >= MOST_LEVELS)
+		return;
+	thread->levels[depth] =
+		(struct level){ thread->made_ns, 0,
+				boundary_find(arena, thread, name) | PLACE_INHERITED, false };
+	thread->place = thread->levels[depth].place;
+	thread->depth = depth;
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A boundary under perfgate stat. While no other task's gate or row depends on this thread, perfgate lends
+ * it its counters, and it reads them itself. Otherwise perfgate passes the boundary for it.
+ */
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+
+#include "boundary.h"
+#include "local.h"
+#include "readings.h"
+
+#define USUAL_LIMIT 1024
+#define HIGHEST_FIRST 4096
+
+static uint64_t id_of(int fd)
+{
+	uint64_t id = 0;
+
+	short_syscall(__NR_ioctl, fd, PERF_EVENT_IOC_ID, (long)&id, 0);
+	return id;
+}
+
+static bool is_done_with(const struct local *local, const struct descriptor *entry)
+{
+	return entry->user == local ||
+	       short_syscall(__NR_tgkill, local->incarnation->pid, entry->tid, 0, 0) == -ESRCH;
+}
+
+/* Nothing runs at a thread's exit, so later ones close what it had. The program may have done so. */
+static void close_unused(struct local *local)
+{
+	for (size_t i = 0; i < MOST_DESCRIPTORS; i++) {
+		struct descriptor *entry = &local->process->descriptors[i];
+		uint64_t id = SHARED_LOAD(entry->id);
+
+		if (!id || !is_done_with(local, entry) ||
+		    !__atomic_compare_exchange_n(&entry->id, &id, 0, false, __ATOMIC_ACQUIRE,
+						 __ATOMIC_RELAXED))
+			continue;
+		if (id_of(entry->fd) == id)
+			short_syscall(__NR_close, entry->fd, 0, 0, 0);
+		SHARED_STORE(entry->user, NULL);
+	}
+}
+
+static struct descriptor *take_entry(struct local *local, size_t most)
+{
+	for (size_t i = 0; i < most; i++) {
+		struct descriptor *entry = &local->process->descriptors[i];
+		struct local *none = NULL;
+
+		if (__atomic_compare_exchange_n(&entry->user, &none, local, false, __ATOMIC_ACQUIRE,
+						__ATOMIC_RELAXED))
+			return entry;
+	}
+	return NULL;
+}
+
+/*
+ * It goes far above those that the program uses, so that one which closes all its descriptors does not
+ * get this number for a file of its own. At most an eighth of its limit is taken.
+ */
+static int fetch_descriptor(struct local *local, size_t group)
+{
+	struct rlimit limit = { 0 };
+	struct descriptor *entry;
+	long low, high, most;
+
+	short_syscall(__NR_prlimit64, 0, RLIMIT_NOFILE, 0, (long)&limit);
+	most = limit.rlim_cur / 8 < MOST_DESCRIPTORS ? (long)limit.rlim_cur / 8 : MOST_DESCRIPTORS;
+	entry = limit.rlim_cur < USUAL_LIMIT ? NULL : take_entry(local, most);
+	if (!entry)
+		return -1;
+	high = limit.rlim_cur < HIGHEST_FIRST ? (long)limit.rlim_cur : HIGHEST_FIRST;
+	low = short_syscall(__NR_prctl, PERFGATE_PRCTL, RECORDER_GET_COUNTERS, (long)group, 0);
+	high = low < 0 ? low : short_syscall(__NR_fcntl, low, F_DUPFD_CLOEXEC, high - most, 0);
+	if (low >= 0)
+		short_syscall(__NR_close, low, 0, 0, 0);
+	if (high < 0) {
+		SHARED_STORE(entry->user, NULL);
+		return -1;
+	}
+	entry->tid = local->tid;
+	entry->fd = (int)high;
+	SHARED_STORE(entry->id, id_of((int)high));
+	return (int)high;
+}
+
+static void fetch_descriptors(struct local *local)
+{
+	close_unused(local);
+	local->loan = local->thread->loan;
+	local->fds[0] = -1;
+	for (size_t i = local->arena->nr_groups; i-- && i < MOST_LENT_GROUPS;) {
+		local->fds[i] = fetch_descriptor(local, i);
+		if (local->fds[i] < 0)
+			return;
+	}
+}
+
+/* The gains go to the sums, unless that is NULL. */
+static bool read_counters(struct local *local, struct perfgate_reading *sums)
+{
+	const struct arena *arena = local->arena;
+	struct perfgate_reading *latest = arena_at(arena, local->thread->latest);
+	const uint8_t *counter = arena->counter_of;
+	struct group_reading group;
+
+	for (size_t i = 0; i < arena->nr_groups; i++) {
+		if (!readings_take_group(local->fds[i], arena->group_size[i], &group)) {
+			local->fds[0] = -1;
+			return false;
+		}
+		for (size_t member = 0; member < group.count; member++, counter++)
+			readings_advance(&latest[*counter],
+					 (struct perfgate_reading){ group.values[member],
+								    group.enabled_ns,
+								    group.running_ns },
+					 sums ? &sums[*counter] : NULL);
+	}
+	return true;
+}
+
+static bool is_open(const struct arena *arena, const struct thread *thread, uint32_t place)
+{
+	const struct node *node = arena_at(arena, place);
+
+	return thread->names_measure && node->is_selected && (node->levels || arena->starts_open);
+}
+
+/* A node has its sums before it is entered, so that no page fault of ours comes into them. */
+static struct perfgate_reading *sums_at(struct arena *arena, struct thread *thread, uint32_t place)
+{
+	struct node *node = arena_at(arena, place);
+
+	if (!node->counters)
+		node->counters = arena_allocate(
+			arena, thread, arena->nr_counters * sizeof(struct perfgate_reading));
+	return node->counters ? arena_at(arena, node->counters) : NULL;
+}
+
+static bool pass_alone(struct local *local, const char *name, uint64_t time_ns)
+{
+	struct arena *arena = local->arena;
+	struct thread *thread = local->thread;
+	bool was_open = is_open(arena, thread, thread->place);
+	struct perfgate_reading *sums = was_open ? sums_at(arena, thread, thread->place) : NULL;
+
+	time_ns = time_ns ?: name ? 0 : local_now(local);
+	if ((was_open && !sums) || !read_counters(local, sums))
+		return false;
+	thread->is_disturbed = false;
+	if (name) {
+		uint32_t place = boundary_find(arena, thread, name);
+
+		sums_at(arena, thread, place);
+		boundary_push(arena, thread, place, time_ns ?: local_now(local));
+	} else {
+		boundary_pop(arena, thread, time_ns);
+	}
+	if (is_open(arena, thread, thread->place) != thread->opens_gate) {
+		thread->opens_gate = !thread->opens_gate;
+		thread->regions += thread->opens_gate;
+		arena_count_open(arena, thread->opens_gate, thread->since_ns);
+	}
+	if (thread->is_disturbed && thread->is_alone)
+		read_counters(local, NULL);
+	return true;
+}
+
+static bool try_alone(struct local *local, const char *name, uint64_t time_ns)
+{
+	struct thread *thread = local->thread;
+	bool done;
+
+	/* perfgate sets asks, and then waits while this is set. */
+	__atomic_store_n(&thread->is_reading, 1, __ATOMIC_SEQ_CST);
+	done = !__atomic_load_n(&thread->asks, __ATOMIC_SEQ_CST) && local->loan &&
+	       local->loan == thread->loan && local->fds[0] >= 0 &&
+	       pass_alone(local, name, time_ns);
+	SHARED_STORE(thread->is_reading, 0);
+	return done;
+}
+
+static void ask(struct local *local, const char *name, uint64_t time_ns)
+{
+	struct thread *thread = local->thread;
+
+	for (size_t i = 0; name && i < NAME_BYTES && (!i || name[i - 1]); i++)
+		thread->request_name[i] = name[i];
+	thread->request_ns = time_ns;
+	if (!request_make(local->arena, thread, name ? REQUEST_PUSH : REQUEST_POP))
+		join_silence(local);
+}
+
+/* Without rows or --region, only the outermost boundaries matter to counters. */
+static bool is_inner(const struct arena *arena, const struct thread *thread, bool pushes)
+{
+	return !arena->keeps_rows && !arena->nr_selected && !thread->asks_always &&
+	       thread->depth > !pushes;
+}
+
+void counters_boundary(struct local *local, const char *name, uint64_t time_ns)
+{
+	struct arena *arena = local->arena;
+	struct thread *thread = local->thread;
+
+	if (is_inner(arena, thread, name)) {
+		if (name)
+			boundary_push(arena, thread, thread->place, time_ns ?: local_now(local));
+		else
+			boundary_pop(arena, thread, time_ns ?: local_now(local));
+		return;
+	}
+	if (local->loan != thread->loan && !SHARED_LOAD(thread->asks))
+		fetch_descriptors(local);
+	if (!try_alone(local, name, time_ns))
+		ask(local, name, time_ns);
+}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+/* What the recorder keeps in the program's private memory, which a fork copies. It has no variables. */
+#ifndef USERLIB_RECORDER_LOCAL_H
+#define USERLIB_RECORDER_LOCAL_H
+
+#include "arena.h"
+
+#define LOCAL_CHAINS 256
+#define CACHED_NODES 128
+#define MOST_DEFERRED 400
+#define MOST_DESCRIPTORS 192
+
+struct local;
+
+/* A fork zeroes this page. */
+struct incarnation {
+	uint32_t number;
+	uint32_t pid;
+	bool is_foreign; /* its thread ids are not those that perfgate sees */
+};
+
+struct descriptor {
+	struct local *user; /* NULL for a free entry */
+	uint32_t tid;
+	int fd;
+	uint64_t id; /* of its event */
+};
+
+/* One for a program, whichever of its libraries came first. */
+struct process {
+	struct perfgate_marker *(*find_block)(
+		struct process *process); /* as the marker ABI has it */
+	struct arena *arena;
+	struct incarnation *incarnation;
+	int (*clock_gettime)(int clock, void *time);
+	uint64_t code_address;
+	uint32_t incarnations, pid;
+	bool libc_has_tid; /* where PR_GET_TID_ADDRESS points */
+	bool main_inherits; /* its first thread may be inside regions that only perfgate knows */
+	bool has_marked;
+	struct local *chains[LOCAL_CHAINS];
+	struct descriptor descriptors[MOST_DESCRIPTORS];
+};
+
+/* A boundary that a signal handler passed while its thread was in the recorder. */
+struct deferred {
+	uint64_t time_ns;
+	const char *address; /* of the name; NULL for a pop */
+	char name[NAME_BYTES];
+};
+
+/* One for a thread, and then for any later one that has its thread pointer. */
+struct local {
+	struct perfgate_marker block;
+	struct arena *arena;
+	struct thread *thread; /* NULL before its first boundary */
+	const struct incarnation *incarnation;
+	uint32_t number; /* of the incarnation in which it got that */
+	uintptr_t busy; /* the frame of the hook that is running, or 0 */
+	uint32_t nr_deferred, nr_dropped;
+	struct arena_clock clock;
+	bool has_counters;
+
+	struct process *process;
+	struct local *next;
+	uintptr_t thread_pointer;
+	uint32_t tid;
+	bool is_sealed; /* it has levels that it did not push */
+	uint32_t loan;
+	int fds[MOST_LENT_GROUPS];
+
+	arena_ref cache[CACHED_NODES];
+	uint32_t nr_names;
+	const char *names[PERFGATE_MARKER_SLOTS]; /* that it has pushed, for a child process */
+	struct deferred deferred[MOST_DEFERRED];
+};
+
+/* identity.c */
+uint32_t identity_tid(const struct process *process);
+bool identity_is_shared(const struct arena *arena);
+bool identity_libc_has_tid(void);
+
+/* clock.c */
+uint64_t clock_by_kernel(const struct process *process);
+
+static inline uint64_t local_now(const struct local *local)
+{
+	return __builtin_expect(!!local->clock.mult, 1) ? arena_ticks_ns(&local->clock) :
+							  clock_by_kernel(local->process);
+}
+
+/* request.c: waits for perfgate. Returns false if that has ended. */
+bool request_make(struct arena *arena, struct thread *thread, enum request request);
+bool request_is_heard(const struct arena *arena);
+
+/* join.c: gives the local a thread. Returns false, with its markers silenced, if there can be none. */
+bool join_thread(struct local *local);
+void join_silence(struct local *local);
+
+/* counters.c: a boundary in a thread with counters. A name of NULL is a pop, and a time of 0 is now. */
+void counters_boundary(struct local *local, const char *name, uint64_t time_ns);
+
+/* hook.c */
+void hook_boundary(struct perfgate_marker *block, unsigned long operation);
+
+#endif
