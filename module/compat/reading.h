@@ -31,13 +31,33 @@ static inline bool pg_counts_itself(struct perf_event *root)
 }
 
 /*
+ * Intel's topdown metrics share a register with their leader. Reading any of them stops the PMU, updates
+ * them all and resets the register, so a read transaction reads the leader alone. A boundary can come in
+ * the middle of one of perf's transactions, and they do not nest.
+ */
+static __always_inline bool pg_is_read_with_leader(struct perf_event *copy)
+{
+	return (copy->event_caps & PERF_EV_CAP_SIBLING) && !is_sampling_event(copy);
+}
+
+/*
  * What perf_event_read_local() does, which is not exported and refuses inherited events. Needs RCU, and
  * interrupts off. A copy that is running on another CPU gives its count as of its last update.
+ * @fresh_leader starts as NULL, and serves one pass over a context, in which siblings come first.
  */
-static __always_inline u64 pg_read_count(struct perf_event *copy, bool counts_itself)
+static __always_inline u64 pg_read_count(struct perf_event *copy, bool counts_itself,
+					 struct perf_event **fresh_leader)
 {
-	if (!counts_itself && READ_ONCE(copy->oncpu) == smp_processor_id())
-		copy->pmu->read(copy);
+	struct perf_event *source;
+
+	if (counts_itself)
+		return pg_count_of(copy);
+	source = unlikely(pg_is_read_with_leader(copy)) ? pg_leader_of(copy) : copy;
+	if (source != *fresh_leader && READ_ONCE(source->oncpu) == smp_processor_id()) {
+		source->pmu->read(source);
+		if (source != copy)
+			*fresh_leader = source;
+	}
 	return pg_count_of(copy);
 }
 

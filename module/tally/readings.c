@@ -108,9 +108,9 @@ static noinline void change_copy(struct pg_last_reading *last, struct perf_event
 }
 
 static __always_inline u64 add_gain(struct perfgate_reading *sum, struct pg_last_reading *last,
-				    struct pg_event *weak, struct perf_event *copy)
+				    struct perf_event *copy, u64 count)
 {
-	u64 count = pg_read_count(copy, READ_ONCE(weak->counts_itself)), gain;
+	u64 gain;
 
 	if (unlikely(last->id != pg_id_of(copy)))
 		change_copy(last, copy);
@@ -128,7 +128,7 @@ static __always_inline bool take_from(struct pg_ledger *ledger, struct perf_even
 {
 	struct pg_session *session = ledger->watch->session;
 	int left = MAX_EVENTS_SEARCHED;
-	struct perf_event *copy;
+	struct perf_event *copy, *fresh_leader = NULL;
 	u64 seen = 0, gains = 0;
 
 	pg_for_each_in_ctx(copy, ctx) {
@@ -147,7 +147,9 @@ static __always_inline bool take_from(struct pg_ledger *ledger, struct perf_even
 		if (!index-- || (seen & BIT_ULL(index)))
 			continue;
 		seen |= BIT_ULL(index);
-		gains |= add_gain(&ledger->row->counters[index], &ledger->last[index], weak, copy);
+		gains |= add_gain(
+			&ledger->row->counters[index], &ledger->last[index], copy,
+			pg_read_count(copy, READ_ONCE(weak->counts_itself), &fresh_leader));
 	}
 	return gains;
 }

@@ -4,7 +4,9 @@
  *
  * The generic hardware events all count nanoseconds, in both modes; a sample in an excluded mode
  * is dropped. The event "marks" counts getppid calls exactly, as user mode. Either kind overflows
- * in a real NMI. A CPU's state is touched only by that CPU, and by its NMI unless it is held.
+ * in a real NMI. "metric" is like Intel's topdown metrics: it counts marks under a leader, and
+ * shares a register with that. A CPU's state is touched only by that CPU, and by its NMI unless
+ * it is held.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
@@ -21,6 +23,8 @@
 #define COUNTERS 4
 #define BATCH 16
 #define EVENT_MARKS 0x10
+#define EVENT_METRIC 0x11
+#define TOPDOWN 1 /* in hw.flags */
 /* Leaves the interrupted code some time, however short the period. */
 #define MIN_DELAY_NS 20000
 /* How many NMIs can be on their way: one running, one latched, and one being requested. */
@@ -28,7 +32,7 @@
 
 static bool hybrid, ibs;
 static uint cycles_per_mark;
-static atomic_t handled, bypassed;
+static atomic_t handled, bypassed, resets;
 module_param(hybrid, bool, 0444);
 MODULE_PARM_DESC(hybrid, "cpu_core on the first half of the CPUs, and cpu_atom on the rest");
 module_param(ibs, bool, 0444);
@@ -39,6 +43,8 @@ module_param_named(handled, handled.counter, int, 0444);
 MODULE_PARM_DESC(handled, "Samples given to an overflow handler, in NMI");
 module_param_named(bypassed, bypassed.counter, int, 0444);
 MODULE_PARM_DESC(bypassed, "Samples written past the handler");
+module_param_named(resets, resets.counter, int, 0444);
+MODULE_PARM_DESC(resets, "Reads of a topdown group's register, each of which resets it");
 
 struct core_pmu {
 	struct pmu pmu;
@@ -107,8 +113,21 @@ static u64 core_clock(struct core *core)
 
 static void advance(struct perf_event *event, u64 amount)
 {
-	local64_add(amount, &event->count);
+	if (event->hw.flags & TOPDOWN)
+		event->hw.config_base += amount;
+	else
+		local64_add(amount, &event->count);
 	local64_sub(amount, &event->hw.period_left);
+}
+
+/* As intel_update_topdown_event(): the whole group gains what the register holds. */
+static void empty_topdown_register(struct core *core)
+{
+	struct perf_event *event;
+	int i = 0;
+
+	while ((event = next_counter(core, &i)))
+		local64_add(xchg(&event->hw.config_base, 0), &event->count);
 }
 
 static void update(struct core *core, struct perf_event *event)
@@ -332,6 +351,8 @@ static void core_del(struct perf_event *event, int flags)
 	struct core *core = hold();
 
 	core_stop(event, flags);
+	if (event->hw.flags & TOPDOWN)
+		empty_topdown_register(core);
 	if (can_batch(event))
 		drain(core, false);
 	core->counters[event->hw.idx] = NULL;
@@ -340,7 +361,13 @@ static void core_del(struct perf_event *event, int flags)
 
 static void core_read(struct perf_event *event)
 {
-	update(hold(), event);
+	struct core *core = hold();
+
+	update(core, event);
+	if (event->hw.flags & TOPDOWN) {
+		atomic_inc(&resets);
+		empty_topdown_register(core);
+	}
 	release();
 }
 
@@ -397,12 +424,13 @@ static int core_event_init(struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool own_type = attr->type == event->pmu->type;
+	bool is_metric = own_type && attr->config == EVENT_METRIC;
 
 	if (!own_type && attr->type != PERF_TYPE_HARDWARE)
 		return -ENOENT;
 	if (event->cpu >= 0 && !cpumask_test_cpu(event->cpu, &core_pmu_of(event->pmu)->cpus))
 		return -ENOENT;
-	if (own_type && attr->config == EVENT_MARKS)
+	if (own_type && (attr->config == EVENT_MARKS || is_metric))
 		event->hw.config = (u32)attr->config1 ?: 1;
 	else if (attr->config <= PERF_COUNT_HW_BRANCH_MISSES)
 		event->hw.config = cycles_per_mark;
@@ -412,6 +440,13 @@ static int core_event_init(struct perf_event *event)
 		return -EOPNOTSUPP;
 	if ((attr->precise_ip && !is_sampling_event(event)) || !group_has_room(event))
 		return -EINVAL;
+	if (is_metric) {
+		if (event->group_leader == event || event->group_leader->pmu != event->pmu)
+			return -EINVAL;
+		event->event_caps |= PERF_EV_CAP_SIBLING;
+		event->group_leader->hw.flags |= TOPDOWN;
+		event->hw.flags |= TOPDOWN;
+	}
 	if (!ibs && suits_large_pebs(attr))
 		event->attach_state |= PERF_ATTACH_SCHED_CB;
 	return 0;
