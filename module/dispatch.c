@@ -3,6 +3,7 @@
 #include "core/review_queue.h"
 #include "core/work.h"
 #include "gate/census.h"
+#include "gate/second_look.h"
 #include "gate/watching.h"
 #include "region/boundary.h"
 #include "region/registry.h"
@@ -25,7 +26,11 @@ static unsigned long follow_path(struct pg_task *t, unsigned long todo)
 		pg_registry_inherit(t);
 	if (todo & PG_TODO_MARKER_CALL)
 		changed |= pg_registry_marker_call(t);
-	return changed ? pg_boundary(t) : 0;
+	if (!changed)
+		return 0;
+	todo = pg_boundary(t);
+	pg_second_look_after_boundary(t);
+	return todo;
 }
 
 static void run(struct callback_head *work)

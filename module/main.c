@@ -9,7 +9,7 @@
  *     perf's ctx->mutex
  *       perf's root->child_mutex
  *         pg_tasks_lock             raw, with interrupts off
- *           perf's ctx->lock, a task's pi_lock, a run queue's lock
+ *           perf's ctx->lock, a task's pi_lock, a run queue's lock, a timer base's lock
  *             ledger->lock          raw; never two at once
  *               a shared row's lock
  *                 session->lock     raw, and a leaf: a trigger takes it under any lock at all

@@ -70,6 +70,8 @@ struct pg_marker *pg_marker_create(unsigned long address)
 /* For one that nobody else can reach. */
 void pg_marker_discard(struct pg_marker *marker)
 {
+	if (marker->has_timer)
+		hrtimer_cancel(&marker->timer);
 	if (marker->block)
 		unpin(marker);
 	put_cred(marker->cred);
@@ -108,6 +110,9 @@ void pg_marker_set_notify(struct pg_marker *marker, u32 slots)
 		return;
 	if (marker->tallied)
 		slots = PERFGATE_MARKER_SLOTS;
+	if (slots > marker->told)
+		WRITE_ONCE(marker->looks_left, PG_SECOND_LOOKS);
+	marker->told = slots;
 	WRITE_ONCE(marker->block->notify, slots);
 	/* A marker that is sent the slow way finds the new value. Its loads are not ordered. */
 	smp_store_release(&marker->block->fast, slots ? 0 : PERFGATE_MARKER_PLAIN_SLOTS);

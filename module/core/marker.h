@@ -3,6 +3,7 @@
 #define PG_CORE_MARKER_H
 
 #include <linux/cred.h>
+#include <linux/hrtimer.h>
 #include <linux/refcount.h>
 
 #include "uapi/perfgate.h"
@@ -14,6 +15,8 @@
 #define PG_BASE_STRAY_POP BIT(7)
 
 #define PG_ALL_LEVELS U8_MAX
+
+#define PG_SECOND_LOOKS 11
 
 /* Which parts of a marker make up its path. One word, so that a sample never sees half a change. */
 union pg_extent {
@@ -45,7 +48,13 @@ struct pg_marker {
 	/* Under pg_tasks_lock. The block has what comes of these two, where the program can change it. */
 	u32 notify; /* the slots that gates must hear of */
 	bool tallied; /* tallies must hear of all */
+	u32 told; /* the block's notify, as the module last wrote it */
 	struct rcu_head rcu;
+
+	/* By gate/second_look.c, under pg_tasks_lock. A rise of told starts the count again. */
+	u8 looks_left;
+	bool has_timer;
+	struct hrtimer timer;
 
 	/* By core/task.c, under pg_tasks_lock. */
 	struct hlist_head awake;

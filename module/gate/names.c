@@ -6,6 +6,7 @@
  */
 #include "gate/names.h"
 #include "gate/scope_all.h"
+#include "gate/second_look.h"
 #include "gate/setting.h"
 
 bool pg_names_has_path(struct pg_session *session, struct pg_task *t)
@@ -58,10 +59,8 @@ void pg_names_listen_to(struct pg_process *process)
 
 	hlist_for_each_entry(marker, &process->markers, in_process) {
 		pg_marker_raise_notify(marker, 1);
-		/*
-		 * A marker that begins after this notifies, and one that has ended is seen. One that
-		 * is under way is seen at the thread's next: a second look would cost every marker.
-		 */
+		pg_second_look_ask(marker);
+		/* A marker that begins after this notifies, and one that has ended is seen. */
 		smp_mb();
 		pg_names_recount(process, marker);
 	}
@@ -123,6 +122,7 @@ void pg_names_attach(struct pg_watch *watch)
 	if (!marker)
 		return;
 	pg_marker_raise_notify(marker, slots);
+	pg_second_look_ask(marker);
 	/* As in pg_names_listen_to(). */
 	smp_mb();
 	pg_names_recount(t->process, marker);
