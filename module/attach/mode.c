@@ -45,4 +45,6 @@ void pg_mode_set(struct pg_event *weak, enum pg_mode mode)
 		pg_switch_detach(weak);
 	if (has_handler(old))
 		pg_filter_detach(weak);
+	if (old == PG_MODE_FILTER)
+		pg_switch_finish_refresh(weak);
 }

@@ -59,6 +59,41 @@ static inline void pg_ctx_unlock(struct perf_event_context *ctx)
 	mutex_unlock(&ctx->mutex);
 }
 
+/*
+ * Waits for the ioctl that is under way on @root, of any kind, and keeps others out. The caller holds its
+ * file. A root can change contexts and the old one be freed, and a module cannot drop the last reference to
+ * one. So this never sleeps on the mutex itself, but in a read, which takes the same one.
+ */
+static inline struct perf_event_context *pg_lock_ioctls(struct perf_event *root)
+{
+	struct perf_event_context *ctx;
+	u64 enabled, running;
+
+	might_sleep();
+	for (;;) {
+		rcu_read_lock();
+		ctx = READ_ONCE(root->ctx);
+		if (mutex_trylock(&ctx->mutex)) {
+			if (ctx == READ_ONCE(root->ctx))
+				break;
+			mutex_unlock(&ctx->mutex);
+		}
+		rcu_read_unlock();
+		cond_resched();
+		perf_event_read_value(root, &enabled, &running);
+	}
+	rcu_read_unlock();
+	return ctx;
+}
+
+/* The context can be freed as soon as another task has the mutex, while the unlock still looks at it. */
+static inline void pg_unlock_ioctls(struct perf_event_context *ctx)
+{
+	rcu_read_lock();
+	mutex_unlock(&ctx->mutex);
+	rcu_read_unlock();
+}
+
 static inline int pg_ctx_nr_events(struct perf_event_context *ctx)
 {
 	return READ_ONCE(ctx->nr_events);

@@ -68,6 +68,7 @@ struct pg_event {
 	bool limited; /* it is enabled for a number of overflows */
 	bool on_exec;
 	bool attr_decides; /* no enable or disable has been seen since its attributes changed */
+	bool enable_held; /* by a refresh, while it is still filtered; under its ctx->mutex */
 	int modified; /* its attributes, since it was last reviewed */
 	atomic_t switchers; /* tasks that are switching a copy, plus one while more may start */
 	u64 disable_stamp;

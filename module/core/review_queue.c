@@ -6,15 +6,20 @@
 #include "core/review_queue.h"
 #include "core/work.h"
 
-/* Has the current task look at the event on its way out of the kernel. The sweep is the backstop. */
-void pg_review_queue_add(struct pg_event *weak)
+/*
+ * Has the current task look at the event on its way out of the kernel. Returns false if that is left to
+ * another task, or to the sweep.
+ */
+bool pg_review_queue_add(struct pg_event *weak)
 {
 	struct pg_task *t = pg_task_find(current);
 
 	if (!t || !pg_work_defer(t, PG_TODO_REVIEW) || test_and_set_bit(0, &weak->queued))
-		return;
-	if (refcount_inc_not_zero(&weak->refs))
-		llist_add(&weak->in_review_queue, &t->review_queue);
+		return false;
+	if (!refcount_inc_not_zero(&weak->refs))
+		return false;
+	llist_add(&weak->in_review_queue, &t->review_queue);
+	return true;
 }
 
 /* Runs in a probe for every descriptor that is closed on the machine. Needs RCU. */

@@ -5,7 +5,7 @@
 #include "core/event.h"
 #include "core/task.h"
 
-void pg_review_queue_add(struct pg_event *weak);
+bool pg_review_queue_add(struct pg_event *weak);
 void pg_review_queue_closing(struct file *file);
 struct pg_event *pg_review_queue_take(struct pg_task *t);
 void pg_review_queue_clear(struct pg_task *t);

@@ -121,14 +121,17 @@ static void impose_choice(struct pg_event *weak)
 /* PERF_EVENT_IOC_MODIFY_ATTRIBUTES has disabled a breakpoint, and enabled it again if asked to. */
 void pg_switch_follow_modify(struct pg_event *weak)
 {
-	u64 enabled, running;
-
 	if (!pg_user_enable_was_modified(weak))
 		return;
-	/* A sweep can come while the ioctl is under way. That holds the lock which a read takes. */
-	perf_event_read_value(weak->root, &enabled, &running);
 	pg_user_enable_follow_attr(weak);
 	impose_choice(weak);
+}
+
+/* Call when the event is no longer filtered. */
+void pg_switch_finish_refresh(struct pg_event *weak)
+{
+	if (pg_user_enable_take_held(weak))
+		drive(weak, true);
 }
 
 static void collect(struct perf_event *root, void *list)

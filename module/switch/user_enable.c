@@ -17,6 +17,8 @@ static struct pg_dead_event decoy;
 void pg_user_enable_start(struct pg_event *weak)
 {
 	struct perf_event *root = weak->root;
+	/* A refresh that has passed its probe has yet to enable the event, and locks no copies. */
+	struct perf_event_context *ctx = pg_lock_ioctls(root);
 	struct perf_event *copy;
 
 	pg_lock_copies(root);
@@ -40,6 +42,7 @@ void pg_user_enable_start(struct pg_event *weak)
 	smp_store_release(&weak->switched, true);
 	atomic_set_release(&weak->switchers, 1);
 	pg_unlock_copies(root);
+	pg_unlock_ioctls(ctx);
 }
 
 /* From now on the gate does not count. Returns once no task is switching a copy of its own. */
@@ -73,15 +76,50 @@ static bool is_switched(struct pg_event *weak)
 	return smp_load_acquire(&weak->switched);
 }
 
-static void note_use(struct pg_event *weak, struct perf_event *copy, struct pg_task *t)
+/* Call when the event is no longer filtered. Returns whether a refresh has left its enable to the caller. */
+bool pg_user_enable_take_held(struct pg_event *weak)
+{
+	struct perf_event_context *ctx;
+	bool held;
+
+	/* Pairs with hold_refresh(): this sees the enable, or that sees the new mode. */
+	smp_mb();
+	if (!READ_ONCE(weak->enable_held))
+		return false;
+	ctx = pg_lock_ioctls(weak->root);
+	held = weak->enable_held;
+	WRITE_ONCE(weak->enable_held, false);
+	if (held)
+		pg_user_enable_record(weak, true);
+	pg_unlock_ioctls(ctx);
+	return held;
+}
+
+/*
+ * A filtered event that a refresh enabled would spend its overflows on samples that are dropped. So the
+ * enable waits for the change of mode, which comes before the ioctl returns. Returns whether it does.
+ */
+static bool hold_refresh(struct pg_event *weak)
+{
+	struct perf_event *root = weak->root;
+
+	if (READ_ONCE(weak->mode) != PG_MODE_FILTER || pg_overflows_left(root) <= 0 ||
+	    !pg_is_task_bound(root) || !pg_is_disabled(root) || !pg_review_queue_add(weak))
+		return false;
+	WRITE_ONCE(weak->enable_held, true);
+	/* Pairs with pg_user_enable_take_held(). */
+	smp_mb();
+	WRITE_ONCE(weak->enable_held, READ_ONCE(weak->mode) == PG_MODE_FILTER);
+	return weak->enable_held;
+}
+
+static void note_use(struct pg_event *weak, struct pg_task *t)
 {
 	struct pg_watch *watch = t ? pg_watch_find(t, weak->session) : NULL;
 
 	if (watch)
 		pg_watch_start(watch);
 	pg_event_mark_used(weak);
-	if (copy == weak->root && pg_has_outgrown_mode(weak))
-		pg_review_queue_add(weak);
 }
 
 /*
@@ -100,9 +138,17 @@ struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable
 	own = READ_ONCE(weak->driver) == current;
 	t = pg_task_find(pg_copy_task(copy));
 	if (!own && enable)
-		note_use(weak, copy, t);
-	if (!own && copy == weak->root && READ_ONCE(weak->session->tallies))
-		WRITE_ONCE(weak->session->disabled_ns, enable ? 0 : ktime_get_mono_fast_ns());
+		note_use(weak, t);
+	if (!own && copy == weak->root) {
+		if (READ_ONCE(weak->session->tallies))
+			WRITE_ONCE(weak->session->disabled_ns,
+				   enable ? 0 : ktime_get_mono_fast_ns());
+		WRITE_ONCE(weak->enable_held, false);
+		if (enable && hold_refresh(weak))
+			return &decoy.event;
+		if (enable && pg_has_outgrown_mode(weak))
+			pg_review_queue_add(weak);
+	}
 	if (!is_switched(weak))
 		return copy;
 	if (!own && copy == weak->root)
@@ -145,15 +191,16 @@ bool pg_user_enable_was_modified(struct pg_event *weak)
 	return xchg(&weak->modified, false) && weak->switched;
 }
 
-/* The enable that follows may go unseen too. A later ioctl has the last word, and holds this lock. */
+/* The enable that follows may go unseen too. That ioctl may be under way, and a later one has the last word. */
 void pg_user_enable_follow_attr(struct pg_event *weak)
 {
-	pg_lock_copies(weak->root);
+	struct perf_event_context *ctx = pg_lock_ioctls(weak->root);
+
 	if (READ_ONCE(weak->attr_decides)) {
 		WRITE_ONCE(weak->limited, pg_overflows_left(weak->root) > 0);
 		WRITE_ONCE(weak->user_enabled, !pg_attr(weak->root)->disabled);
 	}
-	pg_unlock_copies(weak->root);
+	pg_unlock_ioctls(ctx);
 }
 
 static unsigned long exec_copy(struct pg_task *t, struct perf_event *copy,

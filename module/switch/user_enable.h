@@ -52,6 +52,7 @@ void pg_user_enable_start(struct pg_event *weak);
 void pg_user_enable_leave(struct pg_event *weak);
 void pg_user_enable_stop(struct pg_event *weak);
 void pg_user_enable_record(struct pg_event *weak, bool enable);
+bool pg_user_enable_take_held(struct pg_event *weak);
 struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable);
 void pg_user_enable_modifying(struct perf_event *copy);
 bool pg_user_enable_was_modified(struct pg_event *weak);

@@ -132,6 +132,25 @@ def test_group_is_not_read_while_perf_is_scheduling_it(guest, sample_type, skips
 
 
 @x86
+@pytest.mark.parametrize("sample_type, skips", [(0, False), (raw.SAMPLE_READ, True)])
+def test_sink_does_not_read_its_group_while_perf_is_scheduling_it(guest, sample_type, skips):
+    profiler, target = Profiler(guest), Target(guest, "stop")
+    session = profiler.session(start=raw.OPEN)
+    session.ioctl(raw.SET_SAMPLING, raw.words(raw.SPLIT, 0, 0))
+    source = session.add(lock_event(profiler, target.pid, period=1, inherit=0, config1=IN_PROCESS))
+    sink = session.watch(target.pid, kind=profiler.pmu(), config=raw.SINK, period=1, inherit=0,
+                         sample_type=sample_type, read_format=raw.FORMAT_GROUP)
+    profiler.event(target.pid, group=sink, kind=raw.SOFTWARE, config=raw.CPU_CLOCK, inherit=0,
+                   period=10**10)
+    ring = profiler.map_ring(sink)
+    target.advance()
+    target.finish()
+    samples = profiler.samples_in(ring) // (4 if skips else 1)
+    skipped = session.stats().missed
+    assert samples and bool(skipped) == skips and samples + skipped <= profiler.count(source)
+
+
+@x86
 def test_probes_are_armed_only_while_an_event_is_open(guest):
     profiler = Profiler(guest)
     assert armed_probes(guest) == []
