@@ -75,25 +75,23 @@ static __always_inline bool is_plain_repeat(struct pg_watch *watch, unsigned int
 	       READ_ONCE(watch->session->census.strays) <= 0;
 }
 
-/* The usual case of tell(): a later call that moves a gate which only calls move. */
-static __always_inline unsigned long tell_quickly(struct pg_watch *watch, enum pg_state state,
-						  unsigned int was)
+/* The usual case of tell(): a later call that moves a gate which only calls move. False for any other. */
+static __always_inline bool tell_quickly(struct pg_watch *watch, enum pg_state state,
+					 unsigned int was, unsigned long *todo)
 {
 	struct pg_session *session = watch->session;
-	bool switches;
 
-	if (unlikely(READ_ONCE(session->unusual)))
-		return tell(watch, state, was);
+	if (unlikely(READ_ONCE(session->unusual) || (state == PG_OPEN && !watch->named)))
+		return false;
 	/* Open and closed have a bit each. */
 	if (unlikely(pg_was_in(was, session->settings.scope) & state)) {
 		if (state == PG_OPEN || !is_plain_repeat(watch, was))
-			return tell(watch, state, was);
-		pg_moves_count(watch, false);
-		return 0;
+			return false;
+	} else if (pg_watch_is_switched(watch)) {
+		*todo |= PG_TODO_MATCH;
 	}
-	switches = pg_watch_is_switched(watch);
-	pg_moves_count(watch, state == PG_OPEN);
-	return switches ? PG_TODO_MATCH : 0;
+	pg_moves_add(session, state == PG_OPEN);
+	return true;
 }
 
 /*
@@ -113,9 +111,31 @@ static noinline unsigned long tell_wide_sessions(struct pg_task *t, enum pg_stat
 	return todo;
 }
 
-/* All that follows the move of the team's gate. */
-static __always_inline void finish(struct pg_task *t, enum pg_state state, unsigned int was,
-				   bool first)
+/* The end of any call: tells @watch and those after it, and queues the work. */
+static noinline int tell_rest(struct pg_task *t, enum pg_state state, unsigned int was,
+			      struct pg_watch *watch, unsigned long todo)
+{
+	hlist_for_each_entry_from_rcu(watch, in_task)
+	{
+		if ((was & PG_WAS_FOLLOWER) || !tell_quickly(watch, state, was, &todo))
+			todo |= tell(watch, state, was);
+	}
+	if (unlikely(!list_empty(&pg_cpu_wide_sessions)))
+		todo |= tell_wide_sessions(t, state, was);
+	if (todo)
+		pg_work_defer(t, todo);
+	return 0;
+}
+
+static noinline int leave_to_work(struct pg_task *t, unsigned long todo)
+{
+	pg_work_defer(t, todo);
+	return 0;
+}
+
+/* All that follows the move of the team's gate. It calls nothing but last, and so saves no register. */
+static __always_inline int finish(struct pg_task *t, enum pg_state state, unsigned int was,
+				  bool first)
 {
 	struct pg_watch *watch;
 	unsigned long todo;
@@ -126,17 +146,18 @@ static __always_inline void finish(struct pg_task *t, enum pg_state state, unsig
 	/* Pairs with add_reasons() in watching.c: this sees a new watch, or that sees the new gates. */
 	smp_mb();
 	todo = pg_scope_kicks_for_call(t, state, was, first);
-	hlist_for_each_entry_rcu(watch, &t->watches, in_task)
-		todo |= first ? tell(watch, state, was) : tell_quickly(watch, state, was);
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		if (first || !tell_quickly(watch, state, was, &todo))
+			return tell_rest(t, state, was, watch, todo);
+	}
 	if (unlikely(!list_empty(&pg_cpu_wide_sessions)))
-		todo |= tell_wide_sessions(t, state, was);
-	if (todo)
-		pg_work_defer(t, todo);
+		return tell_rest(t, state, was, NULL, todo);
+	return todo ? leave_to_work(t, todo) : 0;
 }
 
-static __always_inline void later_call(struct pg_task *t, enum pg_state state)
+static __always_inline int later_call(struct pg_task *t, enum pg_state state)
 {
-	finish(t, state, pg_scope_move_team(t, state), false);
+	return finish(t, state, pg_scope_move_team(t, state), false);
 }
 
 static noinline void first_call(struct pg_task *t, enum pg_state state)
@@ -152,11 +173,11 @@ static noinline void first_call(struct pg_task *t, enum pg_state state)
 	finish(t, state, was, true);
 }
 
-static noinline void unusual_call(struct pg_task *t, enum pg_state state)
+static noinline int unusual_call(struct pg_task *t, enum pg_state state)
 {
 	if (!t) {
 		pg_count_lost_task();
-		return;
+		return 0;
 	}
 	if (t->uncalled)
 		first_call(t, state);
@@ -164,33 +185,31 @@ static noinline void unusual_call(struct pg_task *t, enum pg_state state)
 		later_call(t, state);
 	if (READ_ONCE(t->owns_switched))
 		pg_work_defer(t, PG_TODO_OWN_EVENTS);
+	return 0;
 }
 
-static __always_inline void call(enum pg_state state)
+/* Each step returns 0, as a probe's handler must, so that the one before can end with a jump to it. */
+static __always_inline int call(enum pg_state state)
 {
-	struct pg_task *t = pg_task_find(current);
+	struct pg_task *t;
+	int zero;
 
-	if (unlikely(!t || READ_ONCE(t->unusual)))
-		unusual_call(t, state);
-	else
-		later_call(t, state);
+	pg_probe_enter();
+	t = pg_task_find(current);
+	zero = unlikely(!t || READ_ONCE(t->unusual)) ? unusual_call(t, state) :
+						       later_call(t, state);
+	pg_probe_leave();
+	return zero;
 }
 
-/* These two return 0, so that a probe's handler can end with a jump to them. */
 int pg_call_enable(void)
 {
-	pg_probe_enter();
-	call(PG_OPEN);
-	pg_probe_leave();
-	return 0;
+	return call(PG_OPEN);
 }
 
 int pg_call_disable(void)
 {
-	pg_probe_enter();
-	call(PG_CLOSED);
-	pg_probe_leave();
-	return 0;
+	return call(PG_CLOSED);
 }
 
 /* Gives the current task a fresh gate, as if it had no history. Needs RCU. */

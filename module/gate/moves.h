@@ -18,16 +18,20 @@ static inline unsigned long pg_moves_bracket(struct pg_watch *watch, bool open)
 	return PG_TODO_TALLY;
 }
 
+static __always_inline void pg_moves_add(struct pg_session *session, bool began_region)
+{
+	struct perfgate_stats __percpu *counters = session->counters;
+
+	this_cpu_inc(counters->calls);
+	if (began_region)
+		this_cpu_inc(counters->regions);
+}
+
 /* Counts a call or a trigger's hit by the current task. */
 static __always_inline void pg_moves_count(struct pg_watch *watch, bool began_region)
 {
-	struct perfgate_stats __percpu *counters = watch->session->counters;
-
-	this_cpu_inc(counters->calls);
-	if (!began_region)
-		return;
-	this_cpu_inc(counters->regions);
-	if (unlikely(!watch->named))
+	pg_moves_add(watch->session, began_region);
+	if (began_region && unlikely(!watch->named))
 		pg_moves_name_opener(watch);
 }
 

@@ -3,6 +3,7 @@
  * A task enables and disables its own copies, to match its gates. It never touches another's, which
  * can be freed at any time. Runs in the task's work, with its perf contexts pinned.
  */
+#include "compat/compiler.h"
 #include "compat/rcu.h"
 #include "gate/open_time.h"
 #include "switch/own_copies.h"
@@ -16,6 +17,23 @@ struct pending {
 	bool run;
 };
 
+/* One look at a session's gate serves all its events. Whoever moves it later has them switched again. */
+struct verdict {
+	struct pg_session *session;
+	bool allows;
+};
+
+/* pg_copy_should_run(), for one event after another in a single RCU section. */
+static __always_inline bool should_run(struct pg_event *weak, struct pg_task *t,
+				       struct verdict *verdict)
+{
+	if (!pg_is_user_enabled(weak, t))
+		return false;
+	if (verdict->session != weak->session)
+		*verdict = (struct verdict){ weak->session, pg_session_allows(weak->session, t) };
+	return verdict->allows || READ_ONCE(weak->leaving);
+}
+
 static bool is_wrong(struct perf_event *copy, bool run)
 {
 	return run ? pg_is_disabled(copy) : pg_is_enabled(copy);
@@ -24,6 +42,7 @@ static bool is_wrong(struct perf_event *copy, bool run)
 /* The task becomes a switcher of each event that it finds. */
 static int find_wrong(struct pg_task *t, struct perf_event_context *ctx, struct pending *batch)
 {
+	struct verdict verdict = {};
 	struct perf_event *copy;
 	int count = 0;
 
@@ -34,7 +53,7 @@ static int find_wrong(struct pg_task *t, struct perf_event_context *ctx, struct 
 
 		if (!weak || !pg_may_be_switched(weak))
 			continue;
-		run = pg_copy_should_run(weak, t);
+		run = should_run(weak, t, &verdict);
 		if (!is_wrong(copy, run) || !pg_switcher_get(weak))
 			continue;
 		batch[count++] = (struct pending){ copy, weak, run };
@@ -45,40 +64,45 @@ static int find_wrong(struct pg_task *t, struct perf_event_context *ctx, struct 
 	return count;
 }
 
-/* A profiler that enabled or disabled the event meanwhile found the copy as it was, and left it alone. */
-static void switch_copy(struct pg_task *t, struct pending *pending)
+/* A profiler that enabled or disabled an event meanwhile found the copy as it was, and left it alone. */
+static bool reconsider(struct pg_task *t, struct pending *batch, struct pending *end)
 {
-	bool done;
+	struct verdict verdict = {};
+	bool changed = false;
 
-	do {
-		done = pending->run;
-		if (done)
-			perf_event_enable(pending->copy);
-		else
-			perf_event_disable(pending->copy);
-		pg_rcu_enter();
-		pending->run = pg_copy_should_run(pending->weak, t);
-		pg_rcu_leave();
-	} while (pending->run != done);
+	pg_rcu_enter();
+	for (; batch < end; batch++) {
+		if (unlikely(should_run(batch->weak, t, &verdict) != batch->run)) {
+			batch->run = !batch->run;
+			changed = true;
+		}
+	}
+	pg_rcu_leave();
+	return changed;
 }
 
 static void switch_batch(struct pg_task *t, struct pending *batch, int count)
 {
+	struct pending *pending, *end = batch + count;
 	struct pg_event *timed = NULL;
 	u64 start = local_clock();
-	int i;
 
 	t->switching = true;
-	for (i = 0; i < count; i++) {
-		if (batch[i].weak->clock)
-			timed = batch[i].weak;
-		switch_copy(t, &batch[i]);
-	}
+	do {
+		for (pending = batch; pending < end; pending++) {
+			if (pending->weak->clock)
+				timed = pending->weak;
+			if (pending->run)
+				perf_event_enable(pending->copy);
+			else
+				perf_event_disable(pending->copy);
+		}
+	} while (reconsider(t, batch, end));
 	t->switching = false;
 	if (timed)
 		pg_count_switch_time(timed->session, start);
-	for (i = 0; i < count; i++)
-		pg_switcher_put(batch[i].weak);
+	for (pending = batch; pending < end; pending++)
+		pg_switcher_put(pending->weak);
 }
 
 /* An ioctl holds the root's child_mutex across all copies, or for a lone root its context's mutex. */
@@ -100,7 +124,7 @@ static void match_ctx(struct pg_task *t, struct perf_event_context *ctx)
 {
 	/* Bounded, since an event whose buffer is full disables itself as fast as it is enabled. */
 	int passes = pg_ctx_nr_events(ctx) / BATCH + 2;
-	struct pending batch[BATCH];
+	struct pending batch[BATCH] __uninitialized;
 	int count;
 
 	do {

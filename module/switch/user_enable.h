@@ -8,14 +8,17 @@
 #include "core/event.h"
 #include "gate/state.h"
 
+static __always_inline bool pg_session_allows(struct pg_session *session, struct pg_task *t)
+{
+	if (session->settings.one_gate)
+		return READ_ONCE(session->all.switch_open) &&
+		       (!t || pg_gate_is_selected(session, t));
+	return pg_gate_is_open(session, t) && pg_gate_is_selected(session, t);
+}
+
 static __always_inline bool pg_gate_allows(struct pg_event *weak, struct pg_task *t)
 {
-	if (READ_ONCE(weak->leaving))
-		return true;
-	if (weak->session->settings.one_gate)
-		return READ_ONCE(weak->session->all.switch_open) &&
-		       (!t || pg_gate_is_selected(weak->session, t));
-	return pg_gate_is_open(weak->session, t) && pg_gate_is_selected(weak->session, t);
+	return READ_ONCE(weak->leaving) || pg_session_allows(weak->session, t);
 }
 
 /* Whether the copy of task @t should be enabled. Needs RCU. */
