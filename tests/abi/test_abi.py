@@ -10,7 +10,8 @@ from tests import raw
 from tests.raw import Profiler, Session, Target, fails_with, words
 
 REGION = "off m500 on m1000 off m700"
-BOTH_WIDTHS = ["syscalls", pytest.param("syscalls32", marks=pytest.mark.x86)]
+NEEDS_32_BITS = pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
+BOTH_WIDTHS = ["syscalls", pytest.param("syscalls32", marks=[pytest.mark.x86, NEEDS_32_BITS])]
 
 
 @pytest.mark.parametrize("program", BOTH_WIDTHS)

@@ -178,6 +178,7 @@ def test_target_in_other_pid_and_user_namespaces(guest, measure):
 
 
 @pytest.mark.x86
+@pytest.mark.needs("gcc-i686-linux-gnu", "libc6-dev-i386-cross")
 @both_ways
 def test_32_bit_target(guest, measure):
     """Its system calls have no tracepoints of their own; getppid is its number 64."""
