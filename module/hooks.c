@@ -13,6 +13,8 @@
 #include "core/traced.h"
 #include "core/work.h"
 #include "gate/call.h"
+#include "gate/deaths.h"
+#include "region/left_open.h"
 #include "region/registry.h"
 #include "tally/enrol.h"
 #include "tally/update.h"
@@ -150,6 +152,15 @@ static int on_exec(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static int before_exit(struct kprobe *probe, struct pt_regs *regs)
+{
+	pg_probe_enter();
+	pg_left_open_exit((long)first_argument(regs));
+	pg_deaths_exit((long)first_argument(regs));
+	pg_probe_leave();
+	return 0;
+}
+
 static int before_events_end(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
@@ -186,6 +197,7 @@ static struct kprobe probes[] = {
 #endif
 	{ .symbol_name = "begin_new_exec", .pre_handler = before_exec },
 	{ .symbol_name = "perf_event_exec", .pre_handler = on_exec },
+	{ .symbol_name = "do_exit", .pre_handler = before_exit },
 	{ .symbol_name = "perf_event_exit_task", .pre_handler = before_events_end },
 	{ .symbol_name = PG_SYSCALL("perf_event_open"), .pre_handler = on_event_open },
 #ifdef PG_COMPAT_SYSCALL

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gathers a session's statistics from each part, for the ABI. Task context, under session->mutex. */
 #include "gate/census.h"
+#include "gate/deaths.h"
 #include "gate/names.h"
 #include "gate/open_time.h"
+#include "region/left_open.h"
 #include "tally/store.h"
 #include "sample/lock_acquire.h"
 #include "attach/settings.h"
@@ -39,6 +41,8 @@ static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
 	raw_spin_lock_irq(&pg_tasks_lock);
 	pg_census_report(session, out);
 	pg_names_report(session, out);
+	pg_left_open_report(session, out);
+	pg_deaths_report(session, out);
 	out->open_regions += pg_pairing_open_regions(session);
 	raw_spin_unlock_irq(&pg_tasks_lock);
 	rcu_read_unlock();

@@ -44,6 +44,8 @@ static int pin(struct pg_marker *marker, unsigned long address)
 	}
 	marker->block = page_address(marker->page) + offset_in_page(address);
 	marker->address = address;
+	memcpy(marker->inherited, marker->block->name,
+	       pg_slots_in_use(READ_ONCE(marker->block->state)) * sizeof(u64));
 	return 0;
 }
 
@@ -91,6 +93,7 @@ void pg_marker_put(struct pg_marker *marker)
 
 void pg_marker_clear_block(struct pg_marker *marker)
 {
+	memset(marker->inherited, 0, sizeof(marker->inherited));
 	memset(marker->block, 0, sizeof(*marker->block));
 	marker->block->self = marker->address;
 	marker->block->fast = PERFGATE_MARKER_PLAIN_SLOTS;

@@ -43,6 +43,7 @@ struct pg_marker {
 	unsigned long bystanders; /* how many other pages that pin keeps */
 	unsigned long address;
 	u64 exec_id; /* of the program in which that address means something */
+	u64 inherited[PERFGATE_MARKER_SLOTS]; /* the block's names at a fork */
 	const struct cred *cred;
 	refcount_t refs; /* changed under pg_tasks_lock */
 	/* Under pg_tasks_lock. The block has what comes of these two, where the program can change it. */

@@ -100,6 +100,7 @@ struct pg_session *pg_session_create(void)
 	INIT_LIST_HEAD(&session->in_cpu_wide);
 	INIT_LIST_HEAD(&session->watches);
 	xa_init_flags(&session->latest_sources, XA_FLAGS_ACCOUNT);
+	session->created_ns = ktime_get_ns();
 	session->creator = get_pid(task_tgid(current));
 	get_task_comm(session->comm, current);
 	session->cred = get_current_cred();

@@ -77,6 +77,13 @@ struct pg_moves {
 	struct perfgate_opener openers[PERFGATE_MAX_OPENERS];
 };
 
+/* By region/left_open.c, under pg_tasks_lock. struct perfgate_stats describes them. */
+struct pg_left_open {
+	u64 calls, names;
+	char comm[TASK_COMM_LEN];
+	char name[PERFGATE_MAX_NAME + 1];
+};
+
 #define PG_CENSUS_PROGRAMS 16
 
 /* By gate/census.c. CPU times; struct perfgate_stats describes the first five. */
@@ -162,6 +169,9 @@ struct pg_session {
 	bool adopting; /* under the mutex */
 	bool child_killed; /* under pg_tasks_lock */
 
+	/* By gate/deaths.c, under pg_tasks_lock. */
+	struct perfgate_death deaths[PERFGATE_MAX_DEATHS];
+
 	/* By attach/sweep.c, under the mutex. */
 	struct delayed_work sweep;
 	bool hears_closes;
@@ -175,9 +185,11 @@ struct pg_session {
 	struct pg_open_time open_time;
 	struct pg_moves moves;
 	struct pg_census census;
+	struct pg_left_open left_open;
 
 	/* By core/session.c. */
 	u32 id;
+	u64 created_ns;
 	struct pid *creator;
 	char comm[TASK_COMM_LEN];
 	const struct cred *cred;
