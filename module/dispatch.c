@@ -33,10 +33,8 @@ static unsigned long follow_path(struct pg_task *t, unsigned long todo)
 	return todo;
 }
 
-static void run(struct callback_head *work)
+static noinline void do_any(struct pg_task *t, unsigned long todo)
 {
-	struct pg_task *t = container_of(work, struct pg_task, work);
-	unsigned long todo = pg_work_begin(t);
 	bool match, match_first;
 
 	if (todo & PG_TODO_REJOIN)
@@ -77,7 +75,18 @@ static void run(struct callback_head *work)
 		pg_own_copies_match(t, todo);
 	if (todo & PG_TODO_START_CALLS)
 		pg_update_start_calls(t);
+}
 
+static void run(struct callback_head *work)
+{
+	struct pg_task *t = container_of(work, struct pg_task, work);
+	unsigned long todo = pg_work_begin(t);
+
+	/* The usual work of a call while counting. */
+	if ((todo & PG_TODO_ANY) == PG_TODO_MATCH && !pg_scheduler_is_heard())
+		pg_own_copies_match(t, todo);
+	else
+		do_any(t, todo);
 	pg_work_end(t);
 }
 

@@ -26,6 +26,7 @@
 #define PG_TODO_TALLY BIT(19) /* bring its ledgers up to date */
 #define PG_TODO_TALLY_FOLLOWERS BIT(20) /* and those of its followers that are running */
 #define PG_TODO_START_CALLS BIT(21) /* the calls that it has just begun start after this work */
+#define PG_TODO_ANY GENMASK(27, 0) /* the bits above are the state of the work */
 #define PG_TODO_PATHS (PG_TODO_MARKER_CALL | PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY)
 #define PG_TODO_KICKS \
 	(PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS | PG_TODO_KICK_MARKER)
