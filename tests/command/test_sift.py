@@ -170,6 +170,13 @@ def test_programs_that_were_hit_get_build_ids_and_outlive_their_files(host):
     assert "touch" in [line[-1] for line in script(host, "ip,sym")]
 
 
+@pytest.mark.parametrize("option, has_ids", [("-qB", False), ("-qN", True)])
+def test_options_turn_off_the_closing_line_the_cache_and_build_ids(host, option, has_ids):
+    host.run("rm", "-f", ".perfconfig")
+    assert "Captured" not in sift(host, option)[0].stderr and not list(host.cwd.glob(".debug/*"))
+    assert ("BUILD_ID" not in header_of(host)) == has_ids
+
+
 def test_perf_inject_names_generated_code_and_keeps_the_labels(host):
     count = kept(host, "-o", "raw.data", program=("sifted", "0", "jit"),
                  before=("taskset", "-c", "0"))
@@ -181,6 +188,7 @@ def test_perf_inject_names_generated_code_and_keeps_the_labels(host):
 @pytest.mark.parametrize("options, words", [
     ("--overwrite", "--overwrite needs the module"),
     ("--threads", "--threads needs the module"),
+    ("--tail-synthesize", "--tail-synthesize needs the module"),
     ("--no-timestamp", "sifted by their time"),
     ("-k realtime", "CLOCK_MONOTONIC"),
     ("--max-size=3", "a size such as 100M"),
@@ -204,4 +212,4 @@ def test_wait_gets_the_stack_with_which_its_thread_left_the_cpu(guest):
     text = guest.run("perf", "script", "-i", "perf.data", "-F", "period,event,ip,sym").stdout
     for event in ("blocked", "preempted"):
         assert len(re.findall(rf" {event}:", text)) == len(re.findall(rf" 7 +{event}:", text)) == count
-        assert re.search(rf"{event}: *\n(\t.*\n)*\t.* (__schedule|schedule)\n", text)
+        assert re.search(rf"{event}: *\n(\t.*\n)*\t.*wait4\n", text)

@@ -8,13 +8,14 @@ from tests.marks import MARK, rows_in
 
 # perfgate record --by-region -c 1 -e MARK, of steps with threads, forks, execs, calls and markers.
 STORED = DATA / "journal-tasks-1.data"
+UNNAMED = "(unnamed)"
 
 
 @pytest.mark.parametrize("scope, start, expected", [
-    (0, 0, {"": 292, "a": 235, "c": 60}), (0, 1, {"": 200, "a": 235, "c": 60}),
-    (1, 0, {"": 163, "a": 106}), (1, 1, {"a": 106}),
-    (2, 0, {"": 180, "a": 106, "c": 18}), (2, 1, {"": 88, "a": 106, "c": 18}),
-    (3, 0, {"": 380, "a": 147, "c": 60}), (3, 1, {"": 288, "a": 147, "c": 60})])
+    (0, 0, {UNNAMED: 292, "a": 235, "c": 60}), (0, 1, {UNNAMED: 200, "a": 235, "c": 60}),
+    (1, 0, {UNNAMED: 163, "a": 106}), (1, 1, {"a": 106}),
+    (2, 0, {UNNAMED: 180, "a": 106, "c": 18}), (2, 1, {UNNAMED: 88, "a": 106, "c": 18}),
+    (3, 0, {UNNAMED: 380, "a": 147, "c": 60}), (3, 1, {UNNAMED: 288, "a": 147, "c": 60})])
 def test_journal_of_many_tasks_is_replayed_by_its_rules(tmp_path, scope, start, expected):
     rules = b'"scope":%d,"start":%d' % (scope, start)
     (tmp_path / "perf.data").write_bytes(STORED.read_bytes().replace(b'"scope":0,"start":1', rules))

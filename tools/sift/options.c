@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,6 +43,8 @@ static const struct unit plain[] = { { '\0', 1 }, { 0 } };
 static const char *const unfit[][2] = {
 	{ "overwrite", "samples are sifted as they come" },
 	{ "threads", "samples are sifted in one stream" },
+	{ "kcore", "perf writes a stream, and no folder" },
+	{ "tail-synthesize", "samples cannot be read before their header" },
 	{ "no-timestamp", "samples are sifted by their time" },
 	{ "off-cpu", "its samples have no time to be sifted by" },
 	{ "switch-output-event", "perf cannot tell perfgate of that event" },
@@ -154,21 +155,17 @@ static void take_switching(struct command *command, struct sift_options *options
 
 static void refuse_unfit(const struct perf_args *scan)
 {
-	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";
-
 	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
 		if (perf_args_find(scan, unfit[i][0]))
 			die("--%s needs the module: without it, %s. Leave it out, or load the module",
 			    unfit[i][0], unfit[i][1]);
 	}
-	if (scan->traits & TRAIT_TRACE || perf_args_find(scan, "snapshot"))
+	if (scan->traits & TRAIT_TRACE || perf_args_find(scan, "snapshot") ||
+	    perf_args_find(scan, "aux-sample"))
 		die("a hardware trace needs the module: without it, only samples can be gated. Record a sampling event, or load the module");
-	if (starts_with(clock, "CLOCK_") || starts_with(clock, "clock_"))
-		clock += strlen("CLOCK_");
-	if (strcasecmp(clock, "monotonic") != 0 && strcasecmp(clock, "mono") != 0 &&
-	    !equal(clock, "1"))
+	if (!perf_args_clock_is_monotonic(scan))
 		die("--clockid=%s needs the module: without it, samples are sifted by their time on CLOCK_MONOTONIC. Leave it out, or load the module",
-		    escaped(clock, ""));
+		    escaped(perf_args_value(scan, "clockid"), ""));
 }
 
 /* It comes last, since a filter or a cgroup goes with the events before it. */
@@ -219,6 +216,12 @@ void sift_take_options(struct sift_options *options, struct words *perf_command,
 	check_path(options->path);
 	options->max_bytes = take_amount(&command, "max-size", sizes, "a size such as 100M");
 	free(take(&command, "clockid", 'k', NULL));
+	/* Asynchronous writes need a file. */
+	free(take(&command, "aio", 0, ""));
+	options->quiet |= perf_args_find(&command.scan, "quiet") != NULL;
+	options->no_build_ids = perf_args_find(&command.scan, "no-buildid");
+	options->no_build_id_cache = perf_args_find(&command.scan, "no-buildid-cache");
+	options->all_build_ids = perf_args_find(&command.scan, "buildid-all");
 	take_compression(&command, options);
 	take_switching(&command, options);
 
