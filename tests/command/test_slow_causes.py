@@ -4,6 +4,7 @@
 import pytest
 
 from tests.marks import QUICK, report
+from tests.vm.host import BUILD
 
 FAULTS = "page-faults:u"
 
@@ -68,6 +69,22 @@ def test_call_that_has_all_the_page_faults_is_not_given_the_time_of_the_others(h
     assert "table_scan" in [cause.get("name") for cause in found["causes"]]
 
 
+@pytest.mark.parametrize("choice, calls, faults, function", [
+    ("get > db", 100, 100, "cache_miss"), ("export>db", 20, 19 * 300, "table_scan"),
+    ("> db", 10, 7, "vacuum")])
+def test_whole_path_has_only_its_own_calls_and_samples(host, choice, calls, faults, function):
+    record(host, FAULTS, 1, "slow_calls", "paths")
+    path = choice.replace(" ", "").lstrip(">")
+    [row] = [row for row in report(host, f"--region={choice}")["by_region"]
+             if row["path"][-1] == "db"]
+    top = row["functions"][FAULTS][0]
+    assert (">".join(row["path"]), top["name"], top["samples"]) == (path, function, faults)
+    found = slow_calls(host, region=choice)
+    assert found["slow"]["calls"] + found["typical"]["calls"] == calls
+    assert {"cache_miss", "table_scan", "vacuum"} & {
+        cause.get("name") for cause in found["causes"]} == {function}
+
+
 def test_name_in_several_paths_lists_them_and_a_wrong_path_is_refused(host):
     record(host, FAULTS, 1, "slow_calls", "paths")
     assert sorted(slow_calls(host, region="db")["paths"]) == ["> db", "export > db", "get > db"]
@@ -76,3 +93,24 @@ def test_name_in_several_paths_lists_them_and_a_wrong_path_is_refused(host):
         for more in ([], ["--slowest=1%"]):
             result = host.run("perfgate", "report", f"--region={wrong}", *more, check=False)
             assert result.returncode == 125 and "its outermost region" in result.stderr
+
+
+def test_path_can_have_names_with_its_own_separator_and_needs_no_durations(host):
+    host.write("a.c", """
+        #include <perfgate/region.h>
+        static char pages[4][1 << 16] __attribute__((aligned(1 << 16)));
+        static void in(const char *outer, volatile char *page)
+        {
+            perfgate_region_push(outer);
+            perfgate_region_push("a > b");
+            *page = 1;
+            perfgate_region_pop();
+            perfgate_region_pop();
+        }
+        int main(void) { in("map<set<int> >", pages[1]); in("list", pages[2]); }""")
+    host.run("cc", "-I", BUILD / "include", "a.c")
+    host.run("perfgate", "record", "--by-region", *QUICK, "-e", FAULTS, "-c", 1, "./a.out")
+    for choice, outers in [("a > b", {"list", "map<set<int> >"}),
+                           ("map<set<int> > > a > b", {"map<set<int> >"})]:
+        rows = report(host, f"--region={choice}")["by_region"]
+        assert {row["path"][0] for row in rows} == outers
