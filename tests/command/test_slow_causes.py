@@ -114,3 +114,24 @@ def test_path_can_have_names_with_its_own_separator_and_needs_no_durations(host)
                            ("map<set<int> > > a > b", {"map<set<int> >"})]:
         rows = report(host, f"--region={choice}")["by_region"]
         assert {row["path"][0] for row in rows} == outers
+
+
+def test_causes_have_the_names_that_the_report_gives_to_functions(host):
+    host.write("a.cc", """
+        #include <perfgate/region.h>
+        static volatile char pages[8][1 << 16];
+        void encode(int) { pages[1][0] = 1; }
+        void encode(double) { pages[2][0] = 1; }
+        void flush(long) { pages[3][0] = 1; }
+        int main()
+        {
+            for (int i = 0; i < 9; i++) {
+                PERFGATE_REGION("request");
+                if (i == 5)
+                    encode(1), encode(1.0), flush(1);
+            }
+        }""")
+    host.run("c++", "-I", BUILD / "include", "a.cc")
+    record(host, FAULTS, 1, "./a.out")
+    assert {cause.get("name") for cause in slow_calls(host)["causes"]} >= {
+        "encode(int)", "encode(double)", "flush"}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/function_names.h"
 #include "report/slow.h"
 #include "report/slow_threshold.h"
 #include "rows/figures.h"
@@ -280,9 +281,11 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 		allocated(calloc(study->nr_items + PERFGATE_NR_WAITS + 1, sizeof(*found->parts)));
 	for (size_t i = 0; i < study->nr_items; i++) {
 		const struct item *item = study->items[i];
+		const char *name =
+			item->kind == PART_FUNCTION ? function_shown(item->name) : item->name;
 
 		found->parts[found->nr_parts++] =
-			(struct part){ item->kind, item->name, item->file, .certain = false };
+			(struct part){ item->kind, name, item->file, .certain = false };
 	}
 	for (int pace = 0; pace < NR_PACES; pace++)
 		budgets[pace] = (struct budget){

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/function_names.h"
 #include "report/waits.h"
 #include "util/escape.h"
 #include "util/util.h"
@@ -57,7 +58,7 @@ char *wait_summary(const char *stack)
 
 		if (known && !in_kernel) {
 			fputs(shown++ ? " < " : "", out);
-			print_escaped(out, function, "");
+			print_escaped(out, function_shown(function), "");
 		} else if (known && !reason && !strstr(function, "schedule")) {
 			reason = escaped(function, "");
 		}
@@ -79,7 +80,7 @@ json_t *wait_stack_json(const char *stack)
 	while (*stack) {
 		char *function = next_function(&stack);
 
-		put_element(list, text_json(function));
+		put_element(list, text_json(function_shown(function)));
 		free(function);
 	}
 	return list;
