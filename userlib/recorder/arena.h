@@ -32,6 +32,7 @@
 #define MOST_NODES (1 << 17) /* of one thread */
 #define MOST_LENT_GROUPS 8
 #define NAME_BYTES (PERFGATE_MAX_NAME + 1) /* a name that has no NUL in so many is cut */
+#define HEAD_BYTES 16
 #define DOUBLING_BUCKETS 32
 #define NODE_CHAINS 256
 
@@ -87,6 +88,7 @@ struct node {
 	arena_ref outer, next_in_chain, older;
 	arena_ref counters; /* a struct perfgate_reading for each */
 	uint32_t path; /* by perfgate: its own number for it, or 0 */
+	uint16_t head_mask; /* a bit for each byte of a short name and its NUL; 0 for a long one */
 	uint8_t levels;
 	bool is_selected, is_cut;
 	struct call_sums sums;
@@ -132,7 +134,7 @@ enum request {
 /* A thread writes its own. While it waits for a request, perfgate does. */
 struct thread {
 	uint64_t since_ns; /* its latest boundary */
-	uint32_t changes; /* odd while the levels change */
+	uint32_t changes; /* odd while the levels change, and then from the time */
 	uint32_t depth; /* levels[0] is the empty path */
 	uint32_t place; /* that of the top level */
 	arena_ref log; /* the last page */
@@ -201,7 +203,7 @@ static inline uint64_t arena_ticks(void)
 
 static inline uint64_t arena_ticks_ns(const struct arena_clock *clock)
 {
-	return (unsigned __int128)(arena_ticks() - clock->base) * clock->mult >> 32;
+	return (unsigned __int128)arena_ticks() * clock->mult >> 32;
 }
 
 /* The wall time with some gate open. */

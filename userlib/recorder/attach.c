@@ -62,6 +62,7 @@ static void start_afresh(struct local *local, uint32_t tid)
 	local->block.self = (uintptr_t)&local->block;
 	local->block.hook = (uintptr_t)hook_boundary;
 	local->block.notify = PERFGATE_MARKER_SLOTS;
+	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
 	local->busy = local->nr_deferred = local->nr_dropped = local->nr_names = 0;
 	local->number = local->incarnation->number;

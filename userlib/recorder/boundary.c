@@ -48,6 +48,7 @@ static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref 
 	node = arena_at(arena, ref);
 	__builtin_memcpy(node->name, name, kept);
 	node->outer = outer;
+	node->head_mask = kept < HEAD_BYTES ? (2U << kept) - 1 : 0;
 	node->older = thread->nodes;
 	node->levels = around->levels + 1;
 	node->is_cut = length > kept;
@@ -87,7 +88,7 @@ uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *n
 	return ref;
 }
 
-struct log_page *boundary_extend_log(struct arena *arena, struct thread *thread)
+static struct log_page *extend_log(struct arena *arena, struct thread *thread)
 {
 	struct log_page *last = arena_at(arena, thread->log), *page;
 	arena_ref ref;
@@ -106,13 +107,95 @@ struct log_page *boundary_extend_log(struct arena *arena, struct thread *thread)
 	return page;
 }
 
-void boundary_add_worst(struct node *node, struct worst_call call)
+static void add_worst(struct node *node, struct worst_call call)
 {
 	size_t rank = PERFGATE_WORST_CALLS - 1;
 
 	for (; rank && node->worst[rank - 1].duration_ns < call.duration_ns; rank--)
 		node->worst[rank] = node->worst[rank - 1];
 	node->worst[rank] = call;
+}
+
+static void add_entry(struct arena *arena, struct thread *thread, uint64_t start_ns,
+		      uint64_t end_ns, uint32_t place, bool is_call)
+{
+	struct log_page *page = arena_at(arena, thread->log);
+
+	if (end_ns - start_ns < thread->least_stretch_ns)
+		return;
+	if (!thread->log || page->count >= LOG_ENTRIES)
+		page = extend_log(arena, thread);
+	if (page)
+		step_log(page, start_ns, end_ns, place, is_call);
+}
+
+/* Clocks of two CPUs may differ by a little, and a signal handler's boundaries come late. */
+static uint64_t end_stretch(struct arena *arena, struct thread *thread, uint64_t now_ns)
+{
+	uint64_t since_ns = thread->since_ns;
+
+	now_ns = now_ns < since_ns ? since_ns : now_ns;
+	add_entry(arena, thread, since_ns, now_ns, thread->place, false);
+	return now_ns;
+}
+
+void boundary_push(struct arena *arena, struct thread *thread, uint32_t place, uint64_t now_ns)
+{
+	uint32_t depth = thread->depth;
+
+	if (depth >= MOST_LEVELS)
+		thread->overflow++;
+	else
+		step_push(thread, depth + 1, place, (place ^ thread->place) > PLACE_FLAGS,
+			  end_stretch(arena, thread, now_ns));
+}
+
+static void add_call(struct arena *arena, struct thread *thread, const struct level *level,
+		     uint64_t length_ns)
+{
+	struct node *node = arena_at(arena, level->place);
+	size_t bucket = bucket_of(length_ns);
+	arena_ref *doubling = &node->doublings[bucket / DOUBLING_BUCKETS];
+
+	*doubling = *doubling ?: arena_allocate(arena, thread, DOUBLING_BUCKETS * sizeof(uint64_t));
+	if (!*doubling) {
+		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
+		return;
+	}
+	if (length_ns < node->sums.min_ns || !node->sums.calls)
+		node->sums.min_ns = length_ns;
+	if (length_ns > node->worst[PERFGATE_WORST_CALLS - 1].duration_ns)
+		add_worst(node, (struct worst_call){ level->start_ns, length_ns });
+	step_count(node, (uint64_t *)arena_at(arena, *doubling) + bucket % DOUBLING_BUCKETS, level,
+		   length_ns);
+	if (arena->logs_calls)
+		add_entry(arena, thread, level->start_ns, level->start_ns + length_ns, level->place,
+			  true);
+}
+
+void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
+{
+	uint32_t depth = thread->depth;
+	uint64_t length_ns;
+	struct level *level;
+
+	if (thread->overflow || depth <= thread->sealed || depth > MOST_LEVELS) {
+		arena->has_stray_pop |= !thread->overflow;
+		thread->overflow -= !!thread->overflow;
+		return;
+	}
+	level = &thread->levels[depth];
+	now_ns = end_stretch(arena, thread, now_ns);
+	step_begin(thread, now_ns);
+	if (thread->names_measure && ((struct node *)arena_at(arena, level->place))->is_selected)
+		thread->measured_until_ns = now_ns + 1;
+	length_ns = now_ns - level->start_ns;
+	if (level->is_call && boundary_counts(thread, level))
+		add_call(arena, thread, level, length_ns);
+	else
+		length_ns = level->inner_ns;
+	level[-1].inner_ns += length_ns;
+	step_end(thread, depth - 1, level[-1].place, now_ns);
 }
 
 void boundary_inherit(struct arena *arena, struct thread *thread, const char *name)

@@ -5,19 +5,37 @@
 
 #define FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-/* A buffer can hold another name each time, so the address only says where to look first. */
-ALWAYS_INLINE uint32_t find(struct local *local, struct thread *thread, const char *name)
-{
-	arena_ref *cached = &local->cache[((uintptr_t)name ^ thread->place >> 3) % CACHED_NODES];
-	const struct node *node = arena_at(local->arena, *cached);
-	uint32_t place = *cached;
+#define OUT_OF_LINE static __attribute__((noinline))
 
-	if (RARELY(!place || (node->outer ^ thread->place) > PLACE_FLAGS ||
-		   !node_is_named(node, name))) {
-		place = boundary_find(local->arena, thread, name);
-		*cached = place & ~PLACE_FLAGS;
-	}
-	return place;
+/* A buffer can hold another name each time, so the address only says where to look first. */
+ALWAYS_INLINE arena_ref *cached(struct local *local, uint32_t outer, const char *name)
+{
+	return &local->cache[((uintptr_t)name ^ outer >> 3) % CACHED_NODES];
+}
+
+ALWAYS_INLINE bool is_named(const struct node *node, const char *name)
+{
+#ifdef __SSE2__
+	typedef char __attribute__((vector_size(HEAD_BYTES), may_alias, aligned(1))) head;
+
+	if (!RARELY(!node->head_mask || (uintptr_t)name % ARENA_PAGE > ARENA_PAGE - HEAD_BYTES))
+		return !(~__builtin_ia32_pmovmskb128(*(head *)name == *(head *)node->name) &
+			 node->head_mask);
+#endif
+	return node_is_named(node, name);
+}
+
+/* The compiler's own would cost a frame. */
+ALWAYS_INLINE uintptr_t stack_pointer(void)
+{
+	uintptr_t pointer;
+
+#ifdef __x86_64__
+	__asm__("mov %%rsp, %0" : "=r"(pointer));
+#else
+	__asm__("mov %0, sp" : "=r"(pointer));
+#endif
+	return pointer;
 }
 
 ALWAYS_INLINE void remember(struct local *local, const char *name)
@@ -39,16 +57,20 @@ static void pass(struct local *local, const char *name, uint64_t time_ns)
 
 	if (!thread)
 		return;
-	if (!is_plain(local))
+	if (!is_plain(local)) {
 		counters_boundary(local, name, time_ns);
-	else if (name)
-		boundary_push(local->arena, thread, boundary_find(local->arena, thread, name),
-			      time_ns ?: local_now(local));
-	else
+	} else if (name) {
+		uint32_t place = boundary_find(local->arena, thread, name);
+
+		if (!time_ns)
+			*cached(local, thread->place, name) = place & ~PLACE_FLAGS;
+		boundary_push(local->arena, thread, place, time_ns ?: local_now(local));
+	} else {
 		boundary_pop(local->arena, thread, time_ns ?: local_now(local));
+	}
 }
 
-static __attribute__((noinline)) void pass_deferred(struct local *local)
+OUT_OF_LINE void pass_deferred(struct local *local)
 {
 	uint32_t done = 0, count;
 
@@ -89,7 +111,7 @@ static bool was_abandoned(const struct local *local, uintptr_t frame)
 	       local->nr_deferred >= MOST_DEFERRED - 2 * PERFGATE_MARKER_SLOTS - 1;
 }
 
-static __attribute__((noinline)) void leave_slowly(struct local *local, uintptr_t frame)
+OUT_OF_LINE void leave_slowly(struct local *local, uintptr_t frame)
 {
 	while (local->nr_deferred) {
 		local->busy = frame;
@@ -101,50 +123,8 @@ static __attribute__((noinline)) void leave_slowly(struct local *local, uintptr_
 	}
 }
 
-static __attribute__((noinline)) void pass_slowly(struct local *local, const char *name)
+ALWAYS_INLINE void leave(struct local *local, const char *name, uintptr_t frame)
 {
-	if (local->number != local->incarnation->number || !local->thread)
-		join_thread(local);
-	if (local->nr_deferred)
-		pass_deferred(local);
-	pass(local, name, 0);
-}
-
-static __attribute__((noinline)) bool interrupts(struct local *local, const char *name,
-						 uintptr_t frame)
-{
-	if (!was_abandoned(local, frame)) {
-		defer(local, name);
-		return true;
-	}
-	if (local->thread)
-		local->thread->changes += local->thread->changes % 2;
-	return false;
-}
-
-ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes)
-{
-	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-	struct thread *thread;
-	uint64_t now_ns = 0;
-	uint32_t place = 0;
-
-	if (RARELY(local->busy) && interrupts(local, name, frame))
-		return;
-	local->busy = frame;
-	FENCE();
-	thread = local->thread;
-	if (!RARELY(local->number != local->incarnation->number || !thread || !is_plain(local))) {
-		place = pushes ? find(local, thread, name) : 0;
-		now_ns = local_now(local);
-	}
-	FENCE();
-	if (RARELY(!now_ns || local->nr_deferred))
-		pass_slowly(local, name);
-	else if (pushes)
-		boundary_push(local->arena, thread, place, now_ns);
-	else
-		boundary_pop(local->arena, thread, now_ns);
 	remember(local, name);
 	FENCE();
 	local->busy = 0;
@@ -153,15 +133,138 @@ ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes)
 		leave_slowly(local, frame);
 }
 
+/* For a thread that is already marked as busy. */
+OUT_OF_LINE void pass_slowly(struct local *local, const char *name)
+{
+	uintptr_t frame = local->busy;
+
+	if (local->number != local->incarnation->number || !local->thread)
+		join_thread(local);
+	if (local->nr_deferred)
+		pass_deferred(local);
+	pass(local, name, 0);
+	leave(local, name, frame);
+}
+
+OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t frame)
+{
+	if (!was_abandoned(local, frame)) {
+		defer(local, name);
+		return;
+	}
+	if (local->thread)
+		local->thread->changes = 0;
+	local->busy = frame;
+	pass_slowly(local, name);
+}
+
+/* Whether the stretch that ends can be dropped or logged, with room left for a call. It then is. */
+ALWAYS_INLINE bool ends_quickly(struct local *local, struct thread *thread, uint64_t now_ns,
+				bool needs_room)
+{
+	bool is_long = now_ns - thread->since_ns >= thread->least_stretch_ns;
+	struct log_page *page;
+
+	FENCE();
+	if (RARELY(local->nr_deferred))
+		return false;
+	if (!is_long && !needs_room)
+		return true;
+	page = arena_at(local->arena, thread->log);
+	if (RARELY(now_ns < thread->since_ns || !thread->log || page->count >= LOG_ENTRIES - 1))
+		return false;
+	if (is_long)
+		step_log(page, thread->since_ns, now_ns, thread->place, false);
+	return true;
+}
+
+/* The two below do what boundary.c would, for a path that the thread has had, and a call like its others. */
+ALWAYS_INLINE bool push_quickly(struct local *local, struct thread *thread, const char *name)
+{
+	uint32_t place = *cached(local, thread->place, name);
+	size_t depth = thread->depth;
+	const struct node *node = (struct node *)((char *)local->arena + place);
+	uint64_t now_ns;
+
+	if (RARELY(!place || (node->outer ^ thread->place) > PLACE_FLAGS || depth >= MOST_LEVELS ||
+		   !is_named(node, name)))
+		return false;
+	now_ns = arena_ticks_ns(&local->clock);
+	if (!ends_quickly(local, thread, now_ns, false))
+		return false;
+	step_push(thread, depth + 1, place, true, now_ns);
+	return true;
+}
+
+ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
+{
+	uint64_t now_ns = arena_ticks_ns(&local->clock), length_ns;
+	size_t depth = thread->depth;
+	struct level *level = &thread->levels[depth];
+	struct node *node = arena_at(local->arena, thread->place);
+	arena_ref doubling;
+	size_t bucket;
+	bool is_logged;
+
+	if (RARELY(depth >= MOST_LEVELS || depth <= thread->sealed || !level->is_call ||
+		   !thread->names_measure || !node->is_selected))
+		return false;
+	length_ns = now_ns - level->start_ns;
+	if (RARELY(length_ns < node->sums.min_ns ||
+		   length_ns > node->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
+		return false;
+	bucket = bucket_of(length_ns);
+	doubling = node->doublings[bucket / DOUBLING_BUCKETS];
+	is_logged = length_ns >= thread->least_stretch_ns && local->arena->logs_calls;
+	if (RARELY(!doubling) || !ends_quickly(local, thread, now_ns, is_logged))
+		return false;
+	if (is_logged)
+		step_log(arena_at(local->arena, thread->log), level->start_ns, now_ns, level->place,
+			 true);
+	step_begin(thread, now_ns);
+	thread->measured_until_ns = now_ns + 1;
+	step_count(node, (uint64_t *)arena_at(local->arena, doubling) + bucket % DOUBLING_BUCKETS,
+		   level, length_ns);
+	level[-1].inner_ns += length_ns;
+	step_end(thread, depth - 1, level[-1].place, now_ns);
+	return true;
+}
+
+ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes)
+{
+	uintptr_t frame = stack_pointer();
+
+	if (RARELY(local->busy)) {
+		interrupt(local, name, frame);
+		return;
+	}
+	local->busy = frame;
+	FENCE();
+	if (RARELY(local->quick_number != local->incarnation->number ||
+		   local->thread->asks_always) ||
+	    !(pushes ? push_quickly(local, local->thread, name) :
+		       pop_quickly(local, local->thread)))
+		pass_slowly(local, name);
+	else
+		leave(local, name, frame);
+}
+
+OUT_OF_LINE void push(struct local *local)
+{
+	uint64_t name = local->block.name[(uint8_t)local->block.state - 1];
+
+	boundary(local, RARELY(name <= 1) ? UNREADABLE_NAME : (const char *)name, true);
+}
+
+OUT_OF_LINE void pop(struct local *local)
+{
+	boundary(local, NULL, false);
+}
+
 void hook_boundary(struct perfgate_marker *block, unsigned long operation)
 {
-	struct local *local = (struct local *)block;
-
-	if (operation == PERFGATE_MARKER_PUSHED) {
-		uint64_t name = block->name[(block->state & PERFGATE_MARKER_DEPTH) - 1];
-
-		boundary(local, RARELY(name <= 1) ? UNREADABLE_NAME : (const char *)name, true);
-	} else {
-		boundary(local, NULL, false);
-	}
+	if (operation == PERFGATE_MARKER_PUSHED)
+		push((struct local *)block);
+	else
+		pop((struct local *)block);
 }

@@ -6,6 +6,7 @@
 
 void join_silence(struct local *local)
 {
+	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
 	local->block.notify = 0;
 	local->block.fast = PERFGATE_MARKER_PLAIN_SLOTS;
@@ -80,5 +81,6 @@ bool join_thread(struct local *local)
 	local->loan = 0;
 	local->number = local->incarnation->number;
 	local->thread = thread;
+	local->quick_number = local->clock.mult && !local->has_counters ? local->number : NOT_QUICK;
 	return true;
 }

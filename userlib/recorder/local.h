@@ -8,6 +8,7 @@
 #define LOCAL_CHAINS 256
 #define CACHED_NODES 128
 #define MOST_DEFERRED 400
+#define NOT_QUICK UINT32_MAX
 #define MOST_DESCRIPTORS 192
 
 struct local;
@@ -56,6 +57,8 @@ struct local {
 	struct thread *thread; /* NULL before its first boundary */
 	const struct incarnation *incarnation;
 	uint32_t number; /* of the incarnation in which it got that */
+	uint32_t
+		quick_number; /* the same if boundaries need only the processor's counter, or NOT_QUICK */
 	uintptr_t busy; /* the frame of the hook that is running, or 0 */
 	uint32_t nr_deferred, nr_dropped;
 	struct arena_clock clock;

@@ -10,7 +10,7 @@ $(RECORDER): $(RECORDER_SOURCES) $(wildcard userlib/recorder/*.h) userlib/record
 		userlib/syscall.h $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(BUILD)/include -O2 -ffreestanding -fpie \
-		-include userlib/recorder/hidden.h -fno-stack-protector -fno-omit-frame-pointer \
+		-include userlib/recorder/hidden.h -fno-stack-protector -fno-tree-vectorize \
 		$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics) \
 		-nostdlib -static -no-pie -Wl,--build-id=none,-T,userlib/recorder/recorder.lds \
 		-o $(@:.bin=.elf) $(RECORDER_SOURCES)
