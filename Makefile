@@ -26,17 +26,19 @@ clean:
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
 
+BROWSER_PACKAGES := chromium chromium-driver python3-selenium
+
 .PHONY: bench
 bench: export BUILD := $(BUILD)
 bench:
-	@scripts/setup test
+	@scripts/setup test $(BROWSER_PACKAGES) cargo libbenchmark-dev libtrilinos-kokkos-dev likwid
 	@+$(BUILD_QUIETLY) all test-programs HAVE=g++
 	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)
 
 .PHONY: picture
 picture: export BUILD := $(BUILD)
 picture:
-	@scripts/setup test
+	@scripts/setup test $(BROWSER_PACKAGES)
 	@+$(BUILD_QUIETLY) all examples
 	@$(PYTHON) -m tests.picture
 

@@ -54,7 +54,7 @@ BUILD_QUIETLY = echo '==> Building in $(BUILD)' && $(MAKE) --silent --no-print-d
 	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # `check` asks for no more than pytest, but is faster with pytest-xdist.
-WORKERS = $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo --numprocesses auto --dist loadgroup)
+WORKERS = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && echo --numprocesses auto --dist loadgroup)
 
 check:
 	@scripts/setup check

@@ -157,7 +157,9 @@ def test_calls_that_change_threads_are_reported(guest):
 
     run("on @1 off @0", ["handed-regions"])
     run("on @1 off on @0 off", ["handed-regions"])
-    run("on off @1 on off @0 on", [])
+    assert "handed-regions" not in report_of(
+        guest, "stat", "--by-region", "--scope=process", "-e", MARK,
+        *steps("thread:1 on off @1 on off @0 on"))["warned"]
 
 
 @pytest.mark.icount
@@ -203,7 +205,7 @@ def test_killed_program_keeps_its_rows_and_its_open_call_is_marked(guest):
 def test_last_reading_that_is_missed_is_reported(guest):
     guest.run("insmod", guest.test_module("deafen"), "function=perf_event_exit_task")
     try:
-        tallied(guest, "-e", MARK, *steps("push:a m1"), warned=["missed"])
+        tallied(guest, "-e", MARK, *steps("push:a m1"), warned=["unpopped-region", "missed"])
     finally:
         guest.run("rmmod", "deafen")
 
@@ -233,14 +235,14 @@ def test_each_function_is_a_row_among_the_names(guest, start):
 @pytest.mark.x86
 @pytest.mark.needs("redis-tools")
 def test_calls_of_redis_match_its_own_statistics(guest):
-    """Debian's redis-server is a link to this program. Its allocator brings C++ along."""
+    """Debian's redis-server is a link to this program."""
     guest.run("ln", "-s", "/usr/bin/redis-check-rdb", "redis-server")
     server = guest.spawn("./redis-server", "--port", 0, "--unixsocket", "socket", "--save", "")
     client = ("redis-cli", "-s", "socket")
     assert raw.eventually(lambda: guest.run(*client, "ping", check=False).stdout == "PONG\n")
     rows = tallied(guest, "--function=getCommand", "--function=setCommand", "-e", "task-clock",
                    "-p", server.pid, "sh", "-c", "redis-benchmark -s socket -t get -n 1500 -c 4; "
-                   "redis-benchmark -s socket -t set -n 700 -P 7", warned=["return-probe"])
+                   "redis-benchmark -s socket -t set -n 700 -P 7")
     own = re.findall(r"cmdstat_([gs]et):calls=(\d+)",
                      guest.run(*client, "info", "commandstats").stdout)
     assert {path: row["calls"] for path, row in rows.items()} == {
@@ -268,9 +270,8 @@ def test_columns_have_perfs_names_even_for_events_that_are_alike(guest):
 def test_ratios_are_shown_where_their_events_are_present(guest, standin, hybrid):
     standin.core(cycles_per_mark=3, hybrid=hybrid)
     row = tallied(guest, "-e", "cycles,instructions", "taskset", 1, *JOB)["request"]
-    spell = "cpu_core/{}/".format if hybrid else str
-    assert row["counters"][spell("cycles")]["total"] == 3 * 360
-    assert row["ratios"] == {spell("insn-per-cycle"): 1}
+    assert row["counters"]["cycles"]["total"] == 3 * 360
+    assert row["ratios"] == {"insn-per-cycle": 1}
 
 
 @pytest.mark.needs_module

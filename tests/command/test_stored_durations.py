@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.host_report import DATA, perfgate
+from tests.host_report import DATA, perfgate, stored_warnings
 from tests.marks import MARK, report, rows_in
 
 # perfgate record --waits -c 1 -e MARK, with durations of format 1. It must always open.
@@ -24,7 +24,7 @@ def test_threshold_just_below_the_longest_call_finds_it():
 
 def test_stored_file_opens_whole():
     found = json.loads(on_host("--format=json").stdout)
-    assert found["warnings"] == []
+    assert stored_warnings(found) == []
     assert {path: (row["calls"], row["samples"][MARK]["self"], len(row["worst"]))
             for path, row in rows_in(found).items()} == {
         "request": (10, 20, 5), "request>parse": (1, 300, 1), "idle": (1, 0, 1)}
@@ -59,5 +59,5 @@ def test_durations_that_cannot_be_read_give_no_report(tmp_path, old, new, words)
 def test_file_that_has_lost_its_durations_says_so_and_gives_its_samples(host):
     host.write("perf.data", STORED.read_bytes()[:-40])
     found = report(host)
-    assert [item["id"] for item in found["warnings"]] == ["lost-durations"]
+    assert stored_warnings(found) == ["lost-durations"]
     assert found["events"][MARK]["samples"] == 320
