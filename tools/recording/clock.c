@@ -87,7 +87,6 @@ struct arena_clock clock_begin(void)
 		first = take_pair();
 		nanosleep(&(struct timespec){ 0, CALIBRATION_NS }, NULL);
 		second = take_pair();
-		chosen.base = first.ns[OURS];
 		chosen.mult =
 			((unsigned __int128)(second.ns[MONOTONIC] - first.ns[MONOTONIC]) << 32) /
 			(second.ns[OURS] - first.ns[OURS]);

@@ -40,8 +40,7 @@
 typedef uint32_t arena_ref;
 
 struct arena_clock {
-	uint64_t base,
-		mult; /* nanoseconds are (ticks - base) * mult >> 32; mult is 0 without ticks */
+	uint64_t mult; /* nanoseconds are ticks * mult >> 32; 0 where ticks are not the clock */
 	uint64_t in_vdso; /* the offset of clock_gettime(), or 0 */
 };
 
