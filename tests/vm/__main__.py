@@ -47,7 +47,7 @@ def prepare(selected):
     for kernel in selected:
         qemu.prepare(kernel)
         progress(f"Building the module for Linux {kernel.release}")
-        module.build(kernel, ["-s"], show=True)
+        module.image(kernel)
 
 
 def list_kernels(args):

@@ -5,9 +5,10 @@ Kbuild writes objects beside their sources, so each kernel gets a tree of links 
 """
 
 import functools
+import hashlib
 import shutil
 
-from .host import BUILD, SOURCE, call, locked, make
+from .host import BUILD, SOURCE, cached, call, locked, make
 
 SOURCES = ("Kbuild", "VERSION", "uapi/**/*", "module/**/*")
 
@@ -19,10 +20,19 @@ GENERATED = ("*.o", "*.ko", "*.mod", "*.mod.c", ".*", "features.h")
 FLAGS = ("W=1", "KCFLAGS=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES=")
 
 
+def _sources(name):
+    if name == "perfgate":
+        return SOURCE, SOURCES
+    return SOURCE / "tests/modules", [f"{name}.c", "*.h"]
+
+
+def _files(top, patterns):
+    return [path for pattern in patterns for path in top.glob(pattern)
+            if path.is_file() and not any(map(path.match, GENERATED))]
+
+
 def _link_sources(tree, top, patterns):
-    wanted = {tree / path.relative_to(top): path
-              for pattern in patterns for path in top.glob(pattern)
-              if path.is_file() and not any(map(path.match, GENERATED))}
+    wanted = {tree / path.relative_to(top): path for path in _files(top, patterns)}
     for link in list(tree.rglob("*")):
         if link.is_symlink() and wanted.get(link) != link.readlink():
             link.unlink()
@@ -45,21 +55,31 @@ def build(kernel, make_args=(), show=False, name="perfgate", afresh=False):
             shutil.rmtree(tree, ignore_errors=True)
             tree.mkdir()
             stamp.write_text(str(kernel.kdir))
-        if name == "perfgate":
-            _link_sources(tree, SOURCE, SOURCES)
-        else:
-            _link_sources(tree, SOURCE / "tests/modules", [f"{name}.c", "*.h"])
+        _link_sources(tree, *_sources(name))
+        if name != "perfgate":
             (tree / "Kbuild").write_text(f"obj-m := {name}.o\n")
         make("-C", kernel.kdir, f"M={tree}", *FLAGS, *make_args, "modules", env=kernel.build_env,
              show=show)
     return tree / f"{name}.ko"
 
 
+def _digest(kernel, name):
+    digest = hashlib.sha256(repr((kernel.kdir, kernel.kdir.stat().st_mtime, FLAGS)).encode())
+    top, patterns = _sources(name)
+    for path in sorted(_files(top, patterns)):
+        digest.update(b"%s\0%s\0" % (bytes(path.relative_to(top)), path.read_bytes()))
+    return digest.hexdigest()[:16]
+
+
 @functools.cache
 def image(kernel, name="perfgate"):
-    """A module's contents, without the debug information that would slow every load."""
-    module = build(kernel, name=name)
-    stripped = module.with_name("stripped.ko")
-    with locked(_tree(kernel, name)):
-        call(f"{kernel.tool_prefix}strip", "--strip-debug", "-o", stripped, module)
-        return stripped.read_bytes()
+    """A module's contents, without the debug information that would slow every load.
+
+    Checkouts and build directories that have the same sources share it.
+    """
+    def fill(directory):
+        call(f"{kernel.tool_prefix}strip", "--strip-debug", "-o", directory / "module.ko",
+             build(kernel, name=name))
+
+    directory = cached(f"modules/{kernel.files}-{name}-{_digest(kernel, name)}", fill)
+    return (directory / "module.ko").read_bytes()
