@@ -5,12 +5,18 @@
 #include "benchmark_registry.h"
 #include "binding.h"
 
-#define REGISTER "_ZN9benchmark8internal25RegisterBenchmarkInternalE"
+/* Signatures have changed. Each number is the release from which one holds. */
+#define REGISTER_1_7 "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE"
+#define REGISTER_1_9_2 \
+	"_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE"
+#define REGISTER_1_9_5 \
+	"_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE"
 #define CLEAR "_ZN9benchmark25ClearRegisteredBenchmarksEv"
-#define CONSTRUCTOR "_ZN9benchmark5StateC1E"
-#define PARAMETERS(internal)                                                         \
-	"lRKSt6vectorIlSaIlEEiiPNS_8internal11ThreadTimerEPN" internal "13ThreadMan" \
-	"agerEPN" internal "23PerfCountersMeasurementE"
+#define STATE_1_7 \
+	"_ZN9benchmark5StateC1ElRKSt6vectorIlSaIlEEiiPNS_8internal11ThreadTimerEPNS6_13ThreadManagerEPNS6_23PerfCountersMeasurementE"
+#define STATE_1_8 \
+	"_ZN9benchmark5StateC1ENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEElRKSt6vectorIlSaIlEEiiPNS_8internal11ThreadTimerEPNSC_13ThreadManagerEPNSC_23PerfCountersMeasurementE"
+#define STATE_1_9 STATE_1_8 "PNS_15ProfilerManagerE"
 
 /* They are registered before any runs, and by one thread. */
 static const struct benchmark **registered;
@@ -29,10 +35,10 @@ struct instance benchmark_latest_instance(void)
 }
 
 /* The argument is a pointer, or the address of a unique_ptr. */
-typedef struct benchmark *registration(void *argument);
-
-static struct benchmark *remember(struct benchmark *benchmark)
+static struct benchmark *remember(struct original *original, void *argument)
 {
+	struct benchmark *(*enter)(void *argument) = binding_original(original);
+	struct benchmark *benchmark = enter(argument);
 	void *more = reallocarray((void *)registered, registered_count + 1, sizeof(void *));
 
 	if (more) {
@@ -42,17 +48,29 @@ static struct benchmark *remember(struct benchmark *benchmark)
 	return benchmark;
 }
 
-#define REGISTRATION(name, mangled)                                                   \
-	EXPORT registration name __asm__(REGISTER mangled);                           \
-	struct benchmark *name(void *argument)                                        \
-	{                                                                             \
-		static struct original real = { .symbol = REGISTER mangled };         \
-		return remember(((registration *)binding_original(&real))(argument)); \
-	}
+EXPORT struct benchmark *register_1_7(void *argument) __asm__(REGISTER_1_7);
+struct benchmark *register_1_7(void *argument)
+{
+	static struct original original = { .symbol = REGISTER_1_7 };
 
-REGISTRATION(register_before_1_9_2, "PNS0_9BenchmarkE")
-REGISTRATION(register_before_1_9_5, "St10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE")
-REGISTRATION(register_benchmark, "St10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE")
+	return remember(&original, argument);
+}
+
+EXPORT struct benchmark *register_1_9_2(void *argument) __asm__(REGISTER_1_9_2);
+struct benchmark *register_1_9_2(void *argument)
+{
+	static struct original original = { .symbol = REGISTER_1_9_2 };
+
+	return remember(&original, argument);
+}
+
+EXPORT struct benchmark *register_1_9_5(void *argument) __asm__(REGISTER_1_9_5);
+struct benchmark *register_1_9_5(void *argument)
+{
+	static struct original original = { .symbol = REGISTER_1_9_5 };
+
+	return remember(&original, argument);
+}
 
 EXPORT void clear_benchmarks(void) __asm__(CLEAR);
 void clear_benchmarks(void)
@@ -75,17 +93,13 @@ static void note_instance(const char *arguments, int threads)
 	}
 }
 
-#define BEFORE_1_8 CONSTRUCTOR PARAMETERS("S6_")
-#define BEFORE_1_9 CONSTRUCTOR MANGLED_STRING PARAMETERS("SC_")
-#define FROM_1_9 BEFORE_1_9 "PNS_15ProfilerManagerE"
-
 EXPORT void make_state_1_7(void *state, int64_t iterations, const char *arguments, int thread,
 			   int threads, void *timer, void *manager,
-			   void *counters) __asm__(BEFORE_1_8);
+			   void *counters) __asm__(STATE_1_7);
 void make_state_1_7(void *state, int64_t iterations, const char *arguments, int thread, int threads,
 		    void *timer, void *manager, void *counters)
 {
-	static struct original original = { .symbol = BEFORE_1_8 };
+	static struct original original = { .symbol = STATE_1_7 };
 
 	note_instance(arguments, threads);
 	((typeof(make_state_1_7) *)binding_original(&original))(
@@ -94,27 +108,27 @@ void make_state_1_7(void *state, int64_t iterations, const char *arguments, int 
 
 EXPORT void make_state_1_8(void *state, void *name, int64_t iterations, const char *arguments,
 			   int thread, int threads, void *timer, void *manager,
-			   void *counters) __asm__(BEFORE_1_9);
+			   void *counters) __asm__(STATE_1_8);
 void make_state_1_8(void *state, void *name, int64_t iterations, const char *arguments, int thread,
 		    int threads, void *timer, void *manager, void *counters)
 {
-	static struct original original = { .symbol = BEFORE_1_9 };
+	static struct original original = { .symbol = STATE_1_8 };
 
 	note_instance(arguments, threads);
 	((typeof(make_state_1_8) *)binding_original(&original))(
 		state, name, iterations, arguments, thread, threads, timer, manager, counters);
 }
 
-EXPORT void make_state(void *state, void *name, int64_t iterations, const char *arguments,
-		       int thread, int threads, void *timer, void *manager, void *counters,
-		       void *profiler) __asm__(FROM_1_9);
-void make_state(void *state, void *name, int64_t iterations, const char *arguments, int thread,
-		int threads, void *timer, void *manager, void *counters, void *profiler)
+EXPORT void make_state_1_9(void *state, void *name, int64_t iterations, const char *arguments,
+			   int thread, int threads, void *timer, void *manager, void *counters,
+			   void *profiler) __asm__(STATE_1_9);
+void make_state_1_9(void *state, void *name, int64_t iterations, const char *arguments, int thread,
+		    int threads, void *timer, void *manager, void *counters, void *profiler)
 {
-	static struct original original = { .symbol = FROM_1_9 };
+	static struct original original = { .symbol = STATE_1_9 };
 
 	note_instance(arguments, threads);
-	((typeof(make_state) *)binding_original(&original))(state, name, iterations, arguments,
-							    thread, threads, timer, manager,
-							    counters, profiler);
+	((typeof(make_state_1_9) *)binding_original(&original))(state, name, iterations, arguments,
+								thread, threads, timer, manager,
+								counters, profiler);
 }

@@ -19,11 +19,13 @@ struct domain {
 	void *next;
 };
 
+typedef const char *_Atomic atomic_text;
+
 struct string {
 	const char *text;
 	void *wide_text;
 	int reserved;
-	const char *_Atomic fitted; /* a field that is left to the collector */
+	atomic_text fitted; /* a field that is left to the collector */
 	void *next;
 };
 

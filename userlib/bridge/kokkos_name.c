@@ -4,6 +4,7 @@
  * are mangled. Either way, the arguments of templates soon make them too long for a path.
  */
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,6 +15,8 @@
 
 #define DIGITS "0123456789"
 #define ELIDED "<...>"
+
+static char *(*_Atomic demangle)(const char *name, char *buffer, size_t *size, int *status);
 
 /* Only a class is taken for a type. Built-in ones are letters alone, as many labels are. */
 static bool may_be_class(const char *name)
@@ -30,16 +33,13 @@ static bool may_be_mangled(const char *name)
 /* By the program's own C++ library: to load another could change what the program loads later. */
 static char *demangled_type(const char *type)
 {
-	static struct original demangler = { .symbol = "__cxa_demangle" };
-	static _Atomic bool searched;
-	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
+	static atomic_bool searched;
 	int status;
 
 	if (!searched) {
-		demangler.address = binding_find(demangler.symbol);
+		demangle = binding_find("__cxa_demangle");
 		searched = true;
 	}
-	demangle = demangler.address;
 	return demangle && may_be_class(type) ? demangle(type, NULL, NULL, &status) : NULL;
 }
 

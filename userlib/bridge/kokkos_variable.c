@@ -27,7 +27,7 @@ static int has_new_variable_beside(struct dl_phdr_info *file, size_t size, void 
 {
 	(void)size;
 	for (int i = 0; i < file->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
+		typeof(file->dlpi_phdr) segment = &file->dlpi_phdr[i];
 		uintptr_t start = file->dlpi_addr + segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
