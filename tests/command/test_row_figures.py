@@ -72,8 +72,8 @@ def totals(row):
 @on_hybrid
 def test_event_on_two_kinds_of_core_is_one_column_and_is_not_scaled(guest, standin):
     standin.core(hybrid=1, cycles_per_mark=3)
-    row = tallied(guest, "-e", "cycles,instructions,cycles:k", *ON_BOTH_CORES)["a"]
-    assert totals(row) == {"cycles": 225, "instructions": 225, "cycles:k": 225}
+    row = tallied(guest, "-e", "cycles,instructions,cycles:u", *ON_BOTH_CORES)["a"]
+    assert totals(row) == {"cycles": 225, "instructions": 225, "cycles:u": 225}
     assert not any("running_percent" in counter for counter in row["counters"].values())
     assert row["ratios"] == {"insn-per-cycle": 1}
 

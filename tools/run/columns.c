@@ -7,6 +7,9 @@
 #include "run/costs.h"
 #include "util/util.h"
 
+/* The parts are switched and read one after another, so their times differ by about one in so many. */
+#define SKEW 100
+
 static bool has_kind(const struct columns *columns, size_t column, uint32_t kind_of_core)
 {
 	for (size_t i = 0; i < columns->count; i++) {
@@ -50,6 +53,13 @@ void columns_merge(const struct columns *columns,
 		if (readings[i].enabled_ns)
 			sum->enabled_ns =
 				MIN(sum->enabled_ns ?: UINT64_MAX, readings[i].enabled_ns);
+	}
+	for (size_t i = 0; i < columns->count; i++) {
+		struct perfgate_reading *sum = &sums[columns->counters[i].column];
+
+		if (columns->counters[i].kind_of_core != NO_KIND_OF_CORE &&
+		    sum->running_ns + sum->enabled_ns / SKEW >= sum->enabled_ns)
+			sum->running_ns = sum->enabled_ns;
 	}
 	memcpy(readings, sums, sizeof(sums));
 }
