@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Stock perf reads what the sift makes of its stream. programs/sifter.c keeps every third sample."""
+"""Stock perf reads what the sift makes of a stream. programs/sifter.c keeps every third sample."""
 
 import collections
 import re
@@ -211,5 +211,5 @@ def test_wait_gets_the_stack_with_which_its_thread_left_the_cpu(guest):
     count = kept(guest, modes="timed waits", program=("sifted", "2"), before=("taskset", "-c", "0"))
     text = guest.run("perf", "script", "-i", "perf.data", "-F", "period,event,ip,sym").stdout
     for event in ("blocked", "preempted"):
-        assert len(re.findall(rf" {event}:", text)) == len(re.findall(rf" 7 +{event}:", text)) == count
+        assert re.findall(rf"(\d+) +{event}:", text) == ["7"] * count
         assert re.search(rf"{event}: *\n(\t.*\n)*\t.*wait4\n", text)

@@ -6,7 +6,9 @@
 #ifndef TOOLS_SIFT_JOURNAL_H
 #define TOOLS_SIFT_JOURNAL_H
 
-#include "sift/sift.h"
+#include <stdbool.h>
+
+#include "sift/label.h"
 
 /* A sample's label, or the record of a call that a sample has hit. It lasts until the next. */
 struct replayed {

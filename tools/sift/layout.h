@@ -3,7 +3,7 @@
 #define TOOLS_SIFT_LAYOUT_H
 
 #include "sift/header.h"
-#include "sift/sift.h"
+#include "sift/label.h"
 
 /* A sample record, and where its parts are. A part that it lacks is empty, where it would be. */
 struct parsed_sample {

@@ -4,9 +4,6 @@
 
 #include "sift/output.h"
 
-/* The name of the event whose samples lend their stacks to waits. */
-#define SWITCH_EVENT "blocked"
-
 /* Adds the events of calls, and maybe of waits, to the header. NULL if samples have no ids. */
 struct made_up *made_up_new(struct perf_header *header, bool waits);
 

@@ -11,8 +11,7 @@
 #include "perf/args.h"
 #include "perf/ask.h"
 #include "perf/events.h"
-#include "sift/made_up.h"
-#include "sift/sift.h"
+#include "sift/options.h"
 #include "util/escape.h"
 #include "util/util.h"
 

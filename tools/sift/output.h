@@ -3,6 +3,7 @@
 #define TOOLS_SIFT_OUTPUT_H
 
 #include "sift/layout.h"
+#include "sift/options.h"
 
 /* Both arguments must outlive it. A failure is told once, and what comes after it is ignored. */
 struct output *output_open(const struct sift_options *options, const struct perf_header *header);

@@ -2,9 +2,11 @@
 #ifndef TOOLS_SIFT_REPLAY_H
 #define TOOLS_SIFT_REPLAY_H
 
+#include <perfgate.h>
+
 #include "sift/bytes.h"
-#include "sift/sift.h"
 #include "sift/table.h"
+#include "util/words.h"
 
 #define STORED_UNKNOWN "(unknown)"
 

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_SIFT_LABEL_H
+#define TOOLS_SIFT_LABEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <perfgate.h>
+
+struct sift_sample {
+	uint32_t pid, tid;
+	uint64_t time_ns, ip;
+	uint64_t user_ip; /* the innermost user address that is known, or 0 */
+	uint64_t period;
+};
+
+struct sift_label {
+	const char *names; /* each with its NUL */
+	size_t names_size;
+	uint8_t flags; /* PERFGATE_LABEL_*, without TIMED */
+	struct perfgate_call call; /* used if timed */
+};
+
+#endif
