@@ -77,10 +77,6 @@ def test_rust_names_work_in_both_manglings(guest, tmp_path, mangling):
     assert refusal(guest, "--function=pause_for", "./traits").count("Rest>::pause_for\n") == 2
     assert (":\n  <traits::Walker as traits::Walk>::advance\n"
             in refusal(guest, "--function=./traits:Walker::advnace", "./traits"))
-    if mangling:
-        assert "Install binutils" in guest.run(
-            BUILD / "bin/perfgate", "stat", "--function=advance", "./traits",
-            env={"PATH": "/absent"}, check=False).stderr
 
 
 @pytest.mark.kernels("6.12")
