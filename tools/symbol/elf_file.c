@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Reads programs and libraries with libelf. Nothing in a file is trusted to be in range. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,47 +20,6 @@
 #define NATIVE_MACHINE EM_X86_64
 #endif
 
-static struct {
-	typeof(elf_begin) *elf_begin;
-	typeof(elf_end) *elf_end;
-	typeof(elf_getdata) *elf_getdata;
-	typeof(elf_getscn) *elf_getscn;
-	typeof(elf_getshdrstrndx) *elf_getshdrstrndx;
-	typeof(elf_nextscn) *elf_nextscn;
-	typeof(elf_strptr) *elf_strptr;
-	typeof(elf_version) *elf_version;
-	typeof(gelf_getdyn) *gelf_getdyn;
-	typeof(gelf_getehdr) *gelf_getehdr;
-	typeof(gelf_getphdr) *gelf_getphdr;
-	typeof(gelf_getrel) *gelf_getrel;
-	typeof(gelf_getrela) *gelf_getrela;
-	typeof(gelf_getshdr) *gelf_getshdr;
-	typeof(gelf_getsym) *gelf_getsym;
-} lib;
-
-#define FIND(handle, name) (lib.name = dlsym(handle, #name))
-
-/* Most runs read no file, and linking libelf and zlib would slow the start of each. */
-static void load_libelf(void)
-{
-	const char *why = "it is too old";
-	static void *handle;
-
-	if (handle)
-		return;
-	handle = shortage_dlopen("libelf.so.1", &why);
-	if (!handle || !FIND(handle, elf_begin) || !FIND(handle, elf_end) ||
-	    !FIND(handle, elf_getdata) || !FIND(handle, elf_getshdrstrndx) ||
-	    !FIND(handle, elf_nextscn) || !FIND(handle, elf_strptr) || !FIND(handle, elf_version) ||
-	    !FIND(handle, gelf_getdyn) || !FIND(handle, gelf_getehdr) ||
-	    !FIND(handle, gelf_getphdr) || !FIND(handle, gelf_getshdr) ||
-	    !FIND(handle, gelf_getsym) || !FIND(handle, elf_getscn) || !FIND(handle, gelf_getrel) ||
-	    !FIND(handle, gelf_getrela))
-		die("cannot read symbols: %s. Install libelf (Debian: sudo apt install libelf1)",
-		    why);
-	lib.elf_version(EV_CURRENT);
-}
-
 static bool fits(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	uint64_t total = file->status.st_size;
@@ -75,7 +33,7 @@ static bool read_segments(struct elf_file *file)
 		char path[PATH_MAX] = "";
 		GElf_Phdr segment;
 
-		if (!lib.gelf_getphdr(file->elf, i, &segment) ||
+		if (!gelf_getphdr(file->elf, i, &segment) ||
 		    !fits(file, segment.p_offset, segment.p_filesz))
 			return false;
 		if (segment.p_type != PT_INTERP || file->interpreter)
@@ -111,8 +69,8 @@ static bool read_symbols(struct elf_file *file, Elf_Data *data, size_t strings)
 	file->symbols = allocated(reallocarray(
 		file->symbols, file->symbol_count + data->d_size / sizeof(Elf32_Sym) + 1,
 		sizeof(*file->symbols)));
-	for (int i = 1; lib.gelf_getsym(data, i, &entry); i++) {
-		const char *name = lib.elf_strptr(file->elf, strings, entry.st_name);
+	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
+		const char *name = elf_strptr(file->elf, strings, entry.st_name);
 
 		if (!name)
 			return false;
@@ -127,7 +85,7 @@ static void read_dynamic(struct elf_file *file, Elf_Data *data)
 	bool named = false, program = false;
 	GElf_Dyn entry;
 
-	for (int i = 0; lib.gelf_getdyn(data, i, &entry); i++) {
+	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
 		named |= entry.d_tag == DT_SONAME;
 		program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
 	}
@@ -141,9 +99,9 @@ static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
 	GElf_Shdr header;
 	Elf_Data *data;
 
-	if (!lib.gelf_getshdr(section, &header))
+	if (!gelf_getshdr(section, &header))
 		return false;
-	name = lib.elf_strptr(file->elf, names, header.sh_name);
+	name = elf_strptr(file->elf, names, header.sh_name);
 	file->is_go |= equal(name, ".go.buildinfo") || equal(name, ".note.go.buildid") ||
 		       equal(name, ".gopclntab");
 	file->has_exception_table |= equal(name, ".gcc_except_table");
@@ -152,7 +110,7 @@ static bool read_section(struct elf_file *file, Elf_Scn *section, size_t names)
 	    header.sh_type != SHT_DYNAMIC)
 		return true;
 
-	data = lib.elf_getdata(section, NULL);
+	data = elf_getdata(section, NULL);
 	if (!data)
 		return false;
 	if (header.sh_type != SHT_DYNAMIC)
@@ -177,16 +135,16 @@ static const char *read_file(struct elf_file *file)
 		return "it is not an ELF file";
 
 	/* Not mapped, since a file that shrinks would then raise SIGBUS. */
-	file->elf = lib.elf_begin(file->fd, ELF_C_READ, NULL);
-	if (!file->elf || !lib.gelf_getehdr(file->elf, &file->header))
+	file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return DAMAGED;
 	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
 		return "it is neither a program nor a shared library";
 	/* libelf takes a file whose section table is cut off for one that has none. */
 	if (!fits(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize) ||
-	    !read_segments(file) || lib.elf_getshdrstrndx(file->elf, &names))
+	    !read_segments(file) || elf_getshdrstrndx(file->elf, &names))
 		return DAMAGED;
-	while ((section = lib.elf_nextscn(file->elf, section))) {
+	while ((section = elf_nextscn(file->elf, section))) {
 		if (!read_section(file, section, names))
 			return DAMAGED;
 	}
@@ -197,7 +155,7 @@ struct elf_file *elf_file_open(const char *path, const char *name, const char **
 {
 	struct elf_file *file = allocated(calloc(1, sizeof(*file)));
 
-	load_libelf();
+	elf_version(EV_CURRENT);
 	file->name = allocated(strdup(name));
 	errno = 0;
 	/* Opening a FIFO would wait for a writer. */
@@ -236,7 +194,7 @@ void elf_file_close(struct elf_file *list)
 		struct elf_file *next = list->next;
 
 		debug_info_free(list->debug);
-		lib.elf_end(list->elf);
+		elf_end(list->elf);
 		if (list->fd >= 0)
 			close(list->fd);
 		for (size_t i = 0; i < list->symbol_count; i++)
@@ -292,16 +250,16 @@ const Elf_Data *elf_file_section(const struct elf_file *file, const char *name, 
 	GElf_Shdr header;
 	size_t names;
 
-	if (lib.elf_getshdrstrndx(file->elf, &names))
+	if (elf_getshdrstrndx(file->elf, &names))
 		return NULL;
-	while ((section = lib.elf_nextscn(file->elf, section))) {
+	while ((section = elf_nextscn(file->elf, section))) {
 		const Elf_Data *data;
 
-		if (!lib.gelf_getshdr(section, &header) ||
-		    !equal(lib.elf_strptr(file->elf, names, header.sh_name), name))
+		if (!gelf_getshdr(section, &header) ||
+		    !equal(elf_strptr(file->elf, names, header.sh_name), name))
 			continue;
 		*address = header.sh_addr;
-		data = lib.elf_getdata(section, NULL);
+		data = elf_getdata(section, NULL);
 		return data && data->d_buf ? data : NULL;
 	}
 	return NULL;
@@ -320,7 +278,7 @@ static bool find_offset(const struct elf_file *file, uint32_t access, uint64_t a
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; lib.gelf_getphdr(file->elf, i, &segment); i++) {
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && (segment.p_flags & access) &&
 		    address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_filesz) {
 			*offset = address - segment.p_vaddr + segment.p_offset;
@@ -360,14 +318,14 @@ static bool section_holds(const struct elf_file *file, const char *name, uint64_
 
 static const char *symbol_name(const struct elf_file *file, size_t table, size_t index)
 {
-	Elf_Scn *section = lib.elf_getscn(file->elf, table);
+	Elf_Scn *section = elf_getscn(file->elf, table);
 	GElf_Shdr header;
 	GElf_Sym entry;
 
-	if (!index || !lib.gelf_getshdr(section, &header) ||
-	    !lib.gelf_getsym(lib.elf_getdata(section, NULL), index, &entry))
+	if (!index || !gelf_getshdr(section, &header) ||
+	    !gelf_getsym(elf_getdata(section, NULL), index, &entry))
 		return NULL;
-	return lib.elf_strptr(file->elf, header.sh_link, entry.st_name);
+	return elf_strptr(file->elf, header.sh_link, entry.st_name);
 }
 
 static void relocate(const struct elf_file *file, Elf_Scn *section, uint64_t address,
@@ -382,14 +340,14 @@ static void relocate(const struct elf_file *file, Elf_Scn *section, uint64_t add
 	GElf_Rela rela;
 	GElf_Rel rel;
 
-	if (!lib.gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
 	    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
 		return;
-	data = lib.elf_getdata(section, NULL);
+	data = elf_getdata(section, NULL);
 	for (int i = 0;; i++) {
-		if (lib.gelf_getrel(data, i, &rel))
+		if (gelf_getrel(data, i, &rel))
 			rela = (GElf_Rela){ rel.r_offset, rel.r_info, entry->address };
-		else if (!lib.gelf_getrela(data, i, &rela))
+		else if (!gelf_getrela(data, i, &rela))
 			return;
 		if (rela.r_offset == address)
 			*entry = (struct got_entry){
@@ -408,7 +366,7 @@ bool elf_file_got_entry(const struct elf_file *file, uint64_t address, struct go
 	*entry = (struct got_entry){ 0 };
 	elf_file_read(file, PF_R, address, &entry->address,
 		      file->header.e_machine == EM_386 ? sizeof(uint32_t) : sizeof(uint64_t));
-	while ((section = lib.elf_nextscn(file->elf, section)))
+	while ((section = elf_nextscn(file->elf, section)))
 		relocate(file, section, address, entry);
 	return true;
 }

@@ -161,8 +161,7 @@ static void sweep(struct search *search, struct code *code, const struct extent 
 			return;
 	}
 	if (at != extent->end)
-		fail(search, code, extent->start, HAS_DATA,
-		     FIX_CALLER);
+		fail(search, code, extent->start, HAS_DATA, FIX_CALLER);
 }
 
 /* Which one its resolver picks is up to the CPU, so all count. One that makes calls may pick the vDSO. */
