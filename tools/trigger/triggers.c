@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,7 +20,8 @@
 /* A process that never stops making threads would otherwise be scanned for ever. */
 #define MOST_SCANS 8
 
-/* The kernel's own, which has no name in user space. */
+/* The kernel's own, which have no names in user space. */
+#define PID_MAX_LIMIT (1 << 22)
 #define ENOTSUPP 524
 
 struct trigger {
@@ -282,13 +282,8 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 	}
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return ((intptr_t)a > (intptr_t)b) - ((intptr_t)a < (intptr_t)b);
-}
-
-/* Returns whether there was a thread that is not in the tree yet. */
-static bool arm_new_threads(struct perfgate_session *session, pid_t process, void **armed)
+/* Returns whether there was a thread that had not been armed yet. */
+static bool arm_new_threads(struct perfgate_session *session, pid_t process, bool *armed)
 {
 	char *path = formatted("/proc/%d/task", process);
 	DIR *threads = opendir(path);
@@ -300,11 +295,11 @@ static bool arm_new_threads(struct perfgate_session *session, pid_t process, voi
 	if (!threads)
 		return false;
 	for (struct dirent *entry; (entry = readdir(threads));) {
-		intptr_t thread = atoi(entry->d_name);
+		pid_t thread = atoi(entry->d_name);
 
-		if (!thread || tfind((void *)thread, armed, compare_ids))
+		if (!thread || armed[thread])
 			continue;
-		allocated(tsearch((void *)thread, armed, compare_ids));
+		armed[thread] = true;
 		arm_one(session, thread, -1);
 		found = true;
 	}
@@ -312,21 +307,16 @@ static bool arm_new_threads(struct perfgate_session *session, pid_t process, voi
 	return found;
 }
 
-static void keep_id(void *id)
-{
-	(void)id;
-}
-
 /* A thread that appears meanwhile may have inherited the triggers. A second set does no harm. */
 static void arm_process(struct perfgate_session *session, pid_t process)
 {
-	void *armed = NULL;
+	bool *armed = allocated(calloc(PID_MAX_LIMIT, sizeof(*armed)));
 
 	for (int scan = 0; scan < MOST_SCANS; scan++) {
-		if (!arm_new_threads(session, process, &armed))
+		if (!arm_new_threads(session, process, armed))
 			break;
 	}
-	tdestroy(armed, keep_id);
+	free(armed);
 }
 
 static struct trigger *add_probes(const char *what, enum probe_kind kind, unsigned int index,
