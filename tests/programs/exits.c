@@ -34,8 +34,12 @@ PROBED int tail_call(int i)
 	return marks(i);
 }
 
+int absent(void) __attribute__((weak, visibility("hidden")));
+
 PROBED int tail_call_of_library(int i)
 {
+	if (absent)
+		return absent();
 	return i % 2 ? getppid() : 0;
 }
 

@@ -133,8 +133,11 @@ static void add_exit(struct exits *exits, struct code *code, uint64_t address, c
 
 static void jump(struct search *search, struct code *code, uint64_t address)
 {
+	/* To a weak function that is absent, which the program has checked for. */
+	if (!address)
+		return;
 	mark(code, address, JUMPED_TO);
-	if (address && address == code->end_catch)
+	if (address == code->end_catch)
 		add_exit(search->exits, code, address, END_CATCH);
 	else
 		add_lead(search, code, address);

@@ -78,10 +78,8 @@ static bool hides_unwinder(const struct elf_file *file)
 		elf_file_has_text(file, "panicked at"));
 }
 
-static void refuse_hidden_unwinder(struct elf_file *file)
+static void refuse_hidden_unwinder(const struct elf_file *file)
 {
-	if (hides_unwinder(file))
-		elf_file_load_debug(file);
 	if (hides_unwinder(file))
 		die("--function cannot see exceptions leave a function, since '%s' has its own unwinder and no symbols for it. Install its debug file, or use a build that is not stripped",
 		    file->name);
@@ -236,8 +234,6 @@ void functions_add_unwinding(struct functions *functions)
 {
 	struct exits *exits = &functions->exits;
 
-	for (struct elf_file *file = functions->files.programs; file; file = file->next)
-		refuse_hidden_unwinder(file);
 	target_add_unwinder(&functions->files, &functions->other_files);
 	for (int i = 0; i < MOST_FILE_LISTS; i++) {
 		for (const struct elf_file *file = *exits->files[i]; file; file = file->next)
