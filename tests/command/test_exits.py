@@ -30,8 +30,8 @@ def functions(paths):
     return [f"--function={name}" for name in dict.fromkeys(path.split(">")[-1] for path in paths)]
 
 
-def rows(guest, paths, program):
-    return calls_and_marks(tallied(guest, *functions(paths), "-e", MARK, program))
+def rows(guest, paths, *program):
+    return calls_and_marks(tallied(guest, *functions(paths), "-e", MARK, *program))
 
 
 @pytest.mark.parametrize("program", ["exits", "exits_stripped", "exits_static", "exits_hardened"])
@@ -70,6 +70,11 @@ def test_function_that_is_tail_called_lies_inside_the_one_that_jumped(guest):
     assert rows(guest, ["tail_call_of_probed", "tail_call"], "exits") == {
         "tail_call": (8 + 4 + 8, 28 + 16 + 36), "tail_call_of_probed": (8, 8),
         "tail_call_of_probed>tail_call": (8, 28)}
+
+
+def test_tail_call_through_a_pointer_ends_in_the_callers_if_all_are_known(guest):
+    assert rows(guest, ["dispatch", "tail_call"], "exits", "dispatch") == {
+        "dispatch": (16, 8), "dispatch>tail_call": (8, 28)}
 
 
 @pytest.mark.parametrize("program", ["throws", "throws_static"])

@@ -16,6 +16,8 @@
 static volatile int sink;
 static jmp_buf escape;
 static void *builtin_escape[5];
+int through_pointer(int (*function)(int));
+int (*volatile callback)(int (*)(int)) = through_pointer;
 const char *volatile text = "text";
 
 static PROBED int marks(int count)
@@ -145,6 +147,12 @@ PROBED int through_pointer(int (*function)(int))
 	return function(0);
 }
 
+/* Like that, but all its callers can be found. */
+static PROBED int dispatch(int (*function)(int), int i)
+{
+	return function(i);
+}
+
 PROBED void jumps_unseen(void)
 {
 	__builtin_longjmp(builtin_escape, 1);
@@ -210,6 +218,11 @@ int main(int argc, char **argv)
 	extern char __executable_start[], etext[];
 	char *caller = return_address();
 
+	if (argc > 1 && !strcmp(argv[1], "dispatch")) {
+		EACH(dispatch(tail_call, i));
+		EACH(dispatch(marks, 1));
+		return 0;
+	}
 	if (argc > 1 && !strcmp(argv[1], "unseen")) {
 		EACH(if (!__builtin_setjmp(builtin_escape)) jumps_unseen());
 		return 0;

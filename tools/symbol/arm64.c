@@ -149,6 +149,8 @@ bool arm64_decode(const struct elf_file *file, uint64_t address, struct instruct
 	} else if ((word & 0x3f800000) == 0x08000000) {
 		/* A trap between an exclusive load and its store would make the store fail for ever. */
 		instruction->takes_no_probe = instruction->binds_next = true;
+	} else if ((word & 0x9f000000) == 0x10000000) { /* adr */
+		instruction->loads = address + signed_field(word, 5, 19) * 4 + field(word, 29, 2);
 	} else if ((word & 0xffc00000) == 0x91000000 && page_for(file, address)) { /* add */
 		instruction->loads = page_for(file, address) + field(word, 10, 12);
 	} else {

@@ -11,6 +11,7 @@
 #include "symbol/arm64.h"
 #include "symbol/exits.h"
 #include "symbol/extents.h"
+#include "symbol/references.h"
 #include "symbol/x86.h"
 #include "util/util.h"
 
@@ -52,7 +53,12 @@ struct lead {
 
 struct search {
 	struct exits *exits;
-	const char *symbol;
+	const struct entry_point *entry;
+	enum {
+		CALLERS_UNTRIED,
+		CALLERS_UNKNOWN,
+		CALLERS_PROBED
+	} callers;
 	struct lead *leads; /* where it has yet to go */
 	char *failure;
 };
@@ -167,6 +173,77 @@ static void sweep(struct search *search, struct code *code, const struct extent 
 		fail(search, code, extent->start, HAS_DATA, FIX_CALLER);
 }
 
+/* The first instruction that takes a probe, as long as those before it leave the stack alone. Or 0. */
+static uint64_t find_place_for_probe(const struct code *code, uint64_t at)
+{
+	struct instruction instruction;
+
+	for (; decode(code, at, &instruction); at += instruction.length) {
+		if (!instruction.takes_no_probe)
+			return at;
+		if (instruction.flow != FLOW_NEXT || instruction.binds_next)
+			break;
+	}
+	return 0;
+}
+
+/*
+ * Returns false if the instruction around @reference leads to the function in another way than a call.
+ * For a call, it sets *site to where that returns.
+ */
+static bool find_return_site(const struct code *code, uint64_t function, uint64_t reference,
+			     uint64_t *site)
+{
+	const struct extent *extent = extents_find(code->extents, reference);
+	struct instruction instruction;
+	uint64_t at;
+
+	*site = 0;
+	if (!extent)
+		return true;
+	for (at = extent->start; at <= reference; at += instruction.length) {
+		if (!decode(code, at, &instruction))
+			return false;
+	}
+	if (instruction.target != function)
+		return instruction.loads != function;
+	if (instruction.flow != FLOW_CALL)
+		return extent->start == function;
+	if (at >= extent->end)
+		return true;
+	*site = find_place_for_probe(code, at);
+	/* In a caller with no frame, the probe would end the caller's own call too. */
+	return *site && extents_has_frame(code->extents, at);
+}
+
+/*
+ * If nothing but direct calls lead to the function, its end can be seen where those return, whatever it
+ * tail-calls. That also spares the other users of a library's function, such as free(), a trap.
+ */
+static bool ends_in_callers(struct search *search)
+{
+	const struct entry_point *entry = search->entry;
+	struct code *code = code_of(search->exits, entry->file);
+	struct references found = { 0 };
+	bool known;
+
+	if (search->callers != CALLERS_UNTRIED)
+		return search->callers == CALLERS_PROBED;
+	known = references_find(entry->file, entry->address, &found);
+	for (size_t i = 0; known && i < found.count; i++)
+		known = find_return_site(code, entry->address, found.list[i], &found.list[i]);
+	for (size_t i = 0; known && i < found.count; i++) {
+		if (!found.list[i])
+			continue;
+		add_exit(search->exits, code, found.list[i], entry->symbol);
+		search->callers = CALLERS_PROBED;
+	}
+	free(found.list);
+	if (search->callers == CALLERS_UNTRIED)
+		search->callers = CALLERS_UNKNOWN;
+	return search->callers == CALLERS_PROBED;
+}
+
 /* Which one its resolver picks is up to the CPU, so all count. One that makes calls may pick the vDSO. */
 static void jump_to_ifunc(struct search *search, struct code *code, uint64_t resolver)
 {
@@ -220,6 +297,8 @@ static void jump_through_got(struct search *search, struct code *code, uint64_t 
 	bool found = false;
 	char *what;
 
+	if ((entry->name || entry->is_indirect) && ends_in_callers(search))
+		return;
 	if (entry->is_indirect)
 		jump_to_ifunc(search, code, entry->address);
 	else if (!entry->name)
@@ -294,7 +373,8 @@ static void follow_indirect_jump(struct search *search, struct code *code,
 
 	if (jump->target && elf_file_got_entry(code->file, jump->target, &entry))
 		jump_through_got(search, code, address, &entry);
-	else if (!extent || !follow_switch(search, code, extent, address, jump))
+	else if (!(extent && follow_switch(search, code, extent, address, jump)) &&
+		 !ends_in_callers(search))
 		fail(search, code, address,
 		     "a tail call through a pointer, after which its return cannot be seen",
 		     FIX_TAIL_CALL);
@@ -336,7 +416,7 @@ static void follow(struct search *search, struct code *code, uint64_t at)
 			     "a return that the kernel cannot probe, such as retaa",
 			     "Rebuild it with -mbranch-protection=none, or for -march=armv8-a");
 		else if (instruction.flow == FLOW_RETURN)
-			add_exit(search->exits, code, at, search->symbol);
+			add_exit(search->exits, code, at, search->entry->symbol);
 		else if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
 			jump(search, code, instruction.target);
 		else if (instruction.flow == FLOW_SWITCH || instruction.flow == FLOW_POINTER)
@@ -356,20 +436,6 @@ static void follow(struct search *search, struct code *code, uint64_t at)
 	}
 }
 
-/* The first instruction that takes a probe, as long as those before it leave the stack alone. Or 0. */
-static uint64_t find_place_for_probe(const struct code *code, uint64_t at)
-{
-	struct instruction instruction;
-
-	for (; decode(code, at, &instruction); at += instruction.length) {
-		if (!instruction.takes_no_probe)
-			return at;
-		if (instruction.flow != FLOW_NEXT || instruction.binds_next)
-			break;
-	}
-	return 0;
-}
-
 static void add_cold_parts(struct search *search, struct code *code, const char *name)
 {
 	for (size_t i = 0; i < code->file->symbol_count; i++) {
@@ -381,9 +447,21 @@ static void add_cold_parts(struct search *search, struct code *code, const char 
 	}
 }
 
+/* A search that has stopped short must not keep the next from going the whole way. */
+static void forget_ways(struct exits *exits)
+{
+	exits->may_lead_anywhere = true;
+	for (struct code *code = exits->code; code; code = code->next) {
+		for (off_t i = 0; i < code->file->status.st_size; i++) {
+			if (code->marks[i])
+				code->marks[i] &= ~(FOLLOWED | SWEPT);
+		}
+	}
+}
+
 char *exits_add_function(struct exits *exits, struct entry_point *entry)
 {
-	struct search search = { .exits = exits, .symbol = entry->symbol };
+	struct search search = { .exits = exits, .entry = entry };
 	struct code *code = code_of(exits, entry->file);
 	uint64_t place = find_place_for_probe(code, entry->address);
 
@@ -400,6 +478,8 @@ char *exits_add_function(struct exits *exits, struct entry_point *entry)
 		if (!search.failure)
 			follow(&search, lead.code, lead.address);
 	}
+	if (search.callers == CALLERS_PROBED)
+		forget_ways(exits);
 	return search.failure;
 }
 
@@ -473,7 +553,7 @@ bool exits_lead_to(struct exits *exits, const struct entry_point *entry)
 	elf_file_code_offset(entry->file, entry->address, &at);
 	while (at <= entry->offset && !(marks[at] & JUMPED_TO))
 		at++;
-	return at <= entry->offset;
+	return at <= entry->offset || exits->may_lead_anywhere;
 }
 
 bool exits_include(struct exits *exits, const struct entry_point *entry)

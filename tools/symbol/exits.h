@@ -15,6 +15,7 @@ struct exits {
 		*files[MOST_FILE_LISTS]; /* the lists in which imports are looked up */
 	struct places places;
 	struct code *code;
+	bool may_lead_anywhere; /* some tail call has not been followed */
 };
 
 /*
@@ -26,7 +27,7 @@ char *exits_add_function(struct exits *exits, struct entry_point *entry);
 /* Adds the places where a file's unwinder and its longjmp go on in an outer frame. */
 void exits_add_unwinding(struct exits *exits, const struct elf_file *file);
 
-/* Whether the code that has been added jumps to that entry, so that it is reached twice in one call. */
+/* Whether the code that has been added may jump to that entry, so that it is reached twice in one call. */
 bool exits_lead_to(struct exits *exits, const struct entry_point *entry);
 
 /* Whether the probe on that entry lies on an exit. */
