@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exits.h"
 #include "work.h"
 
 #define PROBED __attribute__((noipa))
@@ -16,7 +17,6 @@
 static volatile int sink;
 static jmp_buf escape;
 static void *builtin_escape[5];
-int through_pointer(int (*function)(int));
 int (*volatile callback)(int (*)(int)) = through_pointer;
 const char *volatile text = "text";
 
@@ -35,8 +35,6 @@ PROBED int tail_call(int i)
 {
 	return marks(i);
 }
-
-int absent(void) __attribute__((weak, visibility("hidden")));
 
 PROBED int tail_call_of_library(int i)
 {
@@ -99,8 +97,6 @@ odd:
 	return sink;
 }
 
-int ping(int i);
-
 static PROBED int pong(int i)
 {
 	return ping(i - 1);
@@ -158,6 +154,20 @@ PROBED void jumps_unseen(void)
 	__builtin_longjmp(builtin_escape, 1);
 }
 
+static PROBED void catch_jump(int i)
+{
+	if (!setjmp(escape))
+		jumps_out(i);
+	else
+		make_marks(1);
+}
+
+static PROBED void catch_unseen(void)
+{
+	if (!__builtin_setjmp(builtin_escape))
+		jumps_unseen();
+}
+
 #define FUNCTION(name, code)                                                     \
 	__asm__(".pushsection .text; .p2align 4; .globl " #name "; .type " #name \
 		", %function; " #name ": " code "; .size " #name ", . - " #name "; .popsection")
@@ -165,7 +175,6 @@ PROBED void jumps_unseen(void)
 FUNCTION(empty, "ret");
 
 #ifdef __aarch64__
-#define IN_REGISTER
 FUNCTION(conditional_tail_call, "tbnz w0, 0, tail_call; ret");
 FUNCTION(loops_to_entry, "1: subs w0, w0, 1; b.pl 1b; ret");
 FUNCTION(odd_instructions, "ldr w1, 1f; nop; ret; 1: .word 0");
@@ -176,13 +185,11 @@ FUNCTION(unfit, ".inst 0xd65f0bff");
 #define DATA 0xd65f03c0
 #else
 #ifdef __i386__
-#define IN_REGISTER __attribute__((regparm(1)))
 #define FIRST "%eax"
 #define STACK "%esp"
 #define TAIL_CALL "push %eax; call tail_call; pop %ecx; ret"
 #define LOAD_DATA "call 2f; 2: pop %eax; mov 1f - 2b(%eax), %eax"
 #else
-#define IN_REGISTER
 #define FIRST "%edi"
 #define STACK "%rsp"
 #define TAIL_CALL "jmp tail_call"
@@ -200,13 +207,6 @@ FUNCTION(unfit, "nop; .byte 0x0f, 0x04; ret");
 #define DATA 0xc3c3c3c3
 #endif
 
-IN_REGISTER void conditional_tail_call(int i);
-IN_REGISTER void loops_to_entry(int i);
-IN_REGISTER void odd_instructions(int i);
-IN_REGISTER void runs_on(int i);
-unsigned int has_data(void);
-void empty(void);
-
 #define EACH(call)                                 \
 	for (volatile int i = 0; i < CALLS; i++) { \
 		call;                              \
@@ -215,7 +215,6 @@ void empty(void);
 
 int main(int argc, char **argv)
 {
-	extern char __executable_start[], etext[];
 	char *caller = return_address();
 
 	if (argc > 1 && !strcmp(argv[1], "dispatch")) {
@@ -224,7 +223,7 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (argc > 1 && !strcmp(argv[1], "unseen")) {
-		EACH(if (!__builtin_setjmp(builtin_escape)) jumps_unseen());
+		EACH(catch_unseen());
 		return 0;
 	}
 	if (caller < __executable_start || caller > etext || has_data() != DATA)
@@ -239,7 +238,7 @@ int main(int argc, char **argv)
 	EACH(computed_goto(i));
 	EACH(ping(i));
 	EACH(recursive(i));
-	EACH(if (!setjmp(escape)) jumps_out(i));
+	EACH(catch_jump(i));
 	EACH(jumps_within(i));
 	EACH(conditional_tail_call(i));
 	EACH(loops_to_entry(50 * i));

@@ -73,14 +73,15 @@ static char *demangle(const char *symbol)
 	char *name = rust_demangle(stem, DMGL_NO_OPTS);
 
 	if (name) {
-		name = name_from_rust(name);
-	} else if ((name = cplus_demangle_v3(stem, DMGL_PARAMS))) {
-		cut(name, "[abi:", "]");
-		cut(name, "(anonymous namespace)", "::");
-	} else {
-		return stem;
+		free(stem);
+		return name_from_rust(name);
 	}
+	name = cplus_demangle_v3(stem, DMGL_PARAMS);
+	if (!name)
+		return stem;
 	free(stem);
+	cut(name, "[abi:", "]");
+	cut(name, "(anonymous namespace)", "::");
 	return name;
 }
 

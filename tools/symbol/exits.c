@@ -319,7 +319,7 @@ static uint64_t read_case(const struct code *code, const struct instruction *jum
 	size_t size = has_offsets || code->file->header.e_machine == EM_386 ? 4 : 8;
 	uint64_t value = 0;
 
-	if (!jump->table || (jump->cases && index >= jump->cases) ||
+	if (!jump->table || (jump->entries && index >= jump->entries) ||
 	    elf_file_read(code->file, PF_R, jump->table + index * size, &value, size) != size)
 		return 0;
 	return has_offsets ? jump->table + (int32_t)value : value;

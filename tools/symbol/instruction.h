@@ -24,7 +24,7 @@ struct instruction {
 	uint64_t loads; /* an address that it puts in a register, or 0 */
 	/* The table of an indirect jump, if it is known. A switch's has 32-bit offsets from its start. */
 	uint64_t table;
-	uint64_t cases; /* 0 if no comparison tells */
+	uint64_t entries; /* 0 if no comparison tells */
 	bool follows_epilogue;
 	bool takes_no_probe; /* the kernel refuses it, or would step over it wrongly */
 	bool binds_next; /* nor can a probe after it stand in for one on it */

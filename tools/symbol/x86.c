@@ -31,7 +31,7 @@ static struct {
 /* What the instructions before have left. A table's address may be loaded long before its jump. */
 static struct {
 	uint64_t next;
-	uint64_t compared, cases;
+	uint64_t compared, entries;
 	uint64_t loaded[X86_REG_ENDING];
 	x86_reg added[X86_REG_ENDING]; /* for a register that holds a sum, the other term */
 } past;
@@ -121,7 +121,7 @@ static void describe_indirect_jump(const cs_insn *decoded, struct instruction *i
 		instruction->flow = FLOW_SWITCH;
 		instruction->table = past.loaded[past.added[operand->reg]];
 	}
-	instruction->cases = past.cases;
+	instruction->entries = past.entries;
 }
 
 static void describe_flow(const cs_insn *decoded, struct instruction *instruction)
@@ -156,14 +156,16 @@ static void remember(const cs_insn *decoded, struct instruction *instruction)
 	if (decoded->id == X86_INS_CMP)
 		past.compared = from->type == X86_OP_IMM ? (uint16_t)(from->imm + 1) : 0;
 	if (instruction->flow != FLOW_NEXT) {
-		past.cases = decoded->id == X86_INS_JA ? past.compared : 0;
+		past.entries = decoded->id == X86_INS_JA ? past.compared : 0;
 		memset(past.added, 0, sizeof(past.added));
 	}
 	if (to->type != X86_OP_REG || !(to->access & CS_AC_WRITE))
 		return;
 	past.added[to->reg] = X86_REG_INVALID;
-	if (decoded->id == X86_INS_ADD && from->type != X86_OP_IMM) {
-		past.added[to->reg] = from->type == X86_OP_REG ? from->reg : to->reg;
+	if (decoded->id == X86_INS_ADD && from->type == X86_OP_REG) {
+		past.added[to->reg] = from->reg;
+	} else if (decoded->id == X86_INS_ADD && from->type == X86_OP_MEM) {
+		past.added[to->reg] = to->reg;
 	} else if (decoded->id == X86_INS_LEA && from->mem.index) {
 		past.added[to->reg] = from->mem.base;
 	} else if (decoded->id == X86_INS_LEA) {
@@ -203,7 +205,7 @@ bool x86_decode(const struct elf_file *file, uint64_t address, struct instructio
 
 	*instruction = (struct instruction){ opcode - code + length, .takes_no_probe = unfit };
 	if (address != past.next) {
-		past.compared = past.cases = 0;
+		past.compared = past.entries = 0;
 		memset(past.added, 0, sizeof(past.added));
 	}
 	if (!length && !decode_rest(code, address, wide, instruction))

@@ -23,7 +23,6 @@ struct inlined_function {
 
 /* What is known of the triggers before the run. It lasts until triggers_remove(). */
 struct trigger_notes {
-	const char *hazard; /* how --function could kill the target */
 	const char *late_trigger; /* one that fires before the task is about to leave the kernel */
 	struct inlined_function *inlined;
 	size_t inlined_count;
