@@ -100,3 +100,18 @@ def test_thread_that_moves_across_cpus_is_not_inflated(guest):
                             "-e", "cycles", "counted_loop", SECOND // 5, 20)
     unscaled = 2000000 * samples(guest)["cycles"]
     assert unscaled > 0 and sums["cycles"] == pytest.approx(unscaled, rel=0.01) and warnings == []
+
+
+@pytest.mark.icount
+@pytest.mark.userspace
+def test_marker_reads_hardware_counters_with_no_system_call_where_that_is_allowed(guest):
+    def in_each_call(allowed):
+        guest.sysctl("kernel.perf_user_access", allowed)
+        [row] = tallied(guest, "-e", "instructions:u,instructions:k", "latency", "loop",
+                        10_000).values()
+        return [counter["total"] / row["calls"] for counter in row["counters"].values()]
+
+    user, kernel = in_each_call(0)
+    assert 20_000 < user < 21_000 and kernel > 1000
+    user, kernel = in_each_call(1)
+    assert 20_000 < user < 21_000 and kernel < 200

@@ -10,6 +10,7 @@
  *   rush sandbox              the first marker comes under a policy that kills for most calls
  *   rush closing              closes all descriptors in a region, and then opens many
  *   rush scribble             writes random bytes over the memory that it shares with perfgate
+ *   rush woken                sleeps beside a busy thread, and prints how long it then waited for the CPU
  *   rush crash                dies of SIGSEGV in a region
  */
 #include <err.h>
@@ -17,6 +18,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -182,6 +184,47 @@ static void close_everything(void)
 	puts(read(ends[0], text, sizeof(text)) > 0 ? text : "stolen");
 }
 
+static void *hog(void *unused)
+{
+	while (!ticks)
+		;
+	return unused;
+}
+
+static long queued_ns(void)
+{
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	long queued;
+
+	if (!file || fscanf(file, "%*d %ld", &queued) != 1)
+		errx(1, "no schedstat");
+	fclose(file);
+	return queued;
+}
+
+static void wake_late(void)
+{
+	long queued = 0;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof(one), &one);
+	job(NULL);
+	start(hog);
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	{
+		PERFGATE_REGION("sleep");
+		queued -= queued_ns();
+		for (int i = 0; i < 20; i++)
+			usleep(5100 + 150 * i);
+		queued += queued_ns();
+	}
+	ticks = 1;
+	usleep(200000);
+	printf("%ld\n", queued);
+}
+
 static void scribble(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -225,6 +268,8 @@ int main(int argc, char **argv)
 		close_everything();
 	} else if (!strcmp(mode, "scribble")) {
 		scribble();
+	} else if (!strcmp(mode, "woken")) {
+		wake_late();
 	} else if (!strcmp(mode, "crash")) {
 		job(NULL);
 		perfgate_region_push("fatal");

@@ -245,9 +245,14 @@ static bool can_borrow(struct task *task)
 void counting_lend(struct task *task)
 {
 	struct thread *thread = task->trail->thread;
-	struct account *account = account_of(task);
-	size_t size = account->meter ? account->meter->count * sizeof(struct perfgate_reading) : 0;
+	size_t size = meters_count() * sizeof(struct perfgate_reading);
+	struct account *account;
 
+	/* Inherited counters cannot be mapped. */
+	if (whole.meter && !whole.meter->borrower && meters_are_mapped() &&
+	    arrlen(live_tasks) == 1 && can_borrow(task))
+		split();
+	account = account_of(task);
 	thread->asks = is_counting;
 	if (!is_counting || !can_borrow(task) || account->meter->borrower)
 		return;
@@ -266,13 +271,15 @@ void counting_lend(struct task *task)
 	note_open_time();
 }
 
-int counting_group_fd(const struct task *task, size_t group)
+int counting_lent_fd(const struct task *task, size_t index, bool of_group)
 {
 	const struct meter *meter = whole.meter ?: task->account.meter;
 
-	return meter && task->trail && task->trail->thread->loan == meter->serial ?
-		       meter_group_fd(meter, group) :
-		       -1;
+	if (!meter || !task->trail || task->trail->thread->loan != meter->serial)
+		return -1;
+	return of_group		    ? meter_group_fd(meter, index) :
+	       index < meter->count ? meter->fds[index] :
+				      -1;
 }
 
 void counting_begin(struct task *first, const struct counter *counters, size_t count)
@@ -281,7 +288,7 @@ void counting_begin(struct task *first, const struct counter *counters, size_t c
 
 	if (!count)
 		return;
-	meters_plan(counters, count);
+	meters_plan(counters, count, rules.keeps_rows);
 	SHARED_STORE(arena->threads_ask, true);
 	is_counting = true;
 	wanted.meter = meter_open((pid_t)first->tid, true, !rules.per_thread);

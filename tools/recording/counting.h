@@ -18,7 +18,7 @@ void counting_review(void);
 void counting_lend(struct task *task);
 
 /* For a thread that has been lent them. -1 if there is none. */
-int counting_group_fd(const struct task *task, size_t group);
+int counting_lent_fd(const struct task *task, size_t index, bool of_group);
 
 /* The task has left the recorder for good, by an exec. */
 void counting_end_loan(struct task *task);

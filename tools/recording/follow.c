@@ -21,6 +21,7 @@ static bool needs_review;
 
 void follow_end_rows(void)
 {
+	waits_settle();
 	counting_settle(true);
 	sums_pause(true);
 }
@@ -28,6 +29,7 @@ void follow_end_rows(void)
 static void end_task(struct task *task)
 {
 	waits_end(task);
+	waits_settle_task(task);
 	counting_end_task(task);
 	census_note_exit(task);
 	sums_end_task(task);
@@ -134,6 +136,7 @@ void follow_catch_up(void)
 
 void follow_forget(uint64_t time_ns)
 {
+	waits_settle();
 	labels_pass(time_ns);
 	threads_forget(time_ns);
 	tasks_forget(time_ns);
@@ -148,6 +151,7 @@ void follow_end(void)
 		struct task *task = arrlast(live_tasks);
 
 		task->is_abandoned = true;
+		arrfree(task->waits.undivided);
 		census_note_running(task, false);
 		census.totals.open_regions += task->call == GATE_OPEN;
 		tasks_end(task);

@@ -100,15 +100,15 @@ void labels_note_start(void)
 	started_ns = started_ns == NEVER ? tasks_now_ns : started_ns;
 }
 
-void labels_add_wait(struct task *task, struct spot spot, unsigned int kind, uint64_t length_ns)
+void labels_add_wait(struct task *task, const struct wait *wait, unsigned int kind)
 {
-	struct sift_label label = label_of(spot);
-	uint64_t within_ns = tasks_now_ns - length_ns / 2 - 1;
+	struct sift_label label = label_of(wait->spot);
+	uint64_t within_ns = wait->end_ns - wait->length_ns / 2 - 1;
 
-	label.call = (struct perfgate_call){ clock_to_monotonic(within_ns), length_ns, task->tid,
-					     PERFGATE_CALL_WAIT + kind };
-	note_hit(task, spot, tasks_now_ns - 1);
-	sift_add(sift, task->pid, task->tid, clock_to_monotonic(tasks_now_ns - 1), &label);
+	label.call = (struct perfgate_call){ clock_to_monotonic(within_ns), wait->length_ns,
+					     task->tid, PERFGATE_CALL_WAIT + kind };
+	note_hit(task, wait->spot, wait->end_ns - 1);
+	sift_add(sift, task->pid, task->tid, clock_to_monotonic(wait->end_ns - 1), &label);
 }
 
 void labels_add_unnamed_call(struct task *task, const struct log_entry *call)

@@ -11,8 +11,8 @@ struct sift *labels_open(const struct sift_options *options);
 /* Samples from before this time are the launcher's. */
 void labels_note_start(void);
 
-/* The task has just ended a wait, or a call of (unnamed). */
-void labels_add_wait(struct task *task, struct spot spot, unsigned int kind, uint64_t length_ns);
+/* The task has ended a wait, or a call of (unnamed). */
+void labels_add_wait(struct task *task, const struct wait *wait, unsigned int kind);
 void labels_add_unnamed_call(struct task *task, const struct log_entry *call);
 
 /* No sample from before this time is to come. Writes the calls that ended by then, and frees the logs. */

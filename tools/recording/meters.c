@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +12,12 @@
 #include "recording/memory.h"
 #include "recording/meters.h"
 #include "util/util.h"
+
+#ifdef __aarch64__
+#define USER_ACCESS 2 /* in config1; x86 allows it unasked */
+#else
+#define USER_ACCESS 0
+#endif
 
 /* Each read() of a group is a system call, but a group that is too large for the PMU never runs. */
 enum grouping {
@@ -22,6 +29,7 @@ enum grouping {
 /* The program can write to the arena, so these are the ones that count here. */
 static const struct counter *counters;
 static size_t nr_counters, nr_groups;
+static bool are_mapped;
 static uint8_t group_size[PERFGATE_MAX_COUNTERS], counter_of[PERFGATE_MAX_COUNTERS];
 
 size_t meters_count(void)
@@ -82,15 +90,52 @@ static bool can_open(void)
 	return meter != NULL;
 }
 
-void meters_plan(const struct counter *all, size_t count)
+static bool can_map(void)
+{
+	struct meter *meter =
+		nr_counters <= MOST_MAPPED_COUNTERS ? meter_open(0, false, false) : NULL;
+	bool can = meter;
+
+	for (size_t i = 0; can && i < nr_counters; i++) {
+		struct perf_event_mmap_page *page =
+			mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, meter->fds[i], 0);
+
+		can = page != MAP_FAILED && page->cap_user_rdpmc && page->cap_user_time;
+		if (page != MAP_FAILED)
+			munmap(page, getpagesize());
+	}
+	meter_close(meter);
+	return can;
+}
+
+/* Intel's topdown metrics have a register of another kind, so only the kernel's own names qualify. */
+static bool are_all_generic(void)
+{
+	for (size_t i = 0; i < nr_counters; i++) {
+		if (counters[i].attr.type != PERF_TYPE_HARDWARE &&
+		    counters[i].attr.type != PERF_TYPE_HW_CACHE)
+			return false;
+	}
+	return true;
+}
+
+bool meters_are_mapped(void)
+{
+	return are_mapped;
+}
+
+void meters_plan(const struct counter *all, size_t count, bool keeps_rows)
 {
 	counters = all;
 	nr_counters = count;
+	are_mapped = false;
 	group(BY_KIND);
 	if (!can_run())
 		group(SOFTWARE_TOGETHER);
 	if (!can_open())
 		group(AS_PERF_HAS_THEM);
+	are_mapped = keeps_rows && are_all_generic();
+	are_mapped = arena->maps_counters = are_mapped && can_map();
 	memcpy(arena->group_size, group_size, sizeof(group_size));
 	memcpy(arena->counter_of, counter_of, sizeof(counter_of));
 	arena->nr_groups = nr_groups;
@@ -107,6 +152,7 @@ static int open_one(const struct counter *counter, pid_t tid, int leader, bool f
 	attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.inherit &= inherited;
+	attr.config1 |= are_mapped && !inherited ? USER_ACCESS : 0;
 	attr.disabled = leader < 0;
 	attr.enable_on_exec = from_exec && leader < 0;
 	fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);

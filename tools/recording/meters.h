@@ -25,9 +25,12 @@ struct meter {
 };
 
 /* Puts the counters in as few groups as can run, and tells the recorder. The list stays the caller's. */
-void meters_plan(const struct counter *counters, size_t count);
+void meters_plan(const struct counter *counters, size_t count, bool keeps_rows);
 
 size_t meters_count(void);
+
+/* Whether a thread can read a meter that is not inherited with rdpmc. */
+bool meters_are_mapped(void);
 
 /* It counts from now or from the task's exec, and if inherited, all that it starts. Returns NULL, with errno. */
 struct meter *meter_open(pid_t tid, bool from_exec, bool inherited);

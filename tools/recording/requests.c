@@ -55,8 +55,9 @@ static bool serve_prctl(int listener, const struct seccomp_notif *request, struc
 	if (option != PERFGATE_PRCTL) {
 		follow_call(task, option == PR_TASK_PERF_EVENTS_ENABLE,
 			    operation == PERFGATE_PROXY_CALL);
-	} else if (operation == RECORDER_GET_COUNTERS) {
-		give_descriptor(listener, request->id, counting_group_fd(task, first));
+	} else if (operation == RECORDER_GET_GROUP || operation == RECORDER_GET_COUNTER) {
+		give_descriptor(listener, request->id,
+				counting_lent_fd(task, first, operation == RECORDER_GET_GROUP));
 		return true;
 	} else if (operation == PERFGATE_MARKER_REGISTER) {
 		SHARED_STORE(arena->has_threads, true);

@@ -38,6 +38,22 @@ struct hits {
 	uint64_t latest_ns; /* of those that are passed */
 };
 
+struct wait {
+	struct spot spot;
+	uint64_t end_ns, length_ns;
+};
+
+struct waits {
+	uint64_t since_ns; /* of the present one; 0 while the thread runs */
+	unsigned int kind;
+	bool is_for_us;
+	uint64_t
+		queued_ns; /* the scheduler's sum, when it was last read. The rest are since then. */
+	uint64_t preempted_ns, wakeups, long_blocks_ns;
+	struct wait
+		*undivided; /* long blocks in its calls, which may have ended in a wait for a CPU */
+};
+
 /* Counters, and where their gains go. */
 struct account {
 	struct meter *meter;
@@ -79,9 +95,7 @@ struct task {
 	struct log_entry *unnamed_calls;
 
 	/* waits.c */
-	uint64_t waits_since_ns; /* 0 while it runs */
-	unsigned int wait_kind;
-	bool waits_for_us;
+	struct waits waits;
 
 	/* census.c */
 	bool reopened; /* it has opened a gate that was open */

@@ -1,48 +1,143 @@
 // SPDX-License-Identifier: MIT
-/* Gives the time that a thread spends on no CPU to the call that it is in. */
+/*
+ * Gives the time that a thread spends on no CPU to the call that it is in. A record of a context switch does
+ * not say when a blocked thread was woken. The time that it then waited for a CPU is what the scheduler's own
+ * sum for the thread has gained, beyond the preemptions that were recorded.
+ */
+#include <stdio.h>
+#include <sys/param.h>
+
 #include "recording/labels.h"
 #include "recording/sums.h"
 #include "recording/waits.h"
+#include "util/containers.h"
+
+/* A wakeup takes a moment even with a free CPU, and that is part of the wait that it ends. */
+#define USUAL_WAKEUP_NS 100000
+/* So many threads' sums are read at a time. It takes about 10 us each. */
+#define MOST_READINGS 100
+#define WORTH_READING_NS 1000000 /* for a thread that has exited, and may be gone */
 
 static uint64_t awaited_ns;
 
 void waits_begin(struct task *task, unsigned int kind)
 {
-	task->waits_since_ns = tasks_now_ns;
-	task->wait_kind = kind;
+	task->waits.since_ns = tasks_now_ns;
+	task->waits.kind = kind;
+}
+
+static void add(struct task *task, struct wait wait, unsigned int kind)
+{
+	if (!wait.length_ns)
+		return;
+	sums_add_wait(task, wait.spot.path, kind, wait.length_ns);
+	if (rules.records_waits)
+		labels_add_wait(task, &wait, kind);
 }
 
 /* Only a thread's own calls have waits, and not those that it follows or was forked in. */
-static void add_wait(struct task *task)
+static bool is_in_own_call(const struct task *task, struct spot spot)
 {
-	uint64_t length_ns = tasks_now_ns - task->waits_since_ns;
-	struct spot spot;
+	return spot.path != unknown_path &&
+	       (spot.path->levels ? !(spot.flags & PLACE_INHERITED) : task->opened_ns) &&
+	       task_is_open(task, spot.path, tasks_now_ns - 1);
+}
 
-	if (!task->waits_since_ns || !length_ns || !rules.keeps_rows || sums_are_paused())
+static void end_part(struct task *task, bool is_last)
+{
+	struct waits *waits = &task->waits;
+	struct wait wait = { .end_ns = tasks_now_ns, .length_ns = tasks_now_ns - waits->since_ns };
+	bool is_blocked = waits->kind == PERFGATE_WAIT_BLOCKED;
+	bool may_have_queued = is_blocked && is_last && wait.length_ns > USUAL_WAKEUP_NS;
+
+	if (!waits->since_ns || !wait.length_ns || !rules.keeps_rows || sums_are_paused())
 		return;
-	spot = task_own_spot(task, tasks_now_ns - 1);
-	if (spot.path == unknown_path ||
-	    (spot.path->levels ? spot.flags & PLACE_INHERITED : !task->opened_ns) ||
-	    !task_is_open(task, spot.path, tasks_now_ns - 1))
+	waits->preempted_ns += is_blocked ? 0 : wait.length_ns;
+	waits->wakeups += is_blocked && is_last;
+	waits->long_blocks_ns += may_have_queued ? wait.length_ns : 0;
+	wait.spot = task_own_spot(task, tasks_now_ns - 1);
+	if (!is_in_own_call(task, wait.spot))
 		return;
-	sums_add_wait(task, spot.path, task->wait_kind, length_ns);
-	awaited_ns += task->waits_for_us ? length_ns : 0;
-	if (rules.records_waits)
-		labels_add_wait(task, spot, task->wait_kind, length_ns);
+	awaited_ns += waits->is_for_us ? wait.length_ns : 0;
+	if (may_have_queued)
+		arrput(waits->undivided, wait);
+	else
+		add(task, wait, waits->kind);
 }
 
 void waits_end(struct task *task)
 {
-	add_wait(task);
-	task->waits_since_ns = 0;
-	task->waits_for_us = false;
+	end_part(task, true);
+	task->waits.since_ns = 0;
+	task->waits.is_for_us = false;
 }
 
 void waits_divide(struct task *task)
 {
-	task->waits_for_us = true;
-	add_wait(task);
-	task->waits_since_ns = task->waits_since_ns ? tasks_now_ns : 0;
+	task->waits.is_for_us = true;
+	end_part(task, false);
+	task->waits.since_ns = task->waits.since_ns ? tasks_now_ns : 0;
+}
+
+/* How long it has waited for a CPU after its wakeups, since the last reading. 0 if that is unknown or usual. */
+static uint64_t read_queued_time(struct task *task)
+{
+	struct waits *waits = &task->waits;
+	uint64_t known_ns = waits->queued_ns + waits->preempted_ns, wakeups = waits->wakeups;
+	unsigned long long queued_ns;
+	char path[64];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/schedstat", task->pid, task->tid);
+	file = fopen(path, "re");
+	if (!file)
+		return 0;
+	if (fscanf(file, "%*u %llu", &queued_ns) != 1)
+		queued_ns = 0;
+	fclose(file);
+	waits->queued_ns = queued_ns;
+	waits->preempted_ns = waits->wakeups = 0;
+	return queued_ns > known_ns + wakeups * USUAL_WAKEUP_NS ? queued_ns - known_ns : 0;
+}
+
+/* Several waits share the time by their lengths, those outside any call too. */
+static void settle(struct task *task, bool reads)
+{
+	struct waits *waits = &task->waits;
+	double share = reads ? (double)read_queued_time(task) / (double)waits->long_blocks_ns : 0;
+
+	for_each(wait, waits->undivided)
+	{
+		uint64_t queued_ns = (uint64_t)(MIN(share, 1) * (double)wait->length_ns);
+
+		add(task,
+		    (struct wait){ wait->spot, wait->end_ns - queued_ns,
+				   wait->length_ns - queued_ns },
+		    PERFGATE_WAIT_BLOCKED);
+		add(task, (struct wait){ wait->spot, wait->end_ns, queued_ns },
+		    PERFGATE_WAIT_PREEMPTED);
+	}
+	arrfree(waits->undivided);
+	waits->long_blocks_ns = reads ? 0 : waits->long_blocks_ns;
+}
+
+void waits_settle_task(struct task *task)
+{
+	settle(task, task->waits.undivided && task->waits.long_blocks_ns > WORTH_READING_NS);
+}
+
+void waits_settle(void)
+{
+	static size_t first;
+	size_t readings = 0;
+
+	first += MOST_READINGS;
+	for (size_t i = 0; i < arrlenu(live_tasks); i++) {
+		struct task *task = live_tasks[(first + i) % arrlenu(live_tasks)];
+
+		if (task->waits.long_blocks_ns && (task->trail || task->call))
+			settle(task, readings++ < MOST_READINGS);
+	}
 }
 
 uint64_t waits_for_perfgate_ns(void)

@@ -11,6 +11,10 @@ void waits_end(struct task *task);
 /* The task waits for perfgate, which is about to pass a boundary for it. So the wait lies in two calls. */
 void waits_divide(struct task *task);
 
+/* Until these, long blocks are in no sum. The first is for a task at its exit. */
+void waits_settle_task(struct task *task);
+void waits_settle(void);
+
 /* How long tasks have waited for perfgate inside their calls. */
 uint64_t waits_for_perfgate_ns(void);
 

@@ -516,7 +516,12 @@ static bool was_disarmed(const struct inquiry *run)
 
 static bool lacks_kernel_stacks(const struct inquiry *run)
 {
-	return run->plan->user_waits && stats_gated(run->stats);
+	return run->plan->user_waits && !run->plan->in_userspace && stats_gated(run->stats);
+}
+
+static bool lacks_wait_stacks(const struct inquiry *run)
+{
+	return run->plan->user_waits && run->plan->in_userspace && stats_gated(run->stats);
 }
 
 static bool has_unnamed_counters(const struct inquiry *run)
@@ -651,6 +656,9 @@ static const struct rule rules[] = {
 	{ "overhead-unknown",
 	  "the trial run that measures the cost of boundaries failed, so no row is marked for it. Check that perf stat works on a program, and for --function that the kernel has the uprobe PMU",
 	  .test = lacks_costs },
+	{ "no-wait-stacks",
+	  "the waits have their regions and lengths, but no stacks. Those need the module, CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
+	  .test = lacks_wait_stacks },
 	{ "user-stacks-only",
 	  "the waits have their lengths and the program's own stacks, but not their part in the kernel. That needs CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
 	  .test = lacks_kernel_stacks },

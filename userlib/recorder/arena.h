@@ -18,8 +18,9 @@
 #define RECORDER_CODE_BYTES (64 << 10)
 #define RECORDER_FILE "perfgate-recorder"
 
-/* An operation of PERFGATE_PRCTL. It takes the index of a group, and returns a descriptor for it. */
-#define RECORDER_GET_COUNTERS 0x100
+/* Operations of PERFGATE_PRCTL. They return a descriptor for the group, or the counter, with that index. */
+#define RECORDER_GET_GROUP 0x100
+#define RECORDER_GET_COUNTER 0x101
 
 #define ARENA_PAGE 4096
 #define ARENA_BYTES (256U << 20)
@@ -31,6 +32,7 @@
 #define MOST_LEVELS (PERFGATE_MAX_LEVELS + PERFGATE_MARKER_SLOTS)
 #define MOST_NODES (1 << 17) /* of one thread */
 #define MOST_LENT_GROUPS 8
+#define MOST_MAPPED_COUNTERS 8
 #define NAME_BYTES (PERFGATE_MAX_NAME + 1) /* a name that has no NUL in so many is cut */
 #define HEAD_BYTES 16
 #define DOUBLING_BUCKETS 32
@@ -57,6 +59,7 @@ struct arena {
 	/* By perfgate. */
 	bool has_ended;
 	bool threads_ask; /* a new thread cannot know its gate or its counters by itself */
+	bool maps_counters; /* a thread can read its own with rdpmc */
 	uint32_t nr_counters, nr_groups;
 	uint8_t group_size[PERFGATE_MAX_COUNTERS];
 	uint8_t counter_of[PERFGATE_MAX_COUNTERS]; /* for each member of each group in turn */

@@ -5,10 +5,12 @@
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "boundary.h"
 #include "local.h"
+#include "rdpmc.h"
 #include "readings.h"
 
 #define USUAL_LIMIT 1024
@@ -74,7 +76,7 @@ static int fetch_descriptor(struct local *local, size_t group)
 	if (!entry)
 		return -1;
 	high = limit.rlim_cur < HIGHEST_FIRST ? (long)limit.rlim_cur : HIGHEST_FIRST;
-	low = short_syscall(__NR_prctl, PERFGATE_PRCTL, RECORDER_GET_COUNTERS, (long)group, 0);
+	low = short_syscall(__NR_prctl, PERFGATE_PRCTL, RECORDER_GET_GROUP, (long)group, 0);
 	high = low < 0 ? low : short_syscall(__NR_fcntl, low, F_DUPFD_CLOEXEC, high - most, 0);
 	if (low >= 0)
 		short_syscall(__NR_close, low, 0, 0, 0);
@@ -88,9 +90,32 @@ static int fetch_descriptor(struct local *local, size_t group)
 	return (int)high;
 }
 
+static void map_counters(struct local *local)
+{
+	const struct arena *arena = local->arena;
+
+	while (local->nr_pages && local->pages_number == local->number)
+		short_syscall(__NR_munmap, (long)local->pages[--local->nr_pages], 1, 0, 0);
+	local->pages_number = local->number;
+	local->nr_pages = 0;
+	while (arena->maps_counters && local->nr_pages < arena->nr_counters &&
+	       local->nr_pages < MOST_MAPPED_COUNTERS) {
+		long fd = short_syscall(__NR_prctl, PERFGATE_PRCTL, RECORDER_GET_COUNTER,
+					local->nr_pages, 0);
+		long page =
+			raw_syscall(__NR_mmap, 0, 1, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+
+		short_syscall(__NR_close, fd, 0, 0, 0);
+		if (page < 0)
+			return;
+		local->pages[local->nr_pages++] = (void *)page;
+	}
+}
+
 static void fetch_descriptors(struct local *local)
 {
 	close_unused(local);
+	map_counters(local);
 	local->loan = local->thread->loan;
 	local->fds[0] = -1;
 	for (size_t i = local->arena->nr_groups; i-- && i < MOST_LENT_GROUPS;) {
@@ -98,6 +123,23 @@ static void fetch_descriptors(struct local *local)
 		if (local->fds[i] < 0)
 			return;
 	}
+}
+
+static bool read_directly(struct local *local, struct perfgate_reading *latest,
+			  struct perfgate_reading *sums)
+{
+	struct perfgate_reading now[MOST_MAPPED_COUNTERS];
+	size_t count = local->nr_pages;
+
+	if (count != local->arena->nr_counters)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!rdpmc_read(local->pages[i], &now[i]))
+			return false;
+	}
+	for (size_t i = 0; i < count; i++)
+		readings_advance(&latest[i], now[i], sums ? &sums[i] : NULL);
+	return true;
 }
 
 /* The gains go to the sums, unless that is NULL. */
@@ -108,6 +150,8 @@ static bool read_counters(struct local *local, struct perfgate_reading *sums)
 	const uint8_t *counter = arena->counter_of;
 	struct group_reading group;
 
+	if (read_directly(local, latest, sums))
+		return true;
 	for (size_t i = 0; i < arena->nr_groups; i++) {
 		if (!readings_take_group(local->fds[i], arena->group_size[i], &group)) {
 			local->fds[0] = -1;

@@ -71,6 +71,9 @@ struct local {
 	bool is_sealed; /* it has levels that it did not push */
 	uint32_t loan;
 	int fds[MOST_LENT_GROUPS];
+	void *pages[MOST_MAPPED_COUNTERS]; /* of those counters, for rdpmc */
+	uint32_t nr_pages,
+		pages_number; /* the incarnation that has them, since a fork copies none */
 
 	arena_ref cache[CACHED_NODES];
 	uint32_t nr_names;
