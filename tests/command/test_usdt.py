@@ -12,7 +12,7 @@ from tests.command.test_triggers import probes, refusal
 from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, rows_in, tallied
 from tests.vm.host import BUILD, SetupError, call
 
-pytestmark = [pytest.mark.one_kernel, pytest.mark.x86]
+pytestmark = [pytest.mark.one_kernel, pytest.mark.x86, pytest.mark.needs("systemtap-sdt-dev")]
 
 NESTED = "m99 job( m1 task( m2 own( m4 job( m8 ) ) ) job( m16 ) child( m32 ) ) m99 task( m64 )"
 NESTED_ROWS = {"job": (1, 49), "job>task": (1, 2), "job>task>own": (1, 4),
