@@ -5,7 +5,6 @@
 
 #include "report/function_names.h"
 #include "symbol/demangle.h"
-#include "util/capture.h"
 #include "util/numbering.h"
 #include "util/util.h"
 
@@ -25,12 +24,6 @@ static char *demangled(const char *name)
 	return symbol.readable;
 }
 
-/* Such a symbol is its own signature, since it takes a program to read it: one run will do for all. */
-static bool is_rust_v0(const char *signature)
-{
-	return starts_with(signature, "_R");
-}
-
 const char *function_signature(const char *symbol)
 {
 	size_t number;
@@ -39,9 +32,7 @@ const char *function_signature(const char *symbol)
 		return symbol;
 	number = number_of(&symbols, symbol);
 	if (number == signatures_of_symbols.count) {
-		char *stem = is_rust_v0(symbol) ?
-				     allocated(strndup(symbol, symbol_stem_length(symbol))) :
-				     demangled(symbol);
+		char *stem = demangled(symbol);
 		char *signature = formatted("%s%s", stem, ends_with(symbol, PLT) ? PLT : "");
 
 		words_add(&signatures_of_symbols, signature);
@@ -95,36 +86,11 @@ char *function_short_name(const char *signature)
 	return formatted("%.*s%s", (int)(end - name), name, ends_with(signature, PLT) ? PLT : "");
 }
 
-/* Returns a line for each v0 symbol, or NULL. Without binutils they stay mangled, as perf may leave them. */
-static char *filter_rust_v0(void)
-{
-	char *input, *output = NULL;
-	size_t size;
-	FILE *list = allocated(open_memstream(&input, &size));
-	int error = 0;
-
-	for (size_t i = 0; i < signatures.texts.count; i++) {
-		if (is_rust_v0(signatures.texts.list[i]))
-			fprintf(list, "%s\n", signatures.texts.list[i]);
-	}
-	if (fclose(list))
-		die("out of memory");
-	if (size)
-		output = capture_filter((char *[]){ "c++filt", "--no-verbose", NULL }, input,
-					&error);
-	free(input);
-	if (!error)
-		return output;
-	free(output);
-	return NULL;
-}
-
 void function_names_settle(void)
 {
 	size_t count = signatures.texts.count;
 	size_t *short_name_of = allocated(calloc(count + 1, sizeof(size_t)));
 	size_t *uses = allocated(calloc(count + 1, sizeof(size_t)));
-	char *lines = filter_rust_v0(), *rest = lines;
 	struct numbering short_names = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -135,17 +101,11 @@ void function_names_settle(void)
 		free(name);
 	}
 	words_free(&shown_names);
-	for (size_t i = 0; i < count; i++) {
-		const char *name = signatures.texts.list[i];
-
-		if (rest && is_rust_v0(name))
-			name = strsep(&rest, "\n");
-		else if (uses[short_name_of[i]] == 1)
-			name = short_names.texts.list[short_name_of[i]];
-		words_add(&shown_names, name);
-	}
+	for (size_t i = 0; i < count; i++)
+		words_add(&shown_names, uses[short_name_of[i]] == 1 ?
+						short_names.texts.list[short_name_of[i]] :
+						signatures.texts.list[i]);
 	numbering_free(&short_names);
-	free(lines);
 	free(uses);
 	free(short_name_of);
 }
@@ -157,9 +117,4 @@ const char *function_shown(const char *signature)
 	return number_find(&signatures, signature, &number) && number < shown_names.count ?
 		       shown_names.list[number] :
 		       signature;
-}
-
-bool function_is_shortened(const char *signature)
-{
-	return !is_rust_v0(signature) && !equal(function_shown(signature), signature);
 }

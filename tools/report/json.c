@@ -5,7 +5,6 @@
 #include <perfgate.h>
 
 #include "report/formats.h"
-#include "report/function_names.h"
 #include "report/waits.h"
 #include "report/warnings.h"
 #include "rows/print.h"
@@ -22,7 +21,7 @@ static json_t *functions_json(const struct tally *self, size_t top)
 		char *file = profile_function_file(function);
 
 		put_member(entry, "name", text_json(profile_function_name(function)));
-		if (function_is_shortened(profile_function_signature(function)))
+		if (!equal(profile_function_name(function), profile_function_signature(function)))
 			put_member(entry, "signature",
 				   text_json(profile_function_signature(function)));
 		put_member(entry, "file", text_json(file));
