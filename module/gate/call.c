@@ -111,12 +111,17 @@ static noinline unsigned long tell_wide_sessions(struct pg_task *t, enum pg_stat
 	return todo;
 }
 
+static struct pg_watch *next_watch(struct pg_watch *watch)
+{
+	return hlist_entry_safe(rcu_dereference_raw(hlist_next_rcu(&watch->in_task)),
+				struct pg_watch, in_task);
+}
+
 /* The end of any call: tells @watch and those after it, and queues the work. */
 static noinline int tell_rest(struct pg_task *t, enum pg_state state, unsigned int was,
 			      struct pg_watch *watch, unsigned long todo)
 {
-	hlist_for_each_entry_from_rcu(watch, in_task)
-	{
+	for (; watch; watch = next_watch(watch)) {
 		if ((was & PG_WAS_FOLLOWER) || !tell_quickly(watch, state, was, &todo))
 			todo |= tell(watch, state, was);
 	}
