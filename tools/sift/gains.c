@@ -6,15 +6,11 @@
 #include <string.h>
 
 #include "sift/gains.h"
+#include "util/containers.h"
 
 #define TID_BITS 22
 
-struct counter {
-	uint64_t count; /* the kernel's latest */
-	uint64_t sum, file;
-};
-
-void gains_take(struct table *counters, const struct parsed_sample *sample, char *record,
+void gains_take(struct read_counter **counters, const struct parsed_sample *sample, char *record,
 		uint64_t file)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
@@ -29,20 +25,20 @@ void gains_take(struct table *counters, const struct parsed_sample *sample, char
 	while (counts.at < counts.end) {
 		size_t place = sizeof(struct perf_event_header) + (counts.at - sample->body.at);
 		uint64_t count = cursor_u64(&counts), key;
-		struct counter *counter;
+		struct read_counter counter;
 
 		cursor_take(&counts, is_group ? 0 : times, sizeof(uint64_t));
 		/* Each thread has its own count of an inherited event. */
 		key = cursor_u64(&counts) << TID_BITS | (attr->inherit ? sample->facts.tid : 0);
 		cursor_take(&counts, !!(attr->read_format & FORMAT_LOST), sizeof(uint64_t));
-		counter = table_at(counters, key, sizeof(*counter));
-		if (counter->file != file)
-			*counter = (struct counter){ .count = counter->count, .file = file };
+		counter = hmgets(*counters, key);
+		if (counter.file != file)
+			counter.sum = 0;
 		if (record) {
 			/* A count falls only when another thread has been given the id. */
-			counter->sum += count >= counter->count ? count - counter->count : count;
-			memcpy(record + place, &counter->sum, sizeof(counter->sum));
+			counter.sum += count >= counter.count ? count - counter.count : count;
+			memcpy(record + place, &counter.sum, sizeof(counter.sum));
 		}
-		counter->count = count;
+		hmputs(*counters, ((struct read_counter){ key, count, counter.sum, file }));
 	}
 }

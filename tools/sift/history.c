@@ -2,9 +2,10 @@
 /* The records that give tasks their names and maps, with which each file of --switch-output begins. */
 #include "sift/history.h"
 #include "sift/layout.h"
-#include "sift/table.h"
+#include "util/containers.h"
 
 struct task_life {
+	uint32_t key;
 	uint64_t seen_ns, exit_ns;
 	bool needed;
 };
@@ -43,12 +44,15 @@ static bool find_subject(struct cursor record, struct subject *subject)
 	return type <= PERF_RECORD_NAMESPACES;
 }
 
-static struct task_life *life_of(struct table *lives, uint32_t tid)
+static struct task_life *life_of(struct task_life **lives, uint32_t tid)
 {
-	return table_at(lives, tid, sizeof(struct task_life));
+	if (hmgeti(*lives, tid) < 0)
+		hmputs(*lives, ((struct task_life){ .key = tid }));
+	return hmgetp(*lives, tid);
 }
 
-static void note_lives(struct table *lives, struct cursor all, const struct perf_header *header)
+static void note_lives(struct task_life **lives, struct cursor all,
+		       const struct perf_header *header)
 {
 	struct subject subject;
 
@@ -68,14 +72,14 @@ static void note_lives(struct table *lives, struct cursor all, const struct perf
 	}
 }
 
-static bool is_needed(struct table *lives, uint32_t tid, uint64_t time_ns)
+static bool is_needed(struct task_life **lives, uint32_t tid, uint64_t time_ns)
 {
 	const struct task_life *life = life_of(lives, tid);
 
 	return life->needed || life->exit_ns <= life->seen_ns || life->exit_ns >= time_ns;
 }
 
-static bool need(struct table *lives, uint32_t tid)
+static bool need(struct task_life **lives, uint32_t tid)
 {
 	struct task_life *life = life_of(lives, tid);
 	bool is_news = !life->needed;
@@ -85,7 +89,7 @@ static bool need(struct table *lives, uint32_t tid)
 }
 
 /* Returns whether it found any more. */
-static bool need_parents(struct table *lives, struct cursor all, uint64_t time_ns)
+static bool need_parents(struct task_life **lives, struct cursor all, uint64_t time_ns)
 {
 	struct subject subject;
 	bool found = false;
@@ -105,7 +109,7 @@ static bool need_parents(struct table *lives, struct cursor all, uint64_t time_n
 void history_prune(struct bytes *history, const struct perf_header *header, uint64_t time_ns)
 {
 	struct cursor all = cursor_of(history->data, history->size);
-	struct table lives = { 0 };
+	struct task_life *lives = NULL;
 	struct bytes kept = { 0 };
 	struct subject subject;
 
@@ -116,7 +120,7 @@ void history_prune(struct bytes *history, const struct perf_header *header, uint
 		if (!find_subject(record, &subject) || is_needed(&lives, subject.tid, time_ns))
 			bytes_add(&kept, record.at, record.end - record.at);
 	}
-	table_clear(&lives);
+	hmfree(lives);
 	bytes_free(history);
 	*history = kept;
 }

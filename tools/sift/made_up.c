@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "sift/made_up.h"
-#include "sift/table.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 /* The module's PMU has whatever type the kernel gives it. This is one that no PMU has. */
@@ -30,8 +30,11 @@ struct made_up {
 	const struct perf_header *header;
 	size_t calls, waits[PERFGATE_NR_WAITS]; /* events; 0 if there is none */
 	bool has_stacks, has_losses;
-	struct bytes queue; /* of struct held */
-	struct table latest; /* each thread's switch, as a struct held */
+	struct held *queue;
+	struct {
+		uint32_t key;
+		struct held value;
+	} * latest; /* each thread's switch */
 	struct bytes record;
 };
 
@@ -101,7 +104,7 @@ struct made_up *made_up_new(struct perf_header *header, bool waits)
 static void hold(struct made_up *made_up, struct held held, const void *data, size_t size)
 {
 	bytes_add(&held.data, data, size);
-	bytes_add(&made_up->queue, &held, sizeof(held));
+	arrput(made_up->queue, held);
 }
 
 bool made_up_take_switch(struct made_up *made_up, const struct parsed_sample *sample)
@@ -125,7 +128,7 @@ void made_up_note_record(struct made_up *made_up, struct cursor record)
 	held.facts.time_ns = layout_time(made_up->header, body);
 	cursor_u64(&body);
 	held.facts.tid = cursor_u32(&body);
-	hold(made_up, held, NULL, 0);
+	arrput(made_up->queue, held);
 }
 
 /* The stack is that of the switch, which may be NULL. */
@@ -192,41 +195,40 @@ static bool belong_together(const struct made_up *made_up, const struct held *a_
 
 static void release(struct made_up *made_up, struct output *output, struct held *held)
 {
-	struct held *latest = table_at(&made_up->latest, held->facts.tid, sizeof(*latest));
+	struct held latest = hmget(made_up->latest, held->facts.tid);
 
 	if (held->kind != HELD_WAIT) {
-		bytes_free(&latest->data);
-		*latest = *held;
+		bytes_free(&latest.data);
+		(void)hmdel(made_up->latest, held->facts.tid);
+		if (held->kind == HELD_SWITCH)
+			hmput(made_up->latest, held->facts.tid, *held);
 		return;
 	}
 	held->label.names = held->data.data;
 	write_record(made_up, output, event_of_wait(made_up, held), held,
-		     belong_together(made_up, latest, held) ? latest : NULL);
+		     belong_together(made_up, &latest, held) ? &latest : NULL);
 	bytes_free(&held->data);
 }
 
 void made_up_pass(struct made_up *made_up, struct output *output, uint64_t time_ns)
 {
-	struct held *queue = (struct held *)made_up->queue.data;
-	size_t count = made_up->queue.size / sizeof(*queue), done = 0;
+	struct held *queue = made_up->queue;
+	size_t count = arrlenu(queue), done = 0;
 
 	if (count)
 		qsort(queue, count, sizeof(*queue), compare_held);
 	while (done < count && queue[done].facts.time_ns < time_ns)
 		release(made_up, output, &queue[done++]);
-	bytes_drop_front(&made_up->queue, done * sizeof(*queue));
-}
-
-static void free_held(void *held)
-{
-	bytes_free(&((struct held *)held)->data);
+	if (done)
+		arrdeln(made_up->queue, 0, done);
 }
 
 void made_up_free(struct made_up *made_up)
 {
-	table_each(&made_up->latest, free_held);
-	table_clear(&made_up->latest);
-	bytes_free(&made_up->queue);
+	for (size_t i = 0; i < hmlenu(made_up->latest); i++)
+		bytes_free(&made_up->latest[i].value.data);
+	hmfree(made_up->latest);
+	arrfree(made_up->queue);
 	bytes_free(&made_up->record);
 	free(made_up);
 }

@@ -5,6 +5,7 @@
 
 #include "sift/build_id.h"
 #include "sift/programs.h"
+#include "util/containers.h"
 #include "util/numbering.h"
 #include "util/util.h"
 
@@ -23,7 +24,7 @@ struct code {
 struct programs {
 	bool all;
 	struct numbering names;
-	struct bytes code; /* a struct code for each map */
+	struct code *maps;
 	uint8_t hit[NR_PAGES / 8]; /* by the low bits of a page's number, in whatever process */
 };
 
@@ -61,7 +62,7 @@ void programs_note_record(struct programs *programs, struct cursor record)
 		return;
 	name = starts_with(body.at, KERNEL_NAME) ? KERNEL_NAME : body.at;
 	code.name = number_of(&programs->names, name);
-	bytes_add(&programs->code, &code, sizeof(code));
+	arrput(programs->maps, code);
 }
 
 static void mark(struct programs *programs, uint64_t address)
@@ -104,23 +105,22 @@ static void add_id(struct bytes *feature, const char *name, const struct build_i
 	bytes_end_record(feature, start);
 }
 
-static bool had_other_build(const struct programs *programs, size_t name, const struct build_id *id)
+static bool had_other_build(struct programs *programs, size_t name, const struct build_id *id)
 {
-	const struct code *code = (const struct code *)programs->code.data;
-
-	for (size_t left = programs->code.size / sizeof(*code); left; left--, code++) {
+	for_each(code, programs->maps)
+	{
 		if (code->name == name && code->id.size && memcmp(&code->id, id, sizeof(*id)) != 0)
 			return true;
 	}
 	return false;
 }
 
-void programs_identify(const struct programs *programs, struct bytes *feature, struct words *names)
+void programs_identify(struct programs *programs, struct bytes *feature, struct words *names)
 {
-	const struct code *code = (const struct code *)programs->code.data;
 	bool *done = allocated(calloc(programs->names.texts.count + 1, sizeof(*done)));
 
-	for (size_t left = programs->code.size / sizeof(*code); left; left--, code++) {
+	for_each(code, programs->maps)
+	{
 		const char *name = programs->names.texts.list[code->name];
 		struct build_id id;
 
@@ -139,6 +139,6 @@ void programs_identify(const struct programs *programs, struct bytes *feature, s
 void programs_free(struct programs *programs)
 {
 	numbering_free(&programs->names);
-	bytes_free(&programs->code);
+	arrfree(programs->maps);
 	free(programs);
 }

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "sift/replay.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 static int compare_paths(const void *a, const void *b)
@@ -38,29 +39,19 @@ static const struct past_path *pushed(struct replay *replay, const struct past_p
 	return *known;
 }
 
-static struct past_task **task_at(struct replay *replay, uint32_t tid)
-{
-	return table_at(&replay->tasks, tid, sizeof(void *));
-}
-
-static struct past_process **process_at(struct replay *replay, uint32_t pid)
-{
-	return table_at(&replay->processes, pid, sizeof(void *));
-}
-
 /* A thread that execs takes the id of its process, once all the others have exited. */
 struct past_task *replay_find(struct replay *replay, uint32_t tid)
 {
-	struct past_task **task = task_at(replay, tid), **only;
-	struct past_process *process = *task ? NULL : *process_at(replay, tid);
+	struct past_task *task = hmget(replay->tasks, tid);
+	struct past_process *process = task ? NULL : hmget(replay->processes, tid);
 
 	if (process && process->tasks == 1) {
-		only = task_at(replay, process->tids);
-		*task = *only;
-		*only = NULL;
-		(*task)->tid = process->tids = tid;
+		task = hmget(replay->tasks, process->tids);
+		(void)hmdel(replay->tasks, process->tids);
+		hmput(replay->tasks, tid, task);
+		task->tid = process->tids = tid;
 	}
-	return *task;
+	return task;
 }
 
 static const struct past_path *own_path(const struct past_task *task)
@@ -220,11 +211,11 @@ static void end_task(struct replay *replay, struct past_task *task)
 	task->process->tids ^= task->tid;
 	if (!--task->process->tasks) {
 		set_vote(replay, task->process, 0);
-		if (*process_at(replay, task->pid) == task->process)
-			*process_at(replay, task->pid) = NULL;
+		if (hmget(replay->processes, task->pid) == task->process)
+			(void)hmdel(replay->processes, task->pid);
 		free(task->process);
 	}
-	*task_at(replay, task->tid) = NULL;
+	(void)hmdel(replay->tasks, task->tid);
 	free(task->levels);
 	*task = (struct past_task){ task->tid,
 				    task->pid,
@@ -242,13 +233,14 @@ static void add_task(struct replay *replay, const struct stored_entry *entry)
 	uint32_t maker_tid = entry->kind == STORED_FORK ? cursor_u32(&birth) : 0;
 	struct past_task *task = allocated(malloc(sizeof(*task))), *maker;
 
-	end_task(replay, *task_at(replay, entry->tid));
+	end_task(replay, hmget(replay->tasks, entry->tid));
 	maker = maker_tid ? replay_find(replay, maker_tid) : NULL;
 	*task = (struct past_task){ entry->tid, pid, .maker = maker, .older = replay->newest };
-	replay->newest = *task_at(replay, task->tid) = task;
+	replay->newest = task;
+	hmput(replay->tasks, task->tid, task);
 	task->process = maker && maker->pid == pid ? maker->process :
 						     allocated(calloc(1, sizeof(*task->process)));
-	*process_at(replay, pid) = task->process;
+	hmput(replay->processes, pid, task->process);
 	task->process->tasks++;
 	task->process->tids ^= task->tid;
 	if (!maker)
@@ -314,8 +306,8 @@ void replay_apply(struct replay *replay, const struct stored_entry *entry)
 void replay_free(struct replay *replay)
 {
 	end_tasks(replay);
-	table_clear(&replay->tasks);
-	table_clear(&replay->processes);
+	hmfree(replay->tasks);
+	hmfree(replay->processes);
 	tdestroy(replay->paths, free);
 	words_free(&replay->selected);
 }

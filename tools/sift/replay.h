@@ -5,7 +5,6 @@
 #include <perfgate.h>
 
 #include "sift/bytes.h"
-#include "sift/table.h"
 #include "util/words.h"
 
 #define STORED_UNKNOWN "(unknown)"
@@ -78,7 +77,14 @@ struct replay {
 	struct words selected;
 
 	struct past_task *newest;
-	struct table tasks, processes; /* pointers, by id */
+	struct {
+		uint32_t key;
+		struct past_task *value;
+	} * tasks;
+	struct {
+		uint32_t key;
+		struct past_process *value;
+	} * processes;
 	void *paths;
 	size_t open_votes, tasks_with_path;
 	bool has_votes;

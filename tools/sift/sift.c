@@ -7,6 +7,7 @@
 #include "sift/made_up.h"
 #include "sift/output.h"
 #include "sift/sift.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 struct sift {
@@ -18,7 +19,7 @@ struct sift {
 	struct perf_header header;
 	struct made_up *made_up; /* if timed */
 	struct output *output; /* once the header is complete */
-	struct table counters;
+	struct read_counter *counters;
 	uint64_t kept, dropped, lost, lost_by_event;
 };
 
@@ -201,7 +202,7 @@ bool sift_close(struct sift *sift, struct sift_totals *totals)
 	if (sift->output && !output_close(sift->output))
 		whole = false;
 	perf_header_free(&sift->header);
-	table_clear(&sift->counters);
+	hmfree(sift->counters);
 	bytes_free(&sift->unread);
 	bytes_free(&sift->record);
 	free(sift);
