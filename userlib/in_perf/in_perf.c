@@ -45,13 +45,15 @@ static void adjust_perf(const char *entry)
 	leave_environment(entry);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 sighandler_t signal(int number, sighandler_t handler)
 {
 	sighandler_t (*next)(int, sighandler_t) = dlsym(RTLD_NEXT, "signal");
 	sighandler_t old = next(number, handler);
+	const char *entry = number == SIGCHLD ? getenv(IN_PERF_ENTRY) : NULL;
 
-	if (number == SIGCHLD && handler != SIG_DFL && handler != SIG_IGN &&
-	    getenv(IN_PERF_ENTRY) && strstr(program_invocation_short_name, IN_PERF_PROGRAM))
-		adjust_perf(getenv(IN_PERF_ENTRY));
+	if (entry && handler != SIG_DFL && handler != SIG_IGN &&
+	    strstr(program_invocation_short_name, IN_PERF_PROGRAM))
+		adjust_perf(entry);
 	return old;
 }
