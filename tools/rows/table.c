@@ -8,46 +8,49 @@
 #include "rows/print.h"
 #include "rows/ratios.h"
 #include "util/escape.h"
+#include "util/table.h"
 #include "util/util.h"
 
 #define NONE "-"
 
-/* The cells, line by line. Each ends with its mark or a space. */
-struct table {
+struct sheet {
+	struct table *table;
 	const struct rows *rows;
 	const struct row_style *style;
 	struct ratio *ratios;
-	struct words cells;
-	size_t columns;
 	bool has_unfinished, has_overhead, has_scaled;
 };
 
-/* Takes the text over. */
-static void add_cell(struct table *table, char *text, char mark)
+/* Takes the text over. Each cell ends with its mark or a space. */
+static void add_cell(struct sheet *sheet, char *text, char mark)
 {
-	char *cell = formatted("%s%c", text, mark);
-
-	words_add(&table->cells, cell);
-	free(cell);
+	table_cell(sheet->table, "%s%c", text, mark);
 	free(text);
 }
 
-static void add_headings(struct table *table)
+static void add_column(struct sheet *sheet, const char *name)
 {
-	static const char *const first[] = {
-		"region", "calls", "total", "self", "p50", "p99", "max"
-	};
+	char *safe = escaped(name, ""), *heading = formatted("%s ", safe);
+
+	table_column(sheet->table, heading, ALIGN_RIGHT, 0);
+	free(heading);
+	free(safe);
+}
+
+static void add_columns(struct sheet *sheet)
+{
+	static const char *const first[] = { "calls", "total", "self", "p50", "p99", "max" };
 	static const char *const waits[] = { "running", "blocked", "preempted" };
 
+	table_column(sheet->table, " region ", ALIGN_LEFT, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-		add_cell(table, escaped(first[i], ""), ' ');
-	for (size_t i = 0; table->style->waits && i < ARRAY_SIZE(waits); i++)
-		add_cell(table, escaped(waits[i], ""), ' ');
-	for (size_t i = 0; i < table->rows->counters.count; i++)
-		add_cell(table, escaped(table->rows->counters.list[i], ""), ' ');
-	for (const struct ratio *ratio = table->ratios; ratio->name; ratio++)
-		add_cell(table, escaped(ratio->name, ""), ' ');
-	table->columns = table->cells.count;
+		add_column(sheet, first[i]);
+	for (size_t i = 0; sheet->style->waits && i < ARRAY_SIZE(waits); i++)
+		add_column(sheet, waits[i]);
+	for (size_t i = 0; i < sheet->rows->counters.count; i++)
+		add_column(sheet, sheet->rows->counters.list[i]);
+	for (const struct ratio *ratio = sheet->ratios; ratio->name; ratio++)
+		add_column(sheet, ratio->name);
 }
 
 static char *count_text(double count)
@@ -73,155 +76,134 @@ static char *with_share(char *text, const char *before, double share, const char
 	return longer;
 }
 
-static char mark_if(struct table *table, bool much)
+static char mark_if(struct sheet *sheet, bool much)
 {
-	table->has_overhead |= much;
+	sheet->has_overhead |= much;
 	return much ? '!' : ' ';
 }
 
-static char overhead_mark(struct table *table, double overhead, double amount)
+static char overhead_mark(struct sheet *sheet, double overhead, double amount)
 {
-	return mark_if(table, is_much_overhead(overhead, amount));
+	return mark_if(sheet, is_much_overhead(overhead, amount));
 }
 
-static void add_time(struct table *table, bool known, double nanoseconds, char mark)
+static void add_time(struct sheet *sheet, bool known, double nanoseconds, char mark)
 {
-	add_cell(table, known ? time_text(nanoseconds) : formatted(NONE), mark);
+	add_cell(sheet, known ? time_text(nanoseconds) : formatted(NONE), mark);
 }
 
-static char *with_spread(const struct table *table, char *text, const struct figure *figure)
+static char *with_spread(const struct sheet *sheet, char *text, const struct figure *figure)
 {
-	return table->rows->runs > 1 ?
-		       with_share(text, "+-", figure_spread(figure, table->style->per_call), "") :
+	return sheet->rows->runs > 1 ?
+		       with_share(text, "+-", figure_spread(figure, sheet->style->per_call), "") :
 		       text;
 }
 
-static void add_times(struct table *table, const struct row *row)
+static void add_times(struct sheet *sheet, const struct row *row)
 {
 	static const double shares[] = { 0.5, 0.99, 1 };
 	const struct figure *time = &row->figures[TIME];
-	double divisor = row_divisor(row, table->style->per_call);
+	double divisor = row_divisor(row, sheet->style->per_call);
 	bool timed = time->total && divisor;
 	const struct figure *blocked = &row->figures[BLOCKED];
 	struct figure running = row_running_time(row);
 
 	if (timed)
-		add_cell(table, with_spread(table, time_text(time->total / divisor), time),
-			 overhead_mark(table, time->overhead, time->total));
+		add_cell(sheet, with_spread(sheet, time_text(time->total / divisor), time),
+			 overhead_mark(sheet, time->overhead, time->total));
 	else
-		add_time(table, false, 0, ' ');
-	add_time(table, timed, time->self / divisor,
-		 overhead_mark(table, time->self_overhead, time->self));
+		add_time(sheet, false, 0, ' ');
+	add_time(sheet, timed, time->self / divisor,
+		 overhead_mark(sheet, time->self_overhead, time->self));
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
-		add_time(table, row_durations(row), row_percentile(row, shares[i]),
-			 mark_if(table, percentile_has_much_overhead(row, shares[i])));
-	if (!table->style->waits)
+		add_time(sheet, row_durations(row), row_percentile(row, shares[i]),
+			 mark_if(sheet, percentile_has_much_overhead(row, shares[i])));
+	if (!sheet->style->waits)
 		return;
-	add_time(table, timed, running.total / divisor,
-		 overhead_mark(table, running.overhead, running.total));
-	add_time(table, divisor, blocked->total / divisor,
-		 overhead_mark(table, blocked->overhead, blocked->total));
-	add_time(table, divisor, row->figures[PREEMPTED].total / divisor, ' ');
+	add_time(sheet, timed, running.total / divisor,
+		 overhead_mark(sheet, running.overhead, running.total));
+	add_time(sheet, divisor, blocked->total / divisor,
+		 overhead_mark(sheet, blocked->overhead, blocked->total));
+	add_time(sheet, divisor, row->figures[PREEMPTED].total / divisor, ' ');
 }
 
-static void add_counter(struct table *table, const struct row *row, size_t index)
+static void add_counter(struct sheet *sheet, const struct row *row, size_t index)
 {
 	const struct figure *figure = &row->figures[FIRST_COUNTER + index];
-	double divisor = row_divisor(row, table->style->per_call);
+	double divisor = row_divisor(row, sheet->style->per_call);
 	char *text;
 
 	if (!divisor || !figure->running) {
-		add_cell(table, formatted(divisor ? "<not counted>" : NONE), ' ');
+		add_cell(sheet, formatted(divisor ? "<not counted>" : NONE), ' ');
 		return;
 	}
-	text = (counter_is_clock(table->rows->counters.list[index]) ? time_text : count_text)(
+	text = (counter_is_clock(sheet->rows->counters.list[index]) ? time_text : count_text)(
 		figure->total / divisor);
-	text = with_spread(table, text, figure);
+	text = with_spread(sheet, text, figure);
 	if (figure->running < 1)
 		text = with_share(text, "(", figure->running, ")");
-	table->has_scaled |= figure->running < 1;
-	add_cell(table, text, overhead_mark(table, figure->overhead, figure->total));
+	sheet->has_scaled |= figure->running < 1;
+	add_cell(sheet, text, overhead_mark(sheet, figure->overhead, figure->total));
 }
 
-static void add_row(struct table *table, const struct row *row)
+static void add_row(struct sheet *sheet, const struct row *row)
 {
 	const struct figure *calls = &row->figures[CALLS];
 	char *name = escaped(row->name, "");
 	char *count = count_text(calls->total);
 	double spread = figure_spread(calls, false);
 
-	add_cell(table,
-		 formatted("%*s%s", 2 * (int)(row->level + table->rows->per_thread), "", name),
-		 ' ');
+	table_cell(sheet->table, " %*s%s ", 2 * (int)(row->level + sheet->rows->per_thread), "",
+		   name);
 	free(name);
-	add_cell(table, spread ? with_share(count, "+-", spread, "") : count,
+	add_cell(sheet, spread ? with_share(count, "+-", spread, "") : count,
 		 row->span.sums.unfinished ? '*' : ' ');
-	table->has_unfinished |= row->span.sums.unfinished;
-	add_times(table, row);
-	for (size_t i = 0; i < table->rows->counters.count; i++)
-		add_counter(table, row, i);
-	for (const struct ratio *ratio = table->ratios; ratio->name; ratio++) {
+	sheet->has_unfinished |= row->span.sums.unfinished;
+	add_times(sheet, row);
+	for (size_t i = 0; i < sheet->rows->counters.count; i++)
+		add_counter(sheet, row, i);
+	for (const struct ratio *ratio = sheet->ratios; ratio->name; ratio++) {
 		double value = ratio_of(ratio, row);
 
-		add_cell(table, isnan(value) ? formatted(NONE) : formatted("%.2f", value), ' ');
+		add_cell(sheet, isnan(value) ? formatted(NONE) : formatted("%.2f", value), ' ');
 	}
 }
 
-static void print_line(FILE *out, char **cells, const int *widths, size_t columns)
+static void add_thread(struct sheet *sheet, const struct row *row)
 {
-	fprintf(out, " %s%*s", cells[0], widths[0] - escaped_width(cells[0]), "");
-	for (size_t i = 1; i < columns; i++) {
-		int length = (int)strlen(cells[i]);
+	char *comm = escaped(row->comm, "");
 
-		if (i == columns - 1 && cells[i][length - 1] == ' ')
-			length--;
-		fprintf(out, " %*s%.*s", widths[i] - escaped_width(cells[i]), "", length, cells[i]);
-	}
-	fputc('\n', out);
+	if (row->tid)
+		table_caption(sheet->table, " %s-%u", comm, row->tid);
+	else
+		table_caption(sheet->table, " (followers)");
+	free(comm);
 }
 
-static void print_thread(FILE *out, const struct row *row)
+static void print_notes(FILE *out, const struct sheet *sheet)
 {
-	fputc(' ', out);
-	print_escaped(out, row->tid ? row->comm : "(followers)", "");
-	fprintf(out, row->tid ? "-%u\n" : "\n", row->tid);
-}
-
-static void print_notes(FILE *out, const struct table *table)
-{
-	if (table->has_unfinished)
+	if (sheet->has_unfinished)
 		fputs(" * includes unfinished calls, which count for their time so far and are in no percentile\n",
 		      out);
-	if (table->has_overhead)
+	if (sheet->has_overhead)
 		fputs(" ! over a tenth of this is the cost of the boundaries themselves, which is not subtracted\n",
 		      out);
-	if (table->has_scaled)
+	if (sheet->has_scaled)
 		fprintf(out, " (N%%) the counter ran for that share of the region, and is %s\n",
-			table->rows->unscaled ? "not scaled" : "scaled up");
+			sheet->rows->unscaled ? "not scaled" : "scaled up");
 }
 
 void rows_print_table(FILE *out, const struct rows *rows, const struct row_style *style)
 {
-	struct table table = { .rows = rows, .style = style, .ratios = ratios_find(rows) };
-	int *widths;
+	struct sheet sheet = { table_new(" "), rows, style, .ratios = ratios_find(rows) };
 
-	add_headings(&table);
-	for (size_t i = 0; i < rows->nr_shown; i++)
-		add_row(&table, rows->shown[i]);
-	widths = allocated(calloc(table.columns, sizeof(*widths)));
-	for (size_t i = 0; i < table.cells.count; i++) {
-		if (escaped_width(table.cells.list[i]) > widths[i % table.columns])
-			widths[i % table.columns] = escaped_width(table.cells.list[i]);
-	}
-
-	print_line(out, table.cells.list, widths, table.columns);
+	add_columns(&sheet);
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		if (rows->per_thread && (!i || rows->shown[i]->tid != rows->shown[i - 1]->tid))
-			print_thread(out, rows->shown[i]);
-		print_line(out, table.cells.list + (i + 1) * table.columns, widths, table.columns);
+			add_thread(&sheet, rows->shown[i]);
+		add_row(&sheet, rows->shown[i]);
 	}
-	print_notes(out, &table);
-	free(widths);
-	words_free(&table.cells);
-	ratios_free(table.ratios);
+	table_print_and_free(sheet.table, out);
+	print_notes(out, &sheet);
+	ratios_free(sheet.ratios);
 }

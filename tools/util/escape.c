@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Text that a program or a file has chosen, in a form that no terminal or reader takes for more. */
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -15,8 +14,7 @@ static bool changes_direction(wchar_t c)
 	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-/* Returns the locale to go back to. */
-static locale_t use_utf8(void)
+locale_t use_utf8(void)
 {
 	static locale_t utf8;
 

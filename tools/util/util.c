@@ -66,14 +66,22 @@ void *grown(void *array, size_t count, size_t size)
 	return allocated(reallocarray(array, count + 1, size));
 }
 
+char *vformatted(const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		die("out of memory");
+	return text;
+}
+
 char *formatted(const char *format, ...)
 {
 	va_list args;
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		die("out of memory");
+	text = vformatted(format, args);
 	va_end(args);
 	return text;
 }

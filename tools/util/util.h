@@ -2,6 +2,7 @@
 #ifndef TOOLS_UTIL_UTIL_H
 #define TOOLS_UTIL_UTIL_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -36,6 +37,7 @@ void *grown(void *array, size_t count, size_t size);
 
 /* The caller frees the text. */
 char *formatted(const char *format, ...) PRINTF(1, 2);
+char *vformatted(const char *format, va_list args) PRINTF(1, 0);
 
 /* Returns the exit status of a command whose result is on stdout. */
 int finish_stdout(void);
