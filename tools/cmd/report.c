@@ -12,6 +12,7 @@
 #include "report/choice.h"
 #include "report/formats.h"
 #include "report/input.h"
+#include "report/notice.h"
 #include "report/slow_threshold.h"
 #include "report/warnings.h"
 #include "util/escape.h"
@@ -259,10 +260,8 @@ static void report_regions(struct profile *profile, const struct request *reques
 			       profile->labelled	? DEFAULT_TOP :
 							  PLAIN_TOP);
 	output_finish(request->output);
-	if (!profile->events.count && !(profile->selection.event && profile->waits.count))
-		say("there are no samples to show. If any region ran, it was short: sample more often, with -F or -c");
-	else if (!profile->labelled)
-		say("the file has no labels, so this is a plain profile. For regions, record with: perfgate record --by-region");
+	if (profile_notice(profile))
+		say("%s", profile_notice(profile));
 	say_warnings(profile);
 }
 
