@@ -49,10 +49,10 @@ def test_text_is_a_tree_with_total_and_self_shares():
     assert result.stdout == f"""\
 {MARK}: 324 samples
 
-  total    self   samples  region
-  98.8%    6.2%       320  request
-  92.6%   92.6%       300    parse
-   1.2%    1.2%         4  reply
+  total    self  samples  region
+  98.8%    6.2%      320  request
+  92.6%   92.6%      300    parse
+   1.2%    1.2%        4  reply
 """
 
 
@@ -102,7 +102,7 @@ def test_names_stay_text_in_every_format(guest):
 def test_folded_stacks_have_the_call_chain_from_its_root(guest):
     guest.run("perfgate", "record", "--by-region", *QUICK, "--call-graph=dwarf,1024", "-c", 1,
               "-e", MARK, *steps("push:a m3 pop"))
-    [line] = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
+    [line] = guest.run("perfgate", "report", "--format=folded", "--no-inline").stdout.splitlines()
     assert line.startswith("region:a;") and line.endswith((";act;syscall 3", ";act 3"))
 
 

@@ -100,7 +100,8 @@ def test_user_gets_waits_with_the_programs_own_stacks_and_is_told_the_rest(guest
     assert "CAP_PERFMON" in found["warnings"][0]["message"]
     text = guest.run("perfgate", "report", user=1000).stdout
     assert re.search(r"ms +60  syscall < sleep_often < main", text)
-    folded = guest.run("perfgate", "report", "--format=folded", "-e", "blocked", user=1000).stdout
+    folded = guest.run("perfgate", "report", "--format=folded", "--no-inline", "-e", "blocked",
+                       user=1000).stdout
     assert re.search(r"^region:waiting;.*;main;wait_for_pipe;syscall \d{9}$", folded, re.M)
 
 

@@ -124,6 +124,8 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 		{ "top", required_argument, NULL, 't' },
 		{ "slowest", required_argument, NULL, 's' },
 		{ "slower-than", required_argument, NULL, 'S' },
+		{ "lines", no_argument, NULL, 'l' },
+		{ "no-inline", no_argument, NULL, 'n' },
 		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -149,6 +151,10 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 			request->slow_share = parse_share(optarg);
 		else if (option == 'S')
 			request->slow_ns = parse_duration(optarg);
+		else if (option == 'l')
+			profile->with_lines = true;
+		else if (option == 'n')
+			profile->no_inline = true;
 		else
 			request->force = true;
 	}
@@ -250,6 +256,8 @@ static void report_regions(struct profile *profile, const struct request *reques
 {
 	const struct format *format = request->format;
 
+	profile->with_lines |= format->print == print_page && !profile->no_inline;
+	profile->stacks_of_places = format->print == print_pprof_report;
 	profile_open(profile);
 	if (format->prepare)
 		format->prepare(profile);
@@ -366,6 +374,8 @@ static void report(struct profile *profile, const struct request *request)
 	if (slow && !format->print_slow)
 		die("--slowest and --slower-than have no %s form. Use --format=text or json; the page of --format=html lets you pick the threshold",
 		    format->name);
+	if (slow && profile->with_lines)
+		die("--lines is for all the calls of a region. Leave out --slowest or --slower-than");
 	if (format->not_for_terminal && !request->output && isatty(STDOUT_FILENO))
 		die("--format=%s is not for a terminal. Name a file with -o", format->name);
 	output_check(request->output, profile->path);
@@ -400,6 +410,6 @@ const struct command command_report = {
 	.name = "report",
 	.usage = "[-i FILE] [-o FILE] [--region NAME|PATH] [--slowest=N% | --slower-than=TIME]\n"
 		 "                  [--format=" FORMAT_NAMES "]\n"
-		 "                  [--event NAME] [--top N] [--force]",
+		 "                  [--lines] [--no-inline] [--event NAME] [--top N] [--force]",
 	.run = run_report,
 };

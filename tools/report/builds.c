@@ -13,14 +13,15 @@
 #include <unistd.h>
 
 #include "report/builds.h"
-#include "symbol/elf_file.h"
-#include "util/numbering.h"
-#include "util/util.h"
+#include "sift/cache.h"
+#include "util/containers.h"
 
 #define KERNEL "[kernel.kallsyms]"
 #define VDSO "[vdso]"
 
 struct build {
+	char *path;
+	int pid; /* of its latest mapping */
 	char *id; /* NULL if the profile has none */
 	bool in_header; /* perf read its build ID at the end of the run */
 	bool is_foreign; /* any names that perf finds are another build's */
@@ -37,19 +38,24 @@ struct mapping {
 	const char *path;
 };
 
-static struct numbering paths;
-static struct build *builds; /* the kernel's is the first */
+struct known_build {
+	char *key;
+	struct build *value;
+};
+
+static struct known_build *builds; /* the kernel's is the first */
 static struct statx_timestamp begun, ended;
 
 static struct build *build_for(const char *path)
 {
-	size_t count = paths.texts.count, number = number_of(&paths, path);
+	struct build *build = shget(builds, path);
 
-	if (number == count) {
-		builds = grown(builds, count, sizeof(*builds));
-		builds[number] = (struct build){ 0 };
+	if (!build) {
+		build = allocated(calloc(1, sizeof(*build)));
+		build->path = formatted("%s", path);
+		shput(builds, build->path, build);
 	}
-	return &builds[number];
+	return build;
 }
 
 void builds_begin(const struct features *features)
@@ -163,6 +169,7 @@ void builds_note_mapping(const char *line)
 	if (!parse_mapping(&mapping, line))
 		return;
 	build = build_for(mapping.path);
+	build->pid = mapping.pid;
 	if (mapping.id) {
 		build->id = build->id ?: allocated(strndup(mapping.id, strcspn(mapping.id, ">")));
 		if (starts_with(mapping.path, KERNEL))
@@ -180,14 +187,12 @@ void builds_note_mapping(const char *line)
 
 struct build *builds_find(const char *path)
 {
-	size_t number;
-
-	return number_find(&paths, path, &number) ? &builds[number] : NULL;
+	return shget(builds, path);
 }
 
 struct build *builds_kernel(void)
 {
-	return builds;
+	return builds[0].value;
 }
 
 bool build_note_frame(struct build *build, bool named, bool is_innermost)
@@ -200,35 +205,85 @@ bool build_note_frame(struct build *build, bool named, bool is_innermost)
 	return named;
 }
 
-/* perf pads a short ID with zeros. */
-static bool has_other_id(const char *path, const char *id)
+const char *build_path(const struct build *build)
+{
+	return build->path;
+}
+
+char *build_id_of_file(const struct elf_file *file)
 {
 	const size_t before_id = sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU);
-	const char *why;
-	struct elf_file *file = elf_file_open(path, path, &why);
-	const Elf_Data *note;
 	uint64_t address;
-	char *present;
-	bool is_other;
+	const Elf_Data *note = elf_file_section(file, ".note.gnu.build-id", &address);
 
-	if (!file)
-		return false;
-	note = elf_file_section(file, ".note.gnu.build-id", &address);
-	present = note && note->d_size > before_id ?
-			  build_id_text((uint8_t *)note->d_buf + before_id,
-					note->d_size - before_id) :
-			  NULL;
-	is_other = present && !starts_with(id, present);
+	return note && note->d_size > before_id ?
+		       build_id_text((uint8_t *)note->d_buf + before_id, note->d_size - before_id) :
+		       NULL;
+}
+
+/* perf pads a short ID with zeros. */
+static bool has_other_id(const struct elf_file *file, const char *id)
+{
+	char *present = build_id_of_file(file);
+	bool is_other = present && !starts_with(id, present);
+
 	free(present);
-	elf_file_close(file);
 	return is_other;
 }
 
-/* One that has names was found in perf's cache. */
-static bool has_changed(const struct build *build, const char *path)
+/* Takes the path over. Returns NULL if another build is there. */
+static struct elf_file *open_at(const struct build *build, char *path)
 {
-	return build->is_foreign ||
-	       (build->id && !build->has_names && path[0] == '/' && has_other_id(path, build->id));
+	const char *why;
+	struct elf_file *file = path ? elf_file_open(path, build->path, &why) : NULL;
+	char *id = file && build->id ? build_id_of_file(file) : NULL;
+
+	if (file && build->id && !(id && starts_with(build->id, id))) {
+		elf_file_close(file);
+		file = NULL;
+	}
+	free(id);
+	free(path);
+	return file;
+}
+
+/* The cache goes by the ID at its own length: 20 bytes from GNU ld, or 16 or 8 from other linkers. */
+static struct elf_file *open_cached(const struct build *build)
+{
+	static const int digits[] = { 40, 32, 16 };
+	char *folder = build->id && strlen(build->id) > 2 ? cache_folder() : NULL;
+	struct elf_file *file = NULL;
+
+	for (size_t i = 0; folder && !file && i < ARRAY_SIZE(digits); i++)
+		file = open_at(build, formatted("%s/.build-id/%.2s/%.*s/elf", folder, build->id,
+						digits[i] - 2, build->id + 2));
+	free(folder);
+	return file;
+}
+
+struct elf_file *build_open(const struct build *build)
+{
+	struct mapping mapping = { .pid = build->pid, .path = build->path };
+	struct statx status;
+
+	if (build->is_foreign || build->path[0] != '/')
+		return NULL;
+	return open_at(build, find_file(&mapping, &status)) ?: open_cached(build);
+}
+
+/* One that has names was found in perf's cache. */
+static bool has_changed(const struct build *build)
+{
+	struct elf_file *file;
+	const char *why;
+	bool is_other;
+
+	if (build->is_foreign || !build->id || build->has_names || build->path[0] != '/')
+		return build->is_foreign;
+	file = elf_file_open(build->path, build->path, &why);
+	is_other = file && has_other_id(file, build->id);
+	elf_file_close(file);
+	return is_other;
 }
 
 struct changed_builds builds_end(void)
@@ -236,23 +291,21 @@ struct changed_builds builds_end(void)
 	struct changed_builds changed = { 0 };
 	uint64_t most = 0;
 
-	for (size_t i = 0; i < paths.texts.count; i++) {
-		const struct build *build = &builds[i];
+	for (ptrdiff_t i = 0; i < shlen(builds); i++) {
+		struct build *build = builds[i].value;
 
-		if (!build->nameless_samples || !has_changed(build, paths.texts.list[i]))
-			continue;
-		changed.samples += build->nameless_samples;
-		if (build->nameless_samples > most) {
-			most = build->nameless_samples;
-			free(changed.path);
-			changed.path = formatted("%s", paths.texts.list[i]);
+		if (build->nameless_samples && has_changed(build)) {
+			changed.samples += build->nameless_samples;
+			if (build->nameless_samples > most) {
+				most = build->nameless_samples;
+				free(changed.path);
+				changed.path = formatted("%s", build->path);
+			}
 		}
+		free(build->path);
+		free(build->id);
+		free(build);
 	}
-	for (size_t i = 0; i < paths.texts.count; i++)
-		free(builds[i].id);
-	numbering_free(&paths);
-	paths = (struct numbering){ 0 };
-	free(builds);
-	builds = NULL;
+	shfree(builds);
 	return changed;
 }

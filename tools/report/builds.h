@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "report/features.h"
+#include "symbol/elf_file.h"
 
 /* A program, a library or the kernel, as a profile had it. */
 struct build;
@@ -26,6 +27,14 @@ struct build *builds_kernel(void);
 
 /* Returns whether the frame has a name that is the build's own. The build may be NULL. */
 bool build_note_frame(struct build *build, bool named, bool is_innermost);
+
+const char *build_path(const struct build *build);
+
+/* Finds the very file that was recorded, at its path or in perf's cache. NULL if it is in neither. */
+struct elf_file *build_open(const struct build *build);
+
+/* In hexadecimal, or NULL. The caller frees it. */
+char *build_id_of_file(const struct elf_file *file);
 
 /* The caller frees the path. */
 struct changed_builds builds_end(void);

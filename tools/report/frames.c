@@ -1,66 +1,65 @@
 // SPDX-License-Identifier: MIT
 /* The functions, regions and events that stacks are made of, each kept once. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/frames.h"
 #include "report/function_names.h"
-#include "util/numbering.h"
-#include "util/util.h"
+#include "util/containers.h"
 
-static struct numbering keys;
-static struct frame **frames;
+/* By kind, file and name, and in the order of their numbers. */
+struct known_frame {
+	char *key;
+	struct frame *value;
+};
+
+static struct known_frame *frames;
 
 const struct frame *frame_for(enum frame_kind kind, const char *name, const char *file)
 {
 	/* This runs for each frame of each sample, so it keeps its buffer. */
 	static char *key;
-	static size_t room;
-	size_t size = strlen(name) + strlen(file) + sizeof("0/"), count = keys.texts.count, number;
+	struct frame *frame;
 
-	if (!key || size > room) {
-		room = size;
-		key = allocated(realloc(key, room));
-	}
+	arrsetlen(key, strlen(name) + strlen(file) + sizeof("0/"));
 	key[0] = (char)('0' + kind);
 	stpcpy(stpcpy(stpcpy(key + 1, file), "/"), name);
-	number = number_of(&keys, key);
-	if (number == count) {
-		const char *kept = keys.texts.list[number] + 1;
+	frame = shget(frames, key);
+	if (!frame) {
+		char *kept = allocated(strdup(key));
 
-		frames = grown((void *)frames, count, sizeof(struct frame *));
-		frames[number] = allocated(malloc(sizeof(struct frame)));
-		*frames[number] = (struct frame){ .kind = kind,
-						  .name = kept + strlen(file) + 1,
-						  .signature = kept + strlen(file) + 1,
-						  .file = allocated(strdup(file)),
-						  .key = kept,
-						  .number = number };
+		frame = allocated(malloc(sizeof(*frame)));
+		*frame = (struct frame){ .kind = kind,
+					 .name = kept + strlen(file) + 2,
+					 .signature = kept + strlen(file) + 2,
+					 .file = allocated(strdup(file)),
+					 .key = kept + 1,
+					 .number = shlen(frames) };
+		shput(frames, kept, frame);
 	}
-	return frames[number];
+	return frame;
 }
 
 const struct frame *frame_numbered(size_t number)
 {
-	return frames[number];
+	return frames[number].value;
 }
 
 size_t frames_count(void)
 {
-	return keys.texts.count;
+	return shlen(frames);
 }
 
 void frames_use_signatures(void)
 {
 	for (size_t i = 0; i < frames_count(); i++)
-		frames[i]->name = frames[i]->signature;
+		frames[i].value->name = frames[i].value->signature;
 }
 
 void frames_use_shown_names(void)
 {
 	function_names_settle();
 	for (size_t i = 0; i < frames_count(); i++) {
-		if (frames[i]->kind < FRAME_REGION)
-			frames[i]->name = function_shown(frames[i]->signature);
+		if (frames[i].value->kind < FRAME_REGION)
+			frames[i].value->name = function_shown(frames[i].value->signature);
 	}
 }

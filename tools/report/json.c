@@ -32,6 +32,26 @@ static json_t *functions_json(const struct tally *self, size_t top)
 	return list;
 }
 
+static json_t *lines_json(const struct tally *lines, size_t top)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; lines && i < lines->count && i < top; i++) {
+		const struct source_line *line = profile_line(lines->parts[i]);
+		json_t *entry = put_element(list, json_object());
+
+		put_member(entry, "source", text_json(line->path));
+		put_member(entry, "line", line->path ? count_json(line->number) : json_null());
+		put_member(entry, "function", text_json(line->function->name));
+		if (line->is_inlined)
+			put_member(entry, "inlined_in", text_json(line->outer->name));
+		put_member(entry, "file", text_json(line->outer->file));
+		put_member(entry, "samples", count_json(lines->parts[i]->total.samples));
+		put_member(entry, "period", count_json(lines->parts[i]->total.period));
+	}
+	return list;
+}
+
 static void put_pair(json_t *object, const struct tally *event, uint64_t total, uint64_t self)
 {
 	json_t *pair = put_named(object, event->name, json_object());
@@ -85,6 +105,7 @@ static void add_row(const struct walk *walk, size_t levels, const struct tally *
 	json_t *samples = put_member(row, "samples", json_object());
 	json_t *periods = put_member(row, "period", json_object());
 	json_t *functions = put_member(row, "functions", json_object());
+	json_t *lines = walk->profile->with_lines ? put_member(row, "lines", json_object()) : NULL;
 
 	for (size_t level = 0; level < levels; level++)
 		put_element(path, text_json(walk->path[level]));
@@ -96,6 +117,8 @@ static void add_row(const struct walk *walk, size_t levels, const struct tally *
 		put_pair(samples, event, region->total.samples, self.samples);
 		put_pair(periods, event, region->total.period, self.period);
 		put_named(functions, event->name, functions_json(region->details, walk->top));
+		if (lines)
+			put_named(lines, event->name, lines_json(region->lines, walk->top));
 	}
 	add_durations(row, walk, levels);
 }
@@ -156,6 +179,8 @@ static void add_events(json_t *report, const struct profile *profile, size_t top
 		put_member(entry, "samples", count_json(event->total.samples));
 		put_member(entry, "period", count_json(event->total.period));
 		put_member(entry, "functions", functions_json(event->details, top));
+		if (profile->with_lines)
+			put_member(entry, "lines", lines_json(event->lines, top));
 	}
 }
 

@@ -9,8 +9,8 @@
 #include "report/formats.h"
 #include "report/warnings.h"
 #include "rows/figures.h"
+#include "util/containers.h"
 #include "util/numbering.h"
-#include "util/util.h"
 
 #define MEASURES_OF_AN_EVENT 2
 #define EMIT(...) emit(&(Pprof__Profile)PART(__VA_ARGS__))
@@ -20,8 +20,16 @@
 	}
 
 static gzFile out;
-static struct numbering texts, files;
-static bool *written; /* for each frame */
+static struct numbering texts;
+
+/* Files, functions and places have their ids from one series. */
+struct written_part {
+	struct part_key {
+		const void *what, *detail;
+	} key;
+};
+
+static struct written_part *parts;
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 {
@@ -47,35 +55,71 @@ static int64_t text_index(const char *text)
 	return (int64_t)index;
 }
 
-static uint64_t file_id(const char *name)
+/* Sets the id, and returns whether the part has yet to be written. */
+static bool is_new(uint64_t *id, const void *what, const void *detail)
 {
-	size_t count = files.texts.count;
+	struct written_part part = { { what, detail } };
+	ptrdiff_t index = hmgeti(parts, part.key);
+
+	if (index < 0)
+		hmputs(parts, part);
+	*id = index < 0 ? hmlen(parts) : index + 1;
+	return index < 0;
+}
+
+/* With its path and its addresses, pprof can disassemble it. */
+static uint64_t file_id(const struct frame *frame, const struct binary *binary)
+{
 	Pprof__File file = PPROF__FILE__INIT;
 
-	file.id = number_of(&files, name) + 1;
-	file.name = text_index(name);
+	file.name = text_index(binary ? binary->path : frame->file);
+	if (!is_new(&file.id, texts.texts.list[file.name], binary))
+		return file.id;
 	file.has_functions = true;
-	if (file.id > count)
-		EMIT(.n_files = 1, .files = (Pprof__File *[]){ &file });
+	if (binary) {
+		file.start = binary->start;
+		file.limit = binary->start + binary->size;
+		file.build_id = text_index(binary->id ?: "");
+		file.has_sources = file.has_line_numbers = file.has_inlined = true;
+	}
+	EMIT(.n_files = 1, .files = (Pprof__File *[]){ &file });
 	return file.id;
 }
 
-static uint64_t place_id(const struct frame *frame)
+static uint64_t function_id(const struct frame *frame, const char *source)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
-	Pprof__Place place = PPROF__PLACE__INIT;
-	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
 
-	place.id = function.id = line.function = frame->number + 1;
-	if (written[frame->number])
-		return place.id;
-	written[frame->number] = true;
+	if (!is_new(&function.id, frame, source ?: ""))
+		return function.id;
 	function.name = text_index(frame->name);
-	place.file = file_id(frame->file);
-	place.n_lines = 1;
-	place.lines = &lines;
-	EMIT(.n_places = 1, .places = (Pprof__Place *[]){ &place }, .n_functions = 1,
-	     .functions = (Pprof__Function *[]){ &function });
+	function.source = text_index(source ?: "");
+	EMIT(.n_functions = 1, .functions = (Pprof__Function *[]){ &function });
+	return function.id;
+}
+
+static uint64_t place_id(const struct stack *node)
+{
+	const struct source_line *bare = &(struct source_line){ .function = node->frame };
+	const struct place *from = node->place ?: &(struct place){ .lines = &bare, .nr_lines = 1 };
+	Pprof__Place place = PPROF__PLACE__INIT;
+	Pprof__Line *lines;
+
+	if (!is_new(&place.id, node->frame, node->place))
+		return place.id;
+	lines = allocated(calloc(from->nr_lines, sizeof(*lines)));
+	for (size_t i = from->nr_lines; i--;) {
+		pprof__line__init(&lines[i]);
+		lines[i].function = function_id(from->lines[i]->function, from->lines[i]->path);
+		lines[i].number = from->lines[i]->number;
+		arrput(place.lines, &lines[i]);
+	}
+	place.n_lines = from->nr_lines;
+	place.file = file_id(node->frame, from->binary);
+	place.address = from->address;
+	EMIT(.n_places = 1, .places = (Pprof__Place *[]){ &place });
+	arrfree(place.lines);
+	free(lines);
 	return place.id;
 }
 
@@ -102,7 +146,7 @@ static void emit_stacks(const struct stack *node, Pprof__Sample sample, int64_t 
 		path = longer =
 			formatted("%s%s%s", path ?: "", path ? " > " : "", node->frame->name);
 	} else if (node->frame->kind != FRAME_EVENT) {
-		*--sample.places = place_id(node->frame);
+		*--sample.places = place_id(node);
 		sample.n_places++;
 	}
 	for (size_t i = 0; i < node->count; i++)
@@ -171,13 +215,11 @@ void print_pprof_report(const struct profile *profile, size_t top)
 {
 	(void)top;
 	out = allocated(gzdopen(dup(STDOUT_FILENO), "wb"));
-	written = allocated(calloc(frames_count() + 1, sizeof(*written)));
 	text_index("");
 	emit_events(&profile->stacks);
 	emit_warnings(profile);
 	if (gzclose(out) != Z_OK)
 		die("cannot write the profile: %m");
-	free(written);
+	hmfree(parts);
 	numbering_free(&texts);
-	numbering_free(&files);
 }

@@ -9,6 +9,7 @@
 #include "report/function_names.h"
 #include "report/profile.h"
 #include "report/shape.h"
+#include "report/terminal.h"
 #include "report/waits.h"
 #include "rows/stored.h"
 #include "util/trailer.h"
@@ -42,6 +43,35 @@ static void add_function(struct tally *holder, const struct sample *sample)
 	tally_add(holder->details, sample->period);
 	tally_add(tally_part(holder->details, stack ?: sample->frames[0]->key), sample->period);
 	free(stack);
+}
+
+static void add_line(struct tally *holder, const struct sample *sample)
+{
+	const struct place *place = sample->places[0];
+	const struct source_line *line = place->lines[place->nr_lines - 1];
+	struct tally *part;
+
+	if (!holder->lines)
+		holder->lines = allocated(calloc(1, sizeof(*holder->lines)));
+	part = tally_part(holder->lines, line->key);
+	part->subject = line;
+	tally_add(holder->lines, sample->period);
+	tally_add(part, sample->period);
+}
+
+static void add_self(const struct profile *profile, struct tally *holder,
+		     const struct sample *sample)
+{
+	add_function(holder, sample);
+	if (profile->with_lines && !sample_is_wait(sample))
+		add_line(holder, sample);
+}
+
+static enum stack_detail detail_of_stacks(const struct profile *profile)
+{
+	if (profile->no_inline)
+		return STACKS_OF_SYMBOLS;
+	return profile->stacks_of_places ? STACKS_OF_PLACES : STACKS_WITH_INLINED;
 }
 
 static size_t new_levels(const struct tally *region, const struct words *path)
@@ -81,16 +111,17 @@ static const struct stack *add_sample(struct profile *profile, const struct samp
 
 	tally_add(holder, sample->period);
 	if (!is_wait)
-		add_function(holder, sample);
+		add_self(profile, holder, sample);
 	for (size_t level = 0; level < path->count; level++) {
 		holder = tally_part(holder, path->list[level]);
 		tally_add(holder, sample->period);
 	}
 	if (path->count)
-		add_function(holder, sample);
+		add_self(profile, holder, sample);
 	for (size_t bit = 0; !is_wait && bit < ARRAY_SIZE(profile->flagged); bit++)
 		profile->flagged[bit] += sample->flags >> bit & 1;
-	return with_stacks ? stacks_add(&profile->stacks, sample, path) : NULL;
+	return with_stacks ? stacks_add(&profile->stacks, sample, path, detail_of_stacks(profile)) :
+			     NULL;
 }
 
 static void note_names(struct profile *profile, const struct sample *sample)
@@ -108,6 +139,8 @@ static void sort(struct tally *region)
 	tally_sort(region);
 	if (region->details)
 		tally_sort(region->details);
+	if (region->lines)
+		tally_sort(region->lines);
 	for (size_t i = 0; i < region->count; i++)
 		sort(region->parts[i]);
 }
@@ -151,11 +184,15 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 	bool joins = join_begin(profile->path);
 
 	profile->labelled |= joins;
-	samples_open(&(struct sample_source){ profile->path, with_stacks || profile->has_waits,
-					      &profile->chosen_events });
+	progress_begin(json_integer_value(json_object_get(profile->run, "samples_kept")));
+	samples_open(&(struct sample_source){
+		profile->path, with_stacks || profile->has_waits, &profile->chosen_events,
+		profile->with_lines || (with_stacks && !profile->no_inline) });
 	for (const struct sample *sample; (sample = joins ? join_next() : samples_next());) {
 		const struct stack *stack = NULL;
 
+		if (!sample_is_call(sample) && !sample_is_wait(sample))
+			progress_step();
 		if (!sample_is_call(sample))
 			note_names(profile, sample);
 		if (!is_selected(sample, &profile->selection))
@@ -165,6 +202,7 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 		if (listener)
 			listener(sample, stack);
 	}
+	progress_end();
 	for (size_t i = 0; i < profile->events.count; i++)
 		sort(profile->events.parts[i]);
 	sort(&profile->waits);
@@ -213,4 +251,9 @@ const char *profile_function_signature(const struct tally *function)
 char *profile_function_file(const struct tally *function)
 {
 	return allocated(strndup(function->name, strcspn(function->name, "/")));
+}
+
+const struct source_line *profile_line(const struct tally *line)
+{
+	return line->subject;
 }

@@ -19,12 +19,15 @@ struct selection {
 /*
  * The parts of events are the events, and theirs are the outermost regions, and so on. The details of
  * a region are its self: the functions that its own samples were in, each as "FILE/SIGNATURE".
- * An event's details are those of the whole profile.
+ * Its lines are the source lines of the same samples. An event's are those of the whole profile.
  */
 struct profile {
 	const char *path;
 	struct selection selection;
 	struct words chosen_events; /* those that the user has named, for whatever purpose */
+	bool with_lines; /* these three are set before profile_read() */
+	bool no_inline; /* stacks leave inlined functions out, so no debug information is read */
+	bool stacks_of_places;
 	json_t *run; /* what the run said of itself, or NULL */
 	struct tally events;
 	struct stack stacks; /* only if they were asked for */
@@ -65,5 +68,8 @@ struct amount profile_self(const struct tally *region);
 const char *profile_function_name(const struct tally *function);
 const char *profile_function_signature(const struct tally *function);
 char *profile_function_file(const struct tally *function);
+
+/* What a part of the lines stands for. */
+const struct source_line *profile_line(const struct tally *line);
 
 #endif

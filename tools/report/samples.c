@@ -37,6 +37,7 @@ static char *line;
 static size_t line_size;
 static bool at_sample; /* its mark has been read */
 static struct sample sample;
+static const struct place *places[MAX_FRAMES];
 static uint64_t lost;
 static struct changed_builds changed;
 
@@ -54,7 +55,8 @@ static void start_perf(const struct sample_source *source)
 			       input,
 			       "--dlfilter",
 			       library,
-			       "--fields=ip,sym,dso",
+			       source->places ? "--fields=ip,sym,symoff,dso" :
+						"--fields=ip,sym,dso",
 			       "--force",
 			       "--no-demangle",
 			       "--show-lost-events",
@@ -119,6 +121,7 @@ void samples_open(const struct sample_source *source)
 
 	shown_path = escaped(source->path, "");
 	lost = 0;
+	sample.places = source->places ? places : NULL;
 	hybrid_begin(&features.events, source->chosen_events);
 	builds_begin(&features);
 	features_free(&features);
@@ -198,9 +201,28 @@ static const char *cut_off_file(char *text, struct build **build)
 	return basename(bracket + strlen(" ("));
 }
 
+/* Cuts "solve+0x1c" after the symbol. */
+static uint64_t cut_off_offset(char *text)
+{
+	char *plus = strrchr(text, '+');
+
+	if (!plus || !starts_with(plus, "+0x"))
+		return 0;
+	*plus = '\0';
+	return strtoull(plus + 1, NULL, 16);
+}
+
+static void add_frame(const struct sighting *seen)
+{
+	if (sample.places)
+		places[sample.nr_frames] = place_for(seen);
+	sample.frames[sample.nr_frames++] = seen->frame;
+}
+
 /* The address, the symbol and the file. */
 static void read_frame(char *text)
 {
+	struct sighting seen = { 0 };
 	enum frame_kind kind;
 	struct build *build;
 	const char *file;
@@ -211,14 +233,20 @@ static void read_frame(char *text)
 	if (sample.nr_frames == MAX_FRAMES)
 		die("a stack in '%s' is over %d functions deep. Record with a lower kernel.perf_event_max_stack",
 		    shown_path, MAX_FRAMES);
-	kind = strtoull(text, &text, 16) >> 63 ? FRAME_KERNEL : FRAME_USER;
+	seen.address = strtoull(text, &text, 16);
+	kind = seen.address >> 63 ? FRAME_KERNEL : FRAME_USER;
 	text += *text == ' ';
 	file = cut_off_file(text, &build);
+	seen.offset = sample.places ? cut_off_offset(text) : 0;
 	named = build_note_frame(kind == FRAME_KERNEL ? builds_kernel() : build,
 				 !equal(text, UNKNOWN),
 				 !sample.nr_frames && !sample_is_call(&sample));
-	sample.frames[sample.nr_frames++] =
-		frame_for(kind, named ? function_signature(text) : UNKNOWN, file);
+	seen.frame = frame_for(kind, named ? function_signature(text) : UNKNOWN, file);
+	seen.build = named && kind == FRAME_USER ? build : NULL;
+	seen.symbol = text;
+	seen.is_return_address =
+		sample.nr_frames && sample.frames[sample.nr_frames - 1]->kind == kind;
+	add_frame(&seen);
 }
 
 /* Ubuntu's perf is a script that looks for the running kernel's own, which is another package. */
@@ -248,6 +276,7 @@ static void finish(void)
 		die_of_perf(status);
 	free(shown_path);
 	free(changed.path);
+	places_close_files();
 	changed = builds_end();
 	hybrid_end();
 	frames_use_shown_names();
@@ -264,7 +293,7 @@ const struct sample *samples_next(void)
 	for (char *text; (text = next_line());)
 		read_frame(text);
 	if (!sample.nr_frames)
-		sample.frames[sample.nr_frames++] = frame_for(FRAME_USER, UNKNOWN, UNKNOWN);
+		add_frame(&(struct sighting){ .frame = frame_for(FRAME_USER, UNKNOWN, UNKNOWN) });
 	return &sample;
 }
 

@@ -7,8 +7,7 @@
 
 #include <perfgate.h>
 
-#include "report/builds.h"
-#include "report/frames.h"
+#include "report/places.h"
 #include "util/words.h"
 
 /* perf gives 127 unless it is told otherwise. */
@@ -25,6 +24,7 @@ struct sample {
 	int pid, tid;
 	uint64_t time_ns;
 	const char *comm;
+	const struct place *const *places; /* one for each frame; NULL unless they were asked for */
 	const struct frame *frames[MAX_FRAMES]; /* the innermost first */
 	size_t nr_frames; /* at least one */
 };
@@ -47,6 +47,7 @@ struct sample_source {
 	const char *path;
 	bool call_chains;
 	const struct words *chosen_events; /* see hybrid_begin() */
+	bool places;
 };
 
 /* Starts perf on the file. A process reads one at a time. All of these exit on failure. */

@@ -52,6 +52,17 @@ static const struct field function[] = {
 	{ 0 },
 };
 
+static const struct field line[] = {
+	{ "source", .type = TEXT, REQUIRED | NULLABLE },
+	{ "line", .type = AMOUNT, REQUIRED | NULLABLE },
+	{ "function", .type = TEXT, REQUIRED },
+	{ "inlined_in", .type = TEXT },
+	{ "file", .type = TEXT, REQUIRED },
+	{ "samples", .type = AMOUNT, REQUIRED },
+	{ "period", .type = AMOUNT, REQUIRED },
+	{ 0 },
+};
+
 static const struct field wait[] = {
 	{ "kind", .type = TEXT, REQUIRED },
 	{ "ns", .type = AMOUNT, REQUIRED },
@@ -82,6 +93,7 @@ static const struct field row[] = {
 	{ "samples", .type = MAP, 0, OF(.type = RECORD, 0, figure) },
 	{ "period", .type = MAP, 0, OF(.type = RECORD, 0, figure) },
 	{ "functions", .type = MAP, 0, OF(.type = LIST, 0, OF(.type = RECORD, 0, function)) },
+	{ "lines", .type = MAP, 0, OF(.type = LIST, 0, OF(.type = RECORD, 0, line)) },
 	{ "waits", .type = LIST, 0, OF(.type = RECORD, 0, wait) },
 	{ "worst", .type = LIST, 0, OF(.type = RECORD, 0, call) },
 	{ "histogram", .type = LIST, 0, OF(.type = LIST, 0, OF(.type = AMOUNT)) },
@@ -92,6 +104,7 @@ static const struct field event[] = {
 	{ "samples", .type = AMOUNT, REQUIRED },
 	{ "period", .type = AMOUNT, REQUIRED },
 	{ "functions", .type = LIST, REQUIRED, OF(.type = RECORD, 0, function) },
+	{ "lines", .type = LIST, 0, OF(.type = RECORD, 0, line) },
 	{ 0 },
 };
 

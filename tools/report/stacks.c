@@ -1,40 +1,42 @@
 // SPDX-License-Identifier: MIT
 /* Adds samples up by their whole stacks. */
-#include <search.h>
-#include <stdlib.h>
-
 #include "report/stacks.h"
 #include "report/waits.h"
+#include "util/containers.h"
 #include "util/escape.h"
-#include "util/util.h"
 
-static int compare_frames(const void *a, const void *b)
+struct stack_entry {
+	struct stack_key {
+		const struct stack *outer;
+		const void *step; /* a frame or a place */
+	} key;
+	struct stack *value;
+};
+
+static struct stack *step_to(struct stack *root, struct stack *outer, const struct frame *frame,
+			     const struct place *place)
 {
-	size_t left = ((const struct stack *)a)->frame->number;
-	size_t right = ((const struct stack *)b)->frame->number;
+	struct stack_key key = { outer, place ?: (const void *)frame };
+	struct stack *inner = hmget(root->index, key);
 
-	return (left > right) - (left < right);
+	if (inner)
+		return inner;
+	inner = allocated(malloc(sizeof(*inner)));
+	*inner = (struct stack){ frame, place, outer, outer->event ?: inner,
+				 .number = ++root->number };
+	hmput(root->index, key, inner);
+	arrput(outer->inner, inner);
+	outer->count++;
+	return inner;
 }
 
 static struct stack *step_into(struct stack *root, struct stack *outer, const struct frame *frame)
 {
-	struct stack wanted = { .frame = frame, .outer = outer }, *inner;
-	struct stack **found = tfind(&wanted, &outer->index, compare_frames);
-
-	if (found)
-		return *found;
-	inner = allocated(malloc(sizeof(*inner)));
-	*inner = wanted;
-	inner->event = outer->event ?: inner;
-	inner->number = ++root->number;
-	allocated(tsearch(inner, &outer->index, compare_frames));
-	outer->inner = grown((void *)outer->inner, outer->count, sizeof(struct stack *));
-	outer->inner[outer->count++] = inner;
-	return inner;
+	return step_to(root, outer, frame, NULL);
 }
 
 const struct stack *stacks_add(struct stack *root, const struct sample *sample,
-			       const struct words *path)
+			       const struct words *path, enum stack_detail detail)
 {
 	struct stack *node =
 		step_into(root, root, frame_for(FRAME_EVENT, sample_event(sample), ""));
@@ -44,8 +46,14 @@ const struct stack *stacks_add(struct stack *root, const struct sample *sample,
 	node->uneven |= node->is_wait || node->total.period != node->total.samples * sample->period;
 	for (size_t level = 0; level < path->count; level++)
 		node = step_into(root, node, frame_for(FRAME_REGION, path->list[level], ""));
-	for (size_t i = sample->nr_frames; i-- > first;)
-		node = step_into(root, node, sample->frames[i]);
+	for (size_t i = sample->nr_frames; i-- > first;) {
+		const struct place *place = detail == STACKS_OF_SYMBOLS ? NULL : sample->places[i];
+
+		node = step_to(root, node, sample->frames[i],
+			       detail == STACKS_OF_PLACES ? place : NULL);
+		for (size_t j = 1; detail == STACKS_WITH_INLINED && j < place->nr_lines; j++)
+			node = step_into(root, node, place->lines[j]->function);
+	}
 	amount_add(&node->self, sample->period);
 	for (struct stack *outer = node; outer; outer = outer->outer)
 		amount_add(&outer->total, sample->period);
@@ -73,14 +81,12 @@ const struct stack *stacks_pick_event(const struct stack *root, bool may_be_wait
 	return first;
 }
 
-static void free_node(void *node)
-{
-	stacks_clear(node);
-	free(node);
-}
-
 void stacks_clear(struct stack *root)
 {
-	tdestroy(root->index, free_node);
-	free((void *)root->inner);
+	for (ptrdiff_t i = 0; i < hmlen(root->index); i++) {
+		arrfree(root->index[i].value->inner);
+		free(root->index[i].value);
+	}
+	hmfree(root->index);
+	arrfree(root->inner);
 }

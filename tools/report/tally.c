@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* Sums by name, in a tree. */
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/tally.h"
-#include "util/util.h"
+#include "util/containers.h"
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct tally *)a)->name, ((const struct tally *)b)->name);
-}
+struct tally_entry {
+	char *key;
+	struct tally *value;
+};
 
 struct tally *tally_find(const struct tally *tally, const char *name)
 {
-	struct tally **found =
-		tfind(&(struct tally){ .name = (char *)name }, &tally->index, compare_names);
+	struct tally_entry *index = tally->index;
 
-	return found ? *found : NULL;
+	/* A search in an empty table would make one. */
+	return index ? shget(index, name) : NULL;
 }
 
 struct tally *tally_part(struct tally *tally, const char *name)
@@ -28,9 +26,9 @@ struct tally *tally_part(struct tally *tally, const char *name)
 		return part;
 	part = allocated(calloc(1, sizeof(*part)));
 	part->name = allocated(strdup(name));
-	allocated(tsearch(part, &tally->index, compare_names));
-	tally->parts = grown(tally->parts, tally->count, sizeof(struct tally *));
-	tally->parts[tally->count++] = part;
+	shput(tally->index, part->name, part);
+	arrput(tally->parts, part);
+	tally->count++;
 	return part;
 }
 
@@ -45,7 +43,7 @@ static int compare_totals(const void *a, const void *b)
 
 	if (left->total.period != right->total.period)
 		return left->total.period > right->total.period ? -1 : 1;
-	return compare_names(left, right);
+	return strcmp(left->name, right->name);
 }
 
 void tally_sort(struct tally *tally)
@@ -54,17 +52,19 @@ void tally_sort(struct tally *tally)
 		qsort(tally->parts, tally->count, sizeof(struct tally *), compare_totals);
 }
 
-static void free_part(void *part)
+static void free_part(struct tally *part)
 {
-	tally_clear(part);
+	if (part)
+		tally_clear(part);
 	free(part);
 }
 
 void tally_clear(struct tally *tally)
 {
-	if (tally->details)
-		free_part(tally->details);
-	tdestroy(tally->index, free_part);
-	free(tally->parts);
+	free_part(tally->details);
+	free_part(tally->lines);
+	for_each(part, tally->parts) free_part(*part);
+	shfree(tally->index);
+	arrfree(tally->parts);
 	free(tally->name);
 }

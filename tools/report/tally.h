@@ -22,8 +22,10 @@ struct tally {
 	struct amount total;
 	struct tally **parts; /* in the order of their coming, until tally_sort() */
 	size_t count;
-	void *index;
+	struct tally_entry *index;
 	struct tally *details; /* a second way to divide it, or NULL; it is freed too */
+	struct tally *lines; /* and a third */
+	const void *subject; /* what the name stands for, if its maker has said */
 };
 
 /* The part of that name, or NULL. */

@@ -1,14 +1,26 @@
 // SPDX-License-Identifier: MIT
-/* A report for people: the durations, the tree of regions, and then the functions and waits of each. */
-#include <stdlib.h>
+/* A report for people: the run, the durations, the tree of regions, and the functions and waits of each. */
+#include <string.h>
 
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/source_text.h"
+#include "report/terminal.h"
 #include "report/waits.h"
 #include "rows/print.h"
+#include "util/containers.h"
 #include "util/escape.h"
-#include "util/util.h"
+#include "util/table.h"
+
+/* A list of what the regions' own samples or waits were in. */
+struct listing {
+	struct table *table;
+	struct amount whole;
+	size_t top;
+	bool of_lines;
+	void (*add)(struct listing *listing, const struct tally *part);
+};
 
 static double share(struct amount part, struct amount whole)
 {
@@ -16,112 +28,190 @@ static double share(struct amount part, struct amount whole)
 			      100.0 * (double)part.samples / (double)whole.samples;
 }
 
-static void print_tree(const struct tally *region, struct amount whole, int level)
+/* Two figures, and a name. */
+static struct table *list_table(const char *first, const char *second, const char *name)
+{
+	struct table *table = table_new("  ");
+
+	table_column(table, first, ALIGN_RIGHT, 15);
+	table_column(table, second, ALIGN_RIGHT, 0);
+	table_column(table, name, ALIGN_LEFT, 0);
+	return table;
+}
+
+static void add_tree(struct table *table, const struct tally *region, struct amount whole,
+		     int level)
 {
 	for (size_t i = 0; i < region->count; i++) {
 		const struct tally *part = region->parts[i];
+		char *name = escaped(part->name, "");
 
-		printf("%6.1f%% %6.1f%% %9llu  %*s", share(part->total, whole),
-		       share(profile_self(part), whole), (unsigned long long)part->total.samples,
-		       2 * level, "");
-		print_escaped(stdout, part->name, "");
-		putchar('\n');
-		print_tree(part, whole, level + 1);
+		table_cell(table, "%.1f%%", share(part->total, whole));
+		table_cell(table, "%.1f%%", share(profile_self(part), whole));
+		table_cell(table, "%llu", (unsigned long long)part->total.samples);
+		table_cell(table, "%*s%s%s%s", 2 * level, "", colour(REGION), name, colour(PLAIN));
+		free(name);
+		add_tree(table, part, whole, level + 1);
 	}
 }
 
-static void print_functions(const struct tally *self, struct amount whole, size_t top)
+static void print_tree(const struct tally *event, struct amount whole)
 {
-	for (size_t i = 0; i < self->count && i < top; i++) {
-		const struct tally *function = self->parts[i];
-		char *file = profile_function_file(function);
+	struct table *table = table_new("  ");
 
-		printf("%14.1f%% %9llu  ", share(function->total, whole),
-		       (unsigned long long)function->total.samples);
-		print_escaped(stdout, profile_function_name(function), "");
-		fputs(" (", stdout);
-		print_escaped(stdout, file, "");
-		puts(")");
-		free(file);
-	}
+	table_column(table, "total", ALIGN_RIGHT, 7);
+	table_column(table, "self", ALIGN_RIGHT, 6);
+	table_column(table, "samples", ALIGN_RIGHT, 0);
+	table_column(table, "region", ALIGN_LEFT, 0);
+	add_tree(table, event, whole, 0);
+	table_print_and_free(table, stdout);
 }
 
-static void print_stacks(const struct tally *self, struct amount whole, size_t top)
+static void add_figures(struct listing *listing, const struct tally *part)
 {
-	(void)whole;
-	for (size_t i = 0; i < self->count && i < top; i++) {
-		char *time = time_text((double)self->parts[i]->total.period);
-		char *summary = wait_summary(self->parts[i]->name);
-
-		printf("%15s %9llu  %s\n", time, (unsigned long long)self->parts[i]->total.samples,
-		       summary);
-		free(summary);
-		free(time);
-	}
+	table_cell(listing->table, "%.1f%%", share(part->total, listing->whole));
+	table_cell(listing->table, "%llu", (unsigned long long)part->total.samples);
 }
 
-typedef void details_printer(const struct tally *self, struct amount whole, size_t top);
+static void add_function(struct listing *listing, const struct tally *function)
+{
+	char *name = escaped(profile_function_name(function), "");
+	char *raw_file = profile_function_file(function), *file = escaped(raw_file, "");
 
-static void print_selves(const struct tally *region, details_printer *print_details,
-			 struct amount whole, size_t top, const char **path, size_t level)
+	add_figures(listing, function);
+	table_cell(listing->table, "%s %s(%s)%s", name, colour(DETAIL), file, colour(PLAIN));
+	free(file);
+	free(raw_file);
+	free(name);
+}
+
+static void add_line(struct listing *listing, const struct tally *part)
+{
+	const struct source_line *line = profile_line(part);
+	char *name = escaped(line->function->name, ""), *outer = escaped(line->outer->name, "");
+	char *file = escaped(line->path ? basename(line->path) : line->outer->file, "");
+	char *code = source_text(line);
+
+	add_figures(listing, part);
+	if (line->path)
+		table_cell(listing->table, "%s:%u in %s%s%s", file, line->number, name,
+			   line->is_inlined ? ", inlined in " : "", line->is_inlined ? outer : "");
+	else
+		table_cell(listing->table, "no line, in %s %s(%s)%s", name, colour(DETAIL), file,
+			   colour(PLAIN));
+	if (code) {
+		table_cell(listing->table, "%s", "");
+		table_cell(listing->table, "%s", "");
+		table_cell(listing->table, "    %s%s%s", colour(DETAIL), code, colour(PLAIN));
+	}
+	free(code);
+	free(file);
+	free(outer);
+	free(name);
+}
+
+static void add_wait(struct listing *listing, const struct tally *stack)
+{
+	char *time = time_text((double)stack->total.period);
+	char *summary = wait_summary(stack->name);
+
+	table_cell(listing->table, "%s", time);
+	table_cell(listing->table, "%llu", (unsigned long long)stack->total.samples);
+	table_cell(listing->table, "%s", summary);
+	free(summary);
+	free(time);
+}
+
+static void add_self(struct listing *listing, const struct tally *holder)
+{
+	const struct tally *self = listing->of_lines ? holder->lines : holder->details;
+
+	for (size_t i = 0; self && i < self->count && i < listing->top; i++)
+		listing->add(listing, self->parts[i]);
+}
+
+static void add_selves(struct listing *listing, const struct tally *region, const char *outer_path)
 {
 	for (size_t i = 0; i < region->count; i++) {
-		const struct tally *part = region->parts[i];
+		char *name = escaped(region->parts[i]->name, "");
+		char *path = formatted("%s%s%s", outer_path ?: "", outer_path ? " > " : "", name);
 
-		path[level] = part->name;
-		for (size_t j = 0; part->details && j <= level; j++) {
-			print_escaped(stdout, path[j], "");
-			fputs(j < level ? " > " : "\n", stdout);
-		}
-		if (part->details)
-			print_details(part->details, whole, top);
-		print_selves(part, print_details, whole, top, path, level + 1);
+		if (region->parts[i]->details)
+			table_caption(listing->table, "%s%s%s", colour(REGION), path,
+				      colour(PLAIN));
+		add_self(listing, region->parts[i]);
+		add_selves(listing, region->parts[i], path);
+		free(path);
+		free(name);
 	}
 }
 
-static void print_event(const struct tally *event, size_t top)
+static void print_event(const struct profile *profile, const struct tally *event, size_t top)
 {
-	const char *path[PERFGATE_MAX_LEVELS];
+	struct listing listing = { .whole = tally_find(&profile->events, event->name)->total,
+				   .top = top,
+				   .of_lines = profile->with_lines,
+				   .add = profile->with_lines ? add_line : add_function };
 
+	fputs(colour(HEADING), stdout);
 	print_escaped(stdout, event->name, "");
-	printf(": %llu sample%s\n\n", (unsigned long long)event->total.samples,
-	       plural(event->total.samples));
-	if (event->count) {
-		printf("%7s %7s %9s  %s\n", "total", "self", "samples", "region");
-		print_tree(event, event->total, 0);
-	}
+	printf(": %llu sample%s%s\n\n", (unsigned long long)event->total.samples,
+	       plural(event->total.samples), colour(PLAIN));
+	if (event->count)
+		print_tree(event, listing.whole);
 	if (!top)
 		return;
-	printf("%s%15s %9s  %s\n", event->count ? "\n" : "", "self", "samples", "function");
-	if (event->count)
-		print_selves(event, print_functions, event->total, top, path, 0);
-	else
-		print_functions(event->details, event->total, top);
+	listing.table = list_table("self", "samples", listing.of_lines ? "line" : "function");
+	if (event->count) {
+		putchar('\n');
+		add_selves(&listing, event, NULL);
+	} else {
+		add_self(&listing, event);
+	}
+	table_print_and_free(listing.table, stdout);
 }
 
 static void print_waits(const struct tally *kind, size_t top)
 {
+	struct listing listing = { list_table("time", "waits", "stack"), .top = top,
+				   .add = add_wait };
 	char *time = time_text((double)kind->total.period);
-	const char *path[PERFGATE_MAX_LEVELS];
 
-	printf("\n%s: %s in %llu wait%s\n\n%15s %9s  %s\n", kind->name, time,
-	       (unsigned long long)kind->total.samples, plural(kind->total.samples), "time",
-	       "waits", "stack");
-	print_selves(kind, print_stacks, kind->total, top, path, 0);
+	printf("%s%s: %s in %llu wait%s%s\n\n", colour(HEADING), kind->name, time,
+	       (unsigned long long)kind->total.samples, plural(kind->total.samples), colour(PLAIN));
+	add_selves(&listing, kind, NULL);
+	table_print_and_free(listing.table, stdout);
 	free(time);
+}
+
+/* An empty line goes between two sections. */
+static void begin_section(void)
+{
+	static bool has_begun;
+
+	if (has_begun)
+		putchar('\n');
+	has_begun = true;
+}
+
+static void print_samples(const struct profile *profile, const struct tally *events,
+			  const struct tally *waits, size_t top)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		begin_section();
+		print_event(profile, events->parts[i], top);
+	}
+	for (size_t i = 0; top && i < waits->count; i++) {
+		begin_section();
+		print_waits(waits->parts[i], top);
+	}
 }
 
 void print_text_report(const struct profile *profile, size_t top)
 {
-	bool has_rows = profile->rows && profile->rows->nr_shown;
-
-	if (has_rows)
+	if (profile->rows && profile->rows->nr_shown) {
+		begin_section();
 		rows_print_table(stdout, profile->rows, &(struct row_style){ .waits = true });
-	for (size_t i = 0; i < profile->events.count; i++) {
-		if (i || has_rows)
-			putchar('\n');
-		print_event(profile->events.parts[i], top);
 	}
-	for (size_t i = 0; top && i < profile->waits.count; i++)
-		print_waits(profile->waits.parts[i], top);
+	print_samples(profile, &profile->events, &profile->waits, top);
 }

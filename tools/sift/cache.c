@@ -14,8 +14,7 @@
 /* Well within what the kernel allows for one argument. */
 #define LONGEST_LIST 65536
 
-/* Returns NULL if the user wants no cache. The caller frees it. */
-static char *find_cache(void)
+char *cache_folder(void)
 {
 	int error;
 	char *settings =
@@ -118,7 +117,7 @@ static void add_program(const char *folder, const char *name, struct bytes *list
 
 void cache_programs(const struct words *names)
 {
-	char *folder = names->count ? find_cache() : NULL;
+	char *folder = names->count ? cache_folder() : NULL;
 	struct bytes list = { 0 };
 
 	for (size_t i = 0; folder && i < names->count; i++) {

@@ -42,9 +42,10 @@ void debug_info_load_libdw(void)
 	    !FIND(handle, dwarf_filesrc) || !FIND(handle, dwarf_formref_die) ||
 	    !FIND(handle, dwarf_formstring) || !FIND(handle, dwarf_formudata) ||
 	    !FIND(handle, dwarf_get_units) || !FIND(handle, dwarf_getsrcfiles) ||
-	    !FIND(handle, dwarf_haspc) || !FIND(handle, dwarf_ranges) ||
-	    !FIND(handle, dwarf_siblingof) || !FIND(handle, dwarf_tag) ||
-	    !FIND(handle, dwfl_begin) || !FIND(handle, dwfl_end) ||
+	    !FIND(handle, dwarf_getsrc_die) || !FIND(handle, dwarf_lineno) ||
+	    !FIND(handle, dwarf_linesrc) || !FIND(handle, dwarf_haspc) ||
+	    !FIND(handle, dwarf_ranges) || !FIND(handle, dwarf_siblingof) ||
+	    !FIND(handle, dwarf_tag) || !FIND(handle, dwfl_begin) || !FIND(handle, dwfl_end) ||
 	    !FIND(handle, dwfl_module_getdwarf) || !FIND(handle, dwfl_module_getsym_info) ||
 	    !FIND(handle, dwfl_module_getsymtab) || !FIND(handle, dwfl_report_elf) ||
 	    !FIND(handle, dwfl_report_end) || !FIND(handle, dwfl_standard_find_debuginfo))

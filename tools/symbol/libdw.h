@@ -20,8 +20,11 @@ struct libdw {
 	typeof(dwarf_frame_cfa) *dwarf_frame_cfa;
 	typeof(dwarf_get_units) *dwarf_get_units;
 	typeof(dwarf_getcfi_elf) *dwarf_getcfi_elf;
+	typeof(dwarf_getsrc_die) *dwarf_getsrc_die;
 	typeof(dwarf_getsrcfiles) *dwarf_getsrcfiles;
 	typeof(dwarf_haspc) *dwarf_haspc;
+	typeof(dwarf_lineno) *dwarf_lineno;
+	typeof(dwarf_linesrc) *dwarf_linesrc;
 	typeof(dwarf_next_cfi) *dwarf_next_cfi;
 	typeof(dwarf_ranges) *dwarf_ranges;
 	typeof(dwarf_siblingof) *dwarf_siblingof;
