@@ -13,6 +13,9 @@ all: $(BUILD)/bin/perfgate
 
 $(TOOL_OBJECTS): OBJECT_FLAGS = -iquote tools -iquote userlib
 
+# stb's hash function shifts a byte into the sign bit of an int.
+$(BUILD)/obj/tools/util/containers.o: OBJECT_FLAGS += -fwrapv
+
 # The page's style and scripts take the places of the lines that name them.
 $(PAGE): $(wildcard tools/report/page/*.*)
 	@mkdir -p $(@D)

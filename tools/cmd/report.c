@@ -277,7 +277,7 @@ static size_t asked_threshold(const struct study *study, const struct request *r
 {
 	char *name = escaped(study->region, "");
 	size_t first = request->slow_share ? threshold_of_share(study, request->slow_share) :
-					     bucket_of(request->slow_ns);
+					     bucket_of_duration(request->slow_ns);
 	struct slow_calls found;
 
 	slow_calls_divide(&found, study, first);

@@ -65,8 +65,7 @@ void census_pass_time(uint64_t until_ns)
 	uint64_t length_ns = until_ns > tasks_now_ns ? until_ns - tasks_now_ns : 0;
 
 	tasks_now_ns += length_ns;
-	for_each(task, running)
-	{
+	for_each(task, running) {
 		(*task)->ran_ns += length_ns;
 		if (tasks_have_called)
 			charge(*task, length_ns);

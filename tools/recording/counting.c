@@ -114,8 +114,10 @@ static struct account *account_of(struct task *task)
 
 static void take_all_back(uint64_t deadline_ns)
 {
-	for_each(task, live_tasks) ask_back(account_of(*task));
-	for_each(task, live_tasks) take_back(account_of(*task), deadline_ns);
+	for_each(task, live_tasks)
+		ask_back(account_of(*task));
+	for_each(task, live_tasks)
+		take_back(account_of(*task), deadline_ns);
 }
 
 void counting_recall(struct task *task)
@@ -128,8 +130,7 @@ void counting_recall(struct task *task)
 
 static bool leads_all(struct task *leader)
 {
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		if (task_leader(*task, LATEST) != leader)
 			return false;
 	}
@@ -148,16 +149,14 @@ static void open_own(struct task *task, struct account wanted)
 
 static void split(void)
 {
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		(*task)->ran_ns = 0;
 		open_own(*task, whole);
 	}
 	settle(&whole, NULL);
 	meter_close(whole.meter);
 	whole.meter = NULL;
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		if ((*task)->account.meter)
 			meter_read((*task)->account.meter, NULL);
 	}
@@ -175,8 +174,7 @@ static void review_whole(void)
 	if (whole.meter->borrower || !arrlen(live_tasks))
 		return;
 	wanted = wanted_by(live_tasks[0]);
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		if (!are_alike(wanted, wanted_by(*task))) {
 			split();
 			return;
@@ -209,8 +207,7 @@ static void note_open_time(void)
 {
 	bool is_open = false;
 
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		const struct account *account = account_of(*task);
 
 		is_open |= is_counting && account->is_open &&
@@ -336,7 +333,8 @@ void counting_settle(bool end)
 		return;
 	take_all_back(end ? clock_now() + PATIENCE_NS : 0);
 	settle(&whole, NULL);
-	for_each(task, live_tasks) settle(&(*task)->account, *task);
+	for_each(task, live_tasks)
+		settle(&(*task)->account, *task);
 	judge_missed_time();
 	is_counting = !end;
 	note_open_time();
@@ -344,8 +342,7 @@ void counting_settle(bool end)
 		return;
 	meter_close(whole.meter);
 	whole = (struct account){ 0 };
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		meter_close((*task)->account.meter);
 		(*task)->account.meter = NULL;
 	}

@@ -64,8 +64,7 @@ static void add_task(const struct task_event *event)
 /* A thread that execs takes the id of its process, once all the others have exited. */
 static struct task *find_after_exec(uint32_t pid)
 {
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		if ((*task)->pid == pid) {
 			tasks_take_id(*task, pid);
 			return *task;

@@ -178,7 +178,8 @@ void labels_pass(uint64_t time_ns)
 {
 	if (time_ns <= passed_ns)
 		return;
-	for_each(task, known_tasks) pass_task(*task, time_ns);
+	for_each(task, known_tasks)
+		pass_task(*task, time_ns);
 	passed_ns = time_ns;
 	if (sift)
 		sift_pass(sift, clock_to_monotonic(time_ns));

@@ -48,7 +48,8 @@ const struct counter *perf_counters_begin_run(size_t *count)
 {
 	static const struct counter none;
 
-	for_each(counter, running) free(counter->filter);
+	for_each(counter, running)
+		free(counter->filter);
 	arrfree(running);
 	if (arrlen(opened) > PERFGATE_MAX_COUNTERS)
 		census.findings.why_no_counts =

@@ -17,16 +17,20 @@ struct sum {
 	uint32_t tid, row;
 	char comm[16];
 	struct perfgate_sums sums;
-	uint64_t *doublings[DOUBLINGS];
+	struct bin *histogram;
 	struct perfgate_reading *counters;
 };
 
 typedef void sum_visitor(void *context, const struct sum *sum);
 
-static struct {
+struct kept_sum {
 	uint64_t key;
 	struct sum *value;
-} * kept;
+};
+
+static struct kept_sum *kept;
+static struct thread_with_rows *threads_with_rows;
+static bool has_crowded_threads;
 static struct perfgate_path *row_paths;
 static struct sums_facts facts;
 static bool is_paused;
@@ -79,10 +83,11 @@ static struct sum blank_sum(const struct task *task, struct path *path)
 {
 	struct sum sum = { .row = rules.keeps_rows ? row_of(path) : 0 };
 
-	if (rules.per_thread) {
+	if (rules.per_thread && thread_keeps_rows(&threads_with_rows, task->tid, hmlenu(kept))) {
 		sum.tid = task->tid;
 		memcpy(sum.comm, task->comm, sizeof(sum.comm));
 	}
+	has_crowded_threads |= rules.per_thread && !sum.tid;
 	return sum;
 }
 
@@ -126,12 +131,7 @@ static void keep(void *unused, const struct sum *more)
 	sums_add(&sum->sums, &more->sums);
 	if (more->counters)
 		add_readings(counters_of(sum), more->counters);
-	for (size_t i = 0; rules.keeps_rows && i < DOUBLINGS; i++) {
-		if (more->doublings[i] && !sum->doublings[i])
-			sum->doublings[i] = allocated(calloc(DOUBLING_BUCKETS, sizeof(uint64_t)));
-		for (size_t bucket = 0; more->doublings[i] && bucket < DOUBLING_BUCKETS; bucket++)
-			sum->doublings[i][bucket] += more->doublings[i][bucket];
-	}
+	histogram_merge(&sum->histogram, more->histogram);
 }
 
 struct perfgate_reading *sums_counters(const struct task *task, struct path *path)
@@ -213,6 +213,20 @@ static bool has_gains(const struct node *node)
 	return node->counters && first->enabled_ns;
 }
 
+static struct bin *histogram_of(const struct node *node)
+{
+	struct bin *histogram = NULL;
+
+	for (size_t i = 0; i < DOUBLINGS; i++) {
+		arena_ref doubling = node->doublings[i];
+		const uint64_t *counts = arena_at(arena, doubling);
+
+		for (size_t j = 0; doubling && j < DOUBLING_BUCKETS; j++)
+			histogram_add(&histogram, i * DOUBLING_BUCKETS + j, counts[j]);
+	}
+	return histogram;
+}
+
 static void visit_node(const struct task *task, arena_ref ref, const struct snapshot *snapshot,
 		       sum_visitor *visit, void *context)
 {
@@ -252,9 +266,9 @@ static void visit_node(const struct task *task, arena_ref ref, const struct snap
 		sum.sums.worst[i] =
 			(struct perfgate_call){ clock_to_monotonic(node->worst[i].start_ns),
 						node->worst[i].duration_ns, task->tid, 0 };
-	for (size_t i = 0; calls.calls && i < DOUBLINGS; i++)
-		sum.doublings[i] = node->doublings[i] ? arena_at(arena, node->doublings[i]) : NULL;
+	sum.histogram = calls.calls && rules.keeps_rows ? histogram_of(node) : NULL;
 	visit(context, &sum);
+	arrfree(sum.histogram);
 }
 
 /* Returns the time of its outermost calls. Rows get their numbers in the order in which paths came. */
@@ -314,7 +328,8 @@ void sums_end_task(struct task *task)
 
 void sums_pause(bool pause)
 {
-	for_each(task, live_tasks) sums_end_task(*task);
+	for_each(task, live_tasks)
+		sums_end_task(*task);
 	is_paused = pause;
 }
 
@@ -333,7 +348,7 @@ void sums_open(struct task *task)
 
 bool sums_close(struct task *task, struct log_entry *call)
 {
-	uint64_t length_ns = tasks_now_ns - task->opened_ns, counts[DOUBLING_BUCKETS] = { 0 };
+	uint64_t length_ns = tasks_now_ns - task->opened_ns;
 	bool is_call = !is_paused && unnamed_counts(task, named_time(task));
 	struct sum sum = blank_sum(task, empty_path);
 
@@ -346,9 +361,9 @@ bool sums_close(struct task *task, struct log_entry *call)
 	sum.sums.min_ns = length_ns;
 	sum.sums.worst[0] = (struct perfgate_call){ clock_to_monotonic(call->start_ns), length_ns,
 						    task->tid, 0 };
-	counts[bucket_of(length_ns) % DOUBLING_BUCKETS] = 1;
-	sum.doublings[bucket_of(length_ns) / DOUBLING_BUCKETS] = counts;
+	histogram_add(&sum.histogram, bucket_of(length_ns), rules.keeps_rows);
 	keep(NULL, &sum);
+	arrfree(sum.histogram);
 	return true;
 }
 
@@ -379,28 +394,23 @@ struct copy {
 static void add_to_rows(void *context, const struct sum *sum)
 {
 	struct perfgate_row row = { .path = sum->row, .tid = sum->tid, .sums = sum->sums };
-	uint64_t histogram[PERFGATE_BUCKETS] = { 0 };
 	const struct copy *copy = context;
 	struct rows *rows = copy->rows;
 
-	while (rows->nr_paths < arrlenu(row_paths))
-		rows_add_path(rows, &row_paths[rows->nr_paths]);
+	while (arrlenu(rows->paths) < arrlenu(row_paths))
+		rows_add_path(rows, &row_paths[arrlenu(rows->paths)]);
 	memcpy(row.comm, sum->comm, sizeof(row.comm));
 	add_readings(row.counters, sum->counters);
 	copy->merge(row.counters);
-	for (size_t i = 0; i < DOUBLINGS; i++) {
-		if (sum->doublings[i])
-			memcpy(&histogram[i * DOUBLING_BUCKETS], sum->doublings[i],
-			       DOUBLING_BUCKETS * sizeof(uint64_t));
-	}
-	rows_add(rows, &row, histogram);
+	rows_add(rows, &row, sum->histogram);
 }
 
 void sums_copy(struct rows *rows, readings_merger *merge)
 {
 	row_of(empty_path);
 	rows_begin_reading(rows);
-	if (!rows->nr_paths)
+	if (!rows->paths)
 		rows_add_path(rows, &row_paths[0]);
 	visit_all(add_to_rows, &(struct copy){ rows, merge });
+	rows->is_crowded |= has_crowded_threads;
 }

@@ -56,8 +56,7 @@ static uint64_t released_ns;
 
 static void unmap(void)
 {
-	for_each(buffer, buffers)
-	{
+	for_each(buffer, buffers) {
 		if (buffer->page)
 			munmap(buffer->page, length);
 		buffer->page = NULL;
@@ -67,7 +66,8 @@ static void unmap(void)
 void task_log_close(void)
 {
 	unmap();
-	for_each(buffer, buffers) close(buffer->fd);
+	for_each(buffer, buffers)
+		close(buffer->fd);
 	arrfree(buffers);
 	arrfree(queue);
 }
@@ -76,8 +76,7 @@ static bool map(size_t bytes)
 {
 	unmap();
 	length = bytes + getpagesize();
-	for_each(buffer, buffers)
-	{
+	for_each(buffer, buffers) {
 		void *page = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, buffer->fd, 0);
 
 		if (page == MAP_FAILED)
@@ -215,8 +214,9 @@ uint64_t task_log_read(void (*take)(const struct task_event *event), struct task
 	arena_ref threads = __atomic_exchange_n(&arena->new_threads, 0, __ATOMIC_SEQ_CST);
 	ptrdiff_t due = 0;
 
-	for_each(buffer, buffers) * (buffer->has_switches ? &losses->switches : &losses->tasks) |=
-		!read_buffer(buffer->page);
+	for_each(buffer, buffers)
+		*(buffer->has_switches ? &losses->switches : &losses->tasks) |=
+			!read_buffer(buffer->page);
 	read_new_threads(threads);
 	if (queue)
 		qsort(queue, arrlenu(queue), sizeof(*queue), compare_events);

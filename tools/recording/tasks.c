@@ -18,10 +18,12 @@ uint64_t tasks_now_ns;
 struct rules rules;
 bool tasks_have_called;
 
-static struct {
+struct task_entry {
 	uint32_t key;
 	struct tenancy *value;
-} * tenants;
+};
+
+static struct task_entry *tenants;
 static struct move *all_moves; /* in scope all */
 static size_t open_votes;
 
@@ -146,8 +148,7 @@ struct spot task_own_spot(const struct task *task, uint64_t time_ns)
 
 static bool shares_a_path(const struct task *task, uint64_t time_ns)
 {
-	for_each(other, known_tasks)
-	{
+	for_each(other, known_tasks) {
 		if ((rules.scope == PERFGATE_SCOPE_ALL || (*other)->process == task->process) &&
 		    task_own_spot(*other, time_ns).path->levels)
 			return true;
@@ -291,8 +292,7 @@ void tasks_forget(uint64_t time_ns)
 	ptrdiff_t kept = 0;
 
 	forget_moves(all_moves, time_ns);
-	for_each(each, known_tasks)
-	{
+	for_each(each, known_tasks) {
 		struct task *task = *each;
 
 		forget_moves(task->moves, time_ns);

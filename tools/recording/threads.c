@@ -20,8 +20,7 @@ static void note_gate(const struct task *task)
 
 void threads_note_gates(void)
 {
-	for_each(task, live_tasks)
-	{
+	for_each(task, live_tasks) {
 		if ((*task)->trail)
 			note_gate(*task);
 	}
@@ -89,7 +88,8 @@ void threads_seed(struct task *task)
 	thread->sealed = thread->depth;
 	if (!task->is_remote)
 		return;
-	for_each(level, task->snapshot) boundary_inherit(arena, thread, (*level)->name);
+	for_each(level, task->snapshot)
+		boundary_inherit(arena, thread, (*level)->name);
 	if (!task->snapshot)
 		inherit_path(thread, task->inherited, task->sealed->levels);
 	thread->asks_always = true;
@@ -141,8 +141,7 @@ void threads_pass(struct task *task, const char *name, uint64_t time_ns)
 
 void threads_forget(uint64_t time_ns)
 {
-	for_each(each, known_tasks)
-	{
+	for_each(each, known_tasks) {
 		struct task *task = *each;
 
 		if (task->died_ns > time_ns)

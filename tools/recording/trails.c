@@ -151,7 +151,8 @@ void trail_free(struct trail *trail, bool is_dead)
 
 	if (is_dead || trail->is_past) {
 		find_new_pages(trail);
-		for_each(each, trail->pages) arena_free_page(arena, *each);
+		for_each(each, trail->pages)
+			arena_free_page(arena, *each);
 		for (size_t left = MOST_PAGES; page && left--;) {
 			arena_ref next = *(arena_ref *)arena_at(arena, page);
 

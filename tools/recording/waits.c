@@ -106,8 +106,7 @@ static void settle(struct task *task, bool reads)
 	struct waits *waits = &task->waits;
 	double share = reads ? (double)read_queued_time(task) / (double)waits->long_blocks_ns : 0;
 
-	for_each(wait, waits->undivided)
-	{
+	for_each(wait, waits->undivided) {
 		uint64_t queued_ns = (uint64_t)(MIN(share, 1) * (double)wait->length_ns);
 
 		add(task,

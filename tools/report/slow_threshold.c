@@ -86,7 +86,7 @@ static double longest_interrupt(const struct study *study)
 static struct bias bias_among_neighbours(const struct study *study, size_t threshold)
 {
 	double edge = (double)PERFGATE_BUCKET_START_NS(threshold), reach = longest_interrupt(study);
-	size_t first = bucket_of(edge - reach), last = bucket_of(edge + reach);
+	size_t first = bucket_of_duration(edge - reach), last = bucket_of_duration(edge + reach);
 	double periods = 0, time = 0, rate;
 	struct bias bias;
 

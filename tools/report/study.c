@@ -17,7 +17,7 @@
 #include "rows/figures.h"
 #include "util/numbering.h"
 #include "util/output.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 #define PIECES_AT_ONCE 1024
 
@@ -50,8 +50,8 @@ static size_t level_of(const struct study *study, const char *const *path, size_
 
 static void add_row(struct study *study, const struct row *row)
 {
-	for (size_t i = 0; row->span.histogram && i < PERFGATE_BUCKETS; i++)
-		study->buckets[i].calls += row->span.histogram[i];
+	for_each(bin, row->span.histogram)
+		study->buckets[bin->bucket].calls += bin->calls;
 	study->total_ns += row->figures[TIME].total;
 	study->running_ns += row->figures[TIME].total;
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
@@ -246,24 +246,9 @@ static void join_pieces(void (*join)(const struct piece *piece, uint64_t duratio
 	}
 }
 
-size_t bucket_of(double duration_ns)
-{
-	size_t low = 0, high = PERFGATE_BUCKETS;
-
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if ((double)PERFGATE_BUCKET_START_NS(middle) > duration_ns)
-			high = middle;
-		else
-			low = middle;
-	}
-	return low;
-}
-
 static void add_to_bucket(const struct piece *piece, uint64_t duration_ns)
 {
-	struct bucket *bucket = &piece->study->buckets[bucket_of((double)duration_ns)];
+	struct bucket *bucket = &piece->study->buckets[bucket_of_duration((double)duration_ns)];
 
 	if (!piece->cause) {
 		bucket->hit++;

@@ -79,7 +79,6 @@ void studies_free(void);
 double study_ns_per_period(const struct study *study);
 
 /* The index of the bucket that has a duration; and the time that a bucket's calls took together. */
-size_t bucket_of(double duration_ns);
 double bucket_time(const struct study *study, size_t index);
 
 #endif

@@ -96,11 +96,8 @@ static void print_row(const struct line *line, const struct ratio *ratios)
 	print_figure(line, "calls", "", CALLS);
 	print_figure(line, "time", "ns", TIME);
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		print_value(line, percentiles[i].name, "ns",
-			    row_durations(line->row) ?
-				    row_percentile(line->row, percentiles[i].share) :
-				    NAN,
-			    percentile_has_much_overhead(line->row, percentiles[i].share));
+		print_value(line, percentiles[i].name, "ns", line->row->percentiles[i],
+			    percentile_has_much_overhead(line->row, i));
 	for (size_t i = 0; i < counters->count; i++)
 		print_figure(line, counters->list[i],
 			     counter_is_clock(counters->list[i]) ? "ns" : "", FIRST_COUNTER + i);

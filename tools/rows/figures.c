@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Makes figures of the module's sums: totals, scaling, percentiles, overhead, and the spread of runs. */
+/* Makes figures of a backend's sums: totals, scaling, percentiles, overhead, and the spread of runs. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "rows/figures.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 #define MUCH_OVERHEAD 0.1
 
@@ -22,8 +22,9 @@ static uint64_t less(uint64_t now, uint64_t before)
 static void find_span(const struct rows *rows, struct row *row, enum span span)
 {
 	static struct perfgate_reading zeros[PERFGATE_MAX_COUNTERS];
-	const struct raw_row *before =
-		span == WHOLE_SESSION ? &(struct raw_row){ .counters = zeros } : &row->before;
+	const struct raw_row *before = span == WHOLE_SESSION || !row->before ?
+					       &(struct raw_row){ .counters = zeros } :
+					       row->before;
 	const struct raw_row *now = &row->now;
 	struct perfgate_sums *sums = &row->span.sums;
 
@@ -40,11 +41,8 @@ static void find_span(const struct rows *rows, struct row *row, enum span span)
 			less(now->counters[i].enabled_ns, before->counters[i].enabled_ns),
 			less(now->counters[i].running_ns, before->counters[i].running_ns),
 		};
-	if (now->histogram && !row->span.histogram)
-		row->span.histogram = allocated(calloc(PERFGATE_BUCKETS, sizeof(uint64_t)));
-	for (size_t i = 0; now->histogram && i < PERFGATE_BUCKETS; i++)
-		row->span.histogram[i] =
-			less(now->histogram[i], before->histogram ? before->histogram[i] : 0);
+	arrfree(row->span.histogram);
+	row->span.histogram = histogram_since(now->histogram, before->histogram);
 }
 
 static double running_share(struct perfgate_reading reading)
@@ -69,20 +67,23 @@ static void set_figure(struct figure *figure, double total, double self)
 	figure->running = 1;
 }
 
-static void add_up_counters(const struct rows *rows, struct row *row)
+static void add_readings(const struct rows *rows, struct perfgate_reading *sums,
+			 const struct perfgate_reading *more)
 {
 	for (size_t i = 0; i < rows->room; i++) {
-		struct perfgate_reading *sum = &row->inclusive[i];
+		sums[i].count += more[i].count;
+		sums[i].enabled_ns += more[i].enabled_ns;
+		sums[i].running_ns += more[i].running_ns;
+	}
+}
 
-		*sum = row->span.counters[i];
-		for (size_t j = 0; j < row->nr_inner; j++) {
-			sum->count += row->inner[j]->inclusive[i].count;
-			sum->enabled_ns += row->inner[j]->inclusive[i].enabled_ns;
-			sum->running_ns += row->inner[j]->inclusive[i].running_ns;
-		}
-		set_figure(&row->figures[FIRST_COUNTER + i], scaled(rows, *sum),
+static void add_up_counters(const struct rows *rows, struct row *row,
+			    const struct perfgate_reading *inclusive)
+{
+	for (size_t i = 0; i < rows->room; i++) {
+		set_figure(&row->figures[FIRST_COUNTER + i], scaled(rows, inclusive[i]),
 			   scaled(rows, row->span.counters[i]));
-		row->figures[FIRST_COUNTER + i].running = running_share(*sum);
+		row->figures[FIRST_COUNTER + i].running = running_share(inclusive[i]);
 	}
 }
 
@@ -91,7 +92,7 @@ static double share_of_inner_waits(const struct row *row)
 {
 	double room = row->figures[TIME].total - row->figures[TIME].self, waits = 0;
 
-	for (size_t i = 0; i < row->nr_inner; i++)
+	for (size_t i = 0; i < arrlenu(row->inner); i++)
 		waits += row->inner[i]->figures[BLOCKED].total +
 			 row->inner[i]->figures[PREEMPTED].total;
 	return row->figures[TIME].total && waits > room ? room / waits : 1;
@@ -109,7 +110,7 @@ static void add_up_times(struct row *row)
 		struct figure *wait = &row->figures[BLOCKED + kind];
 
 		set_figure(wait, (double)sums->wait_ns[kind], (double)sums->wait_ns[kind]);
-		for (size_t i = 0; i < row->nr_inner; i++)
+		for (size_t i = 0; i < arrlenu(row->inner); i++)
 			wait->total += floor(share * row->inner[i]->figures[BLOCKED + kind].total);
 	}
 }
@@ -130,7 +131,7 @@ static void estimate_overhead(const struct rows *rows, struct row *row, size_t q
 
 	figure->self_overhead =
 		row->figures[CALLS].total * (opens_gate ? cost->outermost : cost->inside);
-	for (size_t i = 0; i < row->nr_inner; i++) {
+	for (size_t i = 0; i < arrlenu(row->inner); i++) {
 		figure->self_overhead += row->inner[i]->figures[CALLS].total *
 					 cost_of(rows, row->inner[i], quantity)->outside;
 		inner += row->inner[i]->figures[quantity].overhead;
@@ -139,13 +140,40 @@ static void estimate_overhead(const struct rows *rows, struct row *row, size_t q
 	figure->overhead = fmin(figure->self_overhead + inner, figure->total);
 }
 
-static void work_out(const struct rows *rows, struct row *row, enum span span)
+/* The shortest call and the longest few are known exactly, unless the span is part of a session. */
+static double percentile_of(const struct row *row, double share)
 {
-	for (size_t i = 0; i < row->nr_inner; i++)
-		work_out(rows, row->inner[i], span);
+	const struct perfgate_sums *exact = &row->span.sums, *bounds = &row->now.sums;
+	uint64_t count = row_durations(row);
+	uint64_t rank = (uint64_t)fmax(ceil(share * (double)count - 1e-9), 1);
+
+	if (!count)
+		return NAN;
+	if (count - rank < PERFGATE_WORST_CALLS && exact->worst[count - rank].duration_ns)
+		return (double)exact->worst[count - rank].duration_ns;
+	if (rank == 1 && exact->min_ns)
+		return (double)exact->min_ns;
+	return fmin(fmax(bucket_middle(histogram_bucket_at(row->span.histogram, rank)),
+			 (double)bounds->min_ns),
+		    (double)(exact->worst[PERFGATE_WORST_CALLS - 1].duration_ns ?:
+				     bounds->worst[0].duration_ns));
+}
+
+/* Adds the row's counters, with those of the rows inside, to outer_counters. */
+static void work_out(const struct rows *rows, struct row *row, enum span span,
+		     struct perfgate_reading *outer_counters)
+{
+	struct perfgate_reading inclusive[PERFGATE_MAX_COUNTERS] = { 0 };
+
+	for_each(inner, row->inner)
+		work_out(rows, *inner, span, inclusive);
 	find_span(rows, row, span);
 	add_up_times(row);
-	add_up_counters(rows, row);
+	add_readings(rows, inclusive, row->span.counters);
+	add_readings(rows, outer_counters, inclusive);
+	add_up_counters(rows, row, inclusive);
+	for (size_t i = 0; i < NR_PERCENTILES; i++)
+		row->percentiles[i] = percentile_of(row, percentiles[i].share);
 	for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++)
 		estimate_overhead(rows, row, quantity);
 	row->figures[BLOCKED].overhead =
@@ -159,7 +187,8 @@ static void take_mean(struct figure *figure, double runs)
 	figure->self /= runs;
 	figure->overhead /= runs;
 	figure->self_overhead /= runs;
-	figure->of_total.runs = runs;
+	if (figure->spreads)
+		figure->spreads->of_total.runs = runs;
 }
 
 static int compare_rows(const void *a, const void *b, void *data)
@@ -189,36 +218,35 @@ static bool is_empty(const struct rows *rows, const struct row *row)
 	return !row_durations(row);
 }
 
-static void show_inner(struct rows *rows, struct row *outer, bool means)
+static void show(struct rows *rows, struct row **siblings, bool means)
 {
-	if (outer->nr_inner)
-		qsort_r((void *)outer->inner, outer->nr_inner, sizeof(struct row *), compare_rows,
+	if (siblings)
+		qsort_r((void *)siblings, arrlenu(siblings), sizeof(struct row *), compare_rows,
 			rows);
-	for (size_t i = 0; i < outer->nr_inner; i++) {
-		struct row *row = outer->inner[i];
-		size_t place = rows->nr_shown;
+	for_each(each, siblings) {
+		struct row *row = *each;
 
 		if (row->hidden)
 			continue;
 		for (size_t quantity = 0; means && quantity < FIRST_COUNTER + rows->room;
 		     quantity++)
 			take_mean(&row->figures[quantity], rows->runs);
-		rows->shown = grown((void *)rows->shown, rows->nr_shown, sizeof(struct row *));
-		rows->shown[rows->nr_shown++] = row;
-		show_inner(rows, row, means);
-		if (rows->nr_shown == place + 1 && is_empty(rows, row))
-			rows->nr_shown--;
+		arrput(rows->shown, row);
+		show(rows, row->inner, means);
+		if (arrlast(rows->shown) == row && is_empty(rows, row))
+			(void)arrpop(rows->shown);
 	}
 }
 
 void figures_work_out(struct rows *rows, enum span span)
 {
-	for (size_t i = 0; i < rows->top.nr_inner; i++)
-		work_out(rows, rows->top.inner[i], span);
-	free((void *)rows->shown);
-	rows->shown = NULL;
-	rows->nr_shown = 0;
-	show_inner(rows, &rows->top, span == WHOLE_SESSION && rows->runs > 1);
+	struct perfgate_reading all[PERFGATE_MAX_COUNTERS] = { 0 };
+
+	for_each(row, rows->outermost)
+		work_out(rows, *row, span, all);
+	arrfree(rows->shown);
+	show(rows, rows->outermost, span == WHOLE_SESSION && rows->runs > 1);
+	rows->nr_shown = arrlenu(rows->shown);
 }
 
 static void add_run(struct spread *spread, double value)
@@ -230,7 +258,8 @@ static void add_run(struct spread *spread, double value)
 
 double figure_spread(const struct figure *figure, bool per_call)
 {
-	const struct spread *spread = per_call ? &figure->per_call : &figure->of_total;
+	const struct spreads *both = figure->spreads ?: &(struct spreads){ 0 };
+	const struct spread *spread = per_call ? &both->per_call : &both->of_total;
 	double mean = spread->sum / spread->runs;
 
 	if (spread->runs < 2 || !mean)
@@ -249,48 +278,31 @@ void figures_end_run(struct rows *rows)
 			struct figure *figure = &rows->shown[i]->figures[quantity];
 			double calls = rows->shown[i]->figures[CALLS].total;
 
-			add_run(&figure->of_total, figure->total);
+			if (!figure->spreads)
+				figure->spreads = allocated(calloc(1, sizeof(*figure->spreads)));
+			add_run(&figure->spreads->of_total, figure->total);
 			if (calls)
-				add_run(&figure->per_call, figure->total / calls);
+				add_run(&figure->spreads->per_call, figure->total / calls);
 		}
 	}
 }
 
 uint64_t row_durations(const struct row *row)
 {
-	uint64_t count = 0;
-
-	for (size_t i = 0; row->span.histogram && i < PERFGATE_BUCKETS; i++)
-		count += row->span.histogram[i];
-	return count;
+	return histogram_calls(row->span.histogram);
 }
 
-double bucket_middle(size_t index)
+void row_forget_durations(struct row *row)
 {
-	return floor(
-		(double)(PERFGATE_BUCKET_START_NS(index) + PERFGATE_BUCKET_START_NS(index + 1)) /
-		2);
+	arrfree(row->span.histogram);
+	memset(row->span.sums.worst, 0, sizeof(row->span.sums.worst));
+	for (size_t i = 0; i < NR_PERCENTILES; i++)
+		row->percentiles[i] = NAN;
 }
 
-/* The shortest call and the longest few are known exactly, unless the span is part of a session. */
-double row_percentile(const struct row *row, double share)
+double row_unfinished(const struct rows *rows, const struct row *row)
 {
-	const struct perfgate_sums *exact = &row->span.sums, *bounds = &row->now.sums;
-	uint64_t count = row_durations(row), seen = 0;
-	uint64_t rank = (uint64_t)fmax(ceil(share * (double)count - 1e-9), 1);
-	size_t index = 0;
-
-	if (!count)
-		return 0;
-	if (count - rank < PERFGATE_WORST_CALLS && exact->worst[count - rank].duration_ns)
-		return (double)exact->worst[count - rank].duration_ns;
-	if (rank == 1 && exact->min_ns)
-		return (double)exact->min_ns;
-	while ((seen += row->span.histogram[index]) < rank)
-		index++;
-	return fmin(fmax(bucket_middle(index), (double)bounds->min_ns),
-		    (double)(exact->worst[PERFGATE_WORST_CALLS - 1].duration_ns ?:
-				     bounds->worst[0].duration_ns));
+	return (double)row->span.sums.unfinished / (rows->runs ?: 1);
 }
 
 bool is_much_overhead(double overhead, double amount)
@@ -308,11 +320,10 @@ bool row_has_much_overhead(const struct rows *rows, const struct row *row)
 	return false;
 }
 
-bool percentile_has_much_overhead(const struct row *row, double share)
+bool percentile_has_much_overhead(const struct row *row, enum percentile_id which)
 {
-	return row_durations(row) &&
-	       is_much_overhead(row->figures[TIME].overhead,
-				row->figures[CALLS].total * row_percentile(row, share));
+	return is_much_overhead(row->figures[TIME].overhead,
+				row->figures[CALLS].total * row->percentiles[which]);
 }
 
 struct figure row_running_time(const struct row *row)

@@ -18,27 +18,26 @@ void figures_end_run(struct rows *rows);
 /* The standard error of the runs' mean, as a share of it. */
 double figure_spread(const struct figure *figure, bool per_call);
 
-/* How many calls have a duration; and the duration that such a share of them does not exceed. */
+/* How many calls have a duration. */
 uint64_t row_durations(const struct row *row);
-double row_percentile(const struct row *row, double share);
+void row_forget_durations(struct row *row);
+
+/* With repeats, the mean of the runs. */
+double row_unfinished(const struct rows *rows, const struct row *row);
 
 struct percentile {
 	const char *name;
 	double share;
 };
 
-/* Those that programs are given. */
-extern const struct percentile percentiles[5];
-
-/* The duration that stands for a bucket of a histogram. */
-double bucket_middle(size_t index);
+extern const struct percentile percentiles[NR_PERCENTILES];
 
 /* Whether the boundaries make up over a tenth of an amount; or of any of a row's totals. */
 bool is_much_overhead(double overhead, double amount);
 bool row_has_much_overhead(const struct rows *rows, const struct row *row);
 
 /* The same for a percentile, against the overhead of an average call. */
-bool percentile_has_much_overhead(const struct row *row, double share);
+bool percentile_has_much_overhead(const struct row *row, enum percentile_id which);
 
 /* The total and the overhead of the time that was neither blocked nor preempted. */
 struct figure row_running_time(const struct row *row);

@@ -6,7 +6,7 @@
 #include "rows/figures.h"
 #include "rows/print.h"
 #include "rows/ratios.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 #define DIGITS JSON_REAL_PRECISION(12)
 
@@ -36,9 +36,8 @@ static void add_times(json_t *object, const struct rows *rows, const struct row 
 	json_t *waits = put_member(object, "wait_ns", json_object());
 	double divisor = row_divisor(row, per_call);
 
-	for (size_t i = 0; row_durations(row) && i < ARRAY_SIZE(percentiles); i++)
-		put_member(time, percentiles[i].name,
-			   number_json(row_percentile(row, percentiles[i].share)));
+	for (size_t i = 0; !isnan(row->percentiles[P50]) && i < ARRAY_SIZE(percentiles); i++)
+		put_member(time, percentiles[i].name, number_json(row->percentiles[i]));
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		put_member(waits, wait_name(kind),
 			   divisor ? number_json(row->figures[BLOCKED + kind].total / divisor) :
@@ -78,8 +77,7 @@ static json_t *marked_json(const struct row *row)
 	mark_if(list, "total", is_much_overhead(time->overhead, time->total));
 	mark_if(list, "self", is_much_overhead(time->self_overhead, time->self));
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		mark_if(list, percentiles[i].name,
-			percentile_has_much_overhead(row, percentiles[i].share));
+		mark_if(list, percentiles[i].name, percentile_has_much_overhead(row, i));
 	mark_if(list, "running", is_much_overhead(running.overhead, running.total));
 	mark_if(list, "blocked", is_much_overhead(blocked->overhead, blocked->total));
 	return list;
@@ -93,8 +91,7 @@ static void add_figures(json_t *object, const struct rows *rows, const struct ro
 		put_member(object, "comm", text_json(row->comm));
 	}
 	put_member(object, "calls", number_json(row->figures[CALLS].total));
-	put_member(object, "unfinished",
-		   number_json((double)row->span.sums.unfinished / (rows->runs ?: 1)));
+	put_member(object, "unfinished", number_json(row_unfinished(rows, row)));
 	put_member(object, "high_overhead", json_boolean(row_has_much_overhead(rows, row)));
 	put_member(object, "marked", marked_json(row));
 	add_times(object, rows, row, per_call);
@@ -122,13 +119,11 @@ void row_add_json(json_t *object, const struct rows *rows, const struct row *row
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS && calls[i].duration_ns; i++)
 		put_element(worst, call_json(&calls[i]));
 	histogram = put_member(object, "histogram", json_array());
-	for (size_t i = 0; row->span.histogram && i < PERFGATE_BUCKETS; i++) {
-		if (row->span.histogram[i])
-			put_element(histogram,
-				    json_pack("[III]", (json_int_t)PERFGATE_BUCKET_START_NS(i),
-					      (json_int_t)PERFGATE_BUCKET_START_NS(i + 1),
-					      (json_int_t)row->span.histogram[i]));
-	}
+	for_each(bin, row->span.histogram)
+		put_element(histogram,
+			    json_pack("[III]", (json_int_t)PERFGATE_BUCKET_START_NS(bin->bucket),
+				      (json_int_t)PERFGATE_BUCKET_START_NS(bin->bucket + 1),
+				      (json_int_t)bin->calls));
 }
 
 static void add_path(json_t *object, const struct row *row)
@@ -141,17 +136,20 @@ static void add_path(json_t *object, const struct row *row)
 		put_element(path, text_json(names[level]));
 }
 
-json_t *rows_json(const struct rows *rows)
+void rows_print_in_json(FILE *out, const struct rows *rows, json_t *report)
 {
-	json_t *list = json_array();
+	struct json_stream list;
 
+	put_member(report, "runs", count_json(rows->runs ?: 1));
+	list = json_stream_begin(out, report, "by_region");
 	for (size_t i = 0; i < rows->nr_shown; i++) {
-		json_t *object = put_element(list, json_object());
+		json_t *object = json_object();
 
 		add_path(object, rows->shown[i]);
 		row_add_json(object, rows, rows->shown[i]);
+		json_stream_put(&list, object);
 	}
-	return list;
+	json_stream_end(&list);
 }
 
 void rows_print_json_lines(FILE *out, const struct rows *rows, const struct row_style *style)

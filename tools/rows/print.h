@@ -18,7 +18,9 @@ struct row_style {
 void rows_print_table(FILE *out, const struct rows *rows, const struct row_style *style);
 void rows_print_fields(FILE *out, const struct rows *rows, const struct row_style *style);
 void rows_print_json_lines(FILE *out, const struct rows *rows, const struct row_style *style);
-json_t *rows_json(const struct rows *rows);
+
+/* Prints a run's report, which it takes over, with the rows as its last members. */
+void rows_print_in_json(FILE *out, const struct rows *rows, json_t *report);
 
 /* Adds all but the path. */
 void row_add_json(json_t *object, const struct rows *rows, const struct row *row);

@@ -1,56 +1,114 @@
 // SPDX-License-Identifier: MIT
-/* Gathers the module's many rows for a path into one, or one for each thread, in a tree. */
-#include <search.h>
-#include <stdlib.h>
-#include <string.h>
+/* Gathers a backend's many rows for a path into one, or one for each thread, in a tree. */
+#include <math.h>
 
 #include "rows/rows.h"
-#include "util/util.h"
+#include "util/containers.h"
+#include "util/escape.h"
 
-#define ALL_OTHERS UINT32_MAX
+#define ALL_OTHERS INT32_MAX
 
-static int compare_keys(const void *a, const void *b)
+struct path_entry {
+	uint64_t key; /* its parent's id, and its name's number */
+	uint32_t value;
+};
+
+struct row_entry {
+	uint64_t key; /* its thread, and its path's id */
+	struct row *value;
+};
+
+static uint64_t pair(uint32_t high, uint32_t low)
 {
-	const struct row *left = a, *right = b;
+	return (uint64_t)high << 32 | low;
+}
 
-	if (left->tid != right->tid)
-		return left->tid < right->tid ? -1 : 1;
-	return (left->path > right->path) - (left->path < right->path);
+static uint32_t add_path(struct rows *rows, uint32_t parent, const char *name, uint32_t flags)
+{
+	size_t number = number_of(&rows->names, name);
+	struct row_path path = { parent, flags, rows->names.texts.list[number], NULL };
+	uint32_t id = arrlenu(rows->paths);
+
+	arrput(rows->paths, path);
+	if (id && !(flags & PERFGATE_PATH_OTHER))
+		hmput(rows->path_index, pair(parent, number), id);
+	return id;
+}
+
+void rows_add_path(struct rows *rows, const struct perfgate_path *path)
+{
+	add_path(rows, path->parent, path->name, path->flags);
+}
+
+/* 0 if there is none. */
+static uint32_t find_path(const struct rows *rows, uint32_t parent, const char *name)
+{
+	const struct path_entry *entry;
+	size_t number;
+
+	if (!number_find(&rows->names, name, &number))
+		return 0;
+	entry = hmfind(rows->path_index, pair(parent, number));
+	return entry ? entry->value : 0;
+}
+
+uint32_t rows_path_named(struct rows *rows, uint32_t parent, const char *name)
+{
+	return find_path(rows, parent, name) ?: add_path(rows, parent, name, 0);
 }
 
 static struct perfgate_reading *new_readings(const struct rows *rows)
 {
-	return allocated(calloc(rows->room + 1, sizeof(struct perfgate_reading)));
+	return rows->room ? allocated(calloc(rows->room, sizeof(struct perfgate_reading))) : NULL;
 }
 
-static struct row *row_for(struct rows *rows, const struct perfgate_row *from, uint32_t id)
+static struct row *find_row(const struct rows *rows, uint32_t tid, uint32_t id)
 {
-	struct row **found =
-		tfind(&(struct row){ .tid = from->tid, .path = id }, &rows->index, compare_keys);
-	const struct perfgate_path *path = id && id != ALL_OTHERS ? &rows->paths[id] : NULL;
-	struct row *row, *outer;
+	const struct row_entry *entry = hmfind(rows->row_index, pair(tid, id));
 
-	if (found)
-		return *found;
-	outer = path && path->parent ? row_for(rows, from, path->parent) : &rows->top;
-	row = allocated(calloc(1, sizeof(*row)));
-	row->tid = from->tid;
+	return entry ? entry->value : NULL;
+}
+
+struct row *rows_row(struct rows *rows, uint32_t tid, uint32_t id)
+{
+	struct row_path *path = id && id != ALL_OTHERS ? &rows->paths[id] : NULL;
+	struct row *row = find_row(rows, tid, id);
+
+	if (row)
+		return row;
+	row = allocated(
+		calloc(1, sizeof(*row) + (FIRST_COUNTER + rows->room) * sizeof(struct figure)));
+	row->nr_figures = FIRST_COUNTER + rows->room;
+	row->tid = tid;
 	row->path = id;
-	row->name = formatted("%s", path ? path->name : id ? OTHER_PATHS : UNNAMED_REGION);
+	row->name = path ? path->name : id ? OTHER_PATHS : UNNAMED_REGION;
 	row->hidden = path && (path->flags & PERFGATE_PATH_OTHER);
-	row->outer = outer == &rows->top ? NULL : outer;
-	row->level = outer == &rows->top ? 0 : outer->level + 1;
+	row->outer = path && path->parent ? rows_row(rows, tid, path->parent) : NULL;
+	row->level = row->outer ? row->outer->level + 1 : 0;
 	if (row->level == PERFGATE_MAX_LEVELS)
 		die("a path has too many levels, so the tallies are damaged. Run again");
 	row->now.counters = new_readings(rows);
-	row->before.counters = new_readings(rows);
 	row->span.counters = new_readings(rows);
-	row->inclusive = new_readings(rows);
-	row->figures = allocated(calloc(FIRST_COUNTER + rows->room, sizeof(*row->figures)));
-	outer->inner = grown(outer->inner, outer->nr_inner, sizeof(struct row *));
-	outer->inner[outer->nr_inner++] = row;
-	allocated(tsearch(row, &rows->index, compare_keys));
+	for (size_t i = 0; i < NR_PERCENTILES; i++)
+		row->percentiles[i] = NAN;
+	if (row->outer)
+		arrput(row->outer->inner, row);
+	else
+		arrput(rows->outermost, row);
+	if (path && !path->row)
+		path->row = row;
+	hmput(rows->row_index, pair(tid, id), row);
 	return row;
+}
+
+bool thread_keeps_rows(struct thread_with_rows **threads, uint32_t tid, size_t nr_rows)
+{
+	if (hmfind(*threads, tid))
+		return true;
+	if (nr_rows >= MOST_THREAD_ROWS)
+		return false;
+	hmputs(*threads, (struct thread_with_rows){ tid });
+	return true;
 }
 
 void worst_calls_add(struct perfgate_call *worst, const struct perfgate_call *more)
@@ -82,11 +140,12 @@ void sums_add(struct perfgate_sums *sums, const struct perfgate_sums *more)
 }
 
 static void add_to(struct rows *rows, struct row *row, const struct perfgate_row *from,
-		   const uint64_t *histogram)
+		   const struct bin *histogram)
 {
 	struct raw_row *now = &row->now;
 
-	memcpy(row->comm, from->comm, sizeof(row->comm) - 1);
+	if (row->tid == from->tid)
+		memcpy(row->comm, from->comm, sizeof(row->comm) - 1);
 	for (struct row *outer = row->outer; outer; outer = outer->outer)
 		memcpy(outer->comm, row->comm, sizeof(outer->comm));
 	sums_add(&now->sums, &from->sums);
@@ -95,60 +154,69 @@ static void add_to(struct rows *rows, struct row *row, const struct perfgate_row
 		now->counters[i].enabled_ns += from->counters[i].enabled_ns;
 		now->counters[i].running_ns += from->counters[i].running_ns;
 	}
-	if (from->sums.calls == from->sums.unfinished)
-		return;
-	if (!now->histogram)
-		now->histogram = allocated(calloc(PERFGATE_BUCKETS, sizeof(*now->histogram)));
-	for (size_t i = 0; i < PERFGATE_BUCKETS; i++)
-		now->histogram[i] += histogram[i];
+	if (from->sums.calls != from->sums.unfinished)
+		histogram_merge(&now->histogram, histogram);
 }
 
-void rows_add(struct rows *rows, const struct perfgate_row *from, const uint64_t *histogram)
+void rows_add(struct rows *rows, const struct perfgate_row *from, const struct bin *histogram)
 {
-	struct row *row = row_for(rows, from, from->path);
+	uint32_t tid = from->tid;
+	struct row *row;
 
+	if (tid && !thread_keeps_rows(&rows->threads, tid, hmlenu(rows->row_index))) {
+		rows->is_crowded = true;
+		tid = 0;
+	}
+	row = rows_row(rows, tid, from->path);
 	add_to(rows, row, from, histogram);
 	if (row->hidden)
-		add_to(rows, row_for(rows, from, ALL_OTHERS), from, histogram);
+		add_to(rows, rows_row(rows, tid, ALL_OTHERS), from, histogram);
 }
 
-void rows_add_path(struct rows *rows, const struct perfgate_path *path)
+static void clear_raw(struct raw_row *raw)
 {
-	rows->paths = grown(rows->paths, rows->nr_paths, sizeof(*path));
-	rows->paths[rows->nr_paths++] = *path;
-}
-
-static void begin_reading(const struct rows *rows, struct row *outer)
-{
-	for (size_t i = 0; i < outer->nr_inner; i++) {
-		struct row *row = outer->inner[i];
-
-		free(row->before.histogram);
-		free(row->before.counters);
-		row->before = row->now;
-		row->now = (struct raw_row){ .counters = new_readings(rows) };
-		begin_reading(rows, row);
-	}
+	arrfree(raw->histogram);
+	free(raw->counters);
 }
 
 void rows_begin_reading(struct rows *rows)
 {
-	begin_reading(rows, &rows->top);
+	for (size_t i = 0; i < hmlenu(rows->row_index); i++) {
+		struct row *row = rows->row_index[i].value;
+
+		if (row->before)
+			clear_raw(row->before);
+		else
+			row->before = allocated(malloc(sizeof(*row->before)));
+		*row->before = row->now;
+		row->now = (struct raw_row){ .counters = new_readings(rows) };
+	}
 }
 
 struct row *rows_find(const struct rows *rows, const char *const *names, size_t count)
 {
-	const struct row *outer = &rows->top;
-	struct row *found = NULL;
+	uint32_t id = count ? find_path(rows, 0, names[0]) : 0;
 
-	for (size_t level = 0; level < count && outer; level++, outer = found) {
-		found = NULL;
-		for (size_t i = 0; !found && i < outer->nr_inner; i++) {
-			if (!outer->inner[i]->hidden && equal(outer->inner[i]->name, names[level]))
-				found = outer->inner[i];
-		}
-	}
-	return found;
+	for (size_t level = 1; id && level < count; level++)
+		id = find_path(rows, id, names[level]);
+	if (id && rows->paths[id].row)
+		return rows->paths[id].row;
+	if (count == 1 && equal(names[0], UNNAMED_REGION))
+		return find_row(rows, 0, 0);
+	return count == 1 && equal(names[0], OTHER_PATHS) ? find_row(rows, 0, ALL_OTHERS) : NULL;
+}
+
+char *row_path_text(const struct row *row)
+{
+	char *name = escaped(row->name, ""), *outer, *text;
+
+	if (!row->outer)
+		return name;
+	outer = row_path_text(row->outer);
+	text = formatted("%s > %s", outer, name);
+	free(outer);
+	free(name);
+	return text;
 }
 
 size_t row_path(const struct row *row, const char *names[PERFGATE_MAX_LEVELS])
@@ -165,19 +233,16 @@ const char *wait_name(unsigned int kind)
 	return kind == PERFGATE_WAIT_BLOCKED ? "blocked" : "preempted";
 }
 
-static void free_row(void *node)
+static void free_row(struct row *row)
 {
-	struct row *row = node;
-	struct raw_row *raws[] = { &row->now, &row->before, &row->span };
-
-	for (size_t i = 0; i < ARRAY_SIZE(raws); i++) {
-		free(raws[i]->histogram);
-		free(raws[i]->counters);
-	}
-	free((char *)row->name);
-	free((void *)row->inner);
-	free(row->inclusive);
-	free(row->figures);
+	clear_raw(&row->now);
+	clear_raw(&row->span);
+	if (row->before)
+		clear_raw(row->before);
+	free(row->before);
+	for (size_t quantity = 0; quantity < row->nr_figures; quantity++)
+		free(row->figures[quantity].spreads);
+	arrfree(row->inner);
 	free(row);
 }
 
@@ -185,11 +250,16 @@ void rows_free(struct rows *rows)
 {
 	if (!rows)
 		return;
-	tdestroy(rows->index, free_row);
+	for (size_t i = 0; i < hmlenu(rows->row_index); i++)
+		free_row(rows->row_index[i].value);
+	hmfree(rows->row_index);
+	hmfree(rows->path_index);
+	hmfree(rows->threads);
+	numbering_free(&rows->names);
 	words_free(&rows->counters);
 	words_free(&rows->functions);
-	free((void *)rows->top.inner);
-	free((void *)rows->shown);
-	free(rows->paths);
+	arrfree(rows->outermost);
+	arrfree(rows->shown);
+	arrfree(rows->paths);
 	free(rows);
 }

@@ -5,6 +5,7 @@
 
 #include "rows/figures.h"
 #include "rows/stored.h"
+#include "util/containers.h"
 #include "util/escape.h"
 #include "util/json.h"
 #include "util/trailer.h"
@@ -29,10 +30,8 @@ static json_t *row_json(const struct row *row)
 	     call < sums->worst + PERFGATE_WORST_CALLS && call->duration_ns; call++)
 		put_element(worst, json_pack(CALL, (wide)call->start_ns, (wide)call->duration_ns,
 					     (int)call->tid));
-	for (int i = 0; row->now.histogram && i < PERFGATE_BUCKETS; i++) {
-		if (row->now.histogram[i])
-			put_element(histogram, json_pack(BUCKET, i, (wide)row->now.histogram[i]));
-	}
+	for_each(bin, row->now.histogram)
+		put_element(histogram, json_pack(BUCKET, (int)bin->bucket, (wide)bin->calls));
 	return json_pack(ROW, "path", (int)row->path, "sums", (wide)sums->calls,
 			 (wide)sums->unfinished, (wide)sums->total_ns, (wide)sums->self_ns,
 			 (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1],
@@ -40,12 +39,12 @@ static json_t *row_json(const struct row *row)
 }
 
 /* The row (other) is made again from those that it stands for. */
-static void add_rows(json_t *list, const struct rows *rows, const struct row *outer)
+static void add_rows(json_t *list, const struct rows *rows, struct row *const *siblings)
 {
-	for (size_t i = 0; i < outer->nr_inner; i++) {
-		if (outer->inner[i]->path < rows->nr_paths)
-			put_element(list, row_json(outer->inner[i]));
-		add_rows(list, rows, outer->inner[i]);
+	for_each(row, siblings) {
+		if ((*row)->path < arrlenu(rows->paths))
+			put_element(list, row_json(*row));
+		add_rows(list, rows, (*row)->inner);
 	}
 }
 
@@ -64,21 +63,20 @@ bool rows_store(const struct rows *rows, bool has_waits, const char *file)
 	}
 	for (size_t i = 0; i < rows->functions.count; i++)
 		put_element(functions, text_json(rows->functions.list[i]));
-	for (const struct perfgate_path *path = rows->paths; path < rows->paths + rows->nr_paths;
-	     path++) {
+	for_each(path, rows->paths) {
 		char *text = in_hexadecimal(path->name);
 
 		put_element(paths, json_pack(PATH, "parent", (int)path->parent, "flags",
 					     (int)path->flags, "name", text));
 		free(text);
 	}
-	add_rows(put_member(all, "rows", json_array()), rows, &rows->top);
+	add_rows(put_member(all, "rows", json_array()), rows, rows->outermost);
 	return trailer_add(file, TRAILER_DURATIONS, all);
 }
 
 static bool load_path(struct rows *rows, json_t *entry)
 {
-	struct perfgate_path path = { .id = rows->nr_paths };
+	struct perfgate_path path = { .id = arrlenu(rows->paths) };
 	char name[2 * PERFGATE_MAX_NAME + 1];
 	const char *digits;
 
@@ -95,7 +93,7 @@ static bool load_path(struct rows *rows, json_t *entry)
 
 static bool load_row(struct rows *rows, json_t *entry)
 {
-	uint64_t histogram[PERFGATE_BUCKETS] = { 0 };
+	struct bin *histogram = NULL;
 	struct perfgate_row row = { 0 };
 	struct perfgate_sums *sums = &row.sums;
 	json_t *worst, *buckets, *item;
@@ -106,7 +104,7 @@ static bool load_row(struct rows *rows, json_t *entry)
 	if (json_unpack(entry, ROW, "path", &row.path, "sums", &sums->calls, &sums->unfinished,
 			&sums->total_ns, &sums->self_ns, &sums->min_ns, &sums->wait_ns[0],
 			&sums->wait_ns[1], "worst", &worst, "histogram", &buckets) ||
-	    row.path >= rows->nr_paths || json_array_size(worst) > PERFGATE_WORST_CALLS)
+	    row.path >= arrlenu(rows->paths) || json_array_size(worst) > PERFGATE_WORST_CALLS)
 		return false;
 	json_array_foreach(worst, i, item) {
 		if (json_unpack(item, CALL, &sums->worst[i].start_ns, &sums->worst[i].duration_ns,
@@ -116,11 +114,12 @@ static bool load_row(struct rows *rows, json_t *entry)
 	json_array_foreach(buckets, i, item) {
 		if (json_unpack(item, BUCKET, &bucket, &count) || bucket >= PERFGATE_BUCKETS ||
 		    count < 0)
-			return false;
-		histogram[bucket] = count;
+			break;
+		histogram_add(&histogram, bucket, count);
 	}
 	rows_add(rows, &row, histogram);
-	return true;
+	arrfree(histogram);
+	return i == json_array_size(buckets);
 }
 
 static bool load(struct rows *rows, json_t *all)
@@ -145,7 +144,7 @@ static bool load(struct rows *rows, json_t *all)
 		if (!load_row(rows, item))
 			return false;
 	}
-	return rows->nr_paths;
+	return arrlenu(rows->paths);
 }
 
 struct rows *rows_load(const char *path, bool *has_waits)

@@ -101,7 +101,7 @@ static char *with_spread(const struct sheet *sheet, char *text, const struct fig
 
 static void add_times(struct sheet *sheet, const struct row *row)
 {
-	static const double shares[] = { 0.5, 0.99, 1 };
+	static const enum percentile_id shown[] = { P50, P99, LONGEST };
 	const struct figure *time = &row->figures[TIME];
 	double divisor = row_divisor(row, sheet->style->per_call);
 	bool timed = time->total && divisor;
@@ -115,9 +115,9 @@ static void add_times(struct sheet *sheet, const struct row *row)
 		add_time(sheet, false, 0, ' ');
 	add_time(sheet, timed, time->self / divisor,
 		 overhead_mark(sheet, time->self_overhead, time->self));
-	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
-		add_time(sheet, row_durations(row), row_percentile(row, shares[i]),
-			 mark_if(sheet, percentile_has_much_overhead(row, shares[i])));
+	for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
+		add_time(sheet, !isnan(row->percentiles[shown[i]]), row->percentiles[shown[i]],
+			 mark_if(sheet, percentile_has_much_overhead(row, shown[i])));
 	if (!sheet->style->waits)
 		return;
 	add_time(sheet, timed, running.total / divisor,
@@ -176,7 +176,8 @@ static void add_thread(struct sheet *sheet, const struct row *row)
 	if (row->tid)
 		table_caption(sheet->table, " %s-%u", comm, row->tid);
 	else
-		table_caption(sheet->table, " (followers)");
+		table_caption(sheet->table,
+			      sheet->rows->is_crowded ? " (other threads)" : " (followers)");
 	free(comm);
 }
 

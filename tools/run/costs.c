@@ -13,7 +13,7 @@
 /* A median leaves out the calls that were preempted. A counter has only its mean. */
 static double per_call(const struct row *row, size_t quantity)
 {
-	return quantity == TIME ? row_percentile(row, 0.5) :
+	return quantity == TIME ? row->percentiles[P50] :
 				  row->figures[quantity].total / row->figures[CALLS].total;
 }
 

@@ -3,9 +3,7 @@
  * The module sees a benchmark's timed loop as a few long calls, and the bridge says how many iterations
  * those had. Its word is taken only if it has counted the same calls. The overhead stays that of the calls.
  */
-#include <stdlib.h>
-#include <string.h>
-
+#include "rows/figures.h"
 #include "run/iterations.h"
 #include "trigger/bridge_notes.h"
 #include "util/util.h"
@@ -58,11 +56,11 @@ void iterations_end_run(struct rows *rows)
 
 		if (!agrees(&claim, row))
 			continue;
-		replace_value(&row->figures[CALLS].of_total, calls, iterations);
+		replace_value(&row->figures[CALLS].spreads->of_total, calls, iterations);
 		for (size_t quantity = TIME; quantity < FIRST_COUNTER + rows->room; quantity++) {
 			struct figure *figure = &row->figures[quantity];
 
-			replace_value(&figure->per_call, figure->total / calls,
+			replace_value(&figure->spreads->per_call, figure->total / calls,
 				      figure->total / iterations);
 		}
 	}
@@ -88,9 +86,7 @@ const char *iterations_replace_calls(struct rows *rows)
 		}
 		calls->total = calls->self = (double)claim.iterations / (rows->runs ?: 1);
 		/* No single iteration has been timed. */
-		free(row->span.histogram);
-		row->span.histogram = NULL;
-		memset(row->span.sums.worst, 0, sizeof(row->span.sums.worst));
+		row_forget_durations(row);
 	}
 	return left;
 }

@@ -111,7 +111,7 @@ static void add_warnings(json_t *report, const struct warning *warnings)
 }
 
 static json_t *summary_json(const struct plan *plan, const struct result *result,
-			    const struct rows *rows, const struct warning *warnings)
+			    const struct warning *warnings)
 {
 	json_t *report = json_object();
 
@@ -124,10 +124,6 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 	put_member(report, "selected", words_json(plan->options.regions.list));
 	stats_add_json(report, &result->stats);
 	add_openers(report, &result->openers);
-	if (rows) {
-		put_member(report, "runs", count_json(rows->runs ?: 1));
-		put_member(report, "by_region", rows_json(rows));
-	}
 	add_warnings(report, warnings);
 	return report;
 }
@@ -135,7 +131,12 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
 			const struct warning *warnings)
 {
-	print_and_free_json(file, summary_json(plan, result, result->rows, warnings));
+	json_t *report = summary_json(plan, result, warnings);
+
+	if (result->rows)
+		rows_print_in_json(file, result->rows, report);
+	else
+		print_and_free_json(file, report);
 }
 
 /* Zero unless it is a regular file. */
@@ -163,7 +164,7 @@ bool summary_store(const struct plan *plan, const struct result *result,
 
 	if (!changed.tv_sec || !memcmp(&changed, &result->older_profile, sizeof(changed)) ||
 	    !result->stats.filtered_events ||
-	    trailer_add(plan->profile, TRAILER_RUN, summary_json(plan, result, NULL, warnings)))
+	    trailer_add(plan->profile, TRAILER_RUN, summary_json(plan, result, warnings)))
 		return true;
 	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them",
 	    plan->profile, strerror(errno));

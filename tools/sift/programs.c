@@ -107,8 +107,7 @@ static void add_id(struct bytes *feature, const char *name, const struct build_i
 
 static bool had_other_build(struct programs *programs, size_t name, const struct build_id *id)
 {
-	for_each(code, programs->maps)
-	{
+	for_each(code, programs->maps) {
 		if (code->name == name && code->id.size && memcmp(&code->id, id, sizeof(*id)) != 0)
 			return true;
 	}
@@ -119,8 +118,7 @@ void programs_identify(struct programs *programs, struct bytes *feature, struct 
 {
 	bool *done = allocated(calloc(programs->names.texts.count + 1, sizeof(*done)));
 
-	for_each(code, programs->maps)
-	{
+	for_each(code, programs->maps) {
 		const char *name = programs->names.texts.list[code->name];
 		struct build_id id;
 

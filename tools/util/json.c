@@ -116,10 +116,39 @@ double number_member(const json_t *object, const char *key)
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+/* Jansson would write each token by itself. */
+static void dump_and_free(FILE *file, json_t *value, size_t flags)
+{
+	char *text = allocated(json_dumps(value, flags));
+
+	json_decref(value);
+	fputs(text, file);
+	free(text);
+}
+
 void print_and_free_json(FILE *file, json_t *value)
 {
-	if (json_dumpf(value, file, JSON_INDENT(2)) && !ferror(file))
-		die("out of memory");
+	dump_and_free(file, value, JSON_INDENT(2));
 	fputc('\n', file);
-	json_decref(value);
+}
+
+struct json_stream json_stream_begin(FILE *file, json_t *object, const char *key)
+{
+	char *members = allocated(json_dumps(object, JSON_INDENT(2) | JSON_EMBED));
+
+	fprintf(file, "{%.*s,\n  \"%s\": [", (int)strlen(members) - 1, members, key);
+	free(members);
+	json_decref(object);
+	return (struct json_stream){ .file = file };
+}
+
+void json_stream_put(struct json_stream *stream, json_t *element)
+{
+	fputs(stream->count++ ? ",\n    " : "\n    ", stream->file);
+	dump_and_free(stream->file, element, 0);
+}
+
+void json_stream_end(struct json_stream *stream)
+{
+	fputs(stream->count ? "\n  ]\n}\n" : "]\n}\n", stream->file);
 }

@@ -39,4 +39,15 @@ double number_member(const json_t *object, const char *key);
 /* A failure to write is left in ferror(). */
 void print_and_free_json(FILE *file, json_t *value);
 
+/* Prints an object whose last member is a list too long to hold in memory, with an element on each line. */
+struct json_stream {
+	FILE *file;
+	size_t count;
+};
+
+/* Both take their value over. The object must have a member. */
+struct json_stream json_stream_begin(FILE *file, json_t *object, const char *key);
+void json_stream_put(struct json_stream *stream, json_t *element);
+void json_stream_end(struct json_stream *stream);
+
 #endif

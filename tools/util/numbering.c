@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* Numbers for texts. A JSON object serves as the hash table. */
+/* Numbers for texts. */
+#include "util/containers.h"
 #include "util/numbering.h"
-#include "util/util.h"
+
+struct number {
+	char *key;
+	size_t value;
+};
 
 bool number_find(const struct numbering *numbering, const char *text, size_t *number)
 {
-	json_t *known = json_object_get(numbering->index, text);
+	const struct number *known = shfind(numbering->index, text);
 
-	*number = json_integer_value(known);
+	*number = known ? known->value : 0;
 	return known;
 }
 
@@ -19,14 +24,12 @@ size_t number_of(struct numbering *numbering, const char *text)
 		return number;
 	number = numbering->texts.count;
 	words_add(&numbering->texts, text);
-	numbering->index = numbering->index ?: json_object();
-	if (json_object_set_new_nocheck(numbering->index, text, json_integer((json_int_t)number)))
-		die("out of memory");
+	shput(numbering->index, numbering->texts.list[number], number);
 	return number;
 }
 
 void numbering_free(struct numbering *numbering)
 {
 	words_free(&numbering->texts);
-	json_decref(numbering->index);
+	shfree(numbering->index);
 }

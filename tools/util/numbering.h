@@ -4,14 +4,12 @@
 
 #include <stdbool.h>
 
-#include <jansson.h>
-
 #include "util/words.h"
 
 /* Gives each text the next number, from 0. One that is all zeros is empty. */
 struct numbering {
 	struct words texts; /* by number; each stays where it is */
-	json_t *index;
+	struct number *index;
 };
 
 size_t number_of(struct numbering *numbering, const char *text);
