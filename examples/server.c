@@ -3,7 +3,7 @@
  * A small server with named regions. It answers GET /search?q=WORD from a list of documents. Its
  * client is a child process, which has no regions and so stays out of the profile.
  *
- *   perfgate record --by-region ./server && perfgate report
+ *   perfgate record ./server && perfgate report
  */
 #include <ctype.h>
 #include <err.h>
@@ -49,7 +49,7 @@ STEP static void load_documents(void)
 STEP static const char *parse_request(char *request)
 {
 	PERFGATE_REGION("parse");
-	const char *query = strchrnul(request, '=');
+	const char *query = request + strcspn(request, "=");
 
 	for (char *c = request; *c; c++)
 		*c = (char)tolower((unsigned char)*c);

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2207
-# bash completion for perfgate. What follows the gate options is left to perf's own completion.
+# bash completion for perfgate. What is not one of its options is left to perf's own completion.
 
 # Takes the gate options from --help, as --name or --name=VALUE, so that no list here can go stale.
 _perfgate_options() {
-	"$1" --help 2>/dev/null | sed -n 's/^  \(--[^ []*\).*/\1/p'
+	"$1" "$2" --help 2>/dev/null | sed -n 's/^  \(--[^ []*\).*/\1/p'
 }
 
 _perfgate_value() {
@@ -74,7 +74,7 @@ _perfgate() {
 	*) return ;;
 	esac
 
-	options=$'\n'$(_perfgate_options "${words[0]/#\~/$HOME}")$'\n'
+	options=$'\n'$(_perfgate_options "${words[0]/#\~/$HOME}" "${words[1]}")$'\n'
 	for (( ; first < cword; first++)); do
 		if [[ $options == *$'\n'"${words[first]}="* ]]; then
 			((first++))
@@ -83,15 +83,18 @@ _perfgate() {
 		fi
 	done
 
-	if ((first > cword)) || [[ $first == "$cword" && $options == *$'\n'"${cur%%=*}="* && $cur == *=* ]]; then
-		((first > cword)) || prev=${cur%%=*} cur=${cur#*=}
+	# Ours may stand among perf's, but not among another profiler's.
+	local ours=()
+	if [[ ${words[1]} == run ]] && ((first < cword)) || [[ " ${words[*]:2:cword-2} " == *' -- '* ]]; then
+		options=
+	fi
+	[[ $cur != --*=* || $options != *$'\n'"${cur%%=*}="* ]] || prev=${cur%%=*} cur=${cur#*=}
+	if [[ $options == *$'\n'"$prev="* ]]; then
 		value=${options#*$'\n'"$prev="}
 		_perfgate_value "${value%%$'\n'*}"
 		return
 	fi
-
-	local ours=()
-	if [[ $first == "$cword" && $cur == -* ]]; then
+	if [[ $cur == -* ]]; then
 		ours=($(compgen -W "$(cut -d= -f1 <<<"$options")" -- "$cur"))
 	fi
 	if [[ ${words[1]} != run ]]; then

@@ -237,7 +237,7 @@ def guest(request, backend):
         booted = SLOT.get(request.param)
         booted.hide_kernel_symbols(not request.node.get_closest_marker("kernel_symbols"))
         booted.provide_module(wants_module, shared=is_light(request.node, booted.kernel))
-        booted.choose_backend(backend)
+        booted.choose_backend(backend if wants_module or backend == "userspace" else "auto")
     except (GuestLost, OSError, SetupError) as error:
         raise pytest.fail.Exception(f"{error}\n{SLOT.check() or ''}", pytrace=False) from None
     yield booted

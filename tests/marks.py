@@ -64,8 +64,9 @@ def counted(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
 
 
 def sampled(guest, *argv, gate=(), tool="perfgate", event=(MARK,), **options):
-    """The marks that `perfgate record` keeps."""
-    guest.run(tool, "record", *gate, *QUICK, "-c", "1", "-e", *event, *argv, **options)
+    """The marks that `perfgate record` keeps, with no labels unless the gate's options ask."""
+    plain = ["--no-labels"] if tool == "perfgate" else []
+    guest.run(tool, "record", *plain, *gate, *QUICK, "-c", "1", "-e", *event, *argv, **options)
     return samples(guest)[event[0]]
 
 

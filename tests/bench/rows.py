@@ -34,7 +34,7 @@ def plural(count, noun):
 
 
 def record(tool, *options, events=1):
-    gate = ("--gate-quiet",) if tool == "perfgate" else ()
+    gate = ("--gate-quiet", "--no-labels") if tool == "perfgate" else ()
     names = ",".join(["cpu-clock/freq=10/"] * events)
     return (tool, "record", *gate, "-q", "-o", "perf.data", "-e", names, *options)
 
@@ -84,7 +84,8 @@ def samples():
     yield Row(plain, ("perf", "record", *marks, *loop("mark")), module=False)
     for fate, start in [("kept", "open"), ("dropped", "closed")]:
         yield Row(f"getppid with a {fate} sample",
-                  ("perfgate", "record", f"--start={start}", *marks, *loop("mark")), plain)
+                  ("perfgate", "record", "--no-labels", f"--start={start}", *marks, *loop("mark")),
+                  plain)
     yield Row("getppid with a labelled sample, two levels deep",
               ("perfgate", "record", "--by-region", *marks, *loop("named")), plain)
 
@@ -108,7 +109,7 @@ def markers():
     yield Row("with a name, under `perfgate record --by-region`",
               ("perfgate", "record", "--by-region", *USUAL, *marker("names", 200_000)), BARE)
     yield Row("with calls, under `perfgate record`",
-              ("perfgate", "record", *USUAL, *marker("calls", 200_000)), BARE)
+              ("perfgate", "record", "--no-labels", *USUAL, *marker("calls", 200_000)), BARE)
     yield Row("with orders to `perf record --control`",
               ("perf", "record", *USUAL, *CONTROL, *marker("control", 2000)), BARE, module=False)
 
@@ -149,8 +150,10 @@ def tallies():
     for name, operation in [(inner, "inner"), (outermost, "outermost")]:
         yield Row(f"{name}, 1,000 sleeping followers",
                   by_region(*loop(operation, 20, followers=1000)), name)
-    yield Row("a boundary under `record --durations`",
-              ("perfgate", "record", "--durations", *record("perfgate", *loop("inner"))[2:]), FLOOR)
+    timed = ("perfgate", "record", "--durations", *record("perfgate", *loop("inner"))[2:])
+    yield Row("a boundary under `record --durations`", timed, FLOOR)
+    yield Row("a boundary under `record --durations --backend=module`",
+              (*timed[:2], "--backend=module", *timed[2:]), FLOOR)
 
 
 def userspace():

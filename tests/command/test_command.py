@@ -32,27 +32,39 @@ def plan(guest, line):
                                 env={"PERF": "true"}).stdout)
 
 
-@pytest.mark.parametrize("line", ["--help", "record --help", "run --scope=all --help"])
-def test_help_lists_the_commands_and_gate_options(line):
-    result = on_host(line)
-    assert (result.returncode, result.stderr) == (0, "")
-    assert "perfgate status" in result.stdout and "--gate-report=FILE" in result.stdout
+def test_help_fits_a_screen_and_each_command_has_its_own_with_an_example():
+    top = on_host("--help").stdout
+    commands = re.findall(r"^  (\w+)  ", top, re.M)
+    assert {"record", "doctor"} <= set(commands)
+    assert len(top.splitlines()) <= 24 and max(map(len, top.splitlines())) <= 80
+    for command in commands:
+        own = on_host(f"help {command}").stdout
+        assert own.startswith(f"Usage: perfgate {command} ")
+        assert re.search(rf"^ +(sudo )?(perfgate {command}|perf record)", own, re.M), command
+        assert command == "perf" or on_host(f"{command} --help").stdout == own
+    assert on_host("record -g --scope=all --help").stdout == on_host("help record").stdout
+    assert "--waits" in on_host("help record").stdout and "--waits" not in on_host(
+        "help stat").stdout
 
 
 @pytest.mark.parametrize("line, message", [
     ("", "no command given"),
-    ("recrod true", "unknown command 'recrod'"),
+    ("recrod true", "unknown command 'recrod'. Did you mean record?"),
     ("run --bogus true", "unknown option '--bogus'"),
     ("run --", "run needs a profiler"),
-    ("status --jsno", "status does not take '--jsno'"),
+    ("status --jsno", "status does not take '--jsno'. Did you mean --json?"),
     ("stat --scope=world true", "Use --scope=team|thread|process|all"),
     ("stat --start", "--start needs a value"),
     ("stat --gate-report -a true", "--gate-report needs a value"),
     ("stat --descendants=no true", "--descendants takes no value"),
     ("stat --any-process true", "Add --scope=all"),
-    ("--scope=thread stat true", "put it right after record, stat or run"),
-    ("record -g --scope thread true", "--scope is a gate option: put it before perf's"),
-    ("stat record -o x --gate-quiet true", "--gate-quiet is a gate option"),
+    ("--scope=thread stat true", "goes after the command"),
+    ("record -g --scope world true", "--scope cannot be 'world'"),
+    ("record -g --durtions true", "unknown option '--durtions'. Did you mean --durations?"),
+    ("stat -e cs --by-reg true", "Did you mean --by-region?"),
+    ("stat --regoin=a true", "Did you mean --region?"),
+    ("run --descendents true", "Did you mean --descendants?"),
+    ("report --slowset=1%", "Did you mean --slowest?"),
     ("stat --scope=team -a true", "Use --scope=all"),
     ("stat --bpf-counters true", "BPF counters run outside the gate"),
     ("stat -db 7", "BPF counters run outside the gate"),
@@ -78,6 +90,20 @@ def test_a_run_that_cannot_work_is_refused_before_the_program_starts(guest):
     assert re.match("125 .* CAP_PERFMON", refusal("--scope=all", "--any-process", user=1000))
     guest.unload()
     assert re.match("125 .* cannot load the module", refusal("--backend=module"))
+
+
+@pytest.mark.userspace
+def test_our_options_may_stand_anywhere_among_perfs_and_perf_gets_the_rest(guest):
+    result = guest.run("perfgate", "stat", "-x,", "--start", "open", "--scale", "--pre", "--scope",
+                       "-e", "cs", "--gate-report=report", "--scope=thread", "echo", "--scope=all",
+                       env={"PERF": "true"})
+    found = json.loads(guest.read("report"))
+    assert (result.returncode, found["start"], found["scope"]) == (0, "open", "thread")
+    assert [word for word in found["command"][2:] if "/" not in word] == [
+        "-x,", "--scale", "--pre", "--scope", "-e", "cs", "echo", "--scope=all"]
+    # These are perf's, though close to --start.
+    guest.run("perfgate", "record", "--stat", "--dry-run")
+    guest.run("perfgate", "record", "--sta", "--dry-run")
 
 
 def test_perf_rejects_its_own_unknown_option_and_gives_its_own_help(guest):
@@ -141,7 +167,7 @@ def test_the_closing_line_appears_on_a_terminal(guest):
         return guest.run("perfgate", *argv, *REGION, tty=True).stderr.splitlines()[-1]
 
     assert re.fullmatch("perfgate: 1 region; 1000 samples kept, 1500 dropped",
-                        last_line("record", *OUTPUT, "-c", "1", "-e", MARK))
+                        last_line("record", "--no-labels", *OUTPUT, "-c", "1", "-e", MARK))
     assert re.fullmatch(r"perfgate: 1 region; open for [\d.]+ ms \(perf's elapsed .* whole run\)",
                         last_line("stat", *STAT))
     assert "perfgate" not in last_line("stat", "--gate-quiet", *STAT)
@@ -162,7 +188,8 @@ def test_the_report_takes_the_place_of_stderr_and_is_json_for_any_bytes(guest):
     name = b'./q"\\\n\xff\xc3\xa9'
     guest.run("ln", "-s", BUILD / "tests/steps", name)
     result = guest.run("perfgate", "record", "--gate-report", "report", "-c", "1", "-e", MARK,
-                       "--no-bpf-event", "-o", b"\xed\xa0\x80\xf0\x9f\x98\x80\xc0\xaf\xe2\x82",
+                       "--no-labels", "--no-bpf-event", "-o",
+                       b"\xed\xa0\x80\xf0\x9f\x98\x80\xc0\xaf\xe2\x82",
                        name, "say", *REGION[1:], tty=True)
     assert "perfgate:" not in result.stderr
     report = json.loads(guest.read_bytes("report").decode())

@@ -67,14 +67,14 @@ def test_ctrl_c_reaches_the_profiler_once_and_a_hang_up_reaches_it_too(guest):
     assert terminal.wait().stdout == "HUP\n"
 
 
-def test_ctrl_c_keeps_the_region_so_far(guest, backend):
+def test_ctrl_c_keeps_the_region_so_far(guest):
     process = guest.spawn("perfgate", *RECORD, *PAUSED_IN_REGION, tty=True)
     process.readline()
     process.kill(SIGINT, group=True)
     result = process.wait()
     assert result.returncode == -SIGINT
-    assert result.stderr.splitlines()[-1].startswith("perfgate: 1 region; " + {
-        "module": "1000 samples kept, 500 dropped", "userspace": "open for"}[backend])
+    assert result.stderr.splitlines()[-1].startswith(
+        "perfgate: 1 region; 1000 samples kept, 500 dropped")
     assert samples(guest)[MARK] == 1000
     guest.unload()
 

@@ -70,7 +70,7 @@ def run_doctor(guest, *options, files=(), mounts=(), user=1000, under=(), env=()
                                     *mounts, ""]))
     return guest.run("unshare", "-m", "sh", "-c", IN_MACHINE, "sh", *under, "setpriv",
                      f"--reuid={user}", "perfgate", "doctor", *options,
-                     env={"PERF": "true", **dict(env)}, check=False)
+                     env={"PERF": "true", "PERFGATE_BACKEND": None, **dict(env)}, check=False)
 
 
 def doctor(guest, **machine):
@@ -250,10 +250,10 @@ def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, w
 
 
 @pytest.mark.kernels("6.12")
-def test_a_misspelt_flag_is_refused_with_the_usage(guest):
+def test_a_misspelt_flag_is_refused_with_a_suggestion(guest):
     result = run_doctor(guest, "--json", "--hardwar")
     assert (result.returncode, result.stdout) == (125, "")
-    assert "'--hardwar'. Usage: perfgate doctor [--hardware] [--json]" in result.stderr
+    assert "'--hardwar'. Did you mean --hardware?" in result.stderr
 
 
 def test_a_gate_that_lets_too_much_through_fails_the_last_check(guest):

@@ -19,7 +19,7 @@ TWELVE = [f"armv8_pmuv3/inst_retired,name=e{number}/u" for number in range(12)]
 
 def totals(guest, gate, *argv):
     """Each event's total, as perf report has it, and the ids of the warnings."""
-    guest.run("perfgate", "record", "--gate-report=report", *gate, *QUICK, *argv)
+    guest.run("perfgate", "record", "--gate-report=report", "--no-labels", *gate, *QUICK, *argv)
     sums = collections.Counter()
     for *_, period, event in map(str.split, script(guest, "period")):
         sums[event.rstrip(":")] += int(period)

@@ -197,9 +197,9 @@ def test_closing_line_tells_a_run_that_met_names_of_the_flag(guest):
         return guest.run("perfgate", "record", *argv, tty=True).stderr.splitlines()[-1]
 
     options = (*QUICK, "-c", 1, "-e", MARK)
-    assert "record --by-region" in line(*options, *JOB)
-    assert "perfgate report" in line("--by-region", *options, *JOB)
-    assert "--by-region" not in line(*options, *steps("on m1 off"))
+    assert "record --by-region" in line(*options, "sh", "-c", " ".join(JOB))
+    assert "perfgate report" in line(*options, *JOB)
+    assert "--by-region" not in line(*options, "sh", "-c", "steps on m1 off")
 
 
 @pytest.mark.parametrize("command, warning, paths", [

@@ -31,10 +31,10 @@ def test_each_option_in_perfs_help_takes_the_next_word_just_if_it_does_in_perf(g
     assert takes_word["-e"] and not takes_word["--all-cpus"] and len(takes_word) > 70
 
     def takes_word_in_perfgate(option):
-        """The first misplaced gate option is refused, and another option's value is none."""
-        argv = [BUILD / "bin/perfgate", tool, "-v", option, "--gate-quiet", "--descendants"]
+        """The first wrong gate option is refused, and another option's value is none."""
+        argv = [BUILD / "bin/perfgate", tool, "-v", option, "--gate-quiet=1", "--descendants=1"]
         error = subprocess.run(argv, capture_output=True, text=True).stderr
-        return re.search(r"(--\S+) is a gate option", error)[1] == "--descendants"
+        return re.search(r"(--\S+) takes no value", error)[1] == "--descendants"
 
     assert {option: takes_word_in_perfgate(option) for option in takes_word} == takes_word
 
@@ -119,8 +119,8 @@ def test_a_users_tasks_are_recorded_in_scope_all_just_if_perf_watches_whole_cpus
 @pytest.mark.cpus(2)
 def test_default_event_with_a_count_is_filtered_on_intel(guest, standin, gate, options):
     standin.core(cycles_per_mark=WEIGHT)
-    report = report_of(guest, "record", "--start=closed", *gate, *QUICK, *options, "-c", WEIGHT,
-                       *REGION)
+    report = report_of(guest, "record", "--start=closed", "--no-labels", *gate, *QUICK, *options,
+                       "-c", WEIGHT, *REGION)
     assert (report["samples_kept"], report["switched_events"], report["warned"]) == (100, 0, [])
     assert (sum(samples(guest).values()), standin.bypassed()) == (100, 0)
 
@@ -134,7 +134,7 @@ def test_an_event_whose_name_hides_a_period_keeps_its_symbols_and_is_extrapolate
     guest.write("events/l3_miss", f"event=0x10,weight={WEIGHT},period={WEIGHT}\n")
     guest.run("mount", "--bind", "events", events)
     try:
-        report = report_of(guest, "record", *QUICK, "-e", "cpu/l3_miss/pp", *REGION)
+        report = report_of(guest, "record", "--no-labels", *QUICK, "-e", "cpu/l3_miss/pp", *REGION)
         assert (report["samples_kept"], report["warned"]) == (100, [])
         assert "[unknown]" not in samples(guest, "sym")
         report = report_of(guest, "record", "--extrapolate", *QUICK, "-e", "cpu/l3_miss/", *REGION)

@@ -21,7 +21,8 @@ task_or_system = pytest.mark.parametrize("where", [[], ["-a"]], ids=["task", "sy
 
 def record(guest, gate, *argv, warnings=()):
     """Returns the gate's report, which must have just these warnings."""
-    guest.run("perfgate", "record", "--gate-report=report", "--start=closed", *gate, *QUICK, *argv)
+    guest.run("perfgate", "record", "--gate-report=report", "--start=closed", "--no-labels", *gate,
+              *QUICK, *argv)
     report = json.loads(guest.read("report"))
     assert [warning["id"] for warning in report["warnings"]] == list(warnings)
     return report

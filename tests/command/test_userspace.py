@@ -17,11 +17,13 @@ AUTO = {"PERFGATE_BACKEND": None}
 
 
 @userspace
-def test_it_is_chosen_with_one_line_unless_the_module_is_demanded(guest):
+def test_it_is_chosen_unless_the_module_is_demanded_and_says_so_only_if_that_mattered(guest):
     found = report_of(guest, "stat", *COUNT, *steps(JOB), env=AUTO)
-    notice, count = found["stderr"].splitlines()
-    assert "without the module, which would add" in notice and counts(count) == {MARK: 100}
+    assert "perfgate" not in found["stderr"] and counts(found["stderr"]) == {MARK: 100}
     assert (found["backend"], found["regions"], found["warned"]) == ("userspace", 1, [])
+    busy = ("perfgate", "stat", "-e", "cs:u", *steps("loop:500 on off end"))
+    assert "each of the program's 1000 prctls waited" in guest.run(*busy, env=AUTO).stderr
+    assert "prctls" not in guest.run(*busy).stderr
     refused = guest.run("perfgate", "stat", "--backend=module", "true", check=False)
     assert refused.returncode == 125 and "cannot load the module" in refused.stderr
 

@@ -43,10 +43,11 @@ def entries(stage, section, name):
 
 @pytest.mark.needs("groff-base")
 def test_every_command_and_gate_option_has_an_entry(stage):
-    text = call(BUILD / "bin/perfgate", "--help")
-    names = re.findall(r"^  (?:perfgate (?=\w))?([a-z-]+)", text, re.M)
+    text = "".join(call(BUILD / "bin/perfgate", "help", *command)
+                   for command in ([], ["record"], ["stat"], ["run"]))
+    names = re.findall(r"^  ([a-z-]+)", text, re.M)
     assert {"doctor", "--scope"} <= set(names)
-    assert set(names) - set(re.findall(r"[a-z-]+", entries(stage, 1, "perfgate"))) == {"perfgate"}
+    assert set(names) - set(re.findall(r"[a-z-]+", entries(stage, 1, "perfgate"))) == set()
 
 
 @pytest.mark.needs("groff-base")
@@ -79,7 +80,9 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
     ("perfgate record --gate-quiet --spl", "--split-contexts"),
     ("perfgate record --scope=all --start open --call-g", "--call-graph"),
     ("perfgate stat --open-on=a:b --repe", "--repeat"),
-    ("perfgate stat -a --sco", ""),
+    ("perfgate stat -a --sco", "--scope"),
+    ("perfgate record -g --scope=t", "team thread"),
+    ("perfgate stat -- ./program --sco", ""),
     ("perfgate perf annot", "annotate"),
     ("perfgate run --scope=all -- perf annot", "annotate"),
 ])

@@ -59,8 +59,8 @@ def test_the_library_has_its_released_name_symbols_and_prototypes(tmp_path):
 
 
 def test_commands_and_gate_options_keep_their_names_and_choices():
-    text = call(COMMAND, "--help")
-    assert_kept("command", re.findall(r"^  perfgate (\w+)", text, re.M))
+    assert_kept("command", re.findall(r"^  (\w+)", call(COMMAND, "--help"), re.M))
+    text = "".join(call(COMMAND, command, "--help") for command in ("record", "stat", "run"))
     assert_kept("option", [
         name + choice for name, value in re.findall(r"^  (--[a-z-]+=?)(\S*)", text, re.M)
         for choice in (value.split("|") if value.islower() else [""])])

@@ -139,8 +139,9 @@ class Guest:
         """Under "userspace", an ordinary user runs perfgate, and may count tracepoints."""
         profiler = 1000 if backend == "userspace" else None
         self.env.pop("PERFGATE_BACKEND", None)
-        if profiler:
+        if backend != "auto":
             self.env["PERFGATE_BACKEND"] = backend
+        if profiler:
             self.sysctl("kernel.perf_event_paranoid", -1)
         if profiler != self._profiler:
             self._profiler = profiler

@@ -138,7 +138,11 @@ static int run_diff(char **args)
 
 const struct command command_diff = {
 	.name = "diff",
+	.summary = "compare the profiles of two builds",
 	.usage = "OLD NEW [--fail-above=N%] [--metric NAME] [--region NAME] [--allow ID]\n"
 		 "                  [--format=text|json|markdown] [-o FILE] [--force]",
+	.help = "Shows what changed in each region between two builds.\n"
+		"\n"
+		"    perfgate diff --fail-above=5% old.data perf.data\n",
 	.run = run_diff,
 };

@@ -118,6 +118,15 @@ static int run_doctor(char **args)
 
 const struct command command_doctor = {
 	.name = "doctor",
+	.summary = "check the installation, and print the fix for each failure",
 	.usage = "[--hardware] [--json]",
+	.help = "Checks that this user can profile on this machine, and prints the command that\n"
+		"fixes each failure. It changes nothing. The exit status is 1 if a check failed.\n"
+		"\n"
+		"    perfgate doctor\n"
+		"\n"
+		"Options:\n"
+		"  --hardware    also measure a known loop with the CPU's own counters\n"
+		"  --json        print the results as JSON\n",
 	.run = run_doctor,
 };

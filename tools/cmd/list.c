@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cmd/commands.h"
+#include "run/workload.h"
 #include "symbol/target_files.h"
 #include "symbol/usdt.h"
 #include "trigger/families.h"
@@ -13,9 +14,6 @@
 
 #define USAGE "PROGRAM | -p PID"
 #define STAT "perfgate stat --by-region"
-
-/* Every marker of ours, in any language, reads this variable. */
-#define OWN_MARKERS "PERFGATE_MARKERS"
 
 struct listing {
 	struct elf_file *files; /* the programs, and then their libraries */
@@ -54,7 +52,7 @@ static void list_own_markers(struct listing *listing)
 {
 	const struct elf_file *file = listing->files;
 
-	while (file && !elf_file_has_text(file, OWN_MARKERS))
+	while (file && !workload_file_has_names(file))
 		file = file->next;
 	if (!file)
 		return;
@@ -209,7 +207,7 @@ static int run(char **args)
 	struct elf_file **end;
 	struct target target;
 
-	if (equal(args[0], "--help"))
+	if (equal(args[0], "--help") || equal(args[0], "-h"))
 		return STATUS_WANTS_HELP;
 	target = parse(args);
 	files = target_open_files(&target);
@@ -236,6 +234,13 @@ static int run(char **args)
 
 const struct command command_list = {
 	.name = "list",
+	.summary = "show the markers and USDT probes that a program has",
 	.usage = USAGE,
+	.help = "Shows which regions a program already has: perfgate's own, those for other tools\n"
+		"(NVTX, ITT, Kokkos, LIKWID, Google Benchmark, MPI), and pairs of USDT probes.\n"
+		"Each comes with the command that measures it.\n"
+		"\n"
+		"    perfgate list ./program\n"
+		"    sudo perfgate list -p 1234\n",
 	.run = run,
 };

@@ -3,8 +3,6 @@
 #include "cmd/commands.h"
 #include "perf/ask.h"
 #include "run/child.h"
-#include "run/plan_record.h"
-#include "run/plan_stat.h"
 #include "run/run.h"
 #include "util/util.h"
 
@@ -23,16 +21,25 @@ static int run(char **args)
 		exec_profiler(command.list, true);
 	}
 
-	/* The flag poses as one of perf's, so it may stand anywhere among them. */
+	/* It only sets the default, so a --start before it still counts. */
 	for (; *flag; flag++)
 		flag[0] = flag[1];
 	words_add_until(&command, args, subcommand + 1);
-	return run_profiler(tool == PERF_STAT ? plan_stat : plan_record, command, subcommand + 1,
-			    PERFGATE_START_OPEN);
+	return run_profiler((struct profiler){ tool, .poses_as_perf = true, .command = command },
+			    subcommand + 1);
 }
 
 const struct command command_perf = {
 	.name = "perf",
-	.usage = "record|stat --self-profiling ...   (otherwise plain perf)",
+	.summary = "plain perf, with the added option --self-profiling",
+	.usage = "PERF'S ARGUMENTS",
+	.help = "Runs plain perf, unless record or stat is given --self-profiling. Then the\n"
+		"program can stop and start the events with prctl(PR_TASK_PERF_EVENTS_DISABLE)\n"
+		"and prctl(PR_TASK_PERF_EVENTS_ENABLE). They start enabled.\n"
+		"\n"
+		"    alias perf='perfgate perf'\n"
+		"    perf record --self-profiling ./program\n"
+		"\n"
+		"Since perfgate perf --help is perf's, this text is perfgate help perf.\n",
 	.run = run,
 };

@@ -408,8 +408,13 @@ static int run_report(char **args)
 
 const struct command command_report = {
 	.name = "report",
+	.summary = "show a profile's regions, their durations and top functions",
 	.usage = "[-i FILE] [-o FILE] [--region NAME|PATH] [--slowest=N% | --slower-than=TIME]\n"
 		 "                  [--format=" FORMAT_NAMES "]\n"
 		 "                  [--lines] [--no-inline] [--event NAME] [--top N] [--force]",
+	.help = "Shows the regions of a profile, with the top functions of each.\n"
+		"\n"
+		"    perfgate report\n"
+		"    perfgate report -o report.html\n",
 	.run = run_report,
 };

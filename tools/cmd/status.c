@@ -137,6 +137,14 @@ static int run(char **args)
 
 const struct command command_status = {
 	.name = "status",
+	.summary = "show the kernel module and the runs that use it",
 	.usage = "[--json]",
+	.help = "Shows the module's version, features and limits, and each of your runs that is\n"
+		"using it. Root sees everyone's.\n"
+		"\n"
+		"    perfgate status\n"
+		"\n"
+		"Options:\n"
+		"  --json    print it as JSON\n",
 	.run = run,
 };

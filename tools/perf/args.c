@@ -226,6 +226,8 @@ static int scan_name(struct perf_args *scan, enum perf_tool tool, char **args)
 
 	if (option)
 		return scan_option(scan, option, equals ? equals + 1 : NULL, args, 0);
+	if (scan->nr_unlisted < MAX_UNLISTED_OPTIONS)
+		scan->unlisted[scan->nr_unlisted++] = args[0];
 	if (!strncmp(name, "no-", strlen("no-"))) {
 		option = find_name(tool, name + strlen("no-"));
 		if (option)
@@ -281,7 +283,21 @@ struct perf_args perf_args_scan(enum perf_tool tool, char **args, option_length 
 	if (args[0])
 		scan.traits |= TRAIT_WORKLOAD;
 	scan.workload = args[0];
+	scan.workload_words = args;
 	return scan;
+}
+
+void perf_args_hoist(enum perf_tool tool, char **args, option_length *gate_option_length)
+{
+	for (char **option;
+	     (option = perf_args_scan(tool, args, gate_option_length).gate_option);) {
+		for (int left = gate_option_length(option); left; left--) {
+			char *word = *option;
+
+			memmove(args + 1, args, (option++ - args) * sizeof(*args));
+			*args++ = word;
+		}
+	}
 }
 
 char **perf_args_find_subcommand(char **args)

@@ -16,8 +16,9 @@ enum perf_tool {
 
 #define MAX_EVENT_OPTIONS 1024
 #define MAX_KNOWN_OPTIONS 112
+#define MAX_UNLISTED_OPTIONS 64
 
-/* The one gate option that may stand among perf's own. */
+/* The gate option with which perfgate perf is more than perf. */
 #define OPTION_SELF_PROFILING "--self-profiling"
 
 /* Where an option that chooses events is among the arguments. */
@@ -46,8 +47,11 @@ struct perf_args {
 	char **self_profiling;
 	char **gate_option;
 	const char *pids, *tids, *workload; /* NULL if not given */
+	char **workload_words; /* ended by NULL */
 	char **end; /* where a further option could go */
 	struct given_option given[MAX_KNOWN_OPTIONS];
+	size_t nr_unlisted;
+	const char *unlisted[MAX_UNLISTED_OPTIONS]; /* the first long options that args.c lacks */
 	size_t nr_events;
 	struct event_option events[MAX_EVENT_OPTIONS];
 };
@@ -55,6 +59,9 @@ struct perf_args {
 /* Reads the words after `perf record` or `perf stat`, up to the workload. The function may be NULL. */
 struct perf_args perf_args_scan(enum perf_tool tool, char **args,
 				option_length *gate_option_length);
+
+/* Moves the gate options from among perf's own to the front, and keeps the order of each kind. */
+void perf_args_hoist(enum perf_tool tool, char **args, option_length *gate_option_length);
 
 /* Skips the options that perf takes before its subcommand. */
 char **perf_args_find_subcommand(char **args);

@@ -5,6 +5,7 @@
  */
 #include <regex.h>
 #include <stdlib.h>
+#include <string.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -79,6 +80,18 @@ struct stat_trial ask_perf_to_count(const struct words *selection)
 bool ask_perf_is_missing(void)
 {
 	return perf_prints(WORDS("--version"), "perf not found for kernel");
+}
+
+bool ask_perf_lacks_option(const char *subcommand, const char *word)
+{
+	const char *name = word + strlen(starts_with(word, "--no-") ? "--no-" : "--");
+	char *wanted = formatted("-%.*s", (int)strcspn(name, "="), name);
+	char *known = try_perf(WORDS((char *)subcommand, "--list-opts"), NULL, NULL);
+	bool lacks = strstr(known, "--event ") && !strstr(known, wanted);
+
+	free(known);
+	free(wanted);
+	return lacks;
 }
 
 /* Type 4 is the processor's PMU, and needs no such PMU to be parsed. */

@@ -29,6 +29,9 @@ struct stat_trial ask_perf_to_count(const struct words *selection);
 /* Whether it is Ubuntu's script, and that finds no perf for the running kernel. */
 bool ask_perf_is_missing(void);
 
+/* Whether it has no long option that begins as the word does. False too if it would not say. */
+bool ask_perf_lacks_option(const char *subcommand, const char *word);
+
 /* The module must be loaded. */
 bool ask_perf_sorts_groups(void);
 

@@ -11,6 +11,7 @@
 #include "perf/args.h"
 #include "run/options.h"
 #include "trigger/families.h"
+#include "util/spelling.h"
 #include "util/util.h"
 
 static const char *const scope_names[] = {
@@ -44,16 +45,13 @@ static const char *const backend_names[] = {
 	[BACKEND_USERSPACE] = "userspace",
 };
 
+/* In the order of the help. */
 enum option_id {
-	START,
-	SELF_PROFILING,
-	SCOPE,
-	DESCENDANTS,
-	ANY_PROCESS,
 	BY_REGION,
 	PER_CALL,
 	DURATIONS,
 	WAITS,
+	NO_LABELS,
 	REGION,
 	FROM_MAIN,
 	FUNCTION,
@@ -61,6 +59,11 @@ enum option_id {
 	OPEN_ON,
 	CLOSE_ON,
 	MARKERS,
+	START,
+	SELF_PROFILING,
+	SCOPE,
+	ANY_PROCESS,
+	DESCENDANTS,
 	GATE_BY,
 	CONTEXT,
 	SPLIT_CONTEXTS,
@@ -70,40 +73,61 @@ enum option_id {
 	REQUIRE_REGION,
 	QUIET,
 	REPORT,
+	HELP,
 	OPTION_COUNT,
+};
+
+/* The commands in whose help an option is. */
+enum {
+	RECORD = 1 << 0,
+	STAT = 1 << 1,
+	RUN = 1 << 2,
+	ALL = RECORD | STAT | RUN,
+};
+
+/* Each stands before that option. */
+static const char *const headings[OPTION_COUNT] = {
+	[BY_REGION] = "Named regions",
+	[FROM_MAIN] = "Regions in a program that has none",
+	[START] = "What is measured",
+	[BACKEND] = "The run",
 };
 
 static const struct gate_option {
 	const char *name;
 	const char *value; /* NULL if it takes none */
+	unsigned int commands;
 	const char *help;
 } table[OPTION_COUNT] = {
-	[START] = { "--start", "closed|open", "the gate before the first call (default: closed)" },
-	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, "the same as --start=open" },
-	[SCOPE] = { "--scope", "team|thread|process|all", "whom a call affects (default: team)" },
-	[DESCENDANTS] = { "--descendants", NULL, "also gate profilers that the profiler starts" },
-	[ANY_PROCESS] = { "--any-process", NULL, "in scope all, obey the whole machine's calls" },
-	[BY_REGION] = { "--by-region", NULL, "give samples or counters for each named region" },
-	[PER_CALL] = { "--per-call", NULL, "with stat --by-region, divide by the calls" },
-	[DURATIONS] = { "--durations", NULL, "record --by-region, and how long each call took" },
-	[WAITS] = { "--waits", NULL, "record --durations, and where threads waited" },
-	[REGION] = { "--region", "NAME", "measure only inside that named region" },
-	[FROM_MAIN] = { "--from-main", NULL, "open from main() until the program exits" },
-	[FUNCTION] = { "--function", "[FILE:]SYMBOL", "open while inside that function" },
-	[USDT] = { "--usdt", "[FILE:]PROVIDER[:NAME]", "open between a pair of USDT probes" },
-	[OPEN_ON] = { "--open-on", "EVENT", "open at that tracepoint or probe" },
-	[CLOSE_ON] = { "--close-on", "EVENT", "close at that tracepoint or probe" },
-	[MARKERS] = { "--markers", NULL, "obey NVTX, ITT, Kokkos, LIKWID, benchmarks, MPI" },
-	[GATE_BY] = { "--gate-by", "LIST", "what may move the gate: calls,triggers,names" },
-	[CONTEXT] = { "--context", "LIST", "keep samples in: process,softirq,hardirq,nmi" },
-	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, "give each context its own section" },
-	[EXTRAPOLATE] = { "--extrapolate", NULL, "scale multiplexed samples to true totals" },
-	[TIMINGS] = { "--timings", NULL, "record time enabled and time running" },
-	[BACKEND] = { "--backend", "auto|module|userspace",
-		      "what gates the events (default: auto)" },
-	[REQUIRE_REGION] = { "--require-region", NULL, "fail if the gate never opened" },
-	[QUIET] = { "--gate-quiet", NULL, "print no closing line and no warnings" },
-	[REPORT] = { "--gate-report", "FILE", "write them to FILE as JSON instead" },
+	[BY_REGION] = { "--by-region", NULL, ALL, "break the results down by region" },
+	[PER_CALL] = { "--per-call", NULL, STAT, "with --by-region, divide by the calls" },
+	[DURATIONS] = { "--durations", NULL, RECORD, "--by-region, and time each call" },
+	[WAITS] = { "--waits", NULL, RECORD, "--durations, and where threads blocked" },
+	[NO_LABELS] = { "--no-labels", NULL, RECORD, "do not label or time regions by default" },
+	[REGION] = { "--region", "NAME", ALL, "measure only inside that region" },
+	[FROM_MAIN] = { "--from-main", NULL, ALL, "measure from main() to the exit" },
+	[FUNCTION] = { "--function", "[FILE:]SYMBOL", ALL, "measure inside that function" },
+	[USDT] = { "--usdt", "[FILE:]PROVIDER[:NAME]", ALL, "measure between two USDT probes" },
+	[OPEN_ON] = { "--open-on", "EVENT", ALL, "start at that tracepoint or probe" },
+	[CLOSE_ON] = { "--close-on", "EVENT", ALL, "stop at that tracepoint or probe" },
+	[MARKERS] = { "--markers", NULL, ALL, "use NVTX, ITT, Kokkos, LIKWID, MPI markers" },
+	[START] = { "--start", "closed|open", ALL, "open: measure until the first prctl too" },
+	[SELF_PROFILING] = { OPTION_SELF_PROFILING, NULL, ALL, "the same as --start=open" },
+	[SCOPE] = { "--scope", "team|thread|process|all", ALL,
+		    "which threads a prctl switches (default: team)" },
+	[ANY_PROCESS] = { "--any-process", NULL, ALL, "in scope all, obey any process's prctls" },
+	[DESCENDANTS] = { "--descendants", NULL, ALL, "perf or the profiler is behind a wrapper" },
+	[GATE_BY] = { "--gate-by", "LIST", ALL, "obey only: calls (prctls),triggers,names" },
+	[CONTEXT] = { "--context", "LIST", RECORD | RUN, "keep only: process,softirq,hardirq,nmi" },
+	[SPLIT_CONTEXTS] = { "--split-contexts", NULL, RECORD, "give each of those its own event" },
+	[EXTRAPOLATE] = { "--extrapolate", NULL, RECORD, "scale up multiplexed samples" },
+	[TIMINGS] = { "--timings", NULL, RECORD, "record time enabled and time running" },
+	[BACKEND] = { "--backend", "auto|module|userspace", ALL,
+		      "insist on the kernel module, or avoid it" },
+	[REQUIRE_REGION] = { "--require-region", NULL, ALL, "exit with 3 if no region ran" },
+	[QUIET] = { "--gate-quiet", NULL, ALL, "print no summary and no warnings" },
+	[REPORT] = { "--gate-report", "FILE", ALL, "write them to FILE as JSON instead" },
+	[HELP] = { "--help", NULL, 0, NULL },
 };
 
 const char *scope_name(uint32_t scope)
@@ -215,6 +239,9 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case WAITS:
 		options->waits = true;
 		break;
+	case NO_LABELS:
+		options->no_labels = true;
+		break;
 	case REGION:
 		if (options->regions.count == PERFGATE_MAX_SELECTED)
 			die("more than %d --region options. Name a region that holds several of them",
@@ -306,10 +333,15 @@ bool options_have_probes(const struct gate_options *options)
 	return options->triggers.functions.count || options->triggers.usdt.count;
 }
 
+bool options_have_kernel_triggers(const struct gate_options *options)
+{
+	return options_have_probes(options) || options->triggers.open_on.count ||
+	       options->triggers.close_on.count;
+}
+
 static bool has_triggers(const struct gate_options *options)
 {
-	return options->from_main || options->markers || options_have_probes(options) ||
-	       options->triggers.open_on.count || options->triggers.close_on.count;
+	return options->from_main || options->markers || options_have_kernel_triggers(options);
 }
 
 static bool gates_by(const struct gate_options *options, enum source source)
@@ -383,13 +415,14 @@ enum backend_kind options_usual_backend(void)
 
 char **options_parse(struct gate_options *options, char **args)
 {
-	options->backend = options_usual_backend();
 	const struct gate_option *option;
 
-	for (; args[0] && (option = find(args[0])); args += options_length(args))
+	options->backend = options_usual_backend();
+	for (; args[0] && (option = find(args[0])); args += options_length(args)) {
+		if (option == &table[HELP])
+			return NULL;
 		apply(options, option, value_of(option, args));
-	if (equal(args[0], "--help"))
-		return NULL;
+	}
 	options->durations |= options->waits;
 	options->by_region |= options->durations;
 	options->triggers.by_region = options->by_region;
@@ -405,17 +438,46 @@ void options_free(struct gate_options *options)
 	words_free(&options->regions);
 }
 
-void options_print_help(void)
+const char *options_closest(const char *word)
 {
-	const int help_column = 35;
+	struct spelling spelling = { .word = word };
+
+	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++)
+		spelling_offer(&spelling, option->name);
+	return spelling.best;
+}
+
+static void print_help(unsigned int command)
+{
+	const int help_column = 34;
 
 	for (const struct gate_option *option = table; option < table + OPTION_COUNT; option++) {
-		int width = printf("  %s", option->name);
+		int width;
 
+		if (headings[option - table])
+			printf("\n%s:\n", headings[option - table]);
+		if (!(option->commands & command))
+			continue;
+		width = printf("  %s", option->name);
 		if (option->value)
 			width += printf("=%s", option->value);
 		if (option == &table[MARKERS])
 			width += printf("[=LIST]");
-		printf("%*s%s\n", help_column - width, "", option->help);
+		printf("%*s %s\n", help_column - 1 - width, "", option->help);
 	}
+}
+
+void options_help_for_record(void)
+{
+	print_help(RECORD);
+}
+
+void options_help_for_stat(void)
+{
+	print_help(STAT);
+}
+
+void options_help_for_run(void)
+{
+	print_help(RUN);
 }

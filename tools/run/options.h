@@ -38,6 +38,7 @@ struct gate_options {
 	uint32_t sampling; /* the PERFGATE_SAMPLING_* flags that need helper events */
 	bool timings;
 	bool by_region;
+	bool no_labels; /* by_region is not to be turned on unasked */
 	bool per_call;
 	bool durations;
 	bool waits;
@@ -59,12 +60,20 @@ void options_free(struct gate_options *options);
 /* How many words at the front of args make one gate option; 0 if they are none. */
 int options_length(char **args);
 
-void options_print_help(void);
+/* The option that a word may be a misspelling of, or NULL. */
+const char *options_closest(const char *word);
+
+void options_help_for_record(void);
+void options_help_for_stat(void);
+void options_help_for_run(void);
 
 bool options_shape_samples(const struct gate_options *options);
 
 /* Whether there is a --function or a --usdt. */
 bool options_have_probes(const struct gate_options *options);
+
+/* The same, or an --open-on or a --close-on. */
+bool options_have_kernel_triggers(const struct gate_options *options);
 
 /* The PERFGATE_CONFIG_* flags that they ask for. */
 uint32_t options_config_flags(const struct gate_options *options);

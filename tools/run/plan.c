@@ -2,6 +2,7 @@
 /* The parts of a plan that do not depend on perf's subcommand. */
 #include <stdlib.h>
 
+#include "perf/ask.h"
 #include "run/plan.h"
 #include "util/util.h"
 
@@ -14,47 +15,57 @@ void plan_require_module(const struct plan *plan, bool needed, const char *what,
 	    plan->why_no_module ? ", and perfgate " : "", plan->why_no_module ?: "", instead);
 }
 
-static void check_without_module(const struct plan *plan, const struct perf_args *scan)
+struct module_need plan_need_of_module(const struct gate_options *options,
+				       const struct perf_args *scan)
 {
-	const struct gate_options *options = &plan->options;
-	const struct trigger_options *triggers = &options->triggers;
+	bool keeps_rows = scan->tool == PERF_STAT ? options->by_region : options->durations;
+	unsigned int one_task = TRAIT_NO_INHERIT | (scan->tool == PERF_STAT ? 0 : TRAIT_PER_THREAD);
 
-	plan_require_module(plan, scan->traits & TRAIT_TASKS, "attaching with -p, -t or -u",
-			    "perfgate hears only a program that it starts: name one");
-	plan_require_module(
-		plan, (scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process,
-		"watching whole CPUs, with -a, -C, -G, --any-process or no program,",
-		"perfgate hears only a program that it starts: name one, and leave those out");
-	plan_require_module(
-		plan,
-		options_have_probes(options) || triggers->open_on.count || triggers->close_on.count,
-		"each of --function, --usdt, --open-on and --close-on",
-		"no probe can move the gate: mark the program, or use --from-main or --markers");
-	plan_require_module(plan, options_shape_samples(options),
-			    "each of --context, --split-contexts, --extrapolate and --timings",
-			    "nothing sees a sample as it is taken: leave those out");
-	plan_require_module(plan, scan->traits & TRAIT_OFF_CPU, "--off-cpu",
-			    "nothing gates it: --waits gives each region's waits");
-	plan_require_module(
-		plan,
-		(plan->is_stat ? options->by_region : options->durations) &&
-			(scan->traits &
-			 (plan->is_stat ? TRAIT_NO_INHERIT : TRAIT_NO_INHERIT | TRAIT_PER_THREAD)),
-		"keeping rows with --no-inherit, or with record's --per-thread,",
-		"the calls would be those of all tasks, and the events those of one: leave it out");
-	plan_require_module(plan, options->descendants, "--descendants",
-			    "only the perf that perfgate starts is gated: leave it out");
-	plan_require_module(plan, perf_args_find(scan, "delay") || perf_args_find(scan, "control"),
-			    "combining the gate with perf's -D or --control",
-			    "perfgate switches nothing, and uses --control itself: leave them out");
+	if (scan->traits & TRAIT_TASKS)
+		return (struct module_need){ "attaching with -p, -t or -u",
+					     "perfgate must start the program: name one" };
+	if ((scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process)
+		return (struct module_need){
+			"watching whole CPUs, with -a, -C, -G, --any-process or no program,",
+			"perfgate must start the program: name one, and leave those out"
+		};
+	if (options_have_kernel_triggers(options))
+		return (struct module_need){
+			"each of --function, --usdt, --open-on and --close-on",
+			"no probe can start or stop the events: mark the program, or use --from-main or --markers"
+		};
+	if (options_shape_samples(options))
+		return (struct module_need){
+			"each of --context, --split-contexts, --extrapolate and --timings",
+			"nothing sees a sample as it is taken: leave those out"
+		};
+	if (scan->traits & TRAIT_OFF_CPU)
+		return (struct module_need){
+			"--off-cpu", "use --waits, which gives each region's off-CPU time"
+		};
+	if (keeps_rows && (scan->traits & one_task))
+		return (struct module_need){
+			"timing regions with --no-inherit, or with record's --per-thread,",
+			"the calls would be those of all threads, and the events those of one: leave it out"
+		};
+	if (options->descendants)
+		return (struct module_need){
+			"--descendants", "only the perf that perfgate starts is gated: leave it out"
+		};
+	if (perf_args_find(scan, "delay") || perf_args_find(scan, "control"))
+		return (struct module_need){ "perf's -D or --control",
+					     "perfgate uses --control itself: leave them out" };
+	return (struct module_need){ NULL, NULL };
 }
 
 void plan_other_profiler(struct plan *plan, char **args)
 {
 	if (equal(args[0], "--"))
 		args++;
+	else if (args[0] && args[0][0] == '-' && options_closest(args[0]))
+		die("unknown option '%s'. Did you mean %s?", args[0], options_closest(args[0]));
 	else if (args[0] && args[0][0] == '-')
-		die("unknown option '%s'. See: perfgate --help", args[0]);
+		die("unknown option '%s'. See: perfgate run --help", args[0]);
 	if (!args[0])
 		die("run needs a profiler. Try: perfgate run -- samply record ./program");
 	if (plan->options.sampling || plan->options.timings)
@@ -66,13 +77,24 @@ void plan_other_profiler(struct plan *plan, char **args)
 	words_add_until(&plan->command, args, NULL);
 }
 
+/* Only a word that is close to one of our options is worth a question to perf. */
+static void refuse_misspellings(const struct perf_args *scan)
+{
+	for (size_t i = 0; i < scan->nr_unlisted; i++) {
+		const char *word = scan->unlisted[i], *meant = options_closest(word);
+
+		if (meant &&
+		    ask_perf_lacks_option(scan->tool == PERF_STAT ? "stat" : "record", word))
+			die("unknown option '%s'. Did you mean %s?", word, meant);
+	}
+}
+
 struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args)
 {
-	struct perf_args scan = perf_args_scan(tool, args, options_length);
+	struct perf_args scan = perf_args_scan(tool, args, NULL);
+	struct module_need need = plan_need_of_module(&plan->options, &scan);
 
-	if (scan.gate_option)
-		die("%s is a gate option: put it before perf's options, right after '%s'",
-		    *scan.gate_option, plan->command.list[plan->command.count - 1]);
+	refuse_misspellings(&scan);
 	plan->is_perf = true;
 	plan->is_stat = tool == PERF_STAT;
 	plan->target = perf_args_target(&scan);
@@ -83,7 +105,7 @@ struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args)
 	plan->first_option = plan->command.count;
 	for (; *args; args++)
 		plan->workload_words += plan->workload_words || *args == scan.workload;
-	check_without_module(plan, &scan);
+	plan_require_module(plan, need.what, need.what, need.instead);
 	return scan;
 }
 

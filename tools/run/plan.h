@@ -35,6 +35,7 @@ struct plan {
 	char *why_no_module; /* NULL unless that decided it */
 	bool is_perf; /* and not a profiler that `run` was given */
 	bool is_stat;
+	bool labels_unasked; /* by_region is on because the program has names */
 	bool is_trial; /* on empty regions, before the real run */
 	bool cpu_wide;
 	bool in_cgroups;
@@ -55,15 +56,22 @@ struct plan {
 };
 
 /*
- * Completes a plan that has its options and, for perf, its command up to the subcommand. args are
- * the words after the gate options. Exits on what cannot work.
+ * This, plan_record() and plan_stat() complete a plan that has its options and, for perf, its command
+ * up to the subcommand. args are the words after the gate options. They exit on what cannot work.
  */
-typedef void planner_t(struct plan *plan, char **args);
-
 void plan_other_profiler(struct plan *plan, char **args);
 
 /* What perf record and perf stat have in common. */
 struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args);
+
+/* What a command line asks for that only the module can do, and what to do without it. */
+struct module_need {
+	const char *what; /* NULL if there is nothing */
+	const char *instead;
+};
+
+struct module_need plan_need_of_module(const struct gate_options *options,
+				       const struct perf_args *scan);
 
 /* Without the module, exits with the reason why that needs it. */
 void plan_require_module(const struct plan *plan, bool needed, const char *what,

@@ -162,10 +162,22 @@ static bool can_be_added_to(const char *path)
 	       (stat(path, &status) || S_ISREG(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
+bool plan_record_module_can_label(const struct perf_args *scan)
+{
+	return !may_be_switched(scan);
+}
+
+bool plan_record_can_time(const struct perf_args *scan)
+{
+	return !(scan->traits & (TRAIT_NO_INHERIT | TRAIT_PER_THREAD)) && !find_scattering(scan) &&
+	       can_be_added_to(perf_args_value(scan, "output") ?: "perf.data");
+}
+
 /* Otherwise perf writes to its output if that is a pipe. The user's own options win. */
 static void add_file_and_clock(struct words *command, const struct perf_args *scan)
 {
-	words_add(command, OUR_OUTPUT);
+	if (!words_have(command, OUR_OUTPUT))
+		words_add(command, OUR_OUTPUT);
 	add_clock(command, scan);
 }
 
@@ -255,6 +267,9 @@ void plan_record(struct plan *plan, char **args)
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
 
 	build_ids_plan(plan, &scan);
+	/* So that perfgate report finds it, whichever backend has been chosen. */
+	if (plan->labels_unasked && !perf_args_find(&scan, "output"))
+		words_add(&plan->command, OUR_OUTPUT);
 	if (plan->in_userspace)
 		plan_in_userspace(plan, &scan, args);
 	else

@@ -8,8 +8,11 @@
 #include "perf/ask.h"
 #include "run/build_ids.h"
 #include "run/child.h"
+#include "run/defaults.h"
 #include "run/in_perf.h"
 #include "run/module_backend.h"
+#include "run/plan_record.h"
+#include "run/plan_stat.h"
 #include "run/row_output.h"
 #include "run/run.h"
 #include "run/stats.h"
@@ -43,14 +46,38 @@ static bool close_report(FILE *file, const char *path)
 	return true;
 }
 
-static const struct backend *choose_backend(struct plan *plan)
+static void choose_backend(struct plan *plan, bool prefers_userspace)
 {
+	enum backend_kind asked = plan->options.backend;
 	const char *obstacle =
-		plan->options.backend == BACKEND_AUTO ? module_backend_obstacle() : NULL;
+		asked == BACKEND_AUTO && !prefers_userspace ? module_backend_obstacle() : NULL;
 
 	plan->why_no_module = obstacle ? formatted("%s", obstacle) : NULL;
-	plan->in_userspace = obstacle || plan->options.backend == BACKEND_USERSPACE;
-	return plan->in_userspace ? &userspace_backend : &module_backend;
+	plan->in_userspace =
+		asked == BACKEND_AUTO ? prefers_userspace || obstacle : asked == BACKEND_USERSPACE;
+}
+
+static void plan_recording(struct plan *plan, char **args)
+{
+	struct perf_args scan = perf_args_scan(PERF_RECORD, args, NULL);
+	struct defaults defaults = defaults_find(&plan->options, &scan);
+
+	choose_backend(plan, defaults.prefers_userspace);
+	defaults_apply(&defaults, plan, &scan);
+	plan_record(plan, args);
+}
+
+static void make_plan(struct plan *plan, enum perf_tool tool, char **args)
+{
+	if (tool == PERF_RECORD) {
+		plan_recording(plan, args);
+		return;
+	}
+	choose_backend(plan, false);
+	if (tool == PERF_STAT)
+		plan_stat(plan, args);
+	else
+		plan_other_profiler(plan, args);
 }
 
 static void prepare_preloads(const struct plan *plan)
@@ -78,10 +105,21 @@ static bool is_watched(const struct gate_options *options)
 
 static void announce(const struct plan *plan)
 {
-	if (plan->why_no_module && !plan->options.quiet && !plan->opens_no_events)
-		say("running without the module, which would add cheaper prctls, -p, -a and --function (see perfgate doctor; --backend=userspace drops this line)");
 	if (plan->notice && is_watched(&plan->options))
 		say("%s", plan->notice);
+}
+
+/* Fewer cost the program some milliseconds in all. */
+#define MANY_PRCTLS 1000
+
+static void recommend_module(const struct plan *plan, const struct result *result)
+{
+	if (plan->in_userspace && plan->options.backend == BACKEND_AUTO && !plan->options.quiet &&
+	    !plan->prints_for_programs && result->stats.calls >= MANY_PRCTLS)
+		say("this ran without the module, so each of the program's %llu prctls waited for perfgate. The module makes them nearly free: %s (--backend=userspace drops this line)",
+		    (unsigned long long)result->stats.calls,
+		    plan->why_no_module ? "see perfgate doctor" :
+					  "if it is installed, use --backend=module");
 }
 
 /* Returns false if the report could not be written. */
@@ -90,6 +128,7 @@ static bool conclude(const struct plan *plan, const struct result *result,
 {
 	if (is_watched(&plan->options))
 		summary_print_line(plan, result);
+	recommend_module(plan, result);
 	if (!report && !plan->options.quiet)
 		warnings_print(warnings);
 	if (!report)
@@ -117,16 +156,16 @@ static int exit_status(const struct plan *plan, const struct result *result, boo
 	if (status)
 		return status;
 	if (plan->options.require_region && !(result->stats.state & PERFGATE_STATE_OPENED)) {
-		say("the gate never opened, and --require-region was given");
+		say("no region ran, and --require-region was given");
 		return EXIT_NO_REGION;
 	}
 	return reported ? 0 : EXIT_TROUBLE;
 }
 
-int run_profiler(planner_t *make_plan, struct words command, char **args, uint32_t start)
+int run_profiler(struct profiler profiler, char **args)
 {
 	const struct backend *backend;
-	struct plan plan = { .options.start = start, .command = command };
+	struct plan plan = { .command = profiler.command };
 	struct result result = { 0 };
 	struct warning *warnings;
 	FILE *report;
@@ -135,13 +174,17 @@ int run_profiler(planner_t *make_plan, struct words command, char **args, uint32
 
 	words_add(&plan.invocation, "perfgate");
 	words_add_until(&plan.invocation, command_line + 1, NULL);
+	plan.options.start = profiler.poses_as_perf ? PERFGATE_START_OPEN : PERFGATE_START_CLOSED;
+	plan.options.no_labels = profiler.poses_as_perf;
+	if (profiler.tool)
+		perf_args_hoist(profiler.tool, args, options_length);
 	args = options_parse(&plan.options, args);
 	if (!args) {
 		plan_free(&plan);
 		return STATUS_WANTS_HELP;
 	}
-	backend = choose_backend(&plan);
-	make_plan(&plan, args);
+	make_plan(&plan, profiler.tool, args);
+	backend = plan.in_userspace ? &userspace_backend : &module_backend;
 
 	if (!plan.opens_no_events)
 		targets_require(&plan.target);

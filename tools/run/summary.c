@@ -65,7 +65,7 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 		print_openers(&result->openers);
 	if (plan->options.by_region && !plan->is_stat)
 		fputs("; see them with: perfgate report", stderr);
-	else if (met_names && !plan->options.by_region)
+	else if (met_names && !plan->options.by_region && !plan->options.no_labels)
 		fprintf(stderr,
 			"; the program has names: tell them apart with perfgate %s --by-region",
 			plan->is_stat ? "stat" : "record");

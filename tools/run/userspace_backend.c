@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "launch/filter.h"
 #include "launch/launch.h"
 #include "launch/needs.h"
 #include "perf/ask.h"
@@ -30,6 +31,15 @@ static bool gains_rights(const struct elf_file *program)
 	return geteuid() && (((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
 			     ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
 			     fgetxattr(program->fd, "security.capability", NULL, 0) > 0);
+}
+
+bool userspace_backend_suits(const struct elf_file *programs)
+{
+	for (; programs; programs = programs->next) {
+		if (gains_rights(programs))
+			return false;
+	}
+	return !needs_of_events().cause && !filter_try();
 }
 
 /* A program that cannot be read may still run. */

@@ -152,6 +152,21 @@ static void take_switching(struct command *command, struct sift_options *options
 	free(when);
 }
 
+static bool is_trace(const struct perf_args *scan)
+{
+	return scan->traits & TRAIT_TRACE || perf_args_find(scan, "snapshot") ||
+	       perf_args_find(scan, "aux-sample");
+}
+
+bool sift_accepts(const struct perf_args *scan)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
+		if (perf_args_find(scan, unfit[i][0]))
+			return false;
+	}
+	return !is_trace(scan) && perf_args_clock_is_monotonic(scan);
+}
+
 static void refuse_unfit(const struct perf_args *scan)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
@@ -159,8 +174,7 @@ static void refuse_unfit(const struct perf_args *scan)
 			die("--%s needs the module: without it, %s. Leave it out, or load the module",
 			    unfit[i][0], unfit[i][1]);
 	}
-	if (scan->traits & TRAIT_TRACE || perf_args_find(scan, "snapshot") ||
-	    perf_args_find(scan, "aux-sample"))
+	if (is_trace(scan))
 		die("a hardware trace needs the module: without it, only samples can be gated. Record a sampling event, or load the module");
 	if (!perf_args_clock_is_monotonic(scan))
 		die("--clockid=%s needs the module: without it, samples are sifted by their time on CLOCK_MONOTONIC. Leave it out, or load the module",

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "perf/args.h"
 #include "util/words.h"
 
 /* The name of the event whose samples lend their stacks to waits. */
@@ -36,5 +37,8 @@ struct sift_options {
  */
 void sift_take_options(struct sift_options *options, struct words *perf_command,
 		       size_t first_option);
+
+/* False if that would refuse these options. */
+bool sift_accepts(const struct perf_args *scan);
 
 #endif

@@ -20,8 +20,7 @@
 #define SCRIPT_LINE 256
 #define SCRIPT_DEPTH 5
 
-/* As execvp() searches. The caller frees the result, which is the command if nothing is found. */
-static char *search_path(const char *command)
+char *target_search_path(const char *command)
 {
 	const char *list = getenv("PATH") ?: "/bin:/usr/bin";
 
@@ -59,7 +58,7 @@ static char *interpreter_of_script(const char *path)
 
 struct elf_file *target_open_program(const char *command, const char **why)
 {
-	char *path = search_path(command);
+	char *path = target_search_path(command);
 	struct elf_file *file;
 	char *next;
 
@@ -306,7 +305,7 @@ struct elf_file *target_find_file(const struct target_files *files, const char *
 		file = find_installed(name);
 	}
 	if (!file) {
-		char *path = search_path(name);
+		char *path = target_search_path(name);
 
 		file = elf_file_open(path, path, &why);
 		free(path);
@@ -327,7 +326,7 @@ bool target_has_file(const struct target_files *files, const char *name)
 	    find_called(files->libraries, name))
 		return true;
 	installed = find_installed(name);
-	path = search_path(name);
+	path = target_search_path(name);
 	found = installed || !access(path, F_OK);
 	elf_file_close(installed);
 	free(path);

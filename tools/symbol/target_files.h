@@ -11,6 +11,9 @@ struct target_files {
 	struct elf_file *libraries;
 };
 
+/* As execvp() searches. The caller frees the result, which is the command if nothing is found. */
+char *target_search_path(const char *command);
+
 /* The ELF file that runs when a command is given: for a script, its interpreter. */
 struct elf_file *target_open_program(const char *command, const char **why);
 

@@ -91,7 +91,7 @@ struct perfgate_marker_ {
 };
 
 struct perfgate_recorder_ {
-	struct perfgate_marker_ *(*find_block)(struct perfgate_recorder_ *);
+	struct perfgate_marker_ *(*find_block)(struct perfgate_recorder_ *self);
 };
 
 /* One of each for a program or library. A thread starts on a block that sends it the slow way. */
@@ -135,9 +135,9 @@ static inline PERFGATE_INLINE_ int perfgate_is_off_(void)
 
 #if (defined(__x86_64__) || defined(__aarch64__)) && defined(__LP64__)
 /* By other names, so that no further header's come into the program. */
-#define PERFGATE_LIBC_(name) __asm__(name) __attribute__((__visibility__("default")))
-extern unsigned long perfgate_getauxval_(unsigned long) PERFGATE_LIBC_("getauxval");
-extern long perfgate_syscall_(long, ...) PERFGATE_LIBC_("syscall");
+#define PERFGATE_LIBC_ __attribute__((__visibility__("default")))
+extern unsigned long perfgate_getauxval_(unsigned long type) __asm__("getauxval") PERFGATE_LIBC_;
+extern long perfgate_syscall_(long number, ...) __asm__("syscall") PERFGATE_LIBC_;
 
 /*
  * A program that perfgate starts maps its recorder from the file that the variable names. This is done as
@@ -378,10 +378,13 @@ static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
 	struct perfgate_marker_ *block = perfgate_block_;
 	const uint32_t state = block->state;
 
-	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast && perfgate_touch_quickly_(name))
+	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast && perfgate_touch_quickly_(name)) {
 		perfgate_fill_(block, state, (uintptr_t)name);
-	else
+	} else {
+		/* By this text, perfgate record knows that the program has names. */
+		__asm__ volatile("" : : "r"("PERFGATE_HAS_NAMES"));
 		perfgate_push_slowly_(name);
+	}
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_pop(void)

@@ -175,6 +175,9 @@ impl Block {
     #[cold]
     #[inline(never)]
     fn push_slowly(&self, name: u64) {
+        // By this text, perfgate record knows that the program has names.
+        // SAFETY: it reads a live reference.
+        let _ = unsafe { ptr::read_volatile(&"PERFGATE_HAS_NAMES") };
         let depth = self.depth();
         if depth == SLOTS || (depth > PLAIN_SLOTS && self.names[depth - 1].get() == name) {
             let repeats = &self.repeats[depth - 1];

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TOOLS_RUN_WORKLOAD_H
+#define TOOLS_RUN_WORKLOAD_H
+
+#include "perf/args.h"
+#include "symbol/target_files.h"
+
+/*
+ * The code that perf is to watch: that of -p or -t, or else the program's. Behind a wrapper such as
+ * taskset or env, that is the wrapped program too. What cannot be read is left out.
+ */
+struct target_files workload_open(const struct perf_args *scan);
+void workload_close(struct target_files *files);
+
+/* Whether it pushes named regions. */
+bool workload_file_has_names(const struct elf_file *file);
+
+/* Whether it is Python's own program, and not one that embeds the interpreter. */
+bool workload_file_is_python(const struct elf_file *program);
+
+#endif
