@@ -22,6 +22,8 @@ PROGRAMS = {
     "benchmarks-1.7": ("benchmarks.cpp", None, "-lbenchmark"),
     "benchmarks-1.9": ("benchmarks.cpp", "benchmark",
                        "-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib -lbenchmark"),
+    "tracy": ("tracy.cpp", "tracy-profiler-client", "-DTRACY_ENABLE -I{0}/include/tracy "
+              "-L{0}/lib -Wl,-rpath,{0}/lib -lTracyClient"),
     "probes": ("probes.c", None, ""),
     "probes32": ("probes32.c", None, "-m32 -static -nostdlib -ffreestanding -fno-pie "
                  "-fno-stack-protector -idirafter /usr/include/x86_64-linux-gnu"),

@@ -157,13 +157,11 @@ def tallies():
 
 
 def userspace():
-    def without_module(command, *options, under=()):
-        return (*under, *command[:2], "--backend=userspace", *options, *command[2:])
+    def without_module(command, *options):
+        return (*command[:2], "--backend=userspace", *options, *command[2:])
 
     control, call = "`perf record --control`", record("perfgate", *loop("call", 10))
     yield Row("no module: a call, sampling 1 event", without_module(call), control, module=False)
-    yield Row("no module: the same, where perf must take orders",
-              without_module(call, under=("refuse", "pidfd_getfd")), control, module=False)
     yield Row("no module: a call, counting 4 events",
               without_module(stat("perfgate", *loop("call", 10))),
               "`perf stat --control`, 4 events", module=False)

@@ -118,6 +118,46 @@ def test_signal_handlers_regions_are_all_counted_even_inside_a_marker(host, even
 
 
 @pytest.mark.kernels("6.12")
+def test_handlers_regions_have_their_own_counts_once_one_has_interrupted_a_marker(guest):
+    rows = tallied(guest, *COUNT, "rush", "ticks")
+    ticks = [pair for path, pair in calls_and_marks(rows).items() if path.endswith("tick")]
+    calls, marks = map(sum, zip(*ticks))
+    assert calls - 5 <= marks <= calls
+
+
+@pytest.mark.parametrize("events", [["-n"], ["-e", "page-faults:u"]], ids=["times", "counters"])
+def test_calls_after_a_handler_has_jumped_out_of_a_marker_are_counted(host, events):
+    host.run("perfgate", "stat", "--by-region", "--gate-report=report", *events, "rush", "jumps")
+    rows = json.loads(host.read("report"))["by_region"]
+    assert sum(row["calls"] for row in rows if row["path"][-1] == "job") == 101
+
+
+@pytest.mark.kernels("6.12")
+def test_forked_child_takes_no_region_from_the_dead_thread_that_had_its_stack(guest):
+    guest.run("perfgate", "record", "--durations", *RECORD, "rush", "heir")
+    assert by_path(guest) == {"job": 3}
+
+
+def test_limit_on_file_sizes_is_named_unless_it_can_be_raised(host):
+    def run(option):
+        return host.run("bash", "-c", f"ulimit {option} 1000; perfgate stat -n rush churn t 1",
+                        check=False)
+
+    assert run("-Sf").returncode == 0
+    assert (run("-f").returncode, "ulimit -f" in run("-f").stderr) == (125, True)
+
+
+@pytest.mark.lengthy
+def test_library_that_is_loaded_again_and_again_leaves_no_mapping(host):
+    host.write("a.c", '#include <perfgate/region.h>\nvoid f(void) { PERFGATE_REGION("a"); }\n')
+    host.run("cc", "-shared", "-fPIC", "-I", BUILD / "include", "a.c", "-o", "a.so")
+    script = ("import ctypes, _ctypes\n"
+              "for _ in range(20): _ctypes.dlclose(ctypes.CDLL('./a.so')._handle)\n"
+              "print(sum('r-xp' in x and 'perfgate-rec' in x for x in open('/proc/self/maps')))")
+    assert host.run("perfgate", "stat", "-n", "/usr/bin/python3", "-c", script).stdout == "1\n"
+
+
+@pytest.mark.kernels("6.12")
 def test_first_marker_in_a_sandbox_needs_only_prctl_and_mmap(guest):
     assert recorded(guest, "rush", "sandbox") == {"job": (1, 3)}
 
@@ -244,3 +284,12 @@ def test_more_events_than_rows_can_hold_are_not_counted_and_the_reason_is_given(
     found = report_of(host, "stat", "-x,", "-e", ",".join(["page-faults:u"] * 65),
                       *steps("push:a pop"))
     assert found["warned"] == ["uncounted"] and found["stderr"].count("<not counted>") == 65
+
+
+def test_block_ends_the_regions_that_were_left_open_inside_it(host):
+    host.write("a.c", '#include <perfgate/region.h>\n'
+                      'static void f(void) { PERFGATE_REGION("a"); perfgate_region_push("b"); }\n'
+                      'int main(void) { f(); f(); }\n')
+    host.run("cc", "-I", BUILD / "include", "a.c")
+    assert {path: row["calls"] for path, row in tallied(host, "-n", "./a.out").items()} == {
+        "a": 2, "a>b": 2}

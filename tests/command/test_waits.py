@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What is blocked and what is preempted, on both backends, and what --waits gives an ordinary user."""
+"""What is blocked and what is preempted, on both backends, and what --waits gives a user."""
 
 import json
 

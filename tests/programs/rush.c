@@ -11,6 +11,8 @@
  *   rush closing              closes all descriptors in a region, and then opens many
  *   rush scribble             writes random bytes over the memory that it shares with perfgate
  *   rush woken                sleeps beside a busy thread, and prints how long it then waited for the CPU
+ *   rush jumps                a timer's handler jumps out of markers; then come 100 regions
+ *   rush heir                 a thread that has never marked forks, on the stack of one that left a region open
  *   rush crash                dies of SIGSEGV in a region
  */
 #include <err.h>
@@ -20,6 +22,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -50,11 +53,15 @@ static pthread_t start(void *(*function)(void *))
 	return thread;
 }
 
+static void call(const char *name)
+{
+	PERFGATE_REGION(name);
+}
+
 static void *call_often(void *unused)
 {
-	for (long i = 0; i < amount; i++) {
-		PERFGATE_REGION("token");
-	}
+	for (long i = 0; i < amount; i++)
+		call("token");
 	PERFGATE_REGION("solve");
 	make_marks(5);
 	return unused;
@@ -132,6 +139,7 @@ static void *enter_each(void *unused)
 static void tick(int number)
 {
 	PERFGATE_REGION("tick");
+	make_marks(1);
 	ticks += !!number;
 }
 
@@ -141,11 +149,58 @@ static void be_interrupted(void)
 
 	signal(SIGALRM, tick);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 1 } }, NULL);
-	for (; ticks < 300 || calls < 1000; calls++) {
-		PERFGATE_REGION("work");
-	}
+	for (; ticks < 300 || calls < 1000; calls++)
+		call("work");
 	signal(SIGALRM, SIG_IGN);
 	printf("%ld %ld\n", calls, ticks);
+}
+
+static sigjmp_buf restart;
+
+static void jump(int number)
+{
+	siglongjmp(restart, number);
+}
+
+static void jump_out(void)
+{
+	job(NULL);
+	signal(SIGALRM, jump);
+	for (; ticks < 50; ticks++) {
+		PERFGATE_REGION("try");
+
+		if (sigsetjmp(restart, 1))
+			continue;
+		ualarm(300, 0);
+		for (;;)
+			call("work");
+	}
+	for (int i = 0; i < 100; i++)
+		job(NULL);
+}
+
+static void *leave_open(void *name)
+{
+	name = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	perfgate_region_push(strcpy(name, "left"));
+	return name;
+}
+
+static void *fork_job(void *unused)
+{
+	if (!fork())
+		_exit(!!job(NULL));
+	wait(NULL);
+	return unused;
+}
+
+static void be_heir(void)
+{
+	void *name;
+
+	pthread_join(start(leave_open), &name);
+	munmap(name, 1);
+	pthread_join(start(fork_job), NULL);
 }
 
 static void sandbox(void)
@@ -177,7 +232,7 @@ static void close_everything(void)
 	closefrom(3);
 	if (pipe(ends) || write(ends[1], "intact", 6) != 6)
 		err(1, "pipe");
-	for (int i = 0; i < 500; i++)
+	for (int i = 0; i < 5000; i++)
 		ends[1] = dup(ends[0]);
 	job(NULL);
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
@@ -262,6 +317,10 @@ int main(int argc, char **argv)
 			pthread_join(start(enter_each), NULL);
 	} else if (!strcmp(mode, "ticks")) {
 		be_interrupted();
+	} else if (!strcmp(mode, "jumps")) {
+		jump_out();
+	} else if (!strcmp(mode, "heir")) {
+		be_heir();
 	} else if (!strcmp(mode, "sandbox")) {
 		sandbox();
 	} else if (!strcmp(mode, "closing")) {

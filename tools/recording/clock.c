@@ -87,9 +87,8 @@ struct arena_clock clock_begin(void)
 		first = take_pair();
 		nanosleep(&(struct timespec){ 0, CALIBRATION_NS }, NULL);
 		second = take_pair();
-		chosen.mult =
-			((unsigned __int128)(second.ns[MONOTONIC] - first.ns[MONOTONIC]) << 32) /
-			(second.ns[OURS] - first.ns[OURS]);
+		chosen.mult = ((__uint128_t)(second.ns[MONOTONIC] - first.ns[MONOTONIC]) << 32) /
+			      (second.ns[OURS] - first.ns[OURS]);
 		arrput(pairs, take_pair());
 	}
 	free(source);
@@ -122,8 +121,7 @@ static uint64_t convert(uint64_t time_ns, int from)
 
 		*(middle->ns[from] <= time_ns ? &low : &high) = middle;
 	}
-	return low->ns[to] + (unsigned __int128)(time_ns - low->ns[from]) *
-				     (high->ns[to] - low->ns[to]) /
+	return low->ns[to] + (__uint128_t)(time_ns - low->ns[from]) * (high->ns[to] - low->ns[to]) /
 				     (high->ns[from] - low->ns[from]);
 }
 

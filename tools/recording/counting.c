@@ -18,6 +18,8 @@
 #define PATIENCE_NS 1000000000
 /* Less than this is a task's way from the kernel to its first system call. */
 #define LATE_NS 1000000
+/* A task that is killed on that way has missed nothing of its own. */
+#define LEAST_MISSED_NS 100000
 #define MISSED_SHARE 100
 
 static struct account whole;
@@ -142,7 +144,7 @@ static void open_own(struct task *task, struct account wanted)
 	wanted.meter = meter_open((pid_t)task->tid, false, false);
 	task->account = wanted;
 	task->lacks_meter = !wanted.meter && errno != ESRCH ? errno : 0;
-	if (wanted.is_open && (!wanted.meter || task->ran_ns > LATE_NS))
+	if (wanted.is_open && (!wanted.meter || task->ran_on || task->ran_ns > LATE_NS))
 		missed_ns += task->ran_ns;
 	task->ran_ns = 0;
 }
@@ -154,12 +156,12 @@ static void split(void)
 		open_own(*task, whole);
 	}
 	settle(&whole, NULL);
-	meter_close(whole.meter);
-	whole.meter = NULL;
 	for_each(task, live_tasks) {
 		if ((*task)->account.meter)
 			meter_read((*task)->account.meter, NULL);
 	}
+	meter_close(whole.meter);
+	whole.meter = NULL;
 }
 
 static void review_whole(void)
@@ -296,7 +298,7 @@ void counting_begin(struct task *first, const struct counter *counters, size_t c
 	note_open_time();
 }
 
-void counting_end_loan(struct task *task)
+static void end_loan(struct task *task)
 {
 	struct account *account = account_of(task);
 
@@ -304,11 +306,17 @@ void counting_end_loan(struct task *task)
 		take_back(account, NEVER);
 }
 
+void counting_note_exec(struct task *task)
+{
+	end_loan(task);
+	task->ran_on = true;
+}
+
 void counting_end_task(struct task *task)
 {
 	struct account *account = account_of(task);
 
-	counting_end_loan(task);
+	end_loan(task);
 	if (!is_counting || whole.meter)
 		return;
 	if (!account->meter && (account->path ? *account : wanted_by(task)).is_open)
@@ -323,7 +331,7 @@ static void judge_missed_time(void)
 	struct perfgate_reading totals[PERFGATE_MAX_COUNTERS];
 
 	sums_total(totals);
-	if (missed_ns > LATE_NS && missed_ns > totals[0].enabled_ns / MISSED_SHARE)
+	if (missed_ns > LEAST_MISSED_NS && missed_ns > totals[0].enabled_ns / MISSED_SHARE)
 		give_up("new threads or processes ran inside regions before perfgate could give them counters of their own");
 }
 

@@ -21,7 +21,7 @@ void counting_lend(struct task *task);
 int counting_lent_fd(const struct task *task, size_t index, bool of_group);
 
 /* The task has left the recorder for good, by an exec. */
-void counting_end_loan(struct task *task);
+void counting_note_exec(struct task *task);
 
 /* Before the task is taken for dead. */
 void counting_end_task(struct task *task);

@@ -33,6 +33,7 @@ static void end_task(struct task *task)
 	counting_end_task(task);
 	census_note_exit(task);
 	sums_end_task(task);
+	threads_end(task);
 	blocks_forget(task, false);
 	/* perf ends with the program's first process, whatever that leaves behind. */
 	if (task->process == first_process && first_process->alive == 1) {
@@ -75,7 +76,7 @@ static struct task *find_after_exec(uint32_t pid)
 
 static void exec(struct task *task)
 {
-	counting_end_loan(task);
+	counting_note_exec(task);
 	labels_note_start();
 	blocks_forget(task, true);
 	tasks_exec(task);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,22 @@ static void set_rules(const struct rules *rules)
 		strncpy(arena->selected[i], rules->selected.list[i], PERFGATE_MAX_NAME);
 }
 
+/* The limit on the size of files holds for memory too, and passing it is fatal. */
+static bool set_size(int fd, rlim_t size)
+{
+	struct rlimit limit;
+	int error;
+
+	getrlimit(RLIMIT_FSIZE, &limit);
+	if (limit.rlim_max < size)
+		die("the limit on the size of files is below the %lu MB of memory that perfgate shares with the program. Raise ulimit -f, or set only its soft limit",
+		    (unsigned long)(size >> 20) + 1);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	error = ftruncate(fd, (off_t)size);
+	setrlimit(RLIMIT_FSIZE, &limit);
+	return !error;
+}
+
 /*
  * A daemon can outlive perfgate, and then another process can have its id. The token keeps a program
  * from running that one's file. The seals keep the program from taking the pages away under us.
@@ -63,7 +80,7 @@ void memory_open(const struct rules *rules)
 	char token[RECORDER_TOKEN_BYTES + 1], self[16] = { 0 }, *file;
 	unsigned long long secret[2];
 
-	require(fd >= 0 && !ftruncate(fd, RECORDER_CODE_BYTES + ARENA_MAPPED) &&
+	require(fd >= 0 && set_size(fd, RECORDER_CODE_BYTES + ARENA_MAPPED) &&
 			!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) &&
 			getrandom(secret, sizeof(secret), GRND_INSECURE) == sizeof(secret) &&
 			readlink("/proc/self", self, sizeof(self) - 1) > 0,

@@ -11,10 +11,7 @@ struct path *empty_path, *unknown_path;
 
 static const struct words *selection;
 static struct path **all;
-static struct {
-	char *key;
-	struct path *value;
-} * known;
+static TABLE_OF(char *, struct path *) known;
 
 static struct path *add(struct path *outer, const char *name)
 {

@@ -113,6 +113,7 @@ void requests_answer_threads(void)
 
 		next = thread->next_asking;
 		follow_catch_up();
-		answer_thread(thread);
+		if (thread->request != REQUEST_NONE)
+			answer_thread(thread);
 	}
 }

@@ -137,22 +137,22 @@ static void tick(void)
 /* Returns false if there is no more to wait for on it. */
 static bool handle(int fd, uint32_t events)
 {
-	if (fd == listener && (events & EPOLLIN))
-		requests_answer_call(listener, request);
-	else if (fd == listener)
+	if (fd == relay)
+		return relay_pass();
+	if (fd == counters[0])
+		return perf_counters_serve(fd, asked.numbers_counters);
+	if (fd == stream[0])
+		return stream_read();
+	if (fd == stream[1])
+		return stream_hear_answer();
+	if (fd == listener && !(events & EPOLLIN))
 		return false;
+	if (fd == listener)
+		requests_answer_call(listener, request);
 	else if (fd == launches[0])
 		take_launch();
 	else if (fd == ticks)
 		tick();
-	else if (fd == relay)
-		return relay_pass();
-	else if (fd == counters[0])
-		return perf_counters_serve(fd, asked.numbers_counters);
-	else if (fd == stream[0])
-		return stream_read();
-	else if (fd == stream[1])
-		return stream_hear_answer();
 	else
 		follow_catch_up();
 	return true;
@@ -166,6 +166,8 @@ static void *wait_on_descriptors(void *unused)
 		if (epoll_wait(poller, &event, 1, -1) != 1)
 			continue;
 		pthread_mutex_lock(&lock);
+		/* A thread that died while it asked must leave that list before its page is freed. */
+		requests_answer_threads();
 		if (!handle(event.data.fd, event.events))
 			stop_waiting_on(event.data.fd);
 		if (stream_is_full() && !has_stopped_perf) {

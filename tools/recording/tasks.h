@@ -47,8 +47,7 @@ struct waits {
 	uint64_t since_ns; /* of the present one; 0 while the thread runs */
 	unsigned int kind;
 	bool is_for_us;
-	uint64_t
-		queued_ns; /* the scheduler's sum, when it was last read. The rest are since then. */
+	uint64_t queued_ns; /* the scheduler's sum at the last reading; the rest are since then */
 	uint64_t preempted_ns, wakeups, long_blocks_ns;
 	struct wait
 		*undivided; /* long blocks in its calls, which may have ended in a wait for a CPU */
@@ -107,6 +106,7 @@ struct task {
 	struct account account;
 	int lacks_meter; /* the errno */
 	bool has_followers;
+	bool ran_on; /* past its first system call, as far as an exec */
 };
 
 /* Those that have not exited; and those with them that have, and are not yet forgotten. */

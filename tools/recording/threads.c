@@ -73,12 +73,24 @@ static void hand_on(struct trail *from, struct thread *thread)
 	from->is_handed_on = true;
 }
 
+static bool descends_by_fork(const struct task *task, uint32_t tid)
+{
+	while (task->maker && task->maker->process != task->process) {
+		task = task->maker;
+		if (task->tid == tid)
+			return true;
+	}
+	return false;
+}
+
 /* Unless it has begun here, the thread goes on to add the names that it had before a fork. */
 void threads_seed(struct task *task)
 {
 	struct thread *thread = task->trail->thread;
 
 	thread->since_ns = thread->since_ns > tasks_now_ns ? thread->since_ns : tasks_now_ns;
+	if (!descends_by_fork(task, thread->forked_from))
+		thread->forked_from = 0;
 	if (task->trail->older) {
 		hand_on(task->trail->older, thread);
 		SHARED_STORE(thread->begun_ns, thread->since_ns);
@@ -137,6 +149,12 @@ void threads_pass(struct task *task, const char *name, uint64_t time_ns)
 		boundary_push(arena, thread, boundary_find(arena, thread, name), time_ns);
 	else
 		boundary_pop(arena, thread, time_ns);
+}
+
+void threads_end(struct task *task)
+{
+	if (task->trail)
+		SHARED_STORE(task->trail->thread->tid, 0);
 }
 
 void threads_forget(uint64_t time_ns)

@@ -22,6 +22,9 @@ void threads_pass(struct task *task, const char *name, uint64_t time_ns);
 /* Tells each thread what prctls have made of its gate. */
 void threads_note_gates(void);
 
+/* The task has exited, so a thread with its id and its stack is another. */
+void threads_end(struct task *task);
+
 /* Frees what was kept for tasks that had exited by then. */
 void threads_forget(uint64_t time_ns);
 

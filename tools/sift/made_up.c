@@ -31,10 +31,8 @@ struct made_up {
 	size_t calls, waits[PERFGATE_NR_WAITS]; /* events; 0 if there is none */
 	bool has_stacks, has_losses;
 	struct held *queue;
-	struct {
-		uint32_t key;
-		struct held value;
-	} * latest; /* each thread's switch */
+
+	TABLE_OF(uint32_t, struct held) latest; /* each thread's switch */
 	struct bytes record;
 };
 

@@ -5,6 +5,7 @@
 #include <perfgate.h>
 
 #include "sift/bytes.h"
+#include "util/containers.h"
 #include "util/words.h"
 
 #define STORED_UNKNOWN "(unknown)"
@@ -77,14 +78,9 @@ struct replay {
 	struct words selected;
 
 	struct past_task *newest;
-	struct {
-		uint32_t key;
-		struct past_task *value;
-	} * tasks;
-	struct {
-		uint32_t key;
-		struct past_process *value;
-	} * processes;
+
+	TABLE_OF(uint32_t, struct past_task *) tasks;
+	TABLE_OF(uint32_t, struct past_process *) processes;
 	void *paths;
 	size_t open_votes, tasks_with_path;
 	bool has_votes;

@@ -12,6 +12,12 @@
 #define STBDS_FREE(context, memory) ((void)(context), free(memory))
 #include <stb/stb_ds.h>
 
+#define TABLE_OF(key_type, value_type) \
+	struct {                       \
+		key_type key;          \
+		value_type value;      \
+	} *
+
 /* item points at each element in turn. The array may not grow meanwhile. */
 #define for_each(item, array)                                                                 \
 	for (__typeof__(&*(array)) item = (array); (array) && item < (array) + arrlen(array); \

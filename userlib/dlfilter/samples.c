@@ -41,9 +41,10 @@ int filter_event(void *data, const struct sample *sample, void *context)
 	struct perfgate_label label = { 0 };
 	const char *names = perfgate_label_find(sample->raw_data, sample->raw_size, &label);
 	bool labelled = names || errno == EPROTO;
-	const char *texts[] = { [SAMPLE_NAMES] = names ?: "",
-				[SAMPLE_COMM] = location && location->comm ? location->comm : "",
-				[SAMPLE_EVENT] = sample->event ?: "unknown" };
+	const char *const texts[] = { [SAMPLE_NAMES] = names ?: "",
+				      [SAMPLE_COMM] =
+					      location && location->comm ? location->comm : "",
+				      [SAMPLE_EVENT] = sample->event ?: "unknown" };
 	struct sample_head head = { .period = sample->period,
 				    .time_ns = sample->time,
 				    .pid = sample->pid,

@@ -48,7 +48,7 @@ static void adjust_perf(const char *entry)
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 sighandler_t signal(int number, sighandler_t handler)
 {
-	sighandler_t (*next)(int, sighandler_t) = dlsym(RTLD_NEXT, "signal");
+	__typeof__(signal) *next = dlsym(RTLD_NEXT, "signal");
 	sighandler_t old = next(number, handler);
 	const char *entry = number == SIGCHLD ? getenv(IN_PERF_ENTRY) : NULL;
 

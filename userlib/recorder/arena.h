@@ -71,6 +71,7 @@ struct arena {
 	uint32_t doorbell;
 	bool has_threads, is_deep, has_stray_pop, has_strangers;
 	uint64_t unrecorded_calls;
+
 	_Alignas(64) int64_t open_gates;
 	int64_t open_ns; /* less the time at which the first of those opened, if there are any */
 
@@ -95,8 +96,7 @@ struct node {
 	bool is_selected, is_cut;
 	struct call_sums sums;
 	struct worst_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
-	arena_ref
-		doublings[PERFGATE_BUCKETS / DOUBLING_BUCKETS]; /* of a histogram; 64-bit counts */
+	arena_ref doublings[PERFGATE_BUCKETS / DOUBLING_BUCKETS]; /* each has 64-bit counts */
 	char name[];
 };
 
@@ -161,7 +161,8 @@ struct thread {
 	arena_ref latest; /* readings */
 	uint64_t regions;
 
-	uint32_t tid;
+	uint32_t tid; /* perfgate zeroes it at the thread's exit */
+	uint32_t forked_from; /* the thread whose names it has, if it may not be that one's child */
 	uint64_t made_ns,
 		begun_ns; /* the second is 0 until it has all the levels that it inherits */
 	uint64_t code_address;
@@ -205,7 +206,7 @@ static inline uint64_t arena_ticks(void)
 
 static inline uint64_t arena_ticks_ns(const struct arena_clock *clock)
 {
-	return (unsigned __int128)arena_ticks() * clock->mult >> 32;
+	return (__uint128_t)arena_ticks() * clock->mult >> 32;
 }
 
 /* The wall time with some gate open. */

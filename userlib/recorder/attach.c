@@ -49,21 +49,32 @@ static struct local *find_local(struct local **chain, uintptr_t pointer)
 	return found;
 }
 
-/* After a fork, the one thread that the child has goes on with its block. */
+/* A later thread can have the same stack, and once ids wrap, the same id. */
 static bool is_own(const struct local *local, uint32_t tid)
 {
-	return local->tid == tid || (local->tid && local->number != local->incarnation->number &&
-				     tid == short_syscall(__NR_getpid, 0, 0, 0, 0));
+	const struct thread *thread = local->thread;
+
+	return local->tid == tid &&
+	       (!thread || (SHARED_LOAD(thread->tid) == tid && thread->made_ns == local->made_ns));
+}
+
+/* After a fork, the one thread that the child has goes on with its block. */
+static bool may_be_parents(const struct local *local, uint32_t tid)
+{
+	return local->thread && local->number != local->incarnation->number &&
+	       tid == short_syscall(__NR_getpid, 0, 0, 0, 0);
 }
 
 static void start_afresh(struct local *local, uint32_t tid)
 {
 	__builtin_memset(&local->block, 0, sizeof(local->block));
 	local->block.self = (uintptr_t)&local->block;
-	local->block.hook = (uintptr_t)hook_boundary;
+	local->block.hook =
+		(uintptr_t)(local->arena->nr_counters ? hook_without_signals : hook_boundary);
 	local->block.notify = PERFGATE_MARKER_SLOTS;
 	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
+	local->is_adopted = local->has_handlers = false;
 	local->busy = local->nr_deferred = local->nr_dropped = local->nr_names = 0;
 	local->number = local->incarnation->number;
 	SHARED_STORE(local->tid, tid);
@@ -81,10 +92,10 @@ static struct perfgate_marker *find_block(struct process *process)
 		local = find_local(chain, pointer);
 	if (!local)
 		return NULL;
-	if (!is_own(local, tid))
+	if (may_be_parents(local, tid))
+		local->is_adopted = true;
+	else if (!is_own(local, tid))
 		start_afresh(local, tid);
-	else if (!local->thread)
-		local->tid = tid;
 	return &local->block;
 }
 

@@ -15,6 +15,8 @@
 
 #define USUAL_LIMIT 1024
 #define HIGHEST_FIRST 4096
+/* Less than a program needs to close our descriptors, and to open so many that it has their numbers. */
+#define REOPENING_NS 50000
 
 static uint64_t id_of(int fd)
 {
@@ -86,7 +88,8 @@ static int fetch_descriptor(struct local *local, size_t group)
 	}
 	entry->tid = local->tid;
 	entry->fd = (int)high;
-	SHARED_STORE(entry->id, id_of((int)high));
+	local->ids[group] = id_of((int)high);
+	SHARED_STORE(entry->id, local->ids[group]);
 	return (int)high;
 }
 
@@ -125,6 +128,14 @@ static void fetch_descriptors(struct local *local)
 	}
 }
 
+static void check_descriptors(struct local *local)
+{
+	for (size_t i = 0; local->fds[0] >= 0 && i < local->arena->nr_groups; i++) {
+		if (id_of(local->fds[i]) != local->ids[i])
+			local->fds[0] = -1;
+	}
+}
+
 static bool read_directly(struct local *local, struct perfgate_reading *latest,
 			  struct perfgate_reading *sums)
 {
@@ -152,8 +163,13 @@ static bool read_counters(struct local *local, struct perfgate_reading *sums)
 
 	if (read_directly(local, latest, sums))
 		return true;
+	if (local_now(local) - local->checked_ns > REOPENING_NS) {
+		check_descriptors(local);
+		local->checked_ns = local_now(local);
+	}
 	for (size_t i = 0; i < arena->nr_groups; i++) {
-		if (!readings_take_group(local->fds[i], arena->group_size[i], &group)) {
+		if (local->fds[0] < 0 ||
+		    !readings_take_group(local->fds[i], arena->group_size[i], &group)) {
 			local->fds[0] = -1;
 			return false;
 		}
@@ -235,6 +251,8 @@ static void ask(struct local *local, const char *name, uint64_t time_ns)
 	for (size_t i = 0; name && i < NAME_BYTES && (!i || name[i - 1]); i++)
 		thread->request_name[i] = name[i];
 	thread->request_ns = time_ns;
+	if (local->has_counters)
+		local->block.hook = (uintptr_t)hook_without_signals;
 	if (!request_make(local->arena, thread, name ? REQUEST_PUSH : REQUEST_POP))
 		join_silence(local);
 }

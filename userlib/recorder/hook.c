@@ -1,9 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* What a marker calls. It makes no system call and waits for nobody, unless it has counters to read. */
+#include <linux/errno.h>
+#include <signal.h>
+
+#include "../syscall.h"
 #include "boundary.h"
 #include "local.h"
 
 #define FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Less than the kernel puts on the stack for a handler. */
+#define LEAST_SIGNAL_FRAME 1024
+
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
@@ -80,21 +89,23 @@ OUT_OF_LINE void pass_deferred(struct local *local)
 
 			pass(local, next->address ? next->name : NULL, next->time_ns);
 			remember(local, next->address);
+			__atomic_sub_fetch(&local->arena->unrecorded_calls, !!next->address,
+					   __ATOMIC_RELAXED);
 		}
 		count = done;
 	} while (!__atomic_compare_exchange_n(&local->nr_deferred, &count, 0, false,
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 }
 
-/* A push needs room for the pops of all that may be open. */
+/* A push needs room for the pops of all that may be open. It is unrecorded until it is passed. */
 static void defer(struct local *local, const char *name)
 {
 	struct deferred *entry;
 
+	__atomic_add_fetch(&local->arena->unrecorded_calls, !!name, __ATOMIC_RELAXED);
 	if (local->nr_dropped ||
 	    local->nr_deferred >= MOST_DEFERRED - (name ? 2 * PERFGATE_MARKER_SLOTS : 1)) {
 		local->nr_dropped += name ? 1 : -!!local->nr_dropped;
-		__atomic_add_fetch(&local->arena->unrecorded_calls, !!name, __ATOMIC_RELAXED);
 		return;
 	}
 	entry = &local->deferred[__atomic_fetch_add(&local->nr_deferred, 1, __ATOMIC_RELAXED)];
@@ -104,11 +115,16 @@ static void defer(struct local *local, const char *name)
 		entry->name[i] = name[i];
 }
 
-/* A handler runs deeper in the stack. Boundaries that pile up elsewhere follow one that has jumped out. */
+/* A handler runs deeper in the stack, or on another. Any other boundary follows one that jumped out. */
 static bool was_abandoned(const struct local *local, uintptr_t frame)
 {
-	return frame >= local->busy && !local->nr_dropped &&
-	       local->nr_deferred >= MOST_DEFERRED - 2 * PERFGATE_MARKER_SLOTS - 1;
+	stack_t stack = { .ss_flags = SS_ONSTACK };
+
+	if (frame + LEAST_SIGNAL_FRAME < local->busy)
+		return false;
+	while (short_syscall(__NR_sigaltstack, 0, (long)&stack, 0, 0) == -EINTR)
+		;
+	return !(stack.ss_flags & SS_ONSTACK);
 }
 
 OUT_OF_LINE void leave_slowly(struct local *local, uintptr_t frame)
@@ -148,12 +164,16 @@ OUT_OF_LINE void pass_slowly(struct local *local, const char *name)
 
 OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t frame)
 {
+	local->has_handlers = true;
+	if (local->arena->nr_counters)
+		local->block.hook = (uintptr_t)hook_without_signals;
 	if (!was_abandoned(local, frame)) {
 		defer(local, name);
 		return;
 	}
-	if (local->thread)
-		local->thread->changes = 0;
+	if (local->thread && local->number == local->incarnation->number)
+		local->thread->changes = local->thread->is_reading = 0;
+	local->nr_dropped = 0;
 	local->busy = frame;
 	pass_slowly(local, name);
 }
@@ -267,4 +287,24 @@ void hook_boundary(struct perfgate_marker *block, unsigned long operation)
 		push((struct local *)block);
 	else
 		pop((struct local *)block);
+}
+
+/*
+ * A deferred boundary has its time, but no reading of the counters. So signals wait while a marker waits
+ * for perfgate, and during any marker of a thread whose handlers are known to have regions.
+ */
+void hook_without_signals(struct perfgate_marker *block, unsigned long operation)
+{
+	uint64_t mask = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) |
+			  SIGNAL_BIT(SIGTRAP));
+	struct local *local = (struct local *)block;
+	long error = short_syscall(__NR_rt_sigprocmask, SIG_BLOCK, (long)&mask, (long)&mask,
+				   sizeof(mask));
+
+	hook_boundary(block, operation);
+	if (local->thread && !local->has_handlers && !local->thread->asks &&
+	    local->loan == local->thread->loan)
+		block->hook = (uintptr_t)hook_boundary;
+	if (!error)
+		short_syscall(__NR_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
 }

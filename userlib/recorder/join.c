@@ -42,7 +42,7 @@ static bool needs_perfgate(const struct local *local)
 	if (SHARED_LOAD(local->arena->threads_ask))
 		return true;
 	if (local->thread)
-		return local->is_sealed;
+		return local->is_sealed || local->is_adopted;
 	return local->process->main_inherits && local->tid == local->incarnation->pid;
 }
 
@@ -50,6 +50,7 @@ bool join_thread(struct local *local)
 {
 	struct process *process = local->process;
 	struct arena *arena = local->arena;
+	uint32_t former_tid = local->tid;
 	struct thread *thread;
 
 	if (!SHARED_LOAD(local->incarnation->number))
@@ -59,10 +60,12 @@ bool join_thread(struct local *local)
 		join_silence(local);
 		return false;
 	}
-	local->tid = local->thread ? identity_tid(process) : local->tid;
+	if (local->number != local->incarnation->number)
+		local->tid = identity_tid(process);
 	thread = arena_new_thread(arena, local->tid, local_now(local));
 	if (thread) {
 		thread->code_address = process->code_address;
+		thread->forked_from = local->is_adopted ? former_tid : 0;
 		announce(arena, thread);
 	}
 	if (!thread || (needs_perfgate(local) && !request_make(arena, thread, REQUEST_JOIN))) {
@@ -70,6 +73,9 @@ bool join_thread(struct local *local)
 		join_silence(local);
 		return false;
 	}
+	if (local->is_adopted && !thread->forked_from)
+		local->nr_names = 0;
+	local->is_adopted = false;
 	for (uint32_t i = 0; !thread->begun_ns && i < local->nr_names; i++)
 		boundary_inherit(arena, thread, local->names[i]);
 	if (!thread->begun_ns)
@@ -80,6 +86,7 @@ bool join_thread(struct local *local)
 	local->has_counters = arena->nr_counters;
 	local->loan = 0;
 	local->number = local->incarnation->number;
+	local->made_ns = thread->made_ns;
 	local->thread = thread;
 	local->quick_number = local->clock.mult && !local->has_counters ? local->number : NOT_QUICK;
 	return true;

@@ -57,8 +57,7 @@ struct local {
 	struct thread *thread; /* NULL before its first boundary */
 	const struct incarnation *incarnation;
 	uint32_t number; /* of the incarnation in which it got that */
-	uint32_t
-		quick_number; /* the same if boundaries need only the processor's counter, or NOT_QUICK */
+	uint32_t quick_number; /* the same if a boundary needs only ticks, or NOT_QUICK */
 	uintptr_t busy; /* the frame of the hook that is running, or 0 */
 	uint32_t nr_deferred, nr_dropped;
 	struct arena_clock clock;
@@ -68,9 +67,14 @@ struct local {
 	struct local *next;
 	uintptr_t thread_pointer;
 	uint32_t tid;
+	uint64_t made_ns; /* of its thread, whose page is used again */
 	bool is_sealed; /* it has levels that it did not push */
+	bool is_adopted; /* by a forked child, whose parent may only have had the same stack */
+	bool has_handlers; /* a signal handler's marker has interrupted another */
 	uint32_t loan;
 	int fds[MOST_LENT_GROUPS];
+	uint64_t ids[MOST_LENT_GROUPS],
+		checked_ns; /* of their events, and when they last had those */
 	void *pages[MOST_MAPPED_COUNTERS]; /* of those counters, for rdpmc */
 	uint32_t nr_pages,
 		pages_number; /* the incarnation that has them, since a fork copies none */
@@ -108,5 +112,6 @@ void counters_boundary(struct local *local, const char *name, uint64_t time_ns);
 
 /* hook.c */
 void hook_boundary(struct perfgate_marker *block, unsigned long operation);
+void hook_without_signals(struct perfgate_marker *block, unsigned long operation);
 
 #endif

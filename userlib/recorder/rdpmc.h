@@ -45,7 +45,7 @@ static inline uint64_t rdpmc_elapsed_ns(const volatile struct perf_event_mmap_pa
 	if (page->cap_user_time_short)
 		ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
 	return page->time_offset +
-	       (uint64_t)((unsigned __int128)ticks * page->time_mult >> page->time_shift);
+	       (uint64_t)((__uint128_t)ticks * page->time_mult >> page->time_shift);
 }
 
 /* Returns false if only read() can tell: the event is not on the hardware now, or that is not allowed. */

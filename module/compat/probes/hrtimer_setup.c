@@ -2,4 +2,4 @@
 /* From 6.13, a timer gets its function as it is set up. */
 #include <linux/hrtimer.h>
 
-static_assert(sizeof(&hrtimer_setup));
+static_assert(!__same_type(hrtimer_setup, void));

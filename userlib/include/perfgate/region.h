@@ -173,6 +173,12 @@ static __attribute__((__constructor__, __cold__, __noinline__)) void perfgate_at
 	if (code != MAP_FAILED)
 		perfgate_recorder_of_process_ = ((entry_point *)((uintptr_t)code + sizeof(token)))(
 			fd, perfgate_getauxval_(at_vdso));
+	/* Only the first library's copy of the code stays in use. */
+	if (code != MAP_FAILED &&
+	    (!perfgate_recorder_of_process_ ||
+	     (uintptr_t)perfgate_recorder_of_process_->find_block - (uintptr_t)code >=
+		     PERFGATE_CODE_))
+		munmap(code, PERFGATE_CODE_);
 	perfgate_syscall_(nr_close, fd);
 	errno = error;
 }

@@ -35,6 +35,7 @@ mod mapped {
             fd: c_int,
             offset: c_long,
         ) -> *mut c_void;
+        fn munmap(at: *mut c_void, size: usize) -> c_int;
     }
 
     static RECORDER: AtomicUsize = AtomicUsize::new(0);
@@ -69,7 +70,12 @@ mod mapped {
             let code = mmap(anywhere, CODE_BYTES, READ_EXECUTE, PRIVATE, fd, 0) as usize;
             (code != usize::MAX).then(|| {
                 let entry = std::mem::transmute::<usize, Entry>(code + TOKEN_BYTES);
-                entry(fd.into(), getauxval(AT_VDSO))
+                let recorder = entry(fd.into(), getauxval(AT_VDSO));
+                // Only the first library's copy of the code stays in use.
+                if recorder == 0 || !(code..code + CODE_BYTES).contains(&*(recorder as *const _)) {
+                    munmap(code as *mut c_void, CODE_BYTES);
+                }
+                recorder
             })
         }
     }
