@@ -88,3 +88,10 @@ def test_example_builds_with_plain_gcc_and_runs(tmp_path, example, has_names):
     run("./a.out", *([] if has_names else [SOURCE / "VERSION"]))
     listed = run(BUILD / "bin/perfgate", "list", "./a.out").stdout
     assert ("perfgate's markers" in listed) == has_names
+
+
+@pytest.mark.userspace
+def test_ordinary_user_gets_stacks_with_g_alone(guest):
+    guest.run("perfgate", "record", "-g", *MARKS, *NAMED)
+    assert by_path(guest) == {"a": 21}
+    assert ";main;" in guest.run("perfgate", "report", "--format=folded").stdout

@@ -2,6 +2,7 @@
 """perfgate doctor finds each fault, blames nothing else, and prints a fix that works."""
 
 import json
+import os
 import re
 from pathlib import PurePosixPath
 
@@ -121,9 +122,30 @@ def test_an_absent_module_is_reported_with_its_fix_and_left_absent(guest):
         "key-enrolled", "secure-boot-not-enforced", "lockdown", "sig-enforce", "loading-disabled",
         "container"])
 def test_what_keeps_the_module_from_loading_is_named(guest, machine, causes, words):
-    report = doctor(guest, **machine)
+    wanted = {"PERFGATE_BACKEND": "module", **machine.get("env", {})}
+    report = doctor(guest, **{**machine, "env": wanted})
     assert report.failed == [*causes, "loaded"], report
     assert words in report.says(report.failed[0])
+
+
+def test_a_machine_that_works_and_has_no_module_installed_fails_nothing(host):
+    if os.path.exists("/sys/module/perfgate"):
+        pytest.skip("this machine has the module")
+    absent = {"PERFGATE_BACKEND": None, **CONTAINER}
+    lines = host.run("perfgate", "doctor", env=absent).stdout.splitlines()
+    assert [line.split()[:2] for line in lines] == [
+        ["ok", "kernel"], ["skipped", "loaded"], ["ok", "perf"], ["ok", "paranoid"],
+        ["ok", "backend"]]
+    wanted = {**absent, "PERFGATE_BACKEND": "module"}
+    assert Report(host.run("perfgate", "doctor", "--json", env=wanted, check=False)).failed == [
+        "loaded"]
+
+
+@pytest.mark.no_module
+@pytest.mark.kernels("6.12")
+def test_a_machine_without_headers_or_the_module_is_healthy(guest):
+    report = doctor(guest, files={**SECURED, HEADERS: None, INSTALLED: None})
+    assert (report.failed, report.warned) == ([], []) and "optional" in report.says("loaded")
 
 
 def test_what_does_not_stop_a_loaded_module_is_only_a_warning(guest):

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 """--function finds what the user meant: in C++, in Rust and in debug files, inlined or not."""
 
+import re
 import subprocess
 
 import pytest
 
 from tests.command.test_triggers import REPORT, refusal, reported
-from tests.marks import counted
+from tests.marks import MARK, counted
 from tests.vm.host import BUILD, SOURCE
 
 pytestmark = pytest.mark.one_kernel
@@ -42,6 +43,19 @@ def test_inlining_is_seen_in_other_forms_of_dwarf(guest, tmp_path, flags):
     host(tmp_path, "gcc", "-O2", *flags.split(), "-o", "app", PROGRAMS / "inlining.c")
     put(guest, tmp_path / "app", "app")
     assert marks(guest, "./app", "partly") == 4 and reported(guest).only("inlined", "2 places")
+
+
+@pytest.mark.kernels("6.12")
+def test_a_pattern_stands_for_each_function_that_it_matches_and_says_which(guest):
+    assert marks(guest, "templates", "store::*::pu?", "shelf::operator<<") == 51
+    result = guest.run("perfgate", "stat", "--by-region", "--function=[cp]a*[ry]", "-e", MARK,
+                       "inlining")
+    assert "'[cp]a*[ry]' matches 2 functions: caller, partly\n" in result.stderr
+    assert re.search(r"^ *caller ", result.stderr, re.M)
+    assert marks(guest, "inlining", "[cp]a*[ry]") == 1324
+    result = guest.run("perfgate", "stat", "--function=*art*", "-e", MARK, "inlining")
+    assert re.search("matches 1 function: partly. .* left out: _start", result.stderr)
+    assert "matches 'nothing*'" in refusal(guest, "--function=nothing*", "inlining")
 
 
 @pytest.mark.kernels("6.12")

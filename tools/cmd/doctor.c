@@ -8,21 +8,37 @@
 #include "doctor/hardware.h"
 #include "run/options.h"
 
+enum subject {
+	ANY_RUN,
+	MODULE,
+	MODULE_ON_HOST, /* it reads files that a container lacks, or has its own of */
+};
+
 static const struct check {
 	const char *id;
 	enum verdict (*run)(struct doctor *doctor);
-	bool needs_host; /* it reads files that a container lacks, or has its own of */
+	enum subject subject;
 } checks[] = {
-	{ "kernel", check_kernel, false },     { "headers", check_headers, true },
-	{ "built", check_built, true },	       { "secure-boot", check_secure_boot, true },
-	{ "lockdown", check_lockdown, true },  { "loaded", check_loaded, false },
-	{ "device", check_device, false },     { "abi", check_abi, false },
-	{ "perf", check_perf, false },	       { "paranoid", check_paranoid, false },
-	{ "probes", check_probes, false },     { "call", check_call, false },
-	{ "adoption", check_adoption, false }, { "exec", check_exec, false },
-	{ "names", check_names, false },       { "wish", check_wish, false },
-	{ "veto", check_veto, false },	       { "close", check_close, false },
-	{ "gate", check_gate, false },	       { "backend", check_backend, false },
+	{ "kernel", check_kernel, ANY_RUN },
+	{ "headers", check_headers, MODULE_ON_HOST },
+	{ "built", check_built, MODULE_ON_HOST },
+	{ "secure-boot", check_secure_boot, MODULE_ON_HOST },
+	{ "lockdown", check_lockdown, MODULE_ON_HOST },
+	{ "loaded", check_loaded, ANY_RUN },
+	{ "device", check_device, MODULE },
+	{ "abi", check_abi, MODULE },
+	{ "perf", check_perf, ANY_RUN },
+	{ "paranoid", check_paranoid, ANY_RUN },
+	{ "probes", check_probes, MODULE },
+	{ "call", check_call, MODULE },
+	{ "adoption", check_adoption, MODULE },
+	{ "exec", check_exec, MODULE },
+	{ "names", check_names, MODULE },
+	{ "wish", check_wish, MODULE },
+	{ "veto", check_veto, MODULE },
+	{ "close", check_close, MODULE },
+	{ "gate", check_gate, MODULE },
+	{ "backend", check_backend, ANY_RUN },
 };
 
 static void print_text(const struct doctor *doctor, const char *id, enum verdict verdict)
@@ -46,23 +62,26 @@ static void add_json(json_t *list, const struct doctor *doctor, const char *id,
 /* Prints text unless json is given. Returns whether the check did not fail. */
 static bool run_check(struct doctor *doctor, const struct check *check, json_t *json)
 {
+	bool is_needless = check->subject != ANY_RUN && doctor->does_without;
 	enum verdict verdict;
 
-	if (check->needs_host && doctor->in_container)
+	if (is_needless)
+		verdict = doctor_finds(doctor, VERDICT_SKIPPED, "the module is not installed");
+	else if (check->subject == MODULE_ON_HOST && doctor->in_container)
 		verdict = doctor_finds(doctor, VERDICT_SKIPPED,
 				       "this is a container: ask on its host");
 	else
 		verdict = check->run(doctor);
 	if (json)
 		add_json(json, doctor, check->id, verdict);
-	else
+	else if (!is_needless)
 		print_text(doctor, check->id, verdict);
 	return verdict != VERDICT_FAILED;
 }
 
 static bool run_checks(struct doctor *doctor, json_t *json)
 {
-	static const struct check hardware = { "hardware", check_hardware, false };
+	static const struct check hardware = { "hardware", check_hardware, ANY_RUN };
 	bool healthy = true;
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
@@ -93,6 +112,8 @@ static int run_doctor(char **args)
 	if (command_has_flag(args, "--hardware"))
 		doctor.hardware = &hardware;
 	uname(&doctor.system);
+	doctor.does_without =
+		!doctor.loaded && !doctor.wants_module && !module_is_installed(&doctor);
 	/* An ignored SIGCHLD would lose the exit status of the checks' children. */
 	signal(SIGCHLD, SIG_DFL);
 

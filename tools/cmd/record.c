@@ -22,7 +22,7 @@ const struct command command_record = {
 		"\n"
 		"    perfgate record ./program && perfgate report\n"
 		"    perfgate record -g --waits ./server\n"
-		"    sudo perfgate record --by-region --function='*Command' -p PID\n"
+		"    sudo perfgate record --function='*Command' -p PID\n"
 		"\n"
 		"The options below may stand anywhere before the program. All others go to perf\n"
 		"(see perf record -h), which is $PERF or is found on PATH.\n",

@@ -25,6 +25,7 @@ struct doctor {
 	bool in_container;
 	bool loaded;
 	bool wants_module, wants_userspace;
+	bool does_without; /* the module is neither there nor asked for, so its absence is no fault */
 	struct hardware *hardware; /* NULL without --hardware */
 
 	/* What earlier checks found, for later ones. */

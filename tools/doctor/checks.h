@@ -32,4 +32,7 @@ enum verdict check_backend(struct doctor *doctor);
 
 enum verdict check_hardware(struct doctor *doctor);
 
+/* For any kernel. False in a container, whose files say nothing of its host. */
+bool module_is_installed(const struct doctor *doctor);
+
 #endif

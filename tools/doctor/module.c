@@ -11,6 +11,7 @@
 #define EFI_ATTRIBUTES_SIZE 4
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 #define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
+#define DKMS_TREE "/var/lib/dkms/perfgate"
 #define DKMS_KEY "/var/lib/dkms/mok.pub"
 
 /* Frees the text, which may be NULL. */
@@ -22,8 +23,9 @@ static bool holds(char *text, const char *part)
 	return found;
 }
 
-static const char *missing_option(const char *release)
+static const char *missing_option(const char *release, bool for_module)
 {
+	/* All but the first are for the module. */
 	static const char *const needed[] = { "CONFIG_PERF_EVENTS=y", "CONFIG_KPROBES=y",
 					      "CONFIG_EVENT_TRACING=y", "CONFIG_FILE_LOCKING=y" };
 	char *config = doctor_read(NULL, "/boot/config-%s", release);
@@ -31,7 +33,7 @@ static const char *missing_option(const char *release)
 
 	if (!config)
 		config = doctor_read(NULL, "/lib/modules/%s/build/.config", release);
-	for (size_t i = 0; config && !missing && i < ARRAY_SIZE(needed); i++) {
+	for (size_t i = 0; config && !missing && i < (for_module ? ARRAY_SIZE(needed) : 1); i++) {
 		if (!strstr(config, needed[i]))
 			missing = needed[i];
 	}
@@ -42,7 +44,7 @@ static const char *missing_option(const char *release)
 enum verdict check_kernel(struct doctor *doctor)
 {
 	const char *release = doctor->system.release;
-	const char *missing = missing_option(release);
+	const char *missing = missing_option(release, !doctor->does_without);
 
 	doctor_advises_package(doctor, "linux-image-generic", "kernel", "kernel-default", "linux");
 	if (strverscmp(release, OLDEST_KERNEL) < 0)
@@ -58,6 +60,11 @@ static bool is_built(const struct doctor *doctor)
 {
 	return holds(doctor_read(NULL, "/lib/modules/%s/modules.dep", doctor->system.release),
 		     "perfgate.ko");
+}
+
+bool module_is_installed(const struct doctor *doctor)
+{
+	return !doctor->in_container && (is_built(doctor) || doctor_sees(DKMS_TREE));
 }
 
 enum verdict check_headers(struct doctor *doctor)
@@ -80,7 +87,7 @@ enum verdict check_built(struct doctor *doctor)
 	doctor->is_built = is_built(doctor);
 	if (doctor->is_built)
 		return doctor_finds(doctor, VERDICT_OK, "the module is installed for this kernel");
-	if (doctor_sees("/var/lib/dkms/perfgate"))
+	if (doctor_sees(DKMS_TREE))
 		doctor_advises(doctor, "sudo dkms autoinstall");
 	else
 		doctor_advises(doctor, "sudo make install   # in perfgate's source directory");
@@ -185,6 +192,10 @@ enum verdict check_loaded(struct doctor *doctor)
 {
 	if (doctor->loaded)
 		return doctor_finds(doctor, VERDICT_OK, "the module is loaded");
+	if (doctor->does_without)
+		return doctor_finds(
+			doctor, VERDICT_SKIPPED,
+			"the module is optional, and is not here. It adds -p, -a, --function and cheap prctls. To see what it needs: PERFGATE_BACKEND=module perfgate doctor");
 	if (doctor_read_number("/proc/sys/kernel/modules_disabled", 0)) {
 		doctor_advises(doctor, "sudo reboot   # the module is loaded early in the boot");
 		return doctor_finds(doctor, VERDICT_FAILED,

@@ -71,6 +71,7 @@ static const struct perf_option {
 	{ "freq", PERF_RECORD, 'F', REQUIRED, 0 },
 	{ "intr-regs", PERF_RECORD, 'I', ATTACHED, 0 },
 	{ "kcore", PERF_RECORD, 0, NONE, 0 },
+	{ "kernel-callchains", PERF_RECORD, 0, NONE, 0 },
 	{ "max-size", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "mmap-flush", PERF_RECORD, 0, REQUIRED, 0 },
 	{ "mmap-pages", PERF_RECORD, 'm', REQUIRED, 0 },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Plans a run of perf record. */
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "run/build_ids.h"
 #include "run/plan_record.h"
 #include "run/record_events.h"
+#include "run/workload.h"
 #include "util/util.h"
 
 #ifdef __x86_64__
@@ -217,8 +219,6 @@ static void prepare_durations(struct plan *plan, const struct perf_args *scan)
 	plan->user_waits = plan->options.waits &&
 			   ask_kernel_for_event((struct perf_event_attr){ 0 }) == EACCES;
 	add_file_and_clock(&plan->command, scan);
-	if (plan->user_waits)
-		words_add(&plan->command, "--user-callchains");
 }
 
 static void plan_in_userspace(struct plan *plan, const struct perf_args *scan, char **args)
@@ -262,6 +262,34 @@ static const char *find_output(const struct plan *plan, const struct perf_args *
 	return NULL;
 }
 
+static bool records_stacks(const struct perf_args *scan)
+{
+	for (size_t i = 0; i < scan->nr_events; i++) {
+		if (strstr(scan->events[i].value, "call-graph="))
+			return true;
+	}
+	return perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
+}
+
+static bool perf_has_more_rights(void)
+{
+	const char *why;
+	struct elf_file *perf = target_open_program(perf_path(), &why);
+	bool has = perf && workload_file_gains_rights(perf);
+
+	elf_file_close(perf);
+	return has;
+}
+
+/* Some kernels refuse a user even an event in user mode, unless its stacks leave the kernel out by name. */
+static bool needs_user_callchains(const struct perf_args *scan)
+{
+	return records_stacks(scan) && !perf_args_find(scan, "kernel-callchains") &&
+	       ask_kernel_for_event((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN,
+							      .exclude_kernel = 1 }) == EACCES &&
+	       !perf_has_more_rights();
+}
+
 void plan_record(struct plan *plan, char **args)
 {
 	struct perf_args scan = plan_perf(plan, PERF_RECORD, args);
@@ -274,6 +302,8 @@ void plan_record(struct plan *plan, char **args)
 		plan_in_userspace(plan, &scan, args);
 	else
 		plan_for_module(plan, &scan, args);
+	if (plan->user_waits || needs_user_callchains(&scan))
+		words_insert(&plan->command, plan->first_option, "--user-callchains");
 	plan->output = find_output(plan, &scan);
 	perf_args_respell(PERF_RECORD, &plan->command, plan->first_option);
 }

@@ -103,8 +103,19 @@ static bool is_watched(const struct gate_options *options)
 	return !options->report_path && !options->quiet && isatty(STDERR_FILENO);
 }
 
-static void announce(const struct plan *plan)
+/* What goes to a log too, where it cannot be taken for perf stat's figures. */
+static bool is_told(const struct plan *plan)
 {
+	return is_watched(&plan->options) ||
+	       !(plan->options.report_path || plan->options.quiet || plan->prints_for_programs);
+}
+
+static void announce(const struct plan *plan, const struct result *result)
+{
+	const struct words *matches = result->triggers.matches;
+
+	for (size_t i = 0; matches && i < matches->count && is_told(plan); i++)
+		say("%s", matches->list[i]);
 	if (plan->notice && is_watched(&plan->options))
 		say("%s", plan->notice);
 }
@@ -114,8 +125,8 @@ static void announce(const struct plan *plan)
 
 static void recommend_module(const struct plan *plan, const struct result *result)
 {
-	if (plan->in_userspace && plan->options.backend == BACKEND_AUTO && !plan->options.quiet &&
-	    !plan->prints_for_programs && result->stats.calls >= MANY_PRCTLS)
+	if (plan->in_userspace && plan->options.backend == BACKEND_AUTO && is_told(plan) &&
+	    result->stats.calls >= MANY_PRCTLS)
 		say("this ran without the module, so each of the program's %llu prctls waited for perfgate. The module makes them nearly free: %s (--backend=userspace drops this line)",
 		    (unsigned long long)result->stats.calls,
 		    plan->why_no_module ? "see perfgate doctor" :
@@ -196,7 +207,7 @@ int run_profiler(struct profiler profiler, char **args)
 	backend->prepare(&plan, &result);
 	row_output_prepare(&plan);
 	in_perf_prepare(&plan);
-	announce(&plan);
+	announce(&plan, &result);
 
 	summary_note_start(&plan, &result);
 	result.wait_status = child_run(&plan, backend, &result);

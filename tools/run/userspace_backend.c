@@ -3,8 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "launch/filter.h"
@@ -15,6 +13,7 @@
 #include "run/child.h"
 #include "run/userspace_backend.h"
 #include "run/userspace_trial.h"
+#include "run/workload.h"
 #include "symbol/target_files.h"
 #include "util/installed.h"
 #include "util/util.h"
@@ -24,19 +23,10 @@ static bool supervises;
 static struct sift_options profile;
 static struct trial_counters known;
 
-static bool gains_rights(const struct elf_file *program)
-{
-	const struct stat *status = &program->status;
-
-	return geteuid() && (((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
-			     ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
-			     fgetxattr(program->fd, "security.capability", NULL, 0) > 0);
-}
-
 bool userspace_backend_suits(const struct elf_file *programs)
 {
 	for (; programs; programs = programs->next) {
-		if (gains_rights(programs))
+		if (workload_file_gains_rights(programs))
 			return false;
 	}
 	return !needs_of_events().cause && !filter_try();
@@ -55,7 +45,7 @@ static void open_backend(const struct plan *plan)
 	if (lack.cause)
 		die("%s. %s", lack.cause, lack.fix);
 	program = target_open_program(plan->target.workload, &why);
-	plan_require_module(plan, program && gains_rights(program),
+	plan_require_module(plan, program && workload_file_gains_rights(program),
 			    "a program that is setuid or has file capabilities",
 			    "no_new_privs would take its rights away: put sudo before perfgate");
 	elf_file_close(program);
@@ -69,7 +59,7 @@ static void drop_perfs_rights(struct plan *plan)
 	const char *why;
 	struct elf_file *perf = target_open_program(perf_path(), &why);
 
-	if (perf && perf->interpreter && gains_rights(perf)) {
+	if (perf && perf->interpreter && workload_file_gains_rights(perf)) {
 		free(plan->command.list[0]);
 		plan->command.list[0] = formatted("%s", perf->name);
 		words_insert(&plan->command, 0, perf->interpreter);

@@ -2,6 +2,7 @@
 /* Finds out, before a run, what code it will run. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "run/workload.h"
@@ -124,6 +125,15 @@ void workload_close(struct target_files *files)
 	elf_file_close(files->programs);
 	elf_file_close(files->libraries);
 	*files = (struct target_files){ 0 };
+}
+
+bool workload_file_gains_rights(const struct elf_file *program)
+{
+	const struct stat *status = &program->status;
+
+	return geteuid() && (((status->st_mode & S_ISUID) && status->st_uid != geteuid()) ||
+			     ((status->st_mode & S_ISGID) && status->st_gid != getegid()) ||
+			     fgetxattr(program->fd, "security.capability", NULL, 0) > 0);
 }
 
 bool workload_file_has_names(const struct elf_file *file)

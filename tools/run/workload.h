@@ -12,6 +12,9 @@
 struct target_files workload_open(const struct perf_args *scan);
 void workload_close(struct target_files *files);
 
+/* Whether it is setuid or setgid, or has capabilities, beyond this user's own. */
+bool workload_file_gains_rights(const struct elf_file *program);
+
 /* Whether it pushes named regions. */
 bool workload_file_has_names(const struct elf_file *file);
 

@@ -238,8 +238,7 @@ enum fit name_fit(const char *wanted, const char *readable)
 	return fit == FIT_TAIL && is_standard(readable) ? FIT_STANDARD_TAIL : fit;
 }
 
-/* Without return type, parameters and template arguments. The caller frees it. */
-static char *bare(const char *name)
+char *name_bare(const char *name)
 {
 	char *copy = allocated(strndup(name, before_parameters(name)));
 	char *end = strstr(copy, "operator") ?: copy + strlen(copy);
@@ -267,8 +266,8 @@ bool names_are_instances(const char *a, const char *b)
 	/* Overloads differ only in their parameters. */
 	if (length == before_parameters(b) && !strncmp(a, b, length))
 		return false;
-	bare_a = bare(a);
-	bare_b = bare(b);
+	bare_a = name_bare(a);
+	bare_b = name_bare(b);
 	same = equal(bare_a, bare_b);
 	free(bare_a);
 	free(bare_b);
@@ -329,7 +328,7 @@ static size_t bare_distance(const char *wanted, const char *name)
 
 size_t name_distance(const char *wanted, const char *readable)
 {
-	char *bare_wanted = bare(wanted), *name = bare(readable);
+	char *bare_wanted = name_bare(wanted), *name = name_bare(readable);
 	size_t distance = bare_distance(bare_wanted, name);
 
 	free(bare_wanted);

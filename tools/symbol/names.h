@@ -20,6 +20,9 @@ char *name_from_rust(char *name);
 
 enum fit name_fit(const char *wanted, const char *readable);
 
+/* Without return type, parameters and template arguments. The caller frees it. */
+char *name_bare(const char *name);
+
 /* Whether they are two instances of a template or of a generic function. */
 bool names_are_instances(const char *a, const char *b);
 

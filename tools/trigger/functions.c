@@ -10,7 +10,10 @@
 #include "symbol/inlined.h"
 #include "symbol/symbols.h"
 #include "trigger/functions.h"
-#include "util/util.h"
+#include "trigger/patterns.h"
+#include "util/containers.h"
+
+#define MOST_MATCHES 4000
 
 #define NOT_CALLED "it is entered without a call, so it has no return to wait for"
 #define RETURNS_ELSEWHERE "it returns on another stack"
@@ -85,7 +88,8 @@ static void refuse_hidden_unwinder(const struct elf_file *file)
 		    file->name);
 }
 
-static void add_entry(struct functions *functions, const struct match *match, const char *name)
+/* Returns NULL, or why it cannot be probed, which the caller frees. */
+static char *try_entry(struct functions *functions, const struct match *match, const char *name)
 {
 	const char *why = why_unfit(match->file, match->symbol);
 	char *failure;
@@ -101,14 +105,142 @@ static void add_entry(struct functions *functions, const struct match *match, co
 	else if (!elf_file_code_offset(match->file, match->symbol->address, &entry.offset))
 		why = "its file holds no code at its address";
 	if (why)
-		die("cannot probe '%s' in '%s': %s. Give --function another, such as its caller",
-		    name, match->file->name, why);
+		return formatted("%s. Give --function another, such as its caller", why);
 	failure = exits_add_function(&functions->exits, &entry);
 	if (failure)
-		die("cannot probe '%s' in '%s': %s", name, match->file->name, failure);
+		return failure;
 	functions->entries =
 		grown(functions->entries, functions->count, sizeof(*functions->entries));
 	functions->entries[functions->count++] = entry;
+	return NULL;
+}
+
+static void add_entry(struct functions *functions, const struct match *match, const char *name)
+{
+	char *failure = try_entry(functions, match, name);
+
+	if (failure)
+		die("cannot probe '%s' in '%s': %s", name, match->file->name, failure);
+}
+
+static void begin_exits(struct functions *functions)
+{
+	functions->exits =
+		(struct exits){ .files = { &functions->files.programs, &functions->files.libraries,
+					   &functions->other_files } };
+}
+
+/* A search for exits that has failed leaves some behind, so the others' are found anew. */
+static void drop_entries_from(struct functions *functions, size_t count)
+{
+	functions->count = count;
+	exits_free(&functions->exits);
+	begin_exits(functions);
+	for (size_t i = 0; i < count; i++) {
+		char *failure = exits_add_function(&functions->exits, &functions->entries[i]);
+
+		if (failure)
+			die("cannot probe '%s': %s", functions->entries[i].given, failure);
+	}
+}
+
+static bool has_entry(const struct functions *functions, const struct match *match)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		if (functions->entries[i].file == match->file &&
+		    functions->entries[i].address == match->symbol->address)
+			return true;
+	}
+	return false;
+}
+
+/* Adds all the entries from first on that have its name, or none. Returns the match after them. */
+static const struct pattern_match *add_named(struct functions *functions,
+					     const struct pattern_match *first,
+					     const struct pattern_match *end, bool *added)
+{
+	const struct pattern_match *each = first;
+	size_t before = functions->count;
+	const char *name;
+
+	words_add(&functions->matched, first->name);
+	name = functions->matched.list[functions->matched.count - 1];
+	for (*added = true; each < end && equal(each->name, name); each++) {
+		char *failure;
+
+		if (!*added || has_entry(functions, &each->match))
+			continue;
+		failure = try_entry(functions, &each->match, name);
+		*added = !failure && !(functions->are_regions &&
+				       exits_include(&functions->exits,
+						     &functions->entries[functions->count - 1]));
+		free(failure);
+	}
+	if (!*added)
+		drop_entries_from(functions, before);
+	return each;
+}
+
+static void note_matches(struct functions *functions, const char *pattern,
+			 const struct words *taken, const struct words *left)
+{
+	char *names = pattern_list_names(taken), *others = pattern_list_names(left), *note;
+
+	if (!taken->count)
+		die("'%s' matches only functions that cannot be probed: %s. Name one to learn why",
+		    pattern, others);
+	note = formatted("'%s' matches %zu function%s: %s%s%s", pattern, taken->count,
+			 plural(taken->count), names,
+			 left->count ? ". These cannot be probed, and are left out: " : "", others);
+	words_add(&functions->notes, note);
+	free(note);
+	free(others);
+	free(names);
+}
+
+static struct pattern_match *find_pattern(struct functions *functions, const char *path,
+					  const char *pattern)
+{
+	struct target_files *files = &functions->files;
+	struct pattern_match *matches = NULL;
+	struct elf_file *file;
+
+	if (path) {
+		file = target_find_file(files, path, &functions->other_files);
+		if (elf_file_find(functions->other_files, file))
+			target_add_needed(files, file, &functions->other_files);
+		pattern_find(&matches, file, pattern);
+	}
+	for (file = files->programs; !path && file; file = file->next)
+		pattern_find(&matches, file, pattern);
+	if (!matches)
+		die("no function in %s matches '%s'. A pattern must match the whole name, with its namespaces. For a library's functions, use --function 'FILE:%s'",
+		    path ?: "the program", pattern, pattern);
+	return matches;
+}
+
+static void add_pattern(struct functions *functions, const char *path, const char *pattern)
+{
+	struct pattern_match *matches = find_pattern(functions, path, pattern);
+	const struct pattern_match *end = matches + arrlen(matches);
+	struct words taken = { 0 }, left = { 0 };
+
+	if (arrlen(matches) > MOST_MATCHES)
+		die("'%s' matches over %d symbols, and each needs several probes. Use a narrower pattern",
+		    pattern, MOST_MATCHES);
+	for (const struct pattern_match *each = matches, *next; each < end; each = next) {
+		bool added;
+
+		refuse_go(each->match.file);
+		if (each == matches || each->match.file != each[-1].match.file)
+			refuse_hidden_unwinder(each->match.file);
+		next = add_named(functions, each, end, &added);
+		words_add(added ? &taken : &left, each->name);
+	}
+	note_matches(functions, pattern, &taken, &left);
+	words_free(&taken);
+	words_free(&left);
+	pattern_free(matches);
 }
 
 /* The last colon that is no part of a C++ name, since a path can hold any. */
@@ -218,6 +350,11 @@ void functions_add(struct functions *functions, const char *spec)
 	if (!name[0] || separator == spec)
 		die("--function cannot be '%s'. Use --function SYMBOL or --function FILE:SYMBOL",
 		    spec);
+	if (pattern_is_one(name)) {
+		add_pattern(functions, path, name);
+		free(path);
+		return;
+	}
 	matches = path ? find_in_file(functions, path, name) :
 			 find_in_target(&functions->files, name);
 	symbols_require_one(&matches, name);
@@ -300,9 +437,7 @@ struct functions *functions_new(const struct target *target)
 
 	functions->target = target;
 	functions->files = target_open_files(target);
-	functions->exits =
-		(struct exits){ .files = { &functions->files.programs, &functions->files.libraries,
-					   &functions->other_files } };
+	begin_exits(functions);
 	find_jumps(functions);
 	return functions;
 }
@@ -315,6 +450,8 @@ void functions_free(struct functions *functions)
 	elf_file_close(functions->files.programs);
 	elf_file_close(functions->files.libraries);
 	elf_file_close(functions->other_files);
+	words_free(&functions->matched);
+	words_free(&functions->notes);
 	free(functions->entries);
 	free(functions->jumps);
 	free(functions);

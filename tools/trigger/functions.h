@@ -4,6 +4,7 @@
 
 #include "symbol/exits.h"
 #include "symbol/target_files.h"
+#include "util/words.h"
 
 /* The functions that --function names. */
 struct functions {
@@ -15,11 +16,14 @@ struct functions {
 	struct exits exits;
 	struct entry_point *jumps; /* longjmp and its kin, if the target uses them */
 	size_t jump_count;
+	bool are_regions;
+	struct words matched; /* the names that entries have got from patterns */
+	struct words notes; /* a line on what each pattern matched */
 };
 
 struct functions *functions_new(const struct target *target);
 
-/* Keeps "[FILE:]SYMBOL". Exits if that is not one function which can be probed. */
+/* Keeps "[FILE:]SYMBOL". Exits unless that is one function, or a pattern of some, which can be probed. */
 void functions_add(struct functions *functions, const char *spec);
 
 /* After the last of those: adds the exits by which exceptions and longjmp leave them. */

@@ -148,6 +148,15 @@ static void refuse_empty_regions(void)
 	}
 }
 
+static size_t count_function_regions(void)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; by_region && i < functions->count; i++)
+		count += !i || functions->entries[i].given != functions->entries[i - 1].given;
+	return count;
+}
+
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters)
 {
@@ -167,20 +176,22 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	if (!options->functions.count && !options->usdt.count)
 		return notes;
 	by_region = options->by_region;
-	if (by_region && options->functions.count > PERFGATE_MAX_FUNCTIONS)
-		die("more than %d --function options with --by-region. Name fewer",
-		    PERFGATE_MAX_FUNCTIONS);
 	tracefs_require_uprobes(options->functions.count ? "--function" : "--usdt");
 	functions = functions_new(target);
+	functions->are_regions = by_region;
 	for (size_t i = 0; i < options->functions.count; i++)
 		functions_add(functions, options->functions.list[i]);
+	if (count_function_regions() > PERFGATE_MAX_FUNCTIONS)
+		die("--function names %zu functions, and --by-region takes at most %d. Name fewer, or leave out --by-region",
+		    count_function_regions(), PERFGATE_MAX_FUNCTIONS);
+	notes.matches = &functions->notes;
 	if (options->functions.count)
 		functions_add_unwinding(functions);
 	if (by_region)
 		refuse_empty_regions();
 	for (size_t i = 0; i < options->usdt.count; i++)
 		pairs_add(&pairs, functions, options->usdt.list[i]);
-	if (pairs.count + (by_region ? options->functions.count : 0) > PERFGATE_MAX_FUNCTIONS)
+	if (pairs.count + count_function_regions() > PERFGATE_MAX_FUNCTIONS)
 		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
 		    PERFGATE_MAX_FUNCTIONS);
 	note_inlining();

@@ -26,6 +26,7 @@ struct trigger_notes {
 	const char *late_trigger; /* one that fires before the task is about to leave the kernel */
 	struct inlined_function *inlined;
 	size_t inlined_count;
+	const struct words *matches; /* a line for each pattern of --function; may be NULL */
 };
 
 /* Looks them up, and exits if they cannot work. A process has one set of triggers. */
