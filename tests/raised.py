@@ -11,9 +11,8 @@ _seen = set()
 
 
 def warning_ids():
-    tables = [path.read_text().partition(" rules[")[2]
-              for path in SOURCE.glob("tools/*/warnings.c")]
-    return set(re.findall(r'^\t+{ "([a-z-]+)",', "".join(tables), re.M))
+    table = (SOURCE / "tools/warning/table.c").read_text()
+    return set(re.findall(r'^\t{ "([a-z-]+)",', table, re.M))
 
 
 def note(data):

@@ -153,8 +153,8 @@ def test_off_cpu_time_is_reported_as_ungated(guest):
 def test_what_the_module_could_not_gate_or_see_is_reported(guest):
     found = warnings(guest, "run", "true", env=faked(ungated_bpf=1, ungated_group=2, missed=3))
     assert list(found) == ["ungated-bpf", "ungated-group", "missed"]
-    assert found["ungated-bpf"].startswith("1 event ignored the gate")
-    assert found["ungated-group"].startswith("2 events ignored the gate")
+    assert found["ungated-bpf"].startswith("1 event ran outside the regions")
+    assert found["ungated-group"].startswith("2 events ran outside the regions")
     assert "missed 3 changes" in found["missed"]
 
 

@@ -206,11 +206,20 @@ static void add_rows(struct side *side, json_t *report, const char *shown)
 	}
 }
 
+static bool has_warning(const json_t *warnings, const char *id)
+{
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		if (equal(text_member(json_array_get(warnings, i), "id"), id))
+			return true;
+	}
+	return false;
+}
+
 static void add_warning(struct side *side, const char *path, const char *id, const char *message)
 {
 	char *text = formatted("%s: %s", path, message);
 
-	if (!warnings_have(side->warnings, id))
+	if (!has_warning(side->warnings, id))
 		put_element(side->warnings, warning_json(id, text));
 	free(text);
 }

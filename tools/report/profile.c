@@ -145,6 +145,14 @@ static void sort(struct tally *region)
 		sort(region->parts[i]);
 }
 
+void profile_sort(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->events.count; i++)
+		sort(profile->events.parts[i]);
+	sort(&profile->waits);
+	tally_sort(&profile->names);
+}
+
 /* The regions around a selected one stay, as they do in the tree of samples. */
 static void select_rows(struct rows *rows, const struct selection *selection)
 {
@@ -203,10 +211,7 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 			listener(sample, stack);
 	}
 	progress_end();
-	for (size_t i = 0; i < profile->events.count; i++)
-		sort(profile->events.parts[i]);
-	sort(&profile->waits);
-	tally_sort(&profile->names);
+	profile_sort(profile);
 	profile->lost = samples_lost();
 	profile->changed = samples_changed_builds();
 	if (joins)
@@ -229,6 +234,7 @@ void profile_free(struct profile *profile)
 	tally_clear(&profile->waits);
 	rows_free(profile->rows);
 	json_decref(profile->run);
+	warnings_free(profile->warnings);
 	words_free(&profile->selection.regions);
 	words_free(&profile->chosen_events);
 }

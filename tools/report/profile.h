@@ -7,6 +7,7 @@
 #include "report/join.h"
 #include "report/stacks.h"
 #include "rows/rows.h"
+#include "warning/warning.h"
 
 #define MAX_PATHS 65536
 
@@ -25,10 +26,13 @@ struct profile {
 	const char *path;
 	struct selection selection;
 	struct words chosen_events; /* those that the user has named, for whatever purpose */
+	bool with_stacks; /* for profile_load() */
 	bool with_lines; /* these three are set before profile_read() */
 	bool no_inline; /* stacks leave inlined functions out, so no debug information is read */
 	bool stacks_of_places;
 	json_t *run; /* what the run said of itself, or NULL */
+	bool has_samples; /* from profile_load(): it is no file of --gate-report */
+	struct warning *warnings; /* the same: all that the file has, or gives rise to */
 	struct tally events;
 	struct stack stacks; /* only if they were asked for */
 	struct tally names; /* of all regions in the file, selected or not */
@@ -54,6 +58,9 @@ void profile_open(struct profile *profile);
 
 /* Reads the samples. The listener may be NULL. Both exit on failure. */
 void profile_read(struct profile *profile, bool with_stacks, sample_listener *listener);
+
+/* Puts the largest regions and functions first. */
+void profile_sort(struct profile *profile);
 void profile_free(struct profile *profile);
 
 bool selection_has_path(const struct selection *selection, const char *const *names, size_t count);

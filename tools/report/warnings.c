@@ -30,71 +30,68 @@ static uint64_t count_unfollowed(const struct profile *profile)
 	return count * 4 >= kept ? count : 0;
 }
 
-bool warnings_have(const json_t *warnings, const char *id)
+/* For the warnings that a run can give too, which cannot count samples. */
+static void raise_for_samples(struct warning **list, const char *id, uint64_t samples,
+			      const char *detail)
 {
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		if (equal(text_member(json_array_get(warnings, i), "id"), id))
-			return true;
-	}
-	return false;
+	char *aside = formatted(" (%llu sample%s)", (unsigned long long)samples, plural(samples));
+
+	if (samples)
+		warning_raise(list, id, samples, aside, detail);
+	free(aside);
 }
 
-json_t *profile_warnings_json(const struct profile *profile)
+static void raise_unfollowed(struct warning **list, uint64_t samples)
 {
-	char *changed = formatted(
-		"lay in programs that have changed since the recording, such as '%s', and are under [unknown]. Record again, with build IDs and perf's cache of them left on",
-		profile->changed.path ?: "");
-	const struct {
-		const char *id;
-		uint64_t samples;
-		const char *message;
-	} rules[] = {
-		{ "lost-samples", profile->lost,
-		  "found perf's buffer full, so busy regions have too small a share. Record with a larger -m, or sample less often" },
-		{ "deep-path", profile->flagged[0],
-		  "lay more than 32 regions deep, and count for the 32nd. Mark fewer levels" },
-		{ "long-name", profile->flagged[1],
-		  "had a name that was cut to 127 bytes. Use shorter names" },
-		{ "unreadable-name", profile->flagged[2],
-		  "had a name that could not be read, shown as (unreadable). Keep each name readable until its pop" },
-		{ "many-paths", profile->past_limit,
-		  "had paths past the first 65,536, which share the row (other). Leave ids and numbers out of names, or pick a part with --region" },
-		{ "unlabelled", count_unlabelled(profile),
-		  "had no label, and are in no region's row. Record again, and see the warnings of that run" },
-		{ "lost-markers", profile->unjoined.unknown,
-		  "came while their thread's path was not known, and are under (unknown), whatever the gate was. Mark fewer regions a second, leave perfgate a free CPU, or use the module" },
-		{ "unfollowed-threads", count_unfollowed(profile),
-		  "of other threads were left out during a region, since the thread that opened the gate had not made them. To include them record with --scope=process; if that is intended, --scope=thread" },
-		{ "changed-program", profile->changed.samples, changed },
-		{ "lost-durations", profile->rows ? 0 : profile->timed,
-		  "belonged to calls whose durations are not at the end of the file. Name the file itself, as perfgate record left it; if perfgate was killed, record again" },
-	};
-	json_t *list = json_array(), *of_run = json_object_get(profile->run, "warnings");
+	char *who = formatted("other threads, with %llu sample%s,", (unsigned long long)samples,
+			      plural(samples));
 
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-		char *message = formatted("%llu sample%s %s", (unsigned long long)rules[i].samples,
-					  plural(rules[i].samples), rules[i].message);
+	if (samples)
+		warning_raise(
+			list, "unfollowed-threads", samples, who,
+			"the thread that enabled the events had not created them",
+			"To include them record with --scope=process; if that is intended, --scope=thread");
+	free(who);
+}
 
-		if (rules[i].samples)
-			put_element(list, warning_json(rules[i].id, message));
-		free(message);
-	}
-	for (size_t i = 0; i < json_array_size(of_run); i++) {
-		json_t *warning = json_array_get(of_run, i);
+struct warning *profile_warnings(const struct profile *profile)
+{
+	char *changed = escaped(profile->changed.path ?: "", "");
+	struct warning *list = NULL;
 
-		if (!warnings_have(list, text_member(warning, "id")))
-			put_element(list, json_incref(warning));
-	}
+	if (profile->lost)
+		warning_raise(&list, "lost-samples", profile->lost);
+	raise_for_samples(&list, "deep-path", profile->flagged[0], NULL);
+	raise_for_samples(&list, "long-name", profile->flagged[1], NULL);
+	raise_for_samples(&list, "unreadable-name", profile->flagged[2], NULL);
+	raise_for_samples(&list, "many-paths", profile->past_limit, "65,536");
+	raise_for_samples(&list, "unlabelled", count_unlabelled(profile), NULL);
+	if (profile->unjoined.unknown)
+		warning_raise(&list, "lost-markers", profile->unjoined.unknown);
+	raise_unfollowed(&list, count_unfollowed(profile));
+	if (profile->changed.samples)
+		warning_raise(&list, "changed-program", profile->changed.samples, changed);
+	if (profile->timed && !profile->rows)
+		warning_raise(&list, "lost-durations", profile->timed);
+	warnings_load(&list, json_object_get(profile->run, "warnings"));
 	free(changed);
 	return list;
 }
 
-void warnings_say(const json_t *warnings)
+json_t *profile_warnings_json(const struct profile *profile)
 {
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		char *message = escaped(text_member(json_array_get(warnings, i), "message"), "");
+	struct warning *list = profile_warnings(profile);
+	json_t *array = warnings_json(list);
 
-		say("warning: %s", message);
-		free(message);
-	}
+	warnings_free(list);
+	return array;
+}
+
+void warnings_say(const json_t *stored)
+{
+	struct warning *list = NULL;
+
+	warnings_load(&list, stored);
+	warnings_print(list);
+	warnings_free(list);
 }

@@ -6,11 +6,10 @@
 #include "util/json.h"
 
 /* The ways in which a report could mislead: those that the run found, and those of its labels. */
+struct warning *profile_warnings(const struct profile *profile);
 json_t *profile_warnings_json(const struct profile *profile);
 
-bool warnings_have(const json_t *warnings, const char *id);
-
-/* Puts a list of warnings on stderr. */
-void warnings_say(const json_t *warnings);
+/* Puts a report's "warnings" on stderr. */
+void warnings_say(const json_t *stored);
 
 #endif

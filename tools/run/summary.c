@@ -102,14 +102,6 @@ static void add_openers(json_t *report, const struct perfgate_openers *openers)
 	put_member(report, "more_openers", json_boolean(openers->more));
 }
 
-static void add_warnings(json_t *report, const struct warning *warnings)
-{
-	json_t *list = put_member(report, "warnings", json_array());
-
-	for (; warnings; warnings = warnings->next)
-		put_element(list, warning_json(warnings->id, warnings->message));
-}
-
 static json_t *summary_json(const struct plan *plan, const struct result *result,
 			    const struct warning *warnings)
 {
@@ -124,7 +116,7 @@ static json_t *summary_json(const struct plan *plan, const struct result *result
 	put_member(report, "selected", words_json(plan->options.regions.list));
 	stats_add_json(report, &result->stats);
 	add_openers(report, &result->openers);
-	add_warnings(report, warnings);
+	put_member(report, "warnings", warnings_json(warnings));
 	return report;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Judges a finished run. Each warning is an entry in the table at the end, and names its fix. */
-#include <stdarg.h>
+/* Judges a finished run. The rules are at the end, and their messages in warning/table.c. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -35,9 +34,6 @@
 /* Even an empty region is open for up to three times as long as its switching takes. */
 #define SHORT_REGION_RATIO 4
 
-#define FIX_UNPOPPED \
-	"so all the later work counts for it. Look in it, and in the regions inside, for a return, an exception or an exit that skips a pop"
-
 /* A run that is being judged. */
 struct inquiry {
 	const struct plan *plan;
@@ -45,22 +41,27 @@ struct inquiry {
 	const struct result *result;
 	const struct perfgate_stats *stats;
 	const char *id; /* of the rule in hand */
-	struct warning **end; /* of the list so far */
+	struct warning *list;
 	bool left_tasks_out; /* unfollowed-threads has been raised */
 };
 
-static void PRINTF(2, 3) warn(struct inquiry *run, const char *format, ...)
+#define warn(run, count, ...) warning_raise(&(run)->list, (run)->id, count, __VA_ARGS__)
+
+/* A detail that lasts to the end of its block. */
+#define DETAIL(...) detail(&(struct detail){ "" }, __VA_ARGS__)
+
+struct detail {
+	char text[1024];
+};
+
+static const char *PRINTF(2, 3) detail(struct detail *room, const char *format, ...)
 {
-	struct warning *warning = allocated(calloc(1, sizeof(*warning)));
 	va_list args;
 
-	warning->id = run->id;
 	va_start(args, format);
-	if (vasprintf(&warning->message, format, args) < 0)
-		die("out of memory");
+	vsnprintf(room->text, sizeof(room->text), format, args);
 	va_end(args);
-	*run->end = warning;
-	run->end = &warning->next;
+	return room->text;
 }
 
 static void inlined_copies(struct inquiry *run)
@@ -68,10 +69,7 @@ static void inlined_copies(struct inquiry *run)
 	const struct trigger_notes *notes = &run->result->triggers;
 
 	for (size_t i = 0; i < notes->inlined_count; i++)
-		warn(run,
-		     "'%s' is also inlined in %zu place%s, where it runs without opening the gate. " FIX_INLINED,
-		     notes->inlined[i].name, notes->inlined[i].places,
-		     plural(notes->inlined[i].places));
+		warn(run, notes->inlined[i].places, notes->inlined[i].name, FIX_INLINED);
 }
 
 static void no_events(struct inquiry *run)
@@ -87,12 +85,11 @@ static void no_events(struct inquiry *run)
 	    (plan->selection.count && ask_perf_to_count(&plan->selection).unsupported))
 		return;
 	if (run->options->descendants)
-		warn(run,
-		     "no perf event was opened on another process, so nothing was gated. Use a profiler that is built on perf events");
+		warn(run, 1, "the command and its descendants",
+		     "Use a profiler that is built on perf events");
 	else
-		warn(run,
-		     "'%s' opened no perf event on another process, so nothing was gated. If it starts the real profiler, add --descendants",
-		     plan->command.list[0]);
+		warn(run, 1, DETAIL("'%.900s'", plan->command.list[0]),
+		     "If it starts the real profiler, add --descendants");
 }
 
 static const char *how_to_open(const struct inquiry *run)
@@ -101,7 +98,7 @@ static const char *how_to_open(const struct inquiry *run)
 
 	if (options->regions.count &&
 	    (run->stats->calls || (run->stats->config_flags & PERFGATE_CONFIG_IGNORE_NAMES)))
-		return "The region ran, but calls, triggers or --gate-by kept the gate closed there: use --gate-by=names";
+		return "The named region ran, but prctls, triggers or --gate-by kept the events disabled there: use --gate-by=names";
 	if (options->triggers.functions.count)
 		return "Name a function that is called during the run, and is not inlined";
 	if (options->triggers.usdt.count)
@@ -128,14 +125,15 @@ static void never_opened(struct inquiry *run)
 	    (run->result->findings.listener_error && !(stats->state & PERFGATE_STATE_MET_NAMES)) ||
 	    (stats->selected && !stats->selected_seen))
 		return;
-	warn(run, "the gate never opened, so nothing was measured%s. %s%s%s",
+	warn(run, 1,
 	     stats->switched_events ?
 		     " (any advice from perf about the NMI watchdog does not apply)" :
 		     "",
-	     how_to_open(run), stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
-	     stats->scope == PERFGATE_SCOPE_ALL && !run->options->any_process ?
-		     ". If a program that perfgate did not start makes the calls, add --any-process" :
-		     "");
+	     how_to_open(run),
+	     DETAIL("%s%s", stats->start == PERFGATE_START_CLOSED ? ", or use --start=open" : "",
+		    stats->scope == PERFGATE_SCOPE_ALL && !run->options->any_process ?
+			    ". If the regions are in a program that perfgate did not start, add --any-process" :
+			    ""));
 }
 
 static void idle_first_call(struct inquiry *run)
@@ -145,11 +143,10 @@ static void idle_first_call(struct inquiry *run)
 	if (!(stats->state & PERFGATE_STATE_IDLE_FIRST_CALL) ||
 	    stats->before_first_call_ns < MUCH_BEFORE_FIRST_CALL)
 		return;
-	warn(run, "the program ran for %.0f ms before its first call, which %s",
-	     milliseconds(stats->before_first_call_ns),
+	warn(run, (stats->before_first_call_ns + MILLISECOND / 2) / MILLISECOND,
 	     stats->start == PERFGATE_START_CLOSED ?
-		     "closed a gate that was closed already. To measure that part, use --start=open" :
-		     "opened a gate that was open already. To leave out that part, use --start=closed");
+		     "disabled events that were disabled already. To measure that part, use --start=open" :
+		     "enabled events that were enabled already. To leave out that part, use --start=closed");
 }
 
 /* Whether so much CPU time on the wrong side of the gate would change what a user concludes. */
@@ -166,19 +163,23 @@ static void unfollowed_threads(struct inquiry *run)
 	bool team = stats->scope == PERFGATE_SCOPE_TEAM;
 
 	if (team && is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
-		warn(run,
-		     "threads or processes that ran for %.1f ms during a region were left out, since the thread that opened the gate had not made them. To include them use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
-		     milliseconds(stats->unfollowed_ns));
+		warn(run, 1,
+		     DETAIL("threads or processes with %.1f ms of CPU time",
+			    milliseconds(stats->unfollowed_ns)),
+		     "the thread that enabled the events had not created them",
+		     "To include them use --scope=process, or for processes --scope=all; if that is intended, --scope=thread");
 	/* Go hands work to any thread, so that even a little of it outside the team is a loss. */
 	else if (team && stats->beside_ns && !stats->split_processes &&
 		 target_is_go(&run->plan->target))
-		warn(run,
-		     "Go runs goroutines on any thread, and threads outside the team ran during a region. Use --scope=process; for a goroutine that is locked to its thread, --scope=thread");
+		warn(run, 1, "other threads", "Go runs goroutines on any thread",
+		     "Use --scope=process; for a goroutine that is locked to its thread, --scope=thread");
 	else if (stats->scope == PERFGATE_SCOPE_PROCESS && !run->options->scope_given &&
 		 is_much(apart, BYSTANDERS_SHARE, stats))
-		warn(run,
-		     "other processes of the program ran for %.1f ms on the other side of the gate, since a marker moves it for its own process alone. To take them along use --scope=team or --scope=all; if that is intended, --scope=process",
-		     milliseconds(apart));
+		warn(run, 1,
+		     DETAIL("other processes of the program, with %.1f ms of CPU time,",
+			    milliseconds(apart)),
+		     "a marker enables the events of its own process alone",
+		     "To include them use --scope=team or --scope=all; if that is intended, --scope=process");
 	else
 		return;
 	run->left_tasks_out = true;
@@ -190,17 +191,13 @@ static void detached_threads(struct inquiry *run)
 
 	if (stats->scope == PERFGATE_SCOPE_TEAM && !run->left_tasks_out &&
 	    !stats->split_processes && is_much(stats->detached_ns, WORKERS_SHARE, stats))
-		warn(run,
-		     "threads or processes ran for %.1f ms on the other side of the gate during another's region, since a task stops following its maker once it has moved the gate itself. Mark every region in the same way, or use --scope=process, or for processes --scope=all; if that is intended, --scope=thread",
-		     milliseconds(stats->detached_ns));
+		warn(run, 1, DETAIL("%.1f", milliseconds(stats->detached_ns)));
 }
 
 static void overlapping_regions(struct inquiry *run)
 {
 	if (is_much(run->stats->cut_off_ns, WORKERS_SHARE, run->stats))
-		warn(run,
-		     "threads ran for %.1f ms of their own regions after another thread had closed the gate that they share. To give each its own, use --scope=team",
-		     milliseconds(run->stats->cut_off_ns));
+		warn(run, 1, DETAIL("%.1f", milliseconds(run->stats->cut_off_ns)));
 }
 
 static bool sources_fight(const struct inquiry *run)
@@ -221,27 +218,24 @@ static void short_regions(struct inquiry *run)
 	if (probed)
 		cost += stats->regions * trap_cost_ns();
 	if (stats->awake_open_ns < SHORT_REGION_RATIO * cost)
-		warn(run,
-		     "the regions are so short (%.1f us on average) that much of what clocks and hardware counters measure is the %s. Bracket more work at once%s, or sample with perfgate record",
-		     1000 * milliseconds(stats->awake_open_ns / stats->regions),
-		     probed ? "probes" : "calls", probed ? ", as by naming the caller" : "");
+		warn(run, stats->regions,
+		     DETAIL("%.1f", 1000 * milliseconds(stats->awake_open_ns / stats->regions)),
+		     probed ? "probes" : "prctls or markers",
+		     probed ? ", as by naming the caller" : "");
 }
 
 static void late_moves(struct inquiry *run)
 {
 	if (run->stats->late_moves && !run->stats->lost_regions &&
 	    run->result->triggers.late_trigger)
-		warn(run,
-		     "counts of kernel work are not exact: after a trigger such as %s, counters are switched only when the task leaves the kernel. Use perfgate record, or trigger on a syscalls:sys_exit event",
-		     run->result->triggers.late_trigger);
+		warn(run, run->stats->late_moves, run->result->triggers.late_trigger);
 }
 
 static void old_tasks(struct inquiry *run)
 {
 	if (run->stats->old_tasks)
-		warn(run,
-		     "the target is older than the module, so its earlier calls are unknown, its gate started %s, and a thread that marked earlier has no names. Restart it, or load the module at boot",
-		     start_name(run->stats->start));
+		warn(run, run->stats->old_tasks,
+		     run->stats->start == PERFGATE_START_OPEN ? "enabled" : "disabled");
 }
 
 static const char *how_to_find_region(const struct inquiry *run, const char *name)
@@ -253,7 +247,7 @@ static const char *how_to_find_region(const struct inquiry *run, const char *nam
 	if (options->triggers.functions.count && !options->by_region)
 		return "A --function is a region only under --by-region; elsewhere it needs no --region";
 	if (run->stats->calls && !options->gate_by)
-		return "If calls or triggers kept the gate closed there, use --gate-by=names. Otherwise check its spelling";
+		return "If prctls or triggers kept the events disabled there, use --gate-by=names. Otherwise check its spelling";
 	if (run->stats->scope == PERFGATE_SCOPE_ALL && !options->any_process)
 		return "If it is in a program that perfgate did not start, add --any-process. Otherwise check its spelling";
 	return "Check its spelling; perfgate record --by-region and perfgate report list the names that have samples";
@@ -265,8 +259,7 @@ static void unknown_region(struct inquiry *run)
 		char *name = escaped(run->options->regions.list[i], "");
 
 		if (!(run->stats->selected_seen & 1U << i))
-			warn(run, "nothing was measured in a region named '%s'. %s", name,
-			     how_to_find_region(run, name));
+			warn(run, 1, name, how_to_find_region(run, name));
 		free(name);
 	}
 }
@@ -297,9 +290,7 @@ static void replaced_tool(struct inquiry *run)
 			continue;
 		for (const char *const *each = families[family].variables; *each; each++) {
 			if (preload_replaces(*each))
-				warn(run,
-				     "--markers took the place of the tool in %s, which did not run. To keep that tool, give --markers a list without %s; otherwise unset the variable",
-				     *each,
+				warn(run, 1, *each,
 				     family == FAMILY_ITT ? "itt and control" :
 							    family_names[family]);
 		}
@@ -333,9 +324,7 @@ static void overlapping_ranges(struct inquiry *run)
 	char *name = noted(NOTE_OVERLAP);
 
 	if (name)
-		warn(run,
-		     "ranges such as '%s' do not nest with the regions around or inside them. One that outlasts the one around it goes on as a second call, on a shorter path. End ranges in the reverse order, or choose one family with --markers=LIST",
-		     name);
+		warn(run, 1, name);
 	free(name);
 }
 
@@ -344,9 +333,7 @@ static void threadless_ranges(struct inquiry *run)
 	char *name = noted(NOTE_LEFT_OUT);
 
 	if (name)
-		warn(run,
-		     "ranges that need not begin and end in order on one thread, such as those of %s, were left out. Their work counts for the regions around it. To see them, mark them with the calls that push and pop",
-		     name);
+		warn(run, 1, name);
 	free(name);
 }
 
@@ -367,12 +354,11 @@ static void uncounted_iterations(struct inquiry *run)
 	char *name = escaped(run->result->uncounted_benchmark ?: "", "");
 
 	if (run->result->uncounted_benchmark)
-		warn(run,
-		     "the calls of the benchmark '%s' are stretches of its timed loop, and not iterations: it was skipped or cut short, was measured only in part, is also marked by hand, or has rows on several paths. Let it run to its end, with no other region of its name or around it, and with the gate left to names",
-		     name);
+		warn(run, 1, DETAIL("the benchmark '%s'", name),
+		     ": it was skipped or cut short, was measured only in part, is also marked by hand, or ran inside several different regions. Let it run to its end, with no other region of its name or around it, and with no prctl or trigger");
 	else if (run->plan->rows.intervals && has_note(NOTE_ITERATIONS))
-		warn(run,
-		     "in an interval, the calls of a benchmark are stretches of its timed loop, and not iterations. For those, leave out -I or add --summary");
+		warn(run, 1, "a benchmark in an interval",
+		     ". For those, leave out -I or add --summary");
 	free(name);
 }
 
@@ -396,14 +382,16 @@ static void dead_target(struct inquiry *run)
 				fate = target_fate((int)run->stats->deaths[i].status);
 		}
 		if (fate)
-			warn(run,
-			     "process %d %s during the run, so the result ends there. Look for the cause in its own log",
-			     id, fate);
+			warn(run, 1, DETAIL("process %d %s", id, fate),
+			     "during the run, so the result ends there",
+			     "Look for the cause in its own log");
 		else if (run->result->wait_status && !stats_gated(run->stats) &&
 			 target_has_ended(target, id))
-			warn(run,
-			     "%s %d ended before perf could attach to it, so nothing was measured. Attach to one that runs for longer, or have perfgate start it",
-			     target->kind == TARGET_THREADS ? "thread" : "process", id);
+			warn(run, 1,
+			     DETAIL("%s %d ended",
+				    target->kind == TARGET_THREADS ? "thread" : "process", id),
+			     "before perf could attach to it, so nothing was measured",
+			     "Attach to one that runs for longer, or have perfgate start it");
 		free(fate);
 	}
 }
@@ -426,13 +414,10 @@ static void unpopped_region(struct inquiry *run)
 	      (run->stats->state & PERFGATE_STATE_OPENED_BY_NAMES)))
 		return;
 	name = escaped(left->name[0] ? left->name : "(unreadable)", "");
-	if (left->names == 1)
-		warn(run, "the region '%s' was still open when its thread exited, " FIX_UNPOPPED,
-		     name);
-	else
-		warn(run,
-		     "regions such as '%s' were still open when %llu threads exited, " FIX_UNPOPPED,
-		     name, (unsigned long long)left->names);
+	warn(run, left->names, name,
+	     left->names > 1 ?
+		     DETAIL(" (%llu threads exited in a region)", (unsigned long long)left->names) :
+		     "");
 	free(name);
 }
 
@@ -446,9 +431,7 @@ static void unclosed_region(struct inquiry *run)
 	    run->stats->split_processes)
 		return;
 	comm = escaped(left->comm, "");
-	warn(run,
-	     "%llu thread%s of '%s' opened the gate and exited without closing it, so all the later work was measured too. Have each thread that opens the gate close it; for one gate that any thread can close, use --scope=process",
-	     (unsigned long long)left->calls, plural(left->calls), comm);
+	warn(run, left->calls, comm);
 	free(comm);
 }
 
@@ -472,12 +455,6 @@ static bool hands_regions_over(const struct inquiry *run)
 static bool has_stray_pop(const struct inquiry *run)
 {
 	return run->stats->state & PERFGATE_STATE_STRAY_POP;
-}
-
-/* A sample in the middle of a context switch cannot read memory, so a few are no fault. */
-static bool is_often_unreadable(const struct inquiry *run)
-{
-	return run->stats->unreadable_names * UNREADABLE_SHARE >= run->stats->samples_kept;
 }
 
 /* Otherwise another warning has the cause. */
@@ -509,9 +486,10 @@ static bool mixes_threads(const struct inquiry *run)
 	return run->plan->mixes_threads && stats_gated(run->stats);
 }
 
-static bool was_disarmed(const struct inquiry *run)
+static void disarmed(struct inquiry *run)
 {
-	return run->stats->state & PERFGATE_STATE_DISARMED;
+	if (run->stats->state & PERFGATE_STATE_DISARMED)
+		warn(run, 1, FIX_DISARMED);
 }
 
 static bool lacks_kernel_stacks(const struct inquiry *run)
@@ -537,8 +515,7 @@ static bool lacks_costs(const struct inquiry *run)
 static void uncounted(struct inquiry *run)
 {
 	if (run->result->findings.why_no_counts)
-		warn(run, "the events are shown as not counted, since %s; or use the module",
-		     run->result->findings.why_no_counts);
+		warn(run, 1, run->result->findings.why_no_counts);
 }
 
 /* With names alone nothing is missed. */
@@ -549,8 +526,7 @@ static void unheard_calls(struct inquiry *run)
 	if (error && stats_gated(run->stats) && run->options->gate_by != 1U << SOURCE_NAMES &&
 	    (!(run->stats->state & PERFGATE_STATE_MET_NAMES) || run->options->from_main ||
 	     run->stats->start == PERFGATE_START_OPEN))
-		warn(run, "the two prctls were not heard, since seccomp refuses a listener: %s. %s",
-		     strerror(error), filter_advice(error));
+		warn(run, 1, strerror(error), filter_advice(error));
 }
 
 static bool has_lost_tasks(const struct inquiry *run)
@@ -563,15 +539,34 @@ static bool is_unreachable(const struct inquiry *run)
 	return run->result->findings.unreachable;
 }
 
+static void unreadable_name(struct inquiry *run)
+{
+	unsigned long long times = run->stats->unreadable_names;
+
+	/* A sample in the middle of a context switch cannot read memory, so a few are no fault. */
+	if (times && times * UNREADABLE_SHARE >= run->stats->samples_kept)
+		warn(run, times, DETAIL(" %llu time%s", times, plural(times)));
+}
+
+static void many_paths(struct inquiry *run)
+{
+	if (run->stats->crowded_paths)
+		warn(run, run->stats->crowded_paths, "", "8,192");
+}
+
+static bool has_many_threads(const struct inquiry *run)
+{
+	return run->result->rows && run->result->rows->is_crowded;
+}
+
 #define ANY(field) .total = offsetof(struct perfgate_stats, field)
 
 /*
- * A rule has a judge that words its own warning, or else a message. That is raised if the rule's total
- * is not zero and its test holds, as far as it has either. {n} stands for the total, and {s} for its plural.
+ * A rule's judge raises its warning, with the details. Without one, it is raised if the rule's total is not
+ * zero and its test holds, as far as it has either.
  */
 struct rule {
-	const char *id; /* never changes: scripts match on it */
-	const char *message;
+	const char *id;
 	size_t total;
 	bool (*test)(const struct inquiry *run);
 	void (*judge)(struct inquiry *run);
@@ -579,212 +574,88 @@ struct rule {
 
 /* clang-format off */
 static const struct rule rules[] = {
-	{ "killed",
-	  "a signal killed the program, so the counts cover only part of its work, and perf stat's exit status does not show that. Remove the cause and run it again",
-	  .test = hides_killing },
+	{ "killed", .test = hides_killing },
 	{ "dead-target", .judge = dead_target },
 	{ "inlined", .judge = inlined_copies },
 	{ "no-events", .judge = no_events },
 	{ "uncounted", .judge = uncounted },
 	{ "unheard-calls", .judge = unheard_calls },
-	{ "lost-tasks",
-	  "some records of forks, exits and context switches found no room, so threads may have been missed, and waits too. Raise ulimit -l, leave perfgate a free CPU, or use the module",
-	  .test = has_lost_tasks },
-	{ "unreachable-markers",
-	  "the named regions of a process were not heard, since it has no recorder, and perfgate may not read its memory. Build it for 64 bits with today's <perfgate/region.h>, and leave PERFGATE_RECORDER in its environment; or allow process_vm_readv, which takes kernel.yama.ptrace_scope of 1 or less, and in older containers --cap-add SYS_PTRACE",
-	  .test = is_unreachable },
+	{ "lost-tasks", .test = has_lost_tasks },
+	{ "unreachable-markers", .test = is_unreachable },
 	{ "never-opened", .judge = never_opened },
 	{ "idle-first-call", .judge = idle_first_call },
-	{ "split-region",
-	  "one thread or process closed a region that another had opened, and that one's gate stayed open. If a region moves between threads, as goroutines and async tasks do, use --scope=process",
-	  ANY(split_processes) },
-	{ "handed-regions",
-	  "one thread opened a region and another closed it. A call is timed on one thread, so the calls and times of (unnamed) are wrong; counters and samples are right. The regions' number and time are in the closing line, and are regions and open_ns in --gate-report. For percentiles keep each region on its thread, as Go's runtime.LockOSThread() does",
-	  .test = hands_regions_over },
+	{ "split-region", ANY(split_processes) },
+	{ "handed-regions", .test = hands_regions_over },
 	{ "unfollowed-threads", .judge = unfollowed_threads },
 	{ "detached-threads", .judge = detached_threads },
 	{ "overlapping-regions", .judge = overlapping_regions },
-	{ "two-sources",
-	  "the program's own calls moved the gate as well as the triggers, so the result is a mix of both. Choose one with --gate-by=triggers or --gate-by=calls; if that is intended, --gate-by=calls,triggers",
-	  .test = sources_fight },
-	{ "nested-regions",
-	  "{n} region{s} began inside another, and an inner close also ends the outer region, so the rest of that was not measured. Keep only the outer pair, or name the outer function with --function and --gate-by=triggers",
-	  ANY(nested_regions), .test = nests_by_itself },
+	{ "two-sources", .test = sources_fight },
+	{ "nested-regions", ANY(nested_regions), .test = nests_by_itself },
 	{ "unknown-region", .judge = unknown_region },
-	{ "names-and-calls",
-	  "named regions opened the gate only until a call or a trigger set it, so the result has the earlier ones whole, and of the later ones just what those bracket. Choose with --gate-by=calls,triggers or --gate-by=names; if that is intended, --gate-by=calls,triggers,names",
-	  .test = names_mix },
-	{ "stray-pop",
-	  "a thread popped a region with nothing pushed, so an earlier pop may have ended the wrong one. Give each perfgate_region_pop() its push, or use PERFGATE_REGION()",
-	  .test = has_stray_pop },
+	{ "names-and-calls", .test = names_mix },
+	{ "stray-pop", .test = has_stray_pop },
 	{ "unpopped-region", .judge = unpopped_region },
 	{ "unclosed-region", .judge = unclosed_region },
 	{ "replaced-tool", .judge = replaced_tool },
 	{ "overlapping-ranges", .judge = overlapping_ranges },
-	{ "unpaired-range",
-	  "a range was ended on a thread that had not begun it, and that end was ignored. If another thread had, its later work counts for that range. End each range on its own thread, or leave its family out of --markers=LIST",
-	  .test = has_unpaired_range },
+	{ "unpaired-range", .test = has_unpaired_range },
 	{ "threadless-ranges", .judge = threadless_ranges },
-	{ "unnamed-benchmark",
-	  "the names of benchmarks could not be read from this build of Google Benchmark, so they share the row (benchmark). Run one at a time with --benchmark_filter, or mark their loops with <perfgate/iterations.h>",
-	  .test = has_unnamed_benchmark },
+	{ "unnamed-benchmark", .test = has_unnamed_benchmark },
 	{ "uncounted-iterations", .judge = uncounted_iterations },
-	{ "deep-path",
-	  "regions were nested more than 32 deep, and the deeper work counts for the 32nd level. Mark fewer levels",
-	  ANY(deep_paths) },
-	{ "long-name",
-	  "a region's name was cut to 127 bytes, so names that begin alike are one region. Use shorter names",
-	  ANY(cut_names) },
-	{ "unreadable-name",
-	  "a region's name could not be read {n} time{s}, so that work is under (unreadable), or was left out by --region. Keep each name readable until its pop. Other causes: wakeups from another process; a program that only root may profile; with --any-process, one that slept in a region at the start; a follower of a thread whose path changes too fast",
-	  ANY(unreadable_names), .test = is_often_unreadable },
-	{ "unlabelled",
-	  "some samples had no room for a label. Use perfgate record, or have the profiler ask for PERF_SAMPLE_RAW, as perf's -R does",
-	  ANY(unlabelled_events) },
-	{ "many-paths",
-	  "paths past the first 8,192 share the row (other). Leave ids and numbers out of names",
-	  ANY(crowded_paths) },
-	{ "untallied",
-	  "some calls found no memory, so their rows are too low and those around them too high. Use fewer paths or threads, leave out --per-thread, or with the module, raise its max_tally_bytes",
-	  ANY(untallied_calls) },
-	{ "untallied-events",
-	  "some events are in no row. Rows have at most 64 counters: count fewer at once. For another user's program, put sudo first: sudo perfgate ...",
-	  ANY(untallied_events) },
-	{ "unnamed-counter",
-	  "perf did not name some events in a trial run, so their columns show the kernel's type:config. Choose events with -e",
-	  .test = has_unnamed_counters },
-	{ "overhead-unknown",
-	  "the trial run that measures the cost of boundaries failed, so no row is marked for it. Check that perf stat works on a program, and for --function that the kernel has the uprobe PMU",
-	  .test = lacks_costs },
-	{ "no-wait-stacks",
-	  "the waits have their regions and lengths, but no stacks. Those need the module, CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
-	  .test = lacks_wait_stacks },
-	{ "user-stacks-only",
-	  "the waits have their lengths and the program's own stacks, but not their part in the kernel. That needs CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1",
-	  .test = lacks_kernel_stacks },
-	{ "abandoned-function",
-	  "a function named in --function was left {n} time{s} by a jump that perfgate cannot see, such as setcontext or __builtin_longjmp, so the gate stayed open after it. Name a function that returns, such as the one that the jump leads to",
-	  ANY(abandoned_functions) },
-	{ "unended-pair",
-	  "{n} region{s} of --usdt ended without the closing probe, as when a statement fails or pairs do not nest. Each counts as unfinished, up to the jump or the probe that showed it to be over. If another probe ends it, add that: --usdt NAME=OPEN,CLOSE,OTHER",
-	  ANY(unended_pairs) },
+	{ "deep-path", ANY(deep_paths) },
+	{ "long-name", ANY(cut_names) },
+	{ "unreadable-name", .judge = unreadable_name },
+	{ "unlabelled", ANY(unlabelled_events) },
+	{ "many-paths", .judge = many_paths },
+	{ "many-threads", .test = has_many_threads },
+	{ "untallied", ANY(untallied_calls) },
+	{ "untallied-events", ANY(untallied_events) },
+	{ "unnamed-counter", .test = has_unnamed_counters },
+	{ "overhead-unknown", .test = lacks_costs },
+	{ "no-wait-stacks", .test = lacks_wait_stacks },
+	{ "user-stacks-only", .test = lacks_kernel_stacks },
+	{ "abandoned-function", ANY(abandoned_functions) },
+	{ "unended-pair", ANY(unended_pairs) },
 	{ "short-regions", .judge = short_regions },
-	{ "ungated-cpu-wide",
-	  "{n} event{s} ignored the gate: CPU-wide counters and traces can be gated only as a whole. Use --scope=all",
-	  ANY(ungated_cpu_wide) },
-	{ "ungated-bpf",
-	  "{n} event{s} ignored the gate: an attached BPF program runs whatever the gate says. Use events without one",
-	  ANY(ungated_bpf) },
-	{ "ungated-foreign",
-	  "{n} event{s} ignored the gate: the profiler changed its user. Put sudo first: sudo perfgate ...",
-	  ANY(ungated_foreign) },
-	{ "ungated-limit",
-	  "{n} event{s} ignored the gate: a limit was reached. Use fewer events, or raise the module's max_events",
-	  ANY(ungated_limit) },
-	{ "ungated-group",
-	  "{n} event{s} ignored the gate: a group can only join whole, and one could not. Open its events ungrouped",
-	  ANY(ungated_group) },
-	{ "ungated-off-cpu",
-	  "--off-cpu measures in BPF, outside the gate, so offcpu-time covers the whole run. For the waits of regions, weighed by their length, use perfgate record --waits",
-	  .test = has_off_cpu },
-	{ "ungated-time",
-	  "perf measures duration_time, user_time and system_time by itself, so they and the metrics made from them cover the whole run. For the regions, count task-clock, or cycles:u and cycles:k; their wall time is then in the closing line, and is open_ns in --gate-report",
-	  .test = has_ungated_time },
-	{ "lost-sideband",
-	  "mmap and comm records were lost while the gate was closed, so symbols may not resolve. Give perf record '-e dummy' before its other events",
-	  ANY(sideband_events) },
-	{ "multiplexed",
-	  "there were more events than hardware counters, so each was sampled for part of the time and its total is too low. Use perfgate record --extrapolate, or fewer events",
-	  ANY(multiplexed_samples), .test = is_not_extrapolated },
-	{ "unscaled",
-	  "{n} sample{s} could not be extrapolated. Leave out --no-period, and sample at most 64 hardware events",
-	  ANY(unscaled_samples) },
-	{ "unfiltered",
-	  "--by-region, --context, --split-contexts and --extrapolate had no effect on events that are gated by disabling them. Leave out :S, BPF filters and -c 1, and with precise events -b and --no-timestamp",
-	  ANY(unfiltered_events) },
-	{ "unsplit",
-	  "some events were not split, and keep the samples of all contexts. Name each event with -e",
-	  ANY(unsplit_events) },
-	{ "timings-across-threads", "this perf works out periods from the recorded counts without telling threads apart, so its totals are wrong if the program had several. Use a newer perf (upstream's 6.13 or later), -a, --no-inherit or --extrapolate",
-	  .test = mixes_threads },
-	{ "lost-regions",
-	  "the counts are too low: counters are switched only when a task leaves the kernel, and {n} region{s} had ended by then. Use perfgate record, which is exact there",
-	  ANY(lost_regions) },
+	{ "ungated-cpu-wide", ANY(ungated_cpu_wide) },
+	{ "ungated-bpf", ANY(ungated_bpf) },
+	{ "ungated-foreign", ANY(ungated_foreign) },
+	{ "ungated-limit", ANY(ungated_limit) },
+	{ "ungated-group", ANY(ungated_group) },
+	{ "ungated-off-cpu", .test = has_off_cpu },
+	{ "ungated-time", .test = has_ungated_time },
+	{ "lost-sideband", ANY(sideband_events) },
+	{ "multiplexed", ANY(multiplexed_samples), .test = is_not_extrapolated },
+	{ "unscaled", ANY(unscaled_samples) },
+	{ "unfiltered", ANY(unfiltered_events) },
+	{ "unsplit", ANY(unsplit_events) },
+	{ "timings-across-threads", .test = mixes_threads },
+	{ "lost-regions", ANY(lost_regions) },
 	{ "late-moves", .judge = late_moves },
-	{ "unheard-hits",
-	  "{n} trigger hit{s} came on an idle CPU or, for counters, in a kernel thread, and moved nothing. Trigger on events that the target's own tasks hit",
-	  ANY(unheard_hits) },
+	{ "unheard-hits", ANY(unheard_hits) },
 	{ "old-tasks", .judge = old_tasks },
-	{ "untimed-cgroup",
-	  "the kernel kept no time for a cgroup whose counters the gate enabled, so perf may show them as not counted, or scale them wrongly. Use perfgate stat, or keep another event on a cgroup enabled on each CPU: perf stat -a -e dummy -G /",
-	  ANY(untimed_cgroup_events) },
-	{ "missed",
-	  "the module missed {n} change{s} (a call, a new task or a counter's move to another CPU), so the result may be wrong. Run again, with more free memory and without other kprobe tools or CPU hotplug",
-	  ANY(missed) },
-	{ "disarmed",
-	  "the kernel's probes were disarmed during the run, so calls may have gone unseen. " FIX_DISARMED,
-	  .test = was_disarmed },
+	{ "untimed-cgroup", ANY(untimed_cgroup_events) },
+	{ "missed", ANY(missed) },
+	{ "disarmed", .judge = disarmed },
 };
 /* clang-format on */
-
-static char *filled_in(const char *message, unsigned long long total)
-{
-	size_t size;
-	char *text;
-	FILE *out = allocated(open_memstream(&text, &size));
-
-	while (*message) {
-		if (starts_with(message, "{n}"))
-			fprintf(out, "%llu", total);
-		else if (starts_with(message, "{s}"))
-			fputs(plural(total), out);
-		else
-			fputc(*message, out);
-		message += *message == '{' ? strlen("{n}") : 1;
-	}
-	if (fclose(out))
-		die("out of memory");
-	return text;
-}
 
 static void apply(const struct rule *rule, struct inquiry *run)
 {
 	unsigned long long total = rule->total ? stats_total_at(run->stats, rule->total) : 1;
 
 	run->id = rule->id;
-	if (rule->judge) {
+	if (rule->judge)
 		rule->judge(run);
-	} else if (total && (!rule->test || rule->test(run))) {
-		char *message = filled_in(rule->message, total);
-
-		warn(run, "%s", message);
-		free(message);
-	}
+	else if (total && (!rule->test || rule->test(run)))
+		warning_raise(&run->list, rule->id, total);
 }
 
 struct warning *warnings_find(const struct plan *plan, const struct result *result)
 {
-	struct warning *list = NULL;
-	struct inquiry run = { plan, &plan->options, result, &result->stats, .end = &list };
+	struct inquiry run = { plan, &plan->options, result, .stats = &result->stats };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		apply(&rules[i], &run);
-	return list;
-}
-
-void warnings_print(const struct warning *list)
-{
-	for (; list; list = list->next)
-		say("warning: %s", list->message);
-}
-
-void warnings_free(struct warning *list)
-{
-	while (list) {
-		struct warning *next = list->next;
-
-		free(list->message);
-		free(list);
-		list = next;
-	}
+	return run.list;
 }

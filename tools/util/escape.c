@@ -22,7 +22,7 @@ locale_t use_utf8(void)
 	return uselocale(utf8);
 }
 
-char *escaped(const char *text, const char *also)
+static char *escape(const char *text, const char *also, bool backslashes)
 {
 	size_t left = strlen(text), size;
 	locale_t old = use_utf8();
@@ -33,8 +33,8 @@ char *escaped(const char *text, const char *also)
 		wchar_t c;
 
 		length = mbrtowc(&c, text, left, &(mbstate_t){ 0 });
-		if (length <= left && iswprint(c) && !changes_direction(c) && c != '\\' &&
-		    !strchr(also, *text)) {
+		if (length <= left && iswprint(c) && !changes_direction(c) &&
+		    (c != '\\' || !backslashes) && !strchr(also, *text)) {
 			fwrite(text, 1, length, out);
 		} else {
 			fprintf(out, "\\x%02x", (unsigned char)*text);
@@ -45,6 +45,16 @@ char *escaped(const char *text, const char *also)
 	if (fclose(out))
 		die("out of memory");
 	return result;
+}
+
+char *escaped(const char *text, const char *also)
+{
+	return escape(text, also, true);
+}
+
+char *printable(const char *text)
+{
+	return escape(text, "", false);
 }
 
 int escaped_width(const char *text)

@@ -12,6 +12,9 @@ locale_t use_utf8(void);
 char *escaped(const char *text, const char *also);
 void print_escaped(FILE *file, const char *text, const char *also);
 
+/* The same, but backslashes stay, for text that has escaped parts. */
+char *printable(const char *text);
+
 /* The columns that a terminal gives to text from escaped(). */
 int escaped_width(const char *text);
 
