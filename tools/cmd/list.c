@@ -8,6 +8,7 @@
 #include "symbol/target_files.h"
 #include "symbol/usdt.h"
 #include "trigger/families.h"
+#include "util/containers.h"
 #include "util/escape.h"
 #include "util/util.h"
 #include "util/words.h"
@@ -103,7 +104,7 @@ static void print_usdt_line(const struct listing *listing, char *address, const 
 
 static bool is_paired(const struct usdt_pairs *pairs, const struct usdt_site *site)
 {
-	for (size_t i = 0; i < pairs->count; i++) {
+	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		if (equal(site->provider, pairs->list[i].begin->provider) &&
 		    (equal(site->place.symbol, pairs->list[i].begin->place.symbol) ||
 		     equal(site->place.symbol, pairs->list[i].end->place.symbol)))
@@ -119,7 +120,7 @@ static void print_single_probes(const struct usdt_sites *sites, const struct usd
 	struct words printed = { 0 };
 	int column = columns;
 
-	for (size_t i = 0; i < sites->count; i++) {
+	for (size_t i = 0; i < arrlenu(sites->list); i++) {
 		const struct usdt_site *site = &sites->list[i];
 		char *word = quoted(site->place.symbol);
 
@@ -147,7 +148,7 @@ static void list_provider(struct listing *listing, const struct usdt_sites *site
 	size_t count = 0;
 	int width = 0;
 
-	for (size_t i = 0; i < pairs->count; i++) {
+	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		if (equal(pairs->list[i].begin->provider, first->provider) &&
 		    address_width(&pairs->list[i]) > width)
 			width = address_width(&pairs->list[i]);
@@ -155,7 +156,7 @@ static void list_provider(struct listing *listing, const struct usdt_sites *site
 	/* The C and C++ libraries have such providers, which would bury every program's own. */
 	if (width || !first->place.file->is_library)
 		print_heading(listing, title, first->place.file);
-	for (size_t i = 0; i < pairs->count; i++) {
+	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		if (!equal(pairs->list[i].begin->provider, first->provider))
 			continue;
 		print_usdt_line(listing, formatted("%s:%s", first->provider, pairs->list[i].name),
@@ -177,7 +178,7 @@ static void list_probes(struct listing *listing, const struct elf_file *file)
 
 	usdt_read(&sites, file);
 	pairs = usdt_find_pairs(&sites);
-	for (size_t i = 0; i < sites.count; i++) {
+	for (size_t i = 0; i < arrlenu(sites.list); i++) {
 		if (words_have(&providers, sites.list[i].provider))
 			continue;
 		words_add(&providers, sites.list[i].provider);
@@ -185,7 +186,7 @@ static void list_probes(struct listing *listing, const struct elf_file *file)
 	}
 	words_free(&providers);
 	usdt_free_pairs(&pairs);
-	free(sites.list);
+	arrfree(sites.list);
 }
 
 static struct target parse(char **args)

@@ -6,6 +6,7 @@
 
 #include "doctor/checks.h"
 #include "doctor/hardware.h"
+#include "util/containers.h"
 #include "util/host.h"
 
 static const struct method methods[] = {
@@ -30,9 +31,7 @@ static void measure_pmu(struct doctor *doctor, const struct pmu *pmu)
 					     .loop_cycles = last.loop_cycles,
 					     .loop_ns = last.loop_ns };
 		measure_loop(doctor, &last);
-		hardware->measurements =
-			grown(hardware->measurements, hardware->nr_measurements, sizeof(last));
-		hardware->measurements[hardware->nr_measurements++] = last;
+		arrput(hardware->measurements, last);
 	}
 }
 
@@ -49,16 +48,16 @@ enum verdict check_hardware(struct doctor *doctor)
 		if (hardware->pmus[i].core)
 			measure_pmu(doctor, &hardware->pmus[i]);
 	}
-	for (size_t i = 0; i < hardware->nr_measurements; i++)
+	for (size_t i = 0; i < arrlenu(hardware->measurements); i++)
 		counts[hardware->measurements[i].verdict]++;
-	made = hardware->nr_measurements - counts[VERDICT_SKIPPED];
+	made = arrlenu(hardware->measurements) - counts[VERDICT_SKIPPED];
 
 	if (!made) {
 		doctor_advises(
 			doctor,
 			"perfgate record -e cpu-clock ...   # needs none; or give a virtual machine a PMU");
 		return doctor_finds(doctor, VERDICT_WARNING, "%s, so nothing was measured",
-				    hardware->nr_measurements ?
+				    arrlenu(hardware->measurements) ?
 					    "no hardware counter opens" :
 					    "this machine shows no hardware counters");
 	}
@@ -77,7 +76,7 @@ enum verdict check_hardware(struct doctor *doctor)
 				    counts[VERDICT_WARNING], made);
 	}
 	return doctor_finds(doctor, VERDICT_OK, "%zu of %zu measurements were possible, and right",
-			    made, hardware->nr_measurements);
+			    made, arrlenu(hardware->measurements));
 }
 
 static void print_row(const struct measurement *m, int width)
@@ -110,10 +109,10 @@ void hardware_print_text(const struct doctor *doctor)
 			width = strlen(pmu->name);
 	}
 	putchar('\n');
-	if (hardware->nr_measurements)
+	if (arrlenu(hardware->measurements))
 		printf("\n%-8s%-*s %-15s%-10s%-8s%12s%12s%8s%8s\n", "", (int)width, "PMU", "event",
 		       "method", "gated by", "expected", "got", "samples", "outside");
-	for (size_t i = 0; i < hardware->nr_measurements; i++)
+	for (size_t i = 0; i < arrlenu(hardware->measurements); i++)
 		print_row(&hardware->measurements[i], (int)width);
 }
 
@@ -163,7 +162,7 @@ json_t *hardware_json(const struct doctor *doctor)
 		put_member(pmu, "cpus", text_or_null(hardware->pmus[i].cpus));
 	}
 	rows = put_member(object, "measurements", json_array());
-	for (size_t i = 0; i < hardware->nr_measurements; i++)
+	for (size_t i = 0; i < arrlenu(hardware->measurements); i++)
 		add_row(rows, &hardware->measurements[i]);
 	return object;
 }
@@ -172,5 +171,5 @@ void hardware_free(struct hardware *hardware)
 {
 	free(hardware->cpu_model);
 	free(hardware->pmus);
-	free(hardware->measurements);
+	arrfree(hardware->measurements);
 }

@@ -11,7 +11,6 @@ struct hardware {
 	struct pmu *pmus;
 	size_t nr_pmus;
 	struct measurement *measurements;
-	size_t nr_measurements;
 };
 
 void hardware_print_text(const struct doctor *doctor);

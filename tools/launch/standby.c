@@ -20,6 +20,7 @@
 #include "launch/filter.h"
 #include "launch/relay.h"
 #include "launch/standby.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 enum {
@@ -38,7 +39,6 @@ static struct shared *shared;
 static int orders;
 
 static struct pollfd *waits;
-static size_t count;
 
 static void close_all_but(const int *kept, size_t nr_kept)
 {
@@ -58,8 +58,7 @@ static void close_all_but(const int *kept, size_t nr_kept)
 
 static void wait_on(int fd, short events)
 {
-	waits = grown(waits, count, sizeof(*waits));
-	waits[count++] = (struct pollfd){ fd, events, 0 };
+	arrput(waits, ((struct pollfd){ fd, events, 0 }));
 }
 
 static void retire_latest(int next)
@@ -102,7 +101,7 @@ static void answer(struct pollfd *listener)
 
 	if (!(listener->revents & POLLIN)) {
 		close(listener->fd);
-		*listener = waits[--count];
+		arrdelswap(waits, listener - waits);
 	} else if (!ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_RECV, &request)) {
 		filter_let_through(listener->fd, request.id);
 	}
@@ -122,10 +121,10 @@ static _Noreturn void stand_by(int socket, int relay)
 	wait_on(socket, POLLIN);
 	wait_on(relay, 0);
 	wait_on(-1, 0);
-	while (waits[ORDERS].fd >= 0 || waits[RELAY].fd >= 0 || count > FIRST_EARLIER) {
-		if (poll(waits, count, -1) < 0)
+	while (waits[ORDERS].fd >= 0 || waits[RELAY].fd >= 0 || arrlenu(waits) > FIRST_EARLIER) {
+		if (poll(waits, arrlenu(waits), -1) < 0)
 			continue;
-		for (size_t i = count; i-- > FIRST_EARLIER;) {
+		for (size_t i = arrlenu(waits); i-- > FIRST_EARLIER;) {
 			if (waits[i].revents)
 				answer(&waits[i]);
 		}

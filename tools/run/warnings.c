@@ -16,6 +16,7 @@
 #include "trigger/families.h"
 #include "trigger/preload.h"
 #include "trigger/trap_cost.h"
+#include "util/containers.h"
 #include "util/escape.h"
 #include "util/util.h"
 
@@ -68,7 +69,7 @@ static void inlined_copies(struct inquiry *run)
 {
 	const struct trigger_notes *notes = &run->result->triggers;
 
-	for (size_t i = 0; i < notes->inlined_count; i++)
+	for (size_t i = 0; i < arrlenu(notes->inlined); i++)
 		warn(run, notes->inlined[i].places, notes->inlined[i].name, FIX_INLINED);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sift/header.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 static int compare_ids(const void *a, const void *b)
@@ -22,14 +23,12 @@ static void add_event(struct perf_header *header, const void *attr, size_t size,
 	event.written_type = event.attr.sample_type;
 	bytes_add(&event.whole_attr, attr, size);
 	bytes_add(&event.ids, ids.at, nr_ids * sizeof(uint64_t));
-	header->ids = allocated(
-		reallocarray(header->ids, header->nr_ids + nr_ids + 1, sizeof(*header->ids)));
 	while (nr_ids--)
-		header->ids[header->nr_ids++] =
-			(struct event_id){ cursor_u64(&ids), header->nr_events };
-	qsort(header->ids, header->nr_ids, sizeof(*header->ids), compare_ids);
-	header->events = grown(header->events, header->nr_events, sizeof(event));
-	header->events[header->nr_events++] = event;
+		arrput(header->ids,
+		       ((struct event_id){ cursor_u64(&ids), arrlenu(header->events) }));
+	if (header->ids)
+		qsort(header->ids, arrlenu(header->ids), sizeof(*header->ids), compare_ids);
+	arrput(header->events, event);
 }
 
 bool perf_header_take_attr(struct perf_header *header, struct cursor body)
@@ -42,7 +41,7 @@ bool perf_header_take_attr(struct perf_header *header, struct cursor body)
 	size = cursor_u32(&peek);
 	attr = cursor_take(&body, 1, size);
 	if (!attr || size < PERF_ATTR_SIZE_VER0 ||
-	    (header->nr_events && size != header->events->whole_attr.size))
+	    (arrlenu(header->events) && size != header->events->whole_attr.size))
 		return false;
 	add_event(header, attr, size, body);
 	return true;
@@ -51,8 +50,8 @@ bool perf_header_take_attr(struct perf_header *header, struct cursor body)
 size_t perf_header_add_event(struct perf_header *header, const struct perf_event_attr *attr,
 			     const char *name)
 {
-	uint64_t id = header->nr_ids ? header->ids[header->nr_ids - 1].id + 1 : 1;
-	size_t size = header->events->whole_attr.size, index = header->nr_events;
+	uint64_t id = arrlenu(header->ids) ? arrlast(header->ids).id + 1 : 1;
+	size_t size = header->events->whole_attr.size, index = arrlenu(header->events);
 	struct perf_event_attr *whole = allocated(calloc(1, size + sizeof(*whole)));
 
 	*whole = *attr;
@@ -68,7 +67,7 @@ static void take_names(struct perf_header *header, struct cursor description)
 {
 	uint32_t count = cursor_u32(&description), attr_size = cursor_u32(&description);
 
-	for (size_t i = 0; i < count && i < header->nr_events; i++) {
+	for (size_t i = 0; i < count && i < arrlenu(header->events); i++) {
 		uint32_t nr_ids, size;
 		const char *name;
 
@@ -137,9 +136,9 @@ void perf_header_complete(struct perf_header *header)
 {
 	struct bytes *out = &header->features[FEATURE_EVENT_DESC];
 
-	bytes_add_u32(out, header->nr_events);
+	bytes_add_u32(out, arrlenu(header->events));
 	bytes_add_u32(out, header->events->whole_attr.size);
-	for (size_t i = 0; i < header->nr_events; i++) {
+	for (size_t i = 0; i < arrlenu(header->events); i++) {
 		const struct recorded_event *event = &header->events[i];
 
 		put_attr(out, event);
@@ -153,9 +152,12 @@ void perf_header_complete(struct perf_header *header)
 
 const struct recorded_event *perf_header_find(const struct perf_header *header, uint64_t id)
 {
-	const struct event_id *found = bsearch(&(struct event_id){ .id = id }, header->ids,
-					       header->nr_ids, sizeof(*found), compare_ids);
+	const struct event_id *found;
 
+	if (!header->ids)
+		return NULL;
+	found = bsearch(&(struct event_id){ .id = id }, header->ids, arrlenu(header->ids),
+			sizeof(*found), compare_ids);
 	return found ? &header->events[found->event] : NULL;
 }
 
@@ -168,10 +170,10 @@ void perf_header_for_file(const struct perf_header *header, struct bytes *out,
 	*top = (struct file_header){ PERF_MAGIC, sizeof(*top),
 				     .attr_size = header->events->whole_attr.size + sizeof(ids) };
 	bytes_add(out, NULL, sizeof(*top));
-	for (size_t i = 0; i < header->nr_events; i++)
+	for (size_t i = 0; i < arrlenu(header->events); i++)
 		bytes_add(out, header->events[i].ids.data, header->events[i].ids.size);
-	top->attrs = (struct section){ out->size, header->nr_events * top->attr_size };
-	for (size_t i = 0; i < header->nr_events; i++) {
+	top->attrs = (struct section){ out->size, arrlenu(header->events) * top->attr_size };
+	for (size_t i = 0; i < arrlenu(header->events); i++) {
 		ids = (struct section){ ids.offset + ids.size, header->events[i].ids.size };
 		put_attr(out, &header->events[i]);
 		bytes_add(out, &ids, sizeof(ids));
@@ -202,7 +204,7 @@ void perf_header_for_stream(const struct perf_header *header, struct bytes *out)
 	size_t start;
 
 	bytes_add(out, &top, sizeof(top));
-	for (size_t i = 0; i < header->nr_events; i++) {
+	for (size_t i = 0; i < arrlenu(header->events); i++) {
 		start = bytes_begin_record(out, RECORD_ATTR, 0);
 		put_attr(out, &header->events[i]);
 		bytes_add(out, header->events[i].ids.data, header->events[i].ids.size);
@@ -225,13 +227,13 @@ void perf_header_for_stream(const struct perf_header *header, struct bytes *out)
 
 void perf_header_free(struct perf_header *header)
 {
-	for (size_t i = 0; i < header->nr_events; i++) {
+	for (size_t i = 0; i < arrlenu(header->events); i++) {
 		bytes_free(&header->events[i].whole_attr);
 		bytes_free(&header->events[i].ids);
 		free(header->events[i].name);
 	}
 	for (size_t i = 0; i < NR_FEATURES; i++)
 		bytes_free(&header->features[i]);
-	free(header->events);
-	free(header->ids);
+	arrfree(header->events);
+	arrfree(header->ids);
 }

@@ -22,9 +22,7 @@ struct event_id {
 /* What perf says of a run before the first record. One that is all zeros is empty. */
 struct perf_header {
 	struct recorded_event *events;
-	size_t nr_events;
 	struct event_id *ids; /* in order */
-	size_t nr_ids;
 	struct bytes features[NR_FEATURES]; /* one that is absent has no data */
 	uint64_t end_mark; /* the number of features that perf knows */
 };

@@ -65,7 +65,7 @@ static size_t add_event(struct perf_header *header, const struct recorded_event 
 
 static size_t find_switch_event(const struct perf_header *header)
 {
-	size_t i = header->nr_events;
+	size_t i = arrlenu(header->events);
 
 	while (--i && !(equal(header->events[i].name, SWITCH_EVENT) &&
 			header->events[i].attr.type == PERF_TYPE_SOFTWARE &&

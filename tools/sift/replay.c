@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Each task's gate and path, by the rules that held for journals of format 1. These must not change. */
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,34 +8,28 @@
 #include "util/containers.h"
 #include "util/util.h"
 
-static int compare_paths(const void *a, const void *b)
-{
-	const struct past_path *left = a, *right = b;
-
-	if (left->outer != right->outer)
-		return (uintptr_t)left->outer < (uintptr_t)right->outer ? -1 : 1;
-	return strcmp(left->name, right->name);
-}
-
 /* It is the same path for recursion, and past the last level. */
 static const struct past_path *pushed(struct replay *replay, const struct past_path *outer,
 				      const char *name, size_t size)
 {
 	struct past_path wanted = { outer, outer ? outer->levels + 1 : 1,
 				    outer && outer->is_selected, size > PERFGATE_MAX_NAME, "" };
-	struct past_path **known;
+	struct past_key key = { .outer = outer };
+	struct past_path *known;
 
 	memcpy(wanted.name, name, MIN(size, PERFGATE_MAX_NAME));
 	if (outer && (equal(outer->name, wanted.name) || outer->levels == PERFGATE_MAX_LEVELS))
 		return outer;
-	known = allocated(tsearch(&wanted, &replay->paths, compare_paths));
-	if (*known != &wanted)
-		return *known;
+	memcpy(key.name, wanted.name, strlen(wanted.name));
+	known = hmget(replay->paths, key);
+	if (known)
+		return known;
 	for (size_t i = 0; i < replay->selected.count; i++)
 		wanted.is_selected |=
 			!strncmp(replay->selected.list[i], wanted.name, PERFGATE_MAX_NAME);
-	*known = memcpy(allocated(malloc(sizeof(wanted))), &wanted, sizeof(wanted));
-	return *known;
+	known = memcpy(allocated(malloc(sizeof(wanted))), &wanted, sizeof(wanted));
+	hmput(replay->paths, key, known);
+	return known;
 }
 
 /* A thread that execs takes the id of its process, once all the others have exited. */
@@ -131,17 +124,12 @@ static void end_call(struct replay *replay, const struct past_task *task, struct
 	level->is_call = false;
 }
 
-static void make_room(struct past_task *task, size_t levels)
-{
-	task->levels = allocated(reallocarray(task->levels, levels + 1, sizeof(*task->levels)));
-}
-
 static void add_level(struct replay *replay, struct past_task *task, const char *name, size_t size,
 		      bool is_call)
 {
 	const struct past_path *outer = own_path(task), *path = pushed(replay, outer, name, size);
 
-	make_room(task, task->depth);
+	arrsetcap(task->levels, task->depth + 1);
 	task->levels[task->depth++] =
 		(struct past_level){ path, replay->now_ns, .is_call = is_call && path != outer };
 }
@@ -197,7 +185,7 @@ static void start_inside(const struct replay *replay, struct past_task *task)
 	task->base = leader == maker ? maker->base : own_path(leader);
 	task->depth = maker->depth;
 	task->sealed = maker->sealed;
-	make_room(task, task->depth);
+	arrsetcap(task->levels, task->depth + 1);
 	for (size_t slot = 0; slot < task->depth; slot++)
 		task->levels[slot] = (struct past_level){ .path = maker->levels[slot].path };
 }
@@ -216,7 +204,7 @@ static void end_task(struct replay *replay, struct past_task *task)
 		free(task->process);
 	}
 	(void)hmdel(replay->tasks, task->tid);
-	free(task->levels);
+	arrfree(task->levels);
 	*task = (struct past_task){ task->tid,
 				    task->pid,
 				    .maker = task->maker,
@@ -308,6 +296,8 @@ void replay_free(struct replay *replay)
 	end_tasks(replay);
 	hmfree(replay->tasks);
 	hmfree(replay->processes);
-	tdestroy(replay->paths, free);
+	for (size_t i = 0; i < hmlenu(replay->paths); i++)
+		free(replay->paths[i].value);
+	hmfree(replay->paths);
 	words_free(&replay->selected);
 }

@@ -42,6 +42,11 @@ struct past_path {
 	char name[PERFGATE_MAX_NAME + 1];
 };
 
+struct past_key {
+	const struct past_path *outer;
+	char name[PERFGATE_MAX_NAME + 1];
+};
+
 /* A slot of a thread's block, or the call that lasts from its open to its close. */
 struct past_level {
 	const struct past_path *path;
@@ -81,7 +86,7 @@ struct replay {
 
 	TABLE_OF(uint32_t, struct past_task *) tasks;
 	TABLE_OF(uint32_t, struct past_process *) processes;
-	void *paths;
+	TABLE_OF(struct past_key, struct past_path *) paths;
 	size_t open_votes, tasks_with_path;
 	bool has_votes;
 	uint64_t now_ns;

@@ -39,9 +39,9 @@ static bool begin_output(struct sift *sift)
 	const struct sift_options *options = &sift->options;
 	struct compression compression = compression_at(options->compression);
 
-	if (!header->nr_events)
+	if (!arrlenu(header->events))
 		return false;
-	for (size_t i = 0; options->labels && i < header->nr_events; i++)
+	for (size_t i = 0; options->labels && i < arrlenu(header->events); i++)
 		header->events[i].written_type |= PERF_SAMPLE_RAW;
 	sift->made_up = options->timed ? made_up_new(header, options->waits) : NULL;
 	if (options->timed && !sift->made_up)

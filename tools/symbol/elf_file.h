@@ -49,7 +49,6 @@ struct entry_point {
 
 struct places {
 	struct entry_point *list;
-	size_t count;
 };
 
 /* What the loader puts in an entry of the global offset table. */

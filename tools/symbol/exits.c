@@ -13,6 +13,7 @@
 #include "symbol/extents.h"
 #include "symbol/references.h"
 #include "symbol/x86.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 #define HAS_DATA "a function that has data among its code"
@@ -133,8 +134,7 @@ static void add_exit(struct exits *exits, struct code *code, uint64_t address, c
 
 	if (!elf_file_code_offset(code->file, address, &place.offset) || !mark(code, address, EXIT))
 		return;
-	places->list = grown(places->list, places->count, sizeof(*places->list));
-	places->list[places->count++] = place;
+	arrput(places->list, place);
 }
 
 static void jump(struct search *search, struct code *code, uint64_t address)
@@ -230,15 +230,15 @@ static bool ends_in_callers(struct search *search)
 	if (search->callers != CALLERS_UNTRIED)
 		return search->callers == CALLERS_PROBED;
 	known = references_find(entry->file, entry->address, &found);
-	for (size_t i = 0; known && i < found.count; i++)
+	for (size_t i = 0; known && i < arrlenu(found.list); i++)
 		known = find_return_site(code, entry->address, found.list[i], &found.list[i]);
-	for (size_t i = 0; known && i < found.count; i++) {
+	for (size_t i = 0; known && i < arrlenu(found.list); i++) {
 		if (!found.list[i])
 			continue;
 		add_exit(search->exits, code, found.list[i], entry->symbol);
 		search->callers = CALLERS_PROBED;
 	}
-	free(found.list);
+	arrfree(found.list);
 	if (search->callers == CALLERS_UNTRIED)
 		search->callers = CALLERS_UNKNOWN;
 	return search->callers == CALLERS_PROBED;
@@ -571,5 +571,5 @@ void exits_free(struct exits *exits)
 		free(code->marks);
 		free(code);
 	}
-	free(exits->places.list);
+	arrfree(exits->places.list);
 }

@@ -7,6 +7,7 @@
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
 #include "symbol/inlined.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 /* Damaged DWARF can nest, or refer to itself, without end. */
@@ -28,9 +29,7 @@ struct search {
 	size_t entry_count;
 	const char *given;
 	struct identity *wanted;
-	size_t wanted_count;
 	Dwarf_Addr *places;
-	size_t place_count;
 };
 
 /* Returns whether to visit the DIE's children. */
@@ -132,8 +131,7 @@ static void want(struct search *search, struct identity identity)
 {
 	if (!identity.name)
 		return;
-	search->wanted = grown(search->wanted, search->wanted_count, sizeof(*search->wanted));
-	search->wanted[search->wanted_count++] = identity;
+	arrput(search->wanted, identity);
 }
 
 static bool find_wanted(struct search *search, Dwarf_Die *die)
@@ -160,7 +158,7 @@ static bool is_wanted(const struct search *search, Dwarf_Die *die)
 {
 	const char *name = dw.dwarf_diename(die);
 
-	for (size_t i = 0; name && i < search->wanted_count; i++) {
+	for (size_t i = 0; name && i < arrlenu(search->wanted); i++) {
 		const struct identity *wanted = &search->wanted[i];
 		struct identity found;
 
@@ -201,12 +199,11 @@ static bool was_dropped(const struct search *search, Dwarf_Die *function)
 /* Units that share a function each describe it. */
 static void add_place(struct search *search, Dwarf_Addr start)
 {
-	for (size_t i = 0; i < search->place_count; i++) {
+	for (size_t i = 0; i < arrlenu(search->places); i++) {
 		if (search->places[i] == start)
 			return;
 	}
-	search->places = grown(search->places, search->place_count, sizeof(*search->places));
-	search->places[search->place_count++] = start;
+	arrput(search->places, start);
 }
 
 static bool find_places(struct search *search, Dwarf_Die *die)
@@ -224,10 +221,13 @@ static bool find_places(struct search *search, Dwarf_Die *die)
 
 static size_t finish(struct search *search)
 {
+	size_t count;
+
 	walk_units(search, find_places, NULL);
-	free(search->wanted);
-	free(search->places);
-	return search->place_count;
+	count = arrlenu(search->places);
+	arrfree(search->wanted);
+	arrfree(search->places);
+	return count;
 }
 
 static bool is_first_in_its_file(const struct entry_point *entries, const struct entry_point *entry)
@@ -256,7 +256,7 @@ size_t inlined_count(const struct entry_point *entries, size_t count, const char
 			continue;
 		walk_units(&search, find_wanted, given);
 		/* With line tables only, clang describes just the inlined copies. */
-		if (!search.wanted_count)
+		if (!arrlenu(search.wanted))
 			want(&search, (struct identity){ .name = entry->symbol });
 		places += finish(&search);
 	}

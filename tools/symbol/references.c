@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbol/references.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 /* A displacement of 32 or 8 bits, which ends its instruction. */
@@ -33,8 +34,7 @@ static void search_code(const struct elf_file *file, const GElf_Phdr *segment, c
 		memcpy(&word, bytes + i, sizeof(word));
 		if (!(is_arm64 ? arm64_may_refer : x86_may_refer)(word, at, function))
 			continue;
-		found->list = grown(found->list, found->count, sizeof(*found->list));
-		found->list[found->count++] = at;
+		arrput(found->list, at);
 	}
 }
 

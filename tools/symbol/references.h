@@ -7,7 +7,6 @@
 /* Addresses in code. Each lies in an instruction that may call a function, jump to it or load it. */
 struct references {
 	uint64_t *list;
-	size_t count;
 };
 
 /* Returns false if the function can be reached in other ways too: it is exported, or data points to it. */

@@ -7,6 +7,7 @@
 #include "symbol/demangle.h"
 #include "symbol/names.h"
 #include "symbol/symbols.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 #define SUGGESTIONS 8
@@ -38,19 +39,18 @@ static enum fit fit_of(const struct symbol *symbol, const char *name)
 
 static void add(struct matches *matches, struct elf_file *file, const struct symbol *symbol)
 {
-	for (size_t i = 0; i < matches->count; i++) {
+	for (size_t i = 0; i < arrlenu(matches->list); i++) {
 		if (matches->list[i].file == file &&
 		    matches->list[i].symbol->address == symbol->address)
 			return;
 	}
-	matches->list = grown(matches->list, matches->count, sizeof(*matches->list));
-	matches->list[matches->count++] = (struct match){ file, symbol };
+	arrput(matches->list, ((struct match){ file, symbol }));
 }
 
 static void add_best(struct matches *matches, struct elf_file *file, const char *name,
 		     enum fit worst)
 {
-	size_t before = matches->count;
+	size_t before = arrlenu(matches->list);
 
 	for (size_t i = 0; i < file->symbol_count; i++) {
 		enum fit fit = fit_of(&file->symbols[i], name);
@@ -58,7 +58,7 @@ static void add_best(struct matches *matches, struct elf_file *file, const char 
 		if (fit > worst)
 			continue;
 		if (fit < worst)
-			matches->count = before;
+			arrsetlen(matches->list, before);
 		worst = fit;
 		add(matches, file, &file->symbols[i]);
 	}
@@ -66,10 +66,10 @@ static void add_best(struct matches *matches, struct elf_file *file, const char 
 
 void symbols_find(struct matches *matches, struct elf_file *file, const char *name, enum fit worst)
 {
-	size_t before = matches->count;
+	size_t before = arrlenu(matches->list);
 
 	add_best(matches, file, name, FIT_SYMBOL);
-	if (matches->count > before || worst == FIT_SYMBOL)
+	if (arrlenu(matches->list) > before || worst == FIT_SYMBOL)
 		return;
 	demangle_file(file);
 	add_best(matches, file, name, worst);
@@ -94,7 +94,7 @@ static _Noreturn void die_of_ambiguity(const struct matches *matches, const char
 {
 	say("'%s' could be several functions. Give --function one or more of these, by name or address:",
 	    name);
-	for (size_t i = 0; i < matches->count && i < LISTED_MATCHES; i++) {
+	for (size_t i = 0; i < arrlenu(matches->list) && i < LISTED_MATCHES; i++) {
 		const struct match *match = &matches->list[i];
 
 		demangle_file(match->file);
@@ -102,14 +102,14 @@ static _Noreturn void die_of_ambiguity(const struct matches *matches, const char
 		print_name(stderr, match->symbol->readable, SIZE_MAX);
 		fputc('\n', stderr);
 	}
-	if (matches->count > LISTED_MATCHES)
-		fprintf(stderr, "  and %zu more\n", matches->count - LISTED_MATCHES);
+	if (arrlenu(matches->list) > LISTED_MATCHES)
+		fprintf(stderr, "  and %zu more\n", arrlenu(matches->list) - LISTED_MATCHES);
 	exit(EXIT_TROUBLE);
 }
 
 void symbols_require_one(const struct matches *matches, const char *name)
 {
-	for (size_t i = 0; i < matches->count; i++) {
+	for (size_t i = 0; i < arrlenu(matches->list); i++) {
 		for (size_t j = 0; j < i; j++) {
 			if (!are_one_function(&matches->list[i], &matches->list[j]))
 				die_of_ambiguity(matches, name);

@@ -13,7 +13,6 @@ struct match {
 /* The entry points of one function: its versions, instances, and the clones that a compiler made. */
 struct matches {
 	struct match *list;
-	size_t count;
 };
 
 /* Adds those in a file that fit the name best, unless even they fit worse than the worst. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbol/usdt.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 #define NOTE_OWNER "stapsdt"
@@ -51,8 +52,7 @@ static void add_site(struct usdt_sites *sites, const struct elf_file *file, cons
 	    (addresses[SEMAPHORE] &&
 	     !elf_file_data_offset(file, addresses[SEMAPHORE] + shift, &site.place.semaphore)))
 		return;
-	sites->list = grown(sites->list, sites->count, sizeof(site));
-	sites->list[sites->count++] = site;
+	arrput(sites->list, site);
 }
 
 void usdt_read(struct usdt_sites *sites, const struct elf_file *file)
@@ -96,7 +96,7 @@ static const struct usdt_site *find_end(const struct usdt_sites *sites,
 					const struct usdt_site *begin, size_t length)
 {
 	for (size_t word = 0; word < ARRAY_SIZE(endings); word++) {
-		for (size_t i = 0; i < sites->count; i++) {
+		for (size_t i = 0; i < arrlenu(sites->list); i++) {
 			const struct usdt_site *site = &sites->list[i];
 
 			if (site->place.file == begin->place.file &&
@@ -121,16 +121,16 @@ static bool has_pair(const struct usdt_pairs *pairs, const struct usdt_site *end
 {
 	size_t i = 0;
 
-	while (i < pairs->count && pairs->list[i].end != end)
+	while (i < arrlenu(pairs->list) && pairs->list[i].end != end)
 		i++;
-	return i < pairs->count;
+	return i < arrlenu(pairs->list);
 }
 
 struct usdt_pairs usdt_find_pairs(const struct usdt_sites *sites)
 {
 	struct usdt_pairs pairs = { 0 };
 
-	for (size_t i = 0; i < sites->count; i++) {
+	for (size_t i = 0; i < arrlenu(sites->list); i++) {
 		const struct usdt_site *begin = &sites->list[i];
 		size_t length =
 			stem_length(begin->place.symbol, beginnings, ARRAY_SIZE(beginnings));
@@ -138,19 +138,18 @@ struct usdt_pairs usdt_find_pairs(const struct usdt_sites *sites)
 
 		if (!end || has_pair(&pairs, end))
 			continue;
-		pairs.list = grown(pairs.list, pairs.count, sizeof(*pairs.list));
-		pairs.list[pairs.count++] =
-			(struct usdt_pair){ allocated(strndup(begin->place.symbol, length)), begin,
-					    end };
+		arrput(pairs.list,
+		       ((struct usdt_pair){ allocated(strndup(begin->place.symbol, length)), begin,
+					    end }));
 	}
-	if (pairs.count)
-		qsort(pairs.list, pairs.count, sizeof(*pairs.list), compare_pairs);
+	if (arrlenu(pairs.list))
+		qsort(pairs.list, arrlenu(pairs.list), sizeof(*pairs.list), compare_pairs);
 	return pairs;
 }
 
 void usdt_free_pairs(struct usdt_pairs *pairs)
 {
-	while (pairs->count)
-		free(pairs->list[--pairs->count].name);
-	free(pairs->list);
+	for_each(pair, pairs->list)
+		free(pair->name);
+	arrfree(pairs->list);
 }

@@ -12,7 +12,6 @@ struct usdt_site {
 
 struct usdt_sites {
 	struct usdt_site *list;
-	size_t count;
 };
 
 /* Two probes such as query__start and query__done, in a file. Each has one place here. */
@@ -23,7 +22,6 @@ struct usdt_pair {
 
 struct usdt_pairs {
 	struct usdt_pair *list;
-	size_t count;
 };
 
 /* Adds those of a file. Their names last as long as that is open. */

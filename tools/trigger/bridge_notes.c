@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "trigger/bridge_notes.h"
+#include "util/containers.h"
 #include "util/installed.h"
 #include "util/shortage.h"
 #include "util/util.h"
 
 static int file = -1;
 static struct note *list;
-static size_t count;
 
 char *bridge_notes_open(void)
 {
@@ -38,11 +38,10 @@ size_t bridge_notes_read(const struct note **notes)
 	struct note note;
 
 	while (file >= 0 &&
-	       pread(file, &note, sizeof(note), count * sizeof(note)) == sizeof(note)) {
+	       pread(file, &note, sizeof(note), arrlenu(list) * sizeof(note)) == sizeof(note)) {
 		note.name[PERFGATE_MAX_NAME] = '\0';
-		list = grown(list, count, sizeof(*list));
-		list[count++] = note;
+		arrput(list, note);
 	}
 	*notes = list;
-	return count;
+	return arrlenu(list);
 }

@@ -109,9 +109,7 @@ static char *try_entry(struct functions *functions, const struct match *match, c
 	failure = exits_add_function(&functions->exits, &entry);
 	if (failure)
 		return failure;
-	functions->entries =
-		grown(functions->entries, functions->count, sizeof(*functions->entries));
-	functions->entries[functions->count++] = entry;
+	arrput(functions->entries, entry);
 	return NULL;
 }
 
@@ -133,7 +131,7 @@ static void begin_exits(struct functions *functions)
 /* A search for exits that has failed leaves some behind, so the others' are found anew. */
 static void drop_entries_from(struct functions *functions, size_t count)
 {
-	functions->count = count;
+	arrsetlen(functions->entries, count);
 	exits_free(&functions->exits);
 	begin_exits(functions);
 	for (size_t i = 0; i < count; i++) {
@@ -146,7 +144,7 @@ static void drop_entries_from(struct functions *functions, size_t count)
 
 static bool has_entry(const struct functions *functions, const struct match *match)
 {
-	for (size_t i = 0; i < functions->count; i++) {
+	for (size_t i = 0; i < arrlenu(functions->entries); i++) {
 		if (functions->entries[i].file == match->file &&
 		    functions->entries[i].address == match->symbol->address)
 			return true;
@@ -160,7 +158,7 @@ static const struct pattern_match *add_named(struct functions *functions,
 					     const struct pattern_match *end, bool *added)
 {
 	const struct pattern_match *each = first;
-	size_t before = functions->count;
+	size_t before = arrlenu(functions->entries);
 	const char *name;
 
 	words_add(&functions->matched, first->name);
@@ -171,9 +169,9 @@ static const struct pattern_match *add_named(struct functions *functions,
 		if (!*added || has_entry(functions, &each->match))
 			continue;
 		failure = try_entry(functions, &each->match, name);
-		*added = !failure && !(functions->are_regions &&
-				       exits_include(&functions->exits,
-						     &functions->entries[functions->count - 1]));
+		*added = !failure &&
+			 !(functions->are_regions &&
+			   exits_include(&functions->exits, &arrlast(functions->entries)));
 		free(failure);
 	}
 	if (!*added)
@@ -275,7 +273,7 @@ static struct matches find_in_file(struct functions *functions, const char *path
 	if (elf_file_find(functions->other_files, file))
 		target_add_needed(&functions->files, file, &functions->other_files);
 	symbols_find(&matches, file, name, FIT_STANDARD_TAIL);
-	if (!matches.count) {
+	if (!arrlenu(matches.list)) {
 		refuse_if_only_inlined(file, name);
 		symbols_die_of_unknown(name, file, false, NULL);
 	}
@@ -285,10 +283,12 @@ static struct matches find_in_file(struct functions *functions, const char *path
 static bool has(struct elf_file *file, const char *name, enum fit worst)
 {
 	struct matches matches = { 0 };
+	bool found;
 
 	symbols_find(&matches, file, name, worst);
-	free(matches.list);
-	return matches.count;
+	found = arrlenu(matches.list);
+	arrfree(matches.list);
+	return found;
 }
 
 /* Debug files may have to be downloaded, so at first only those of libraries that have the name. */
@@ -304,7 +304,7 @@ static void find_in_libraries(struct matches *matches, struct elf_file *list, co
 		{ FIT_STANDARD_TAIL, true },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(rounds) && !matches->count; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rounds) && !arrlenu(matches->list); i++) {
 		for (struct elf_file *file = list; file; file = file->next) {
 			if (!rounds[i].in_debug_files && !has(file, name, rounds[i].worst))
 				continue;
@@ -330,12 +330,12 @@ static struct matches find_in_target(const struct target_files *files, const cha
 			     imports(file, name) ? FIT_SYMBOL : FIT_STANDARD_TAIL);
 	}
 	/* Before the libraries, where an unrelated function may have the same name. */
-	for (file = files->programs; file && !matches.count; file = file->next) {
+	for (file = files->programs; file && !arrlenu(matches.list); file = file->next) {
 		if (!imports(file, name))
 			refuse_if_only_inlined(file, name);
 	}
 	find_in_libraries(&matches, files->libraries, name);
-	if (!matches.count)
+	if (!arrlenu(matches.list))
 		symbols_die_of_unknown(name, files->programs, true, files->libraries);
 	return matches;
 }
@@ -358,12 +358,12 @@ void functions_add(struct functions *functions, const char *spec)
 	matches = path ? find_in_file(functions, path, name) :
 			 find_in_target(&functions->files, name);
 	symbols_require_one(&matches, name);
-	for (size_t i = 0; i < matches.count; i++) {
+	for (size_t i = 0; i < arrlenu(matches.list); i++) {
 		refuse_go(matches.list[i].file);
 		refuse_hidden_unwinder(matches.list[i].file);
 		add_entry(functions, &matches.list[i], name);
 	}
-	free(matches.list);
+	arrfree(matches.list);
 	free(path);
 }
 
@@ -396,9 +396,7 @@ static void add_jump(struct functions *functions, const struct elf_file *list, c
 		if (!symbol || !symbol->is_function || symbol->is_indirect ||
 		    !elf_file_code_offset(file, symbol->address, &entry.offset))
 			continue;
-		functions->jumps =
-			grown(functions->jumps, functions->jump_count, sizeof(*functions->jumps));
-		functions->jumps[functions->jump_count++] = entry;
+		arrput(functions->jumps, entry);
 	}
 }
 
@@ -452,7 +450,7 @@ void functions_free(struct functions *functions)
 	elf_file_close(functions->other_files);
 	words_free(&functions->matched);
 	words_free(&functions->notes);
-	free(functions->entries);
-	free(functions->jumps);
+	arrfree(functions->entries);
+	arrfree(functions->jumps);
 	free(functions);
 }

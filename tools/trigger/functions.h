@@ -12,10 +12,8 @@ struct functions {
 	struct target_files files;
 	struct elf_file *other_files;
 	struct entry_point *entries;
-	size_t count;
 	struct exits exits;
 	struct entry_point *jumps; /* longjmp and its kin, if the target uses them */
-	size_t jump_count;
 	bool are_regions;
 	struct words matched; /* the names that entries have got from patterns */
 	struct words notes; /* a line on what each pattern matched */

@@ -5,6 +5,7 @@
 
 #include "symbol/usdt.h"
 #include "trigger/pairs.h"
+#include "util/containers.h"
 #include "util/util.h"
 
 #define FORMS \
@@ -52,7 +53,7 @@ static struct usdt_sites sites_in(struct functions *functions, const char *path)
 
 static bool has_provider(const struct usdt_sites *sites, const char *provider)
 {
-	for (size_t i = 0; i < sites->count; i++) {
+	for (size_t i = 0; i < arrlenu(sites->list); i++) {
 		if (equal(sites->list[i].provider, provider))
 			return true;
 	}
@@ -76,22 +77,21 @@ static _Noreturn void die_of_unknown(const struct functions *functions, const ch
 
 static struct pair *pair_named(struct pairs *pairs, const char *name)
 {
-	for (size_t i = 0; i < pairs->count; i++) {
+	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		if (equal(pairs->list[i].name, name))
 			return &pairs->list[i];
 	}
-	pairs->list = grown(pairs->list, pairs->count, sizeof(*pairs->list));
-	pairs->list[pairs->count] = (struct pair){ .name = formatted("%s", name) };
-	return &pairs->list[pairs->count++];
+	arrput(pairs->list, ((struct pair){ .name = formatted("%s", name) }));
+	return &arrlast(pairs->list);
 }
 
 /* In any provider, for NULL. Returns whether there were any. */
 static bool add_places(struct places *places, const struct usdt_sites *sites, const char *provider,
 		       const char *probe)
 {
-	size_t before = places->count;
+	size_t before = arrlenu(places->list);
 
-	for (size_t i = 0; i < sites->count; i++) {
+	for (size_t i = 0; i < arrlenu(sites->list); i++) {
 		const struct usdt_site *site = &sites->list[i];
 
 		if ((provider && !equal(site->provider, provider)) ||
@@ -101,10 +101,9 @@ static bool add_places(struct places *places, const struct usdt_sites *sites, co
 		    site->place.file->header.e_machine != EM_386)
 			die("cannot probe '%s': it is for another kind of machine. Give --usdt another file",
 			    site->place.file->name);
-		places->list = grown(places->list, places->count, sizeof(*places->list));
-		places->list[places->count++] = site->place;
+		arrput(places->list, site->place);
 	}
-	return places->count > before;
+	return arrlenu(places->list) > before;
 }
 
 static void add_by_their_names(struct pairs *pairs, struct functions *functions,
@@ -119,13 +118,13 @@ static void add_by_their_names(struct pairs *pairs, struct functions *functions,
 		address = (struct address){ address.provider, address.name, NULL };
 		if (address.file && !target_has_file(&functions->files, address.file))
 			die_of_unknown(functions, "provider", address.file, NULL);
-		free(sites.list);
+		arrfree(sites.list);
 		sites = sites_in(functions, address.file);
 	}
 	if (!has_provider(&sites, address.provider))
 		die_of_unknown(functions, "provider", address.provider, address.file);
 	found = usdt_find_pairs(&sites);
-	for (size_t i = 0; i < found.count; i++) {
+	for (size_t i = 0; i < arrlenu(found.list); i++) {
 		const struct usdt_pair *each = &found.list[i];
 		struct pair *pair;
 
@@ -141,7 +140,7 @@ static void add_by_their_names(struct pairs *pairs, struct functions *functions,
 		die("--usdt %s names no pair of probes such as NAME__start and NAME__done. See the pairs with perfgate list, or choose any two probes with --usdt %s:NAME=OPEN,CLOSE",
 		    spec, address.provider);
 	usdt_free_pairs(&found);
-	free(sites.list);
+	arrfree(sites.list);
 }
 
 /* A probe has the file and the provider of its region, unless it names its own. */
@@ -153,13 +152,13 @@ static void add_probe(struct places *places, struct functions *functions, struct
 
 	if (!add_places(places, &sites, probe.provider ?: region.provider, probe.name))
 		die_of_unknown(functions, "probe", probe.name, path);
-	free(sites.list);
+	arrfree(sites.list);
 }
 
 static bool begins_where_it_ends(const struct pair *pair)
 {
-	for (size_t i = 0; i < pair->begins.count; i++) {
-		for (size_t j = 0; j < pair->ends.count; j++) {
+	for (size_t i = 0; i < arrlenu(pair->begins.list); i++) {
+		for (size_t j = 0; j < arrlenu(pair->ends.list); j++) {
 			if (pair->begins.list[i].file == pair->ends.list[j].file &&
 			    pair->begins.list[i].offset == pair->ends.list[j].offset)
 				return true;
@@ -198,11 +197,11 @@ void pairs_add(struct pairs *pairs, struct functions *functions, const char *spe
 
 void pairs_free(struct pairs *pairs)
 {
-	for (size_t i = 0; i < pairs->count; i++) {
+	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		free(pairs->list[i].name);
-		free(pairs->list[i].begins.list);
-		free(pairs->list[i].ends.list);
+		arrfree(pairs->list[i].begins.list);
+		arrfree(pairs->list[i].ends.list);
 	}
-	free(pairs->list);
+	arrfree(pairs->list);
 	*pairs = (struct pairs){ 0 };
 }

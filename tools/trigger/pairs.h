@@ -12,7 +12,6 @@ struct pair {
 
 struct pairs {
 	struct pair *list;
-	size_t count;
 };
 
 /* Adds what one --usdt names, from the files that the functions know. Exits if that is nothing. */

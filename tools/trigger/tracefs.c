@@ -18,6 +18,7 @@
 
 #include "trigger/tracefs.h"
 #include "util/capture.h"
+#include "util/containers.h"
 #include "util/shortage.h"
 #include "util/util.h"
 
@@ -63,10 +64,10 @@ static int check_directory(const char *path, int error)
 	return 0;
 }
 
-size_t tracefs_find(const char *pattern, struct tracepoint **found)
+struct tracepoint *tracefs_find(const char *pattern)
 {
 	const char *colon = strchr(pattern, ':');
-	size_t count = 0;
+	struct tracepoint *found = NULL;
 	glob_t paths;
 	char *path;
 	int result;
@@ -85,7 +86,6 @@ size_t tracefs_find(const char *pattern, struct tracepoint **found)
 	if (result)
 		die("there is no tracepoint or probe '%s'. See: perf list tracepoint", pattern);
 
-	*found = NULL;
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		const char *name = paths.gl_pathv[i] + strlen(TRACEFS "/events/");
 		struct tracepoint each = {
@@ -94,12 +94,11 @@ size_t tracefs_find(const char *pattern, struct tracepoint **found)
 		};
 
 		*strchrnul(each.name, '/') = ':';
-		*found = grown(*found, count, sizeof(**found));
-		(*found)[count++] = each;
+		arrput(found, each);
 	}
 	globfree(&paths);
 	free(path);
-	return count;
+	return found;
 }
 
 /* The lines of uprobe_events begin like "p:group/event ". */

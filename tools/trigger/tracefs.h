@@ -21,7 +21,7 @@ enum probe_kind {
 };
 
 /* Finds the tracepoints and probes that "group:event" names, with wildcards. Exits if none. */
-size_t tracefs_find(const char *pattern, struct tracepoint **found);
+struct tracepoint *tracefs_find(const char *pattern);
 
 bool tracefs_is_uprobe(const char *name);
 

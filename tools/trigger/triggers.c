@@ -14,6 +14,7 @@
 #include "trigger/pairs.h"
 #include "trigger/tracefs.h"
 #include "trigger/triggers.h"
+#include "util/containers.h"
 #include "util/shortage.h"
 #include "util/util.h"
 
@@ -33,18 +34,15 @@ struct trigger {
 static struct functions *functions;
 static struct pairs pairs;
 static struct trigger *triggers;
-static size_t trigger_count;
 static struct trigger_notes notes;
 static bool by_region;
 static int *fds;
-static size_t fd_count;
 static struct rlimit given_limit;
 static bool limit_is_raised;
 
 static void add_trigger(char *name, uint64_t id, uint32_t role)
 {
-	triggers = grown(triggers, trigger_count, sizeof(*triggers));
-	triggers[trigger_count++] = (struct trigger){ { name, id }, role, NULL };
+	arrput(triggers, ((struct trigger){ { name, id }, role, NULL }));
 }
 
 static void add_events(const char *list, uint32_t role)
@@ -52,12 +50,11 @@ static void add_events(const char *list, uint32_t role)
 	char *copy = formatted("%s", list);
 
 	for (char *rest = copy; rest;) {
-		struct tracepoint *found;
-		size_t count = tracefs_find(strsep(&rest, ","), &found);
+		struct tracepoint *found = tracefs_find(strsep(&rest, ","));
 
-		for (size_t i = 0; i < count; i++)
-			add_trigger(found[i].name, found[i].id, role);
-		free(found);
+		for_each(each, found)
+			add_trigger(each->name, each->id, role);
+		arrfree(found);
 	}
 	free(copy);
 }
@@ -90,13 +87,14 @@ static void check_pair(const struct trigger *opener, const struct trigger *close
 
 static void check_events(bool for_counters)
 {
-	for (size_t i = 0; i < trigger_count; i++) {
+	for (size_t i = 0; i < arrlenu(triggers); i++) {
 		const struct trigger *trigger = &triggers[i];
 
 		if (!notes.late_trigger && !system_call_of(trigger, "exit") &&
 		    !tracefs_is_uprobe(trigger->event.name))
 			notes.late_trigger = trigger->event.name;
-		for (size_t j = 0; trigger->role == PERFGATE_ROLE_OPEN && j < trigger_count; j++) {
+		for (size_t j = 0; trigger->role == PERFGATE_ROLE_OPEN && j < arrlenu(triggers);
+		     j++) {
 			if (triggers[j].role == PERFGATE_ROLE_CLOSE)
 				check_pair(trigger, &triggers[j], for_counters);
 		}
@@ -122,24 +120,23 @@ void triggers_restore_limit(void)
 
 static void note_inlining(void)
 {
-	for (size_t i = 0; i < functions->count; i++) {
+	for (size_t i = 0; i < arrlenu(functions->entries); i++) {
 		const char *name = functions->entries[i].given;
 		size_t places;
 
 		if (i && name == functions->entries[i - 1].given)
 			continue;
-		places = inlined_count(functions->entries, functions->count, name);
+		places = inlined_count(functions->entries, arrlenu(functions->entries), name);
 		if (!places)
 			continue;
-		notes.inlined = grown(notes.inlined, notes.inlined_count, sizeof(*notes.inlined));
-		notes.inlined[notes.inlined_count++] = (struct inlined_function){ name, places };
+		arrput(notes.inlined, ((struct inlined_function){ name, places }));
 	}
 }
 
 /* The module makes a region's row on the way back to the program, when such a call would be over. */
 static void refuse_empty_regions(void)
 {
-	for (size_t i = 0; i < functions->count; i++) {
+	for (size_t i = 0; i < arrlenu(functions->entries); i++) {
 		const struct entry_point *entry = &functions->entries[i];
 
 		if (exits_include(&functions->exits, entry))
@@ -152,7 +149,7 @@ static size_t count_function_regions(void)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; by_region && i < functions->count; i++)
+	for (size_t i = 0; by_region && i < arrlenu(functions->entries); i++)
 		count += !i || functions->entries[i].given != functions->entries[i - 1].given;
 	return count;
 }
@@ -191,7 +188,7 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 		refuse_empty_regions();
 	for (size_t i = 0; i < options->usdt.count; i++)
 		pairs_add(&pairs, functions, options->usdt.list[i]);
-	if (pairs.count + count_function_regions() > PERFGATE_MAX_FUNCTIONS)
+	if (arrlenu(pairs.list) + count_function_regions() > PERFGATE_MAX_FUNCTIONS)
 		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
 		    PERFGATE_MAX_FUNCTIONS);
 	note_inlining();
@@ -209,9 +206,9 @@ static void list_region(struct words *names, const char *whole)
 
 void triggers_list_regions(struct words *names)
 {
-	for (size_t i = 0; functions && i < functions->count; i++)
+	for (size_t i = 0; functions && i < arrlenu(functions->entries); i++)
 		list_region(names, functions->entries[i].given);
-	for (size_t i = 0; i < pairs.count; i++)
+	for (size_t i = 0; i < arrlenu(pairs.list); i++)
 		list_region(names, pairs.list[i].name);
 }
 
@@ -243,8 +240,7 @@ static int open_event(struct perf_event_attr *attr, pid_t task, int cpu, const c
 	if (fd < 0)
 		die("cannot open %s: %s. %s", name,
 		    strerror(errno == ENOTSUPP ? EOPNOTSUPP : errno), advice_for(errno));
-	fds = grown(fds, fd_count, sizeof(*fds));
-	fds[fd_count++] = fd;
+	arrput(fds, fd);
 	return fd;
 }
 
@@ -277,7 +273,7 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 {
 	if (cpu < 0)
 		keep_events_in_place(task);
-	for (size_t i = 0; i < trigger_count; i++) {
+	for (size_t i = 0; i < arrlenu(triggers); i++) {
 		struct perf_event_attr attr = {
 			.type = PERF_TYPE_TRACEPOINT,
 			.config = triggers[i].event.id,
@@ -341,7 +337,7 @@ static struct trigger *add_probes(const char *what, enum probe_kind kind, unsign
 
 	add_trigger(formatted("%s", what), tracefs_add_probes(kind, index, entries, count),
 		    roles[kind]);
-	return &triggers[trigger_count - 1];
+	return &arrlast(triggers);
 }
 
 static void require_exits(struct perfgate_session *session)
@@ -360,13 +356,13 @@ static void require_exits(struct perfgate_session *session)
  */
 static void add_function_probes(void)
 {
-	const struct entry_point *end = functions->entries + functions->count, *next;
+	const struct entry_point *end = functions->entries + arrlenu(functions->entries), *next;
 	const struct places *exits = &functions->exits.places;
 	unsigned int index = 0;
 
-	if (exits->count)
+	if (arrlenu(exits->list))
 		add_probes("the exit probe of --function", PROBE_LEAVE, 0, exits->list,
-			   exits->count);
+			   arrlenu(exits->list));
 	for (const struct entry_point *first = functions->entries; first < end; first = next) {
 		bool is_jumped_to = false;
 		struct trigger *entry;
@@ -388,19 +384,19 @@ static void add_function_probes(void)
  */
 static void add_pair_probes(void)
 {
-	if (pairs.count && functions->jump_count)
+	if (arrlenu(pairs.list) && arrlenu(functions->jumps))
 		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
-			   functions->jump_count);
-	for (unsigned int i = 0; i < pairs.count; i++) {
+			   arrlenu(functions->jumps));
+	for (unsigned int i = 0; i < arrlenu(pairs.list); i++) {
 		const struct pair *pair = &pairs.list[i];
 		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .disabled = 1 };
 		struct trigger *begin;
 
 		add_probes("a closing probe of --usdt", PROBE_END, i + 1, pair->ends.list,
-			   pair->ends.count)
+			   arrlenu(pair->ends.list))
 			->region = pair->name;
 		begin = add_probes("an opening probe of --usdt", PROBE_BEGIN, i + 1,
-				   pair->begins.list, pair->begins.count);
+				   pair->begins.list, arrlenu(pair->begins.list));
 		begin->region = pair->name;
 		attr.config = begin->event.id;
 		open_event(&attr, 0, -1, begin->event.name);
@@ -411,9 +407,9 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 {
 	const char *ids = target->ids;
 
-	if (!functions && !trigger_count)
+	if (!functions && !arrlenu(triggers))
 		return;
-	if (functions && functions->count)
+	if (functions && arrlenu(functions->entries))
 		require_exits(session);
 	atexit(triggers_remove);
 	keeper_start(profiler);
@@ -437,14 +433,14 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 void triggers_remove(void)
 {
 	keeper_stop();
-	while (fd_count)
-		close(fds[--fd_count]);
+	while (arrlen(fds))
+		close(arrpop(fds));
 	tracefs_remove_probes();
-	while (trigger_count)
-		free(triggers[--trigger_count].event.name);
+	while (arrlen(triggers))
+		free(arrpop(triggers).event.name);
 	pairs_free(&pairs);
 	functions_free(functions);
 	functions = NULL;
-	free(notes.inlined);
+	arrfree(notes.inlined);
 	notes = (struct trigger_notes){ 0 };
 }

@@ -25,7 +25,6 @@ struct inlined_function {
 struct trigger_notes {
 	const char *late_trigger; /* one that fires before the task is about to leave the kernel */
 	struct inlined_function *inlined;
-	size_t inlined_count;
 	const struct words *matches; /* a line for each pattern of --function; may be NULL */
 };
 
