@@ -70,6 +70,11 @@ def test_warnings_keep_their_ids():
     assert_kept("warning", warning_ids())
 
 
+def test_every_warning_has_both_a_rule_and_a_message():
+    rules = "".join(path.read_text() for path in SOURCE.glob("tools/*/warnings.c"))
+    assert set(re.findall(r'(?:^\t{|list,) "([a-z-]+)",', rules, re.M)) == warning_ids()
+
+
 def test_every_warning_is_in_the_manual():
     """That a test sees each one raised is checked at the end of a whole run: see raised.py."""
     manual = (SOURCE / "docs/command.md").read_text().partition("## Warnings")[2]
