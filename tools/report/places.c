@@ -40,12 +40,17 @@ struct known_line {
 	struct source_line *value;
 };
 
+struct marked_function {
+	const struct frame *key;
+};
+
 static struct open_file *files;
 static struct kept_text *texts;
 static struct known_place *known;
 static struct known_line *lines;
 static struct place **places;
 static struct binary **binaries;
+static struct marked_function *marked;
 
 static const char *kept(const char *text)
 {
@@ -118,6 +123,8 @@ static const struct source_line *line_for(const struct frame *outer, const struc
 	if (step->inlined)
 		wanted.function =
 			frame_for(outer->kind, function_signature(step->inlined), outer->file);
+	if (step->has_marker)
+		hmputs(marked, (struct marked_function){ wanted.function });
 	key = formatted("%s:%010u\n%s\n%s", wanted.path ?: "", wanted.number, outer->key,
 			step->inlined ? wanted.function->signature : "");
 	wanted.key = kept(key);
@@ -182,6 +189,11 @@ const struct place *place_for(const struct sighting *seen)
 size_t places_count(void)
 {
 	return arrlen(places);
+}
+
+bool places_have_marker(const struct frame *function)
+{
+	return hmgeti(marked, function) >= 0;
 }
 
 void places_close_files(void)

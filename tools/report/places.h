@@ -48,6 +48,9 @@ struct sighting {
 const struct place *place_for(const struct sighting *seen);
 size_t places_count(void);
 
+/* Whether the debug information says that a function which has been seen begins a region. */
+bool places_have_marker(const struct frame *function);
+
 /* Call before builds_end(). */
 void places_close_files(void);
 

@@ -31,6 +31,12 @@ struct named {
 	uint64_t *value;
 };
 
+/* Whether the function with a DIE has a marker. */
+struct searched {
+	void *key;
+	bool value;
+};
+
 struct source_map {
 	struct elf_file *file;
 	struct named *addresses; /* of the functions with each symbol */
@@ -38,6 +44,8 @@ struct source_map {
 	struct unit *units;
 	struct range *ranges; /* of the units */
 	struct source_step *steps;
+	bool uses_markers;
+	struct searched *marked;
 };
 
 static void add_ranges(struct range **ranges, Dwarf_Die *die, size_t unit)
@@ -109,6 +117,7 @@ struct source_map *source_map_open(struct elf_file *file)
 
 		if (!symbol->is_function)
 			continue;
+		map->uses_markers = map->uses_markers || strstr(symbol->name, "perfgate_");
 		addresses = shget(map->addresses, symbol->name);
 		arrput(addresses, symbol->address);
 		shput(map->addresses, symbol->name, addresses);
@@ -180,6 +189,38 @@ static const char *text_of(Dwarf_Die *die, unsigned int name)
 	return dw.dwarf_formstring(dw.dwarf_attr_integrate(die, name, &attribute));
 }
 
+/* The marker is always inlined, so each use of it has a DIE. */
+static bool finds_marker(Dwarf_Die *scope, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DEEPEST_NESTING || dw.dwarf_child(scope, &die))
+		return false;
+	do {
+		int tag = dw.dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine &&
+		    equal(text_of(&die, DW_AT_name) ?: "", "perfgate_region_push"))
+			return true;
+		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    finds_marker(&die, depth + 1))
+			return true;
+	} while (!dw.dwarf_siblingof(&die, &die));
+	return false;
+}
+
+static bool has_marker(struct source_map *map, Dwarf_Die *function)
+{
+	if (!map->uses_markers)
+		return false;
+	if (hmgeti(map->marked, function->addr) < 0) {
+		bool found = finds_marker(function, 0);
+
+		hmput(map->marked, function->addr, found);
+	}
+	return hmget(map->marked, function->addr);
+}
+
 /* The function around an inlined one has got as far as the call. */
 static void add_inlined(struct source_map *map, struct unit *unit, Dwarf_Die *call)
 {
@@ -198,6 +239,7 @@ static void add_inlined(struct source_map *map, struct unit *unit, Dwarf_Die *ca
 		caller->line = line;
 	}
 	arrput(map->steps, ((struct source_step){ .inlined = name ?: "[unknown]" }));
+	arrlast(map->steps).has_marker = has_marker(map, call);
 }
 
 /* Line 0 is for code that belongs to no one line. */
@@ -222,8 +264,10 @@ const struct source_step *source_map_steps(struct source_map *map, uint64_t addr
 	if (!range)
 		return map->steps;
 	function = find_function(&map->units[range->unit], address);
-	if (function)
+	if (function) {
 		scope = function->die;
+		map->steps[0].has_marker = has_marker(map, &scope);
+	}
 	for (int depth = 0; function && depth < DEEPEST_NESTING && enter_scope(&scope, address);
 	     depth++) {
 		if (dw.dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
@@ -245,6 +289,7 @@ void source_map_close(struct source_map *map)
 	arrfree(map->units);
 	arrfree(map->ranges);
 	arrfree(map->steps);
+	hmfree(map->marked);
 	elf_file_close(map->file);
 	free(map);
 }

@@ -11,6 +11,7 @@ struct source_step {
 	const char *path; /* NULL if the line is not known */
 	const char *folder; /* of the compilation, for a path that is relative; or NULL */
 	unsigned int line;
+	bool has_marker; /* the function begins a region somewhere, or one inlined in it does */
 };
 
 /* Takes the file over. */
