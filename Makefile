@@ -38,7 +38,7 @@ bench:
 .PHONY: picture
 picture: export BUILD := $(BUILD)
 picture:
-	@scripts/setup test $(BROWSER_PACKAGES)
+	@scripts/setup $(BROWSER_PACKAGES)
 	@+$(BUILD_QUIETLY) all examples
 	@$(PYTHON) -m tests.picture
 

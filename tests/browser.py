@@ -25,12 +25,12 @@ class Browser:
     def close(self):
         self.driver.quit()
 
-    def open(self, path, width=1280, height=900, scheme="light"):
+    def open(self, path, width=1280, height=900, scheme="light", place=""):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": scheme}]})
-        self.driver.get(path.resolve().as_uri())
+        self.driver.get(path.resolve().as_uri() + place)
 
     def find(self, selector):
         return self.driver.find_element(CSS, selector)

@@ -2,18 +2,20 @@
 """The page of perfgate report --format=html, in Chromium."""
 
 import json
+import re
 
 import pytest
 
 from tests.browser import Browser
-from tests.host_report import DATA, as_json, export, fetch
+from tests.host_report import DATA, as_json, export, fetch, perfgate
 from tests.marks import MARK, QUICK, report, rows_in
-from tests.vm.host import BUILD, call
+from tests.vm.host import BUILD, SOURCE, call
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.xdist_group("page"),
               pytest.mark.needs("chromium", "chromium-driver", "python3-selenium")]
 
 PROFILE = DATA / "run-1.data"
+FAULTS = "page-faults:u"
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--"
 
 
@@ -34,6 +36,37 @@ def show(chromium, tmp_path):
 
     yield open_page
     assert (chromium.console(), chromium.requests()) == ([], [])
+
+
+@pytest.fixture(scope="module")
+def scenes():
+    return {}
+
+
+@pytest.fixture
+def pictured(scenes, host, tmp_path_factory):
+    """Returns the page of a scene of pictured.c, and its JSON. Each is recorded once."""
+    def record(scene):
+        if scene not in scenes:
+            folder = tmp_path_factory.mktemp(scene)
+            host.run("perfgate", "record", "--durations", *QUICK, "-g", "--user-callchains",
+                     "-c", 1, "-e", f"{FAULTS},minor-faults:u,alignment-faults:u",
+                     "pictured", scene, check=scene != "crash")
+            source = fetch(host, "perf.data", folder)
+            scenes[scene] = export(source, folder / "report.html"), as_json(source)
+        return scenes[scene]
+
+    return record
+
+
+@pytest.fixture
+def five(show, pictured):
+    return show(pictured("five")[0])
+
+
+@pytest.fixture
+def names(show, pictured):
+    return show(pictured("names")[0])
 
 
 @pytest.fixture
@@ -66,10 +99,10 @@ def durations(row):
 
 def test_numbers_of_a_profile_equal_its_json(show):
     page, found = show(PROFILE), as_json(PROFILE)
-    assert table(page) == {"(whole profile)": {"samples": 324, "share": 100}} | {
+    assert table(page) == {"(whole profile)": {"samples": 324, "% of profile": 100}} | {
         row["path"][-1]: {**durations(row), "samples": row["samples"][MARK]["total"],
-                          "share": round(row["period"][MARK]["total"] / 3.24, 1),
-                          "self share": round(row["period"][MARK]["self"] / 3.24, 1)}
+                          "% of profile": round(row["period"][MARK]["total"] / 3.24, 1),
+                          "self % of profile": round(row["period"][MARK]["self"] / 3.24, 1)}
         for row in found["by_region"]}
     assert page.find("#command").text.startswith("perfgate record --durations ")
     assert sum(int(calls) for calls, _ in page.lines("#durations tbody")) == 10
@@ -81,11 +114,11 @@ def test_numbers_of_a_stat_run_equal_its_json(show):
         row["path"][-1]: {**durations(row), MARK: row["counters"][MARK]["total"]}
         for row in json.loads((DATA / "report-1.json").read_text())["by_region"]}
     page.find("#per-call").click()
-    assert table(page)["request"][MARK] == 32
+    assert table(page)["request"][f"{MARK} per call"] == 32
 
 
 def test_report_with_no_regions_says_how_to_get_them(show):
-    assert "stat --by-region" in show(DATA / "report-0.json").find("#regions").text
+    assert "stat --by-region" in show(DATA / "report-0.json").find("#notice").text
 
 
 def test_table_sorts_and_folds(show):
@@ -100,20 +133,21 @@ def test_table_sorts_and_folds(show):
 def test_choosing_zooming_and_searching(show, nameless):
     page = show(nameless)
     click(page, "#regions .name", "reply")
-    assert page.texts("#flame div") == ["reply", "[unknown]"]
+    assert page.texts("#flame div") == ["(whole profile)", "reply", "[unknown]"]
     click(page, "#regions .name", "request")
     page.find("#search").send_keys("PAR")
-    assert page.find("#matches").text == "93.8% of the region, 300 samples"
+    assert page.find("#matches").text == ("1 match: 93.8% of this region (300 samples), "
+                                          "92.6% of the profile (300 samples)")
     assert page.texts("#flame .match") == ["parse"]
-    click(page, "#flame div", "parse")
-    assert page.texts("#flame div") == ["request", "parse", "[unknown]"]
+    page.all("#flame .kind-user")[-1].click()
+    assert page.texts("#flame div") == ["(whole profile)", "request", "parse", "[unknown]"]
     assert len({box.size["width"] for box in page.all("#flame div")}) == 1
     page.find("#reset").click()
-    assert page.texts("#flame div") == ["request", "parse", "[unknown]", "[unknown]"]
+    assert page.texts("#flame div")[1:] == ["request", "parse", "[unknown]", "[unknown]"]
 
 
 def tab_to(page, selector):
-    for _ in range(20):
+    for _ in range(30):
         page.press(page.keys.TAB)
         if page.value("document.activeElement.matches(arguments[0])", selector):
             return
@@ -128,12 +162,14 @@ def test_keyboard_does_the_same(show, nameless):
     page.press(page.keys.LEFT, page.keys.LEFT)
     assert "parse" not in table(page)
     page.press("/", "unkn")
-    assert page.find("#matches").text == "100.0% of the region, 320 samples"
+    assert page.find("#matches").text.startswith("3 matches: 100.0% of this region (320 samples)")
     tab_to(page, "#flame")
-    page.press(page.keys.DOWN, page.keys.ENTER)
-    assert page.texts("#flame .around") == ["request"]
+    page.press(page.keys.DOWN, page.keys.RIGHT, page.keys.ENTER)
+    assert page.texts("#flame .around") == ["(whole profile)", "request"]
     page.press(page.keys.ESCAPE)
-    assert page.texts("#flame .around") == []
+    assert page.texts("#flame .around") == ["(whole profile)"]
+    page.press(page.keys.DOWN, page.keys.ENTER)
+    assert page.find("#chosen-name").text == "request \u203a parse"
 
 
 def test_narrow_dark_window_does_not_scroll_sideways(show):
@@ -153,6 +189,7 @@ def test_names_and_warnings_show_as_text(show, guest, tmp_path):
     page = show(fetch(guest, "report.html", tmp_path))
     assert list(table(page)) == [HOSTILE] and HOSTILE in page.find("#command").text
     assert page.texts("#flame .kind-region") == [HOSTILE]
+    page.find("#callers").click()
     assert HOSTILE in page.texts("#flame .kind-user")
     assert page.texts("#warning-list .name") == ["stray-pop"] and page.all("img") == []
 
@@ -199,13 +236,18 @@ def test_no_threshold_is_offered_that_a_sample_is_enough_to_pass(show, guest, tm
 
 def test_figures_that_are_mostly_overhead_are_marked(show, tmp_path):
     found = json.loads((DATA / "report-1.json").read_text())
-    found["by_region"][0]["marked"] = ["self", "min", "p50", "blocked"]
+    found["by_region"][0]["marked"] = ["total", "self", "min", "p50", "blocked"]
+    counter = found["by_region"][0]["counters"][MARK]
+    counter["overhead"] = counter["total"] / 2
     (tmp_path / "run.json").write_text(json.dumps(found))
     page = show(tmp_path / "run.json")
     cells = dict(zip(page.texts("#regions th"), page.lines("#regions tbody")[0]))
-    assert [key for key in ("self", "p50", "p99", "max") if "!" in cells[key]] == ["self", "p50"]
-    tiles = dict(zip(page.texts("#tiles dt"), page.texts("#tiles dd")))
-    assert [key for key in ("min", "p50", "p90", "max") if "!" in tiles[key]] == ["min", "p50"]
+    assert [key for key in cells if "!" in cells[key]] == ["total", "self", "p50", MARK]
+    assert [key for key, text in tiles(page).items() if "!" in text] == [
+        "total", "self", "min", "p50"]
+    assert page.lines("#counters tbody")[0][1].endswith("!")
+    assert all("! over a tenth" in page.find(part).text
+               for part in ("#regions-note", "#tiles-note", "#waits", "#counters"))
     assert ["!" in text for text in page.texts("#waits .legend > span")] == [False, True, False]
 
 
@@ -216,3 +258,268 @@ def test_waits_are_listed_with_their_stacks(show):
     click(page, "#regions .name", "idle")
     [[_, count, stack]] = [line for line in page.lines("#waits tbody") if "blocked in" in line[2]]
     assert count == "1" and len(wait["stack"]) > 3 and stack.endswith("".join(wait["stack"]))
+
+
+def shown_names(page):
+    """The full name of each line of the table."""
+    return page.value("[...document.querySelectorAll('#regions td:first-child')].map(e => e.title)")
+
+
+def tiles(page):
+    return dict(zip(page.texts("#tiles dt"), page.texts("#tiles dd")))
+
+
+def choose_event(page, name):
+    [option] = [found for found in page.all("#event option") if found.text.startswith(name)]
+    option.click()
+
+
+@pytest.mark.lengthy
+@pytest.mark.parametrize("width", [1280, 420])
+def test_long_names_keep_the_part_that_differs(show, pictured, width):
+    page = show(pictured("names")[0], width=width)
+    pairs = list(zip(shown_names(page), page.texts("#regions .name")))[1:]
+    assert len({short for _, short in pairs}) == 300
+    assert all("\u2026" in short and re.search(r"(Table|_)\d+", name)[0] in short
+               for name, short in pairs)
+    assert page.value("[...document.querySelectorAll('#regions td:first-child')]"
+                      ".filter(cell => cell.scrollWidth > cell.clientWidth).length") == 0
+
+
+@pytest.mark.lengthy
+def test_filter_leaves_the_matches_and_the_regions_around_them(names):
+    names.find("#fold-all").click()
+    names.find("#filter").send_keys("177 COL")
+    assert [re.search(r"(Table|_)\d+", name)[0] for name in shown_names(names)] == [
+        "Table170", "_177"]
+    assert names.find("#region-count").text == "1 of 300"
+    names.find("#filter").send_keys("x")
+    assert names.find("#regions").text == "No region's name has that."
+
+
+@pytest.mark.lengthy
+def test_all_regions_fold_and_unfold_at_once(names):
+    names.find("#fold-all").click()
+    assert len(shown_names(names)) == 1 + 30
+    names.find("[aria-expanded=false] .fold").click()
+    assert len(shown_names(names)) == 1 + 30 + 9
+    names.find("#fold-all").click()
+    assert len(shown_names(names)) == 1 + 300
+
+
+@pytest.mark.lengthy
+def test_flat_view_ranks_regions_of_all_levels_by_self(names):
+    names.find("#flat").click()
+    lines = table(names)
+    shares = [figures["self % of profile"] for figures in lines.values()]
+    assert len(lines) == 300 and shares == sorted(shares, reverse=True)
+    assert re.fullmatch(".*Table170.* \u203a .*read_block_177", next(iter(lines)))
+
+
+@pytest.mark.lengthy
+def test_search_leads_to_each_match_in_the_whole_profile(five):
+    click(five, "#regions .name", "reply")
+    five.find("#search").send_keys("scan")
+    assert five.find("#matches").text.startswith("4 matches: none in this region, ")
+    assert set(five.texts("#regions .found .name")) == {"request", "parse", "search", "rank"}
+    visited = []
+    for _ in range(5):
+        five.press(five.keys.ENTER)
+        assert five.texts("#flame .match.cursor") == ["scan"]
+        visited.append(re.match(r"(\d) of 4 .*: (\d+) samples",
+                                " ".join(five.texts("#matches, #frame"))).groups())
+    assert visited == [("1", "160"), ("2", "80"), ("3", "40"), ("4", "20"), ("1", "160")]
+    five.find("#previous").click()
+    assert five.find("#matches").text.startswith("4 of 4 ")
+
+
+@pytest.mark.lengthy
+def test_match_that_is_too_narrow_to_draw_shows_in_its_caller(five):
+    five.find("#search").send_keys("check_once")
+    assert (five.texts("#flame .match"), five.texts("#flame .holds")) == ([], ["parse_request"])
+    five.find("#next").click()
+    assert five.texts("#flame .match") == ["check_once"]
+
+
+@pytest.mark.lengthy
+def test_frame_of_a_region_chooses_it(five):
+    five.find("#fold-all").click()
+    click(five, "#flame .kind-region", "rank")
+    assert five.find("#chosen-name").text == "request \u203a search \u203a rank"
+    assert five.texts("[aria-selected=true] .name") == ["rank"] and tiles(five)["samples"] == "80"
+    click(five, "#flame .around", "request")
+    assert five.find("#chosen-name").text == "request"
+
+
+def seen(page):
+    """All that the page shows, once its address has caught up."""
+    page.driver.execute_async_script("const wait = () => addressTimer ? setTimeout(wait, 20)"
+                                     " : arguments[0](); wait()")
+    return (page.value("document.body.innerText"),
+            page.value("[...document.querySelectorAll('input, select')]"
+                       ".map(control => [control.value, control.checked])"))
+
+
+@pytest.mark.lengthy
+def test_back_reload_and_a_link_lead_to_the_same_place(five, pictured):
+    steps = [seen(five)]
+    for step in (lambda: choose_event(five, "minor"), lambda: five.find("#per-call").click(),
+                 lambda: click(five, "#regions .name", "parse"),
+                 lambda: click(five, "#flame div", "decode"),
+                 lambda: click(five, "#regions th button", "max"),
+                 lambda: five.find("#flat").click()):
+        step()
+        five.value("tellOf(flame.zoom)")
+        steps.append(seen(five))
+    assert len({text for text, _ in steps}) == len(steps)
+    five.find("#filter").send_keys("r")
+    five.find("#search").send_keys("touch")
+    last, link = seen(five), five.driver.current_url
+    five.driver.refresh()
+    assert seen(five) == last
+    five.open(pictured("crash")[0])
+    five.driver.back()
+    assert seen(five) == last
+    for step in reversed(steps[:-1]):
+        five.driver.back()
+        assert seen(five) == step
+    five.driver.get("about:blank")
+    five.driver.get(link)
+    assert seen(five) == last
+
+
+@pytest.mark.lengthy
+def test_link_to_what_the_profile_lacks_opens_its_first_place(show, pictured):
+    first = seen(show(pictured("five")[0]))
+    assert seen(show(pictured("five")[0], place="#region=gone&event=constructor&sort=%zz&zoom=99.x"
+                                                "&except=-1.y&slow=no&thread=q")) == first
+
+
+@pytest.mark.lengthy
+def test_per_call_changes_the_table_the_tiles_and_the_lists_alike(five):
+    click(five, "#regions .name", "reply")
+    whole = tiles(five)
+    five.find("#per-call").click()
+    each = tiles(five)
+    line = dict(zip(five.texts("#regions th"), five.texts("[aria-selected=true] td")))
+    assert (whole["samples"], each["samples per call"]) == ("400", "20")
+    assert all(each[key] == line[key]
+               for key in ("total per call", "self per call", "samples per call"))
+    assert each["total per call"] != whole["total"] and each["p50"] == whole["p50"]
+    assert five.lines("#functions tbody")[0][2:] == ["20", "compress (pictured)"]
+
+
+def assert_says_what_the_terminal_says(page, source):
+    said = perfgate("report", "-i", source).stderr.splitlines()
+    text = page.find("body").text
+    assert said and all(re.sub("perfgate: (warning: )?", "", line).lower() in text.lower()
+                        for line in said)
+    assert "Choose a region" not in text and not page.find("#regions-card").is_displayed()
+    return text
+
+
+@pytest.mark.lengthy
+def test_profile_with_no_samples_says_what_the_terminal_says(show, pictured):
+    file, _ = pictured("unmarked")
+    text = assert_says_what_the_terminal_says(show(file), file.with_name("perf.data"))
+    assert text.count("--durations") == 1 and "--by-region" not in text
+
+
+@pytest.mark.lengthy
+def test_profile_with_no_labels_says_what_the_terminal_says(show, host, tmp_path):
+    host.run("perf", "record", *QUICK, "-c", 1, "-e", FAULTS, "pictured")
+    source = fetch(host, "perf.data", tmp_path)
+    page = show(source)
+    assert_says_what_the_terminal_says(page, source)
+    assert page.lines("#functions tbody")[0][1:] == ["400", "compress (pictured)"]
+
+
+def test_run_that_entered_no_region_is_not_advised_its_own_flag(show, host, tmp_path):
+    host.run("perfgate", "stat", "--by-region", "--gate-report=run.json", "-e", FAULTS,
+             "pictured", "unmarked")
+    page = show(fetch(host, "run.json", tmp_path))
+    assert page.find("#notice").text == "No region was entered."
+    assert "--by-region" not in page.find("main").text
+
+
+@pytest.mark.lengthy
+def test_event_with_no_samples_is_listed(five):
+    assert five.texts("#event option")[2:] == ["alignment-faults:u (no samples)"]
+    choose_event(five, "alignment")
+    assert {figures["samples"] for figures in table(five).values()} == {0}
+    assert five.find("#frame").text == "alignment-faults:u: 0 samples here."
+
+
+@pytest.mark.lengthy
+def test_each_share_says_what_it_is_of(five, pictured):
+    found = pictured("five")[1]
+    region, profile = rows_in(found)["request>parse"]["samples"][FAULTS], found["events"][FAULTS]
+    shares = f"{200 / region['total']:.1%}", f"{200 / profile['samples']:.1%}"
+    click(five, "#regions .name", "parse")
+    assert five.lines("#functions")[:2] == [["% of region", "% of profile", "samples", "function"],
+                                            [*shares, "200", "decode (pictured)"]]
+    click(five, "#flame div", "decode")
+    assert five.find("#frame").text.endswith("%s of this region, %s of the profile" % shares)
+
+
+@pytest.mark.lengthy
+def test_crash_is_the_first_thing_on_the_page(show, pictured):
+    assert not show(pictured("five")[0]).find("#end").is_displayed()
+    assert show(pictured("crash")[0]).find("main").text.splitlines()[:2] == [
+        "The program crashed with SIGSEGV",
+        "These figures are of the run up to then. Still open at the end: shutdown \u203a flush."]
+
+
+@pytest.mark.parametrize("status, signal, heading", [
+    (3, None, "The run failed with exit status 3"), (None, 9, "The program was killed by SIGKILL"),
+    (None, 2, "")])
+def test_other_ends_are_told_from_a_crash(show, tmp_path, status, signal, heading):
+    found = json.loads((DATA / "report-1.json").read_text())
+    (tmp_path / "run.json").write_text(json.dumps({**found, "exit_status": status,
+                                                   "signal": signal}))
+    assert show(tmp_path / "run.json").find("#end-heading").text == heading
+
+
+@pytest.mark.lengthy
+def test_top_source_line_is_named_with_its_region(five):
+    source = (SOURCE / "tests/programs/pictured.c").read_text().splitlines()
+    [hot] = [number for number, line in enumerate(source, 1) if "the hot line" in line]
+    assert five.lines("#lines tbody")[0][1:] == [
+        "400", f"pictured.c:{hot} in touch, inlined in compress reply"]
+    assert len(five.lines("#lines tbody")) == 5
+    five.find("#lines button").click()
+    assert five.find("#chosen-name").text == "request \u203a reply"
+
+
+def first_functions(page):
+    """For each region, the functions that its flame graph starts with."""
+    found = {}
+    for name in page.texts("#regions .name"):
+        click(page, "#regions .name", name)
+        found[name] = page.value("flame.root.inner.filter(frame => !isRegion(frame))"
+                                 ".map(frame => frame.name)")
+        assert found[name][0] in page.texts("#flame div") or name == "request"
+    return found
+
+
+@pytest.mark.lengthy
+def test_flame_graph_starts_at_the_function_that_opened_the_region(five):
+    assert first_functions(five) == {"request": ["answer"], "parse": ["parse_request"],
+                                     "search": ["find_documents"], "rank": ["find_documents"],
+                                     "reply": ["answer"]}
+    click(five, "#regions .name", "reply")
+    assert five.texts("#flame .kind-user") == ["answer", "compress", "touch"]
+    click(five, "#flame div", "touch")
+    assert "400 samples (400 self)" in five.find("#frame").text
+    five.find("#callers").click()
+    assert {"main", "serve", "retry"} <= set(five.texts("#flame .kind-user"))
+
+
+@pytest.mark.lengthy
+def test_with_no_debug_information_it_starts_at_the_last_shared_caller(show, pictured, tmp_path):
+    source = pictured("crash")[0].with_name("perf.data")
+    page = show(export(source, tmp_path / "plain.html", "--no-inline"))
+    click(page, "#regions .name", "parse")
+    assert page.texts("#flame .kind-user")[:2] == ["parse_request", "decode"]
+    click(page, "#regions .name", "reply")
+    assert page.texts("#flame .kind-user") == ["answer", "compress"]

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/flames.h"
+#include "report/places.h"
 #include "util/util.h"
 
 #define TOO_SMALL (-1)
@@ -34,17 +35,24 @@ static void add_node(struct pass *pass, long index, long depth, struct amount to
 	}
 }
 
+/* PERFGATE_REGION() has a function of its own around the marker. */
+static bool may_open_region(const struct frame *frame)
+{
+	return places_have_marker(frame) && !starts_with(frame->name, "perfgate_");
+}
+
 /* The page has a < as six bytes, and C++ names have many. */
 static long index_of(struct pass *pass, const struct frame *frame)
 {
 	if (!pass->indexes[frame->number]) {
 		pass->indexes[frame->number] = ++pass->nr_frames;
-		pass->bytes += strlen("[\"\",\"\",0],");
+		pass->bytes += strlen("[\"\",\"\",0,0],");
 		for (const char *c = frame->key; *c; c++)
 			pass->bytes += *c == '<' ? strlen("\\u003c") : 1;
 		if (pass->frames)
-			put_element(pass->frames, json_pack("[ooi]", text_json(frame->name),
-							    text_json(frame->file), frame->kind));
+			put_element(pass->frames, json_pack("[ooii]", text_json(frame->name),
+							    text_json(frame->file), frame->kind,
+							    may_open_region(frame)));
 	}
 	return (long)pass->indexes[frame->number] - 1;
 }

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/features.h"
 #include "report/flames.h"
 #include "report/formats.h"
 #include "report/header.h"
+#include "report/hybrid.h"
+#include "report/notice.h"
 #include "report/page.h"
 #include "report/slow_threshold.h"
 #include "util/util.h"
@@ -101,6 +104,41 @@ static json_t *studies_json(void)
 	return all;
 }
 
+/* These carry perfgate's own records, or none. */
+static bool is_helper(const char *event)
+{
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		if (equal(event, wait_name(kind)))
+			return true;
+	}
+	return starts_with(event, "dummy") || equal(event, "gate-calls") ||
+	       equal(event, "gate-scale");
+}
+
+/* With --split-contexts, an event's samples are all under other names. */
+static json_t *unsampled_events_json(const struct profile *profile)
+{
+	json_t *list = json_array();
+	struct features features;
+
+	if (profile->selection.event ||
+	    json_is_true(json_object_get(profile->run, "split_contexts")))
+		return list;
+	features = features_read(profile->path);
+	for (size_t i = 0; i < features.events.count; i++) {
+		const char *event = features.events.list[i];
+		char *plain = hybrid_plain_name(event);
+		const char *name = plain ?: event;
+
+		if (!is_helper(name) && !tally_find(&profile->events, name) &&
+		    !tally_find(&profile->events, event))
+			put_element(list, text_json(name));
+		free(plain);
+	}
+	features_free(&features);
+	return list;
+}
+
 /* Only a < can end a script element, and in JSON one is always inside a string. */
 static int print_in_script(const char *text, size_t size, void *unused)
 {
@@ -131,6 +169,9 @@ void print_page(const struct profile *profile, size_t top)
 	json_t *data = json_object();
 
 	put_member(data, "report", profile_json(profile, top));
+	put_member(data, "top", count_json(top));
+	put_member(data, "notice", text_json(profile_notice(profile)));
+	put_member(data, "unsampled", unsampled_events_json(profile));
 	put_member(data, "flames", flames_json(&profile->stacks, FLAME_BYTES));
 	put_member(data, "slow", studies_json());
 	print_with_data(data, profile->path);

@@ -131,8 +131,7 @@ uint64_t source_map_address(struct source_map *map, const char *symbol, uint64_t
 {
 	uint64_t *starts = shget(map->addresses, symbol), found = 0;
 
-	for_each(start, starts)
-	{
+	for_each(start, starts) {
 		if ((*start + offset - seen) % SMALLEST_PAGE)
 			continue;
 		if (found && found != *start + offset)
@@ -274,7 +273,8 @@ const struct source_step *source_map_steps(struct source_map *map, uint64_t addr
 			add_inlined(map, &map->units[range->unit], &scope);
 	}
 	set_line(&arrlast(map->steps), &range->die, address);
-	for_each(step, map->steps) step->folder = text_of(&range->die, DW_AT_comp_dir);
+	for_each(step, map->steps)
+		step->folder = text_of(&range->die, DW_AT_comp_dir);
 	return map->steps;
 }
 
@@ -285,7 +285,8 @@ void source_map_close(struct source_map *map)
 	for (ptrdiff_t i = 0; i < shlen(map->addresses); i++)
 		arrfree(map->addresses[i].value);
 	shfree(map->addresses);
-	for_each(unit, map->units) arrfree(unit->functions);
+	for_each(unit, map->units)
+		arrfree(unit->functions);
 	arrfree(map->units);
 	arrfree(map->ranges);
 	arrfree(map->steps);

@@ -7,33 +7,35 @@
  *   spread_percent?: number, min?: number, p50?: number, p90?: number, p99?: number,
  *   max?: number}} Figure
  * @typedef {{name: string, file: string, samples: number, period: number}} SampledFunction
+ * @typedef {{source: string?, line: number?, function: string, inlined_in?: string, file: string,
+ *   samples: number, period: number}} SourceLine
  * @typedef {{duration_ns: number, tid: number, start_ns: number}} Call
  * @typedef {{path: string[], tid?: number, comm?: string, calls?: number, unfinished?: number,
  *   time_ns?: Figure, wait_ns?: Record<string, number?>, counters?: Record<string, Figure>,
  *   ratios?: Record<string, number>, samples?: Record<string, Figure>,
  *   period?: Record<string, Figure>, functions?: Record<string, SampledFunction[]>,
  *   waits?: {kind: string, ns: number, count: number, stack: string[]}[], worst?: Call[],
- *   histogram?: number[][], marked?: string[]}} Row
+ *   lines?: Record<string, SourceLine[]>, histogram?: number[][], marked?: string[]}} Row
  * @typedef {{invocation?: string[], command?: string[], started?: string, selected?: string[],
- *   exit_status?: number?,
- *   signal?: number?, regions?: number, open_ns?: number, machine?: {host?: string,
+ *   exit_status?: number?, signal?: number?, regions?: number, open_ns?: number, machine?: {host?: string,
  *   kernel?: string, arch?: string, cpu?: string, cpus?: number}}} Run
  * @typedef {Run & {version: string, run?: Run, runs?: number, by_region?: Row[],
- *   events?: Record<string, {samples: number, period: number, functions: SampledFunction[]}>,
- *   warnings: {id: string, message: string}[]}} Summary
+ *   events?: Record<string, {samples: number, period: number, functions: SampledFunction[],
+ *     lines?: SourceLine[]}>,
+ *   labelled?: boolean, warnings: {id: string, message: string}[]}} Summary
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], difference_ns: number,
  *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[]}} Cause
  * @typedef {{calls: number, mean_ns: number, samples: number}} Pace
  * @typedef {{threshold_ns: number, event: string?, slow: Pace, typical: Pace, unfinished: number,
  *   too_few_samples: boolean, has_followers: boolean, causes: Cause[], inner_regions: Cause[],
  *   worst: Call[]}} Study
- * @typedef {{row: Row, outer?: Region, inner: Region[], level: number, open: boolean}} Region
+ * @typedef {{row: Row, outer?: Region, inner: Region[], level: number, number: number}} Region
  */
 
 /**
- * @type {{file: string, report: Summary,
+ * @type {{file: string, report: Summary, top?: number, notice?: string?, unsampled?: string[],
  *   slow?: {path: string[], raised: boolean, thresholds: Study[]}[],
- *   flames?: {frames: [string, string, number][], events: Record<string, number[]>}}}
+ *   flames?: {frames: [string, string, number, number][], events: Record<string, number[]>}}}
  */
 const data = JSON.parse(byId("data").textContent || "");
 const report = data.report;
@@ -49,6 +51,8 @@ function member(object, key) {
   return object && Object.prototype.hasOwnProperty.call(object, key) ? object[key] : undefined;
 }
 
+const run = report.run || report;
+
 /** The row of the whole profile. */
 function wholeRow() {
   const events = Object.entries(report.events || {});
@@ -57,37 +61,46 @@ function wholeRow() {
   return {
     path: [], samples: figures("samples"), period: figures("period"),
     functions: Object.fromEntries(events.map(([name, event]) => [name, event.functions])),
+    lines: Object.fromEntries(events.map(([name, event]) => [name, event.lines || []])),
   };
 }
 
-/** @returns {Region[]} The outermost. */
+/**
+ * @param {string[]} path
+ * @param {number} [tid]
+ */
+function keyOf(path, tid) {
+  return JSON.stringify([tid, path]);
+}
+
+/** @returns {Map<string, Region>} By their keys, outer before inner. */
 function readRegions() {
   /** @type {Map<string, Region>} */
   const known = new Map();
-  /** @type {Region[]} */
-  const outermost = [];
-  for (const row of report.by_region || []) {
-    const outer = known.get(JSON.stringify([row.tid, row.path.slice(0, -1)]));
-    const region = { row, outer, inner: [], level: outer ? outer.level + 1 : 0, open: true };
-    known.set(JSON.stringify([row.tid, row.path]), region);
-    (outer ? outer.inner : outermost).push(region);
+  const rows = report.by_region || [];
+  const needsWhole = rows.filter((row) => row.path.length === 1).length !== 1 &&
+    Object.keys(report.events || {}).length > 0;
+  for (const row of /** @type {Row[]} */ (needsWhole ? [wholeRow(), ...rows] : rows)) {
+    const outer = row.path.length > 1 ? known.get(keyOf(row.path.slice(0, -1), row.tid)) : undefined;
+    const region = { row, outer, inner: [], level: outer ? outer.level + 1 : 0, number: known.size };
+    known.set(keyOf(row.path, row.tid), region);
+    if (outer) outer.inner.push(region);
   }
-  if (outermost.length !== 1 && Object.keys(report.events || {}).length) {
-    outermost.unshift({ row: wholeRow(), inner: [], level: 0, open: true });
-  }
-  return outermost;
+  return known;
 }
 
-const regions = readRegions();
+const regionsByKey = readRegions();
+const regions = [...regionsByKey.values()];
 
-/** What the reader has picked. */
-const choice = {
-  /** @type {Region | undefined} */
-  region: regions.find((region) => region.row.path.length) || regions[0],
-  event: Object.keys(report.events || {})[0] || "",
-  perCall: false,
-  slowShare: 0.01,
-};
+/** Those with samples come first, then the kinds of wait, and then those that got no sample. */
+const eventNames = [...new Set([
+  ...Object.keys(report.events || {}), ...Object.keys(data.flames ? data.flames.events : {}),
+  ...data.unsampled || []])];
+
+/** @param {string} event */
+function isWait(event) {
+  return !member(report.events, event) && Boolean(data.flames && member(data.flames.events, event));
+}
 
 /** @param {Row} row */
 function lastName(row) {
@@ -95,10 +108,9 @@ function lastName(row) {
 }
 
 /**
- * Of the chosen event's period in the whole profile.
- * @param {number | null | undefined} period
+ * Advice is of no use to someone who has followed it already.
+ * @param {...string} flags
  */
-function shareOfEvent(period) {
-  const event = member(report.events, choice.event);
-  return event && event.period && typeof period === "number" ? period / event.period : null;
+function ranWith(...flags) {
+  return (run.invocation || []).some((word) => flags.includes(word.split("=")[0]));
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-// The chosen region's durations, waits, functions and counters.
+// The chosen region's durations and waits.
 "use strict";
 
 const MOST_BARS = 60;
 const LEAST_BARS = 24;
 const BUCKETS_IN_A_DOUBLING = 32;
 const FUNCTIONS_OF_A_WAIT = 4;
+const WAIT_COLOURS = ["running", "blocked", "preempted"];
 
 /**
  * The inverse of PERFGATE_BUCKET_START_NS.
@@ -44,9 +45,9 @@ function makeBars(histogram, threshold) {
 
 /** @param {Row} row */
 function lacksDurations(row) {
-  if (!row.path.length) return [hint("Choose a region.")];
-  return row.time_ns ? [hint("No call began and ended during the run.")]
-    : [hint("None were recorded. Use ", code("perfgate record --durations"), ".")];
+  if (row.time_ns) return [hint("No call began and ended during the run.")];
+  if (!row.path.length || regions.some((region) => region.row.time_ns) || ranWith("--durations", "--waits")) return [];
+  return [hint("None were recorded. Use ", code("perfgate record --durations"), ".")];
 }
 
 /**
@@ -97,49 +98,30 @@ function waitStack(kind, stack) {
 /** @param {Row} row */
 function waitsOf(row) {
   const total = row.time_ns && row.time_ns.total;
-  if (!total || !row.wait_ns) return lacksDurations(row);
-  const [blocked, preempted] = [row.wait_ns.blocked || 0, row.wait_ns.preempted || 0];
-  const parts = Object.entries({ running: Math.max(total - blocked - preempted, 0), blocked, preempted });
+  if (!total || !row.wait_ns || perCall(row, total) === null) return [];
+  const waits = Object.entries(row.wait_ns).map(([kind, ns]) => ({ kind, ns: ns || 0 }));
+  const parts = [{ kind: "running", ns: Math.max(waits.reduce((rest, { ns }) => rest - ns, total), 0) }, ...waits];
+  const colour = (/** @type {string} */ kind) => WAIT_COLOURS.includes(kind) ? kind : "other-wait";
+  const legend = make("p", { class: "legend" }, ...parts.map(({ kind, ns }) => make("span", {},
+    make("span", { class: `dot ${colour(kind)}` }), `${visible(kind)} ${timeText(perCall(row, ns) || 0)}`,
+    ...markElements(overheadMark(row, kind)), ` (${shareText(ns / total)})`)));
   const parted = [
     make("div", { class: "split" },
-      ...parts.map(([kind, ns]) => make("div", { class: kind, style: `width: ${100 * ns / total}%` }))),
-    make("p", { class: "legend" }, ...parts.map(([kind, ns]) => make("span", {},
-      make("span", { class: `dot ${kind}` }), `${kind} ${timeText(ns)} (${shareText(ns / total)})`,
-      ...[...overheadMark(row, kind)].map(markElement)))),
-    ...parts.some(([kind]) => overheadMark(row, kind)) ? [hint(`! ${MARKS["!"]}.`)] : [],
+      ...parts.map(({ kind, ns }) => make("div", { class: colour(kind), style: `width: ${100 * ns / total}%` }))),
+    legend,
+    hint(place.perCall ? "Times are per call, and shares" : "Shares", " are of the region's elapsed time. ",
+      marksLegend(legend)),
   ];
-  if (!row.waits) return [...parted, hint("For their stacks, use ", code("perfgate record --waits"), ".")];
-  if (!row.waits.length) return [...parted, hint("It has no wait of its own, outside the regions in it.")];
-  const list = smallTable(["time", "waits", "its own longest waits"], [...row.waits].sort((a, b) => b.ns - a.ns)
-    .map((wait) => [timeText(wait.ns), countText(wait.count), waitStack(wait.kind, wait.stack)]));
+  if (!row.waits) {
+    const isWorthIt = waits.some(({ ns }) => ns) && !ranWith("--waits");
+    const advice = hint("To see where it waited, use ", code("perfgate record --waits"), ".");
+    return isWorthIt ? [...parted, advice] : parted;
+  }
+  if (!row.waits.length) return [...parted, hint("It has no wait outside the regions in it.")];
+  const list = smallTable([perCallTitle("time"), perCallTitle("waits"), "where, outside the regions in it"],
+    [...row.waits].sort((a, b) => b.ns - a.ns).map((wait) => [
+      timeText(perCall(row, wait.ns) || 0), countText(perCall(row, wait.count) || 0),
+      waitStack(wait.kind, wait.stack)]));
   list.classList.add("tall");
   return [...parted, list];
-}
-
-/**
- * @param {string} name
- * @param {string | undefined} file
- */
-function functionName(name, file) {
-  return [nameOf(name), make("span", { class: "faint" }, file ? ` (${visible(file)})` : "")];
-}
-
-/** @param {Row} row */
-function ownWorkOf(row) {
-  const functions = member(row.functions, choice.event) || [];
-  const counters = Object.entries(row.counters || {});
-  const tables = [];
-  if (functions.length) {
-    tables.push(smallTable(["share", "samples", "top functions"], functions.map((item) => {
-      const share = shareOfEvent(item.period) || 0;
-      return [[shareText(share), meter(share)], countText(item.samples), functionName(item.name, item.file)];
-    })));
-  }
-  if (counters.length) {
-    tables.push(smallTable(["self", "total", "overhead", "counted for", "counter"], counters.map(([name, figure]) => [
-      ...[figure.self, figure.total, figure.overhead].map((value) =>
-        typeof value === "number" ? (isClock(name) ? timeText : countText)(value) : "\u2013"),
-      shareText((figure.running_percent === undefined ? 100 : figure.running_percent) / 100), nameOf(name)])));
-  }
-  return tables.length ? tables : [hint("It has no sample or counter outside the regions in it.")];
 }

@@ -1,111 +1,127 @@
 // SPDX-License-Identifier: MIT
-// Says what was run, and connects the controls.
+// Connects the controls to the place, and draws the page from the place alone.
 "use strict";
 
-/** @param {string} word */
-function quoted(word) {
-  return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
+/** @param {string} id */
+function input(id) {
+  return /** @type {HTMLInputElement} */ (byId(id));
 }
 
-/** @param {Run} run */
-function ending(run) {
-  if (run.signal) return `by signal ${run.signal}`;
-  return run.exit_status ? `with status ${run.exit_status}` : undefined;
+/** @param {string} id */
+function menu(id) {
+  return /** @type {HTMLSelectElement} */ (byId(id));
 }
 
-function drawHeader() {
-  const run = report.run || report;
-  const machine = run.machine || {};
-  document.title = `${visible(data.file)} \u2013 perfgate`;
-  byId("title").textContent = visible(data.file);
-  byId("command").textContent = visible((run.invocation || run.command || []).map(quoted).join(" "));
-  fillList(byId("facts"), [
-    ["Started", run.started && run.started.replace("T", " ").replace("Z", " UTC")],
-    ["Ended", ending(run)],
-    ["Mean of", (report.runs || 1) > 1 ? counted(report.runs || 1, "run") : undefined],
-    ["Only in", [...new Set([...run.selected || [], ...report.selected || []])].join(", ")],
-    ["Gate open, in all", run.open_ns ? timeText(run.open_ns) : undefined],
-    ["Host", machine.host],
-    ["Linux", machine.kernel && `${machine.kernel} ${machine.arch || ""}`],
-    ["CPU", machine.cpu && `${machine.cpus || "?"} \u00d7 ${machine.cpu.replace(/, cpu family.*microcode \w+/, "")}`],
-  ]);
-  byId("warnings").hidden = !report.warnings.length;
-  byId("warning-list").replaceChildren(...report.warnings.map(
-    (warning) => make("p", {}, nameOf(warning.id), `: ${visible(warning.message)}`)));
+const CHECKBOXES = /** @type {const} */ ([["per-call", "perCall"], ["flat", "flat"], ["callers", "callers"]]);
+const TEXT_FIELDS = /** @type {const} */ (["filter", "search"]);
+
+function chosenRegion() {
+  return /** @type {Region} */ (place.region);
 }
 
-/** @param {Row} row */
-function drawTiles(row) {
-  const time = row.time_ns || { total: null, self: null };
-  const samples = member(row.samples, choice.event);
-  const text = (/** @type {number | null | undefined} */ value, how = timeText) =>
-    typeof value === "number" ? how(value) : undefined;
-  const marked = (/** @type {"total" | "min" | "p50" | "p90" | "p99" | "max"} */ key) =>
-    text(time[key], (value) => timeText(value) + overheadMark(row, key));
-  fillList(byId("tiles"), [
-    ["calls", text(row.calls, countText)],
-    ["total", marked("total")],
-    ["spread of the runs", text(time.spread_percent, (percent) => `\u00b1${percent.toFixed(1)}%`)],
-    ["min", marked("min")], ["p50", marked("p50")], ["p90", marked("p90")], ["p99", marked("p99")],
-    ["max", marked("max")],
-    ["samples", text(samples && samples.total, countText)],
-  ]);
+function drawTiles() {
+  const row = chosenRegion().row;
+  const spread = row.time_ns && row.time_ns.spread_percent;
+  const tile = (/** @type {string} */ term, /** @type {Content[]} */ figure) =>
+    figure.length ? [make("div", {}, make("dt", {}, visible(term)), make("dd", {}, ...figure))] : [];
+  const columns = commonColumns(["min", "p50", "p90", "p99", "max"]);
+  byId("chosen-name").textContent = row.path.map(visible).join(" \u203a ") || lastName(row);
+  byId("tiles").replaceChildren(
+    ...columns.flatMap((column) => tile(column.title, figureOf(column, row))),
+    ...tile("spread of the runs' totals", typeof spread === "number" ? [`\u00b1${spread.toFixed(1)}%`] : []));
+  byId("tiles-note").textContent = marksLegend(byId("tiles"));
+}
+
+/**
+ * A card with nothing to show is left out.
+ * @param {string} id
+ * @param {Content[]} contents
+ */
+function fillCard(id, contents) {
+  byId(id).replaceChildren(...contents);
+  /** @type {HTMLElement} */ (byId(id).closest(".card")).hidden = !contents.length;
+}
+
+function drawThresholds() {
+  listThresholds(chosenRegion().row);
 }
 
 function drawDurations() {
-  if (!choice.region) return;
-  const row = choice.region.row;
+  const row = chosenRegion().row;
   const study = chosenStudy(row);
-  byId("durations").replaceChildren(...durationsOf(row, study && study.threshold_ns));
-  byId("slow").replaceChildren(...slowCallsOf(row));
+  if (study) menu("threshold").value = String(slowShare(study));
+  fillCard("durations", durationsOf(row, study && study.threshold_ns));
+  fillCard("slow", slowCallsOf(row));
 }
 
-function drawChosen() {
-  if (!choice.region) return;
-  const row = choice.region.row;
-  byId("chosen").hidden = false;
-  byId("chosen-name").textContent = row.path.map(visible).join(" \u203a ") || lastName(row);
-  drawTiles(row);
-  showFlame(row);
-  showThresholds(row);
-  drawDurations();
-  byId("waits").replaceChildren(...waitsOf(row));
-  byId("own-heading").textContent = row.path.length ? "Its own work" : "Top functions";
-  byId("own").replaceChildren(...ownWorkOf(row));
+function drawWork() {
+  const row = chosenRegion().row;
+  drawTiles();
+  fillCard("waits", waitsOf(row));
+  fillCard("functions", functionsOf(chosenRegion()));
+  fillCard("lines", sourceLinesOf(chosenRegion()));
+  fillCard("counters", countersOf(row));
 }
 
-function drawAll() {
-  byId("region-count").textContent = countText((report.by_region || []).length);
-  if (regions.length) drawTable();
-  else {
-    byId("regions").append(hint("This run has no figures for any region. Use ",
-      code("perfgate stat --by-region"), " or ", code("perfgate record --waits"), "."));
+function drawControls() {
+  for (const [id, key] of CHECKBOXES) input(id).checked = place[key];
+  for (const id of TEXT_FIELDS) {
+    if (input(id).value !== place[id]) input(id).value = place[id];
   }
-  drawChosen();
+  menu("event").selectedIndex = eventNames.indexOf(place.event);
+  byId("fold-all").textContent = place.folded ? "Unfold all" : "Fold all";
+  byId("fold-all").toggleAttribute("disabled", place.flat || place.filter.trim() !== "");
+}
+
+function draw() {
+  if (!place.region) return;
+  drawControls();
+  showTable();
+  drawIfChanged(drawWork, place.region, place.event, place.perCall);
+  drawIfChanged(drawThresholds, place.region);
+  drawIfChanged(drawDurations, place.region, place.slow);
+  if (!byId("flame-card").hidden) showFlame();
+}
+
+/** A control that could change nothing is left out. */
+function hideIdleParts() {
+  const named = regions.filter((region) => region.row.path.length);
+  const nested = named.some((region) => region.outer);
+  const shown = {
+    "regions-card": named.length > 0,
+    "chosen": regions.length > 0,
+    "event-choice": eventNames.length > 0,
+    "per-call-choice": named.some((region) => region.row.calls),
+    "filter": named.length > 1,
+    "flat-choice": nested,
+    "fold-all": nested,
+    "flame-card": data.flames && Object.keys(data.flames.events).length > 0,
+    "callers-choice": named.length > 0,
+  };
+  for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
+  if (!named.length) byId("chosen-bar").append(byId("event-choice"));
 }
 
 function setUpControls() {
-  const events = /** @type {HTMLSelectElement} */ (byId("event"));
-  const perCall = /** @type {HTMLInputElement} */ (byId("per-call"));
-  const threshold = /** @type {HTMLSelectElement} */ (byId("threshold"));
-  const names = [...new Set([report.events, data.flames && data.flames.events].flatMap(
-    (object) => Object.keys(object || {})))];
-  choice.event = names[0] || "";
-  events.append(...names.map((name) => new Option(visible(name))));
-  byId("event-choice").hidden = !names.length;
-  byId("per-call-choice").hidden = !(report.by_region || []).some((row) => row.calls);
-  events.onchange = perCall.onchange = () => {
-    choice.event = names[events.selectedIndex] || "";
-    choice.perCall = perCall.checked;
-    drawAll();
-  };
-  threshold.onchange = () => {
-    choice.slowShare = Number(threshold.value);
-    drawDurations();
-  };
+  /* After Back, a browser would fill them in by itself, and they would differ from the figures. */
+  for (const control of document.querySelectorAll("input, select")) control.setAttribute("autocomplete", "off");
+  menu("event").append(...eventNames.map((name) =>
+    new Option(visible(name) + (member(report.events, name) || isWait(name) ? "" : " (no samples)"))));
+  menu("event").onchange = () => go({ event: eventNames[menu("event").selectedIndex], zoom: "" });
+  menu("threshold").onchange = () => go({ slow: Number(menu("threshold").value) });
+  for (const [id, key] of CHECKBOXES) {
+    input(id).onchange = () => go({ [key]: input(id).checked, ...key === "callers" ? { zoom: "" } : {} });
+  }
+  for (const id of TEXT_FIELDS) input(id).oninput = () => adjust({ [id]: input(id).value });
+  byId("fold-all").onclick = () => go({ folded: !place.folded, except: "" });
+  window.onpopstate = followAddress;
+  window.onblur = saveAddress;
+  window.onresize = draw;
 }
 
-drawHeader();
+drawHeading();
+hideIdleParts();
 setUpControls();
 setUpFlame();
-drawAll();
+setUpSearch();
+followAddress();

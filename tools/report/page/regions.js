@@ -1,218 +1,245 @@
 // SPDX-License-Identifier: MIT
-// The table of regions, which sorts and folds.
+// The table of regions: a tree or a flat list, which sorts, filters and folds.
 "use strict";
 
-/**
- * @typedef {{title: string, value: (row: Row) => number | null | undefined,
- *   text: (value: number) => string, marks?: (row: Row) => string, meter?: boolean}} Column
- */
-
 const LINES_AT_ONCE = 400;
-const MARKS = {
-  "*": "some calls are unfinished, and are in no percentile",
-  "!": "over a tenth is the cost of the boundaries, which is not subtracted",
-  "~": "the counter was multiplexed, and is scaled",
-};
-const table = { sortBy: "", descending: true, most: LINES_AT_ONCE };
+/** However many columns there are, names get this much, or half of a narrow window. The table then scrolls. */
+const LEAST_NAME_PIXELS = 340;
+const table = { most: LINES_AT_ONCE };
 /** @type {Map<Region, HTMLElement>} */
 const lines = new Map();
+const differences = findDifferences(regions.map((region) => lastName(region.row)));
 
-/**
- * @param {Row} row
- * @param {string} figure A time, as the row's "marked" names it.
- */
-function overheadMark(row, figure) {
-  return (row.marked || []).includes(figure) ? "!" : "";
-}
-
-/** @param {string} mark */
-function markElement(mark) {
-  return make("span", { class: "mark", title: member(MARKS, mark) || "" }, mark);
+/** @returns {(region: Region) => boolean} */
+function openness() {
+  const exceptions = new Set(numbersIn(place.except));
+  return (region) => place.filter.trim() !== "" || place.folded === exceptions.has(region.number);
 }
 
 /**
- * @param {string} title
- * @param {(row: Row) => Figure | undefined} figureOf
- * @param {"total" | "self"} key
- * @param {boolean} isTime
- * @returns {Column}
+ * The place's exceptions, once those regions have been opened or folded.
+ * @param {Region[]} some
+ * @param {boolean} open
  */
-function sumColumn(title, figureOf, key, isTime) {
-  return {
-    title,
-    text: isTime ? timeText : countText,
-    value(row) {
-      const figure = figureOf(row);
-      const sum = figure ? figure[key] : null;
-      if (sum === null || !choice.perCall) return sum;
-      return row.calls ? sum / row.calls : null;
-    },
-    marks(row) {
-      const figure = figureOf(row);
-      if (!figure) return "";
-      if (key === "self") return overheadMark(row, key);
-      return ((figure.overhead || 0) > (figure.total || 0) / 10 ? "!" : "") +
-        (figure.running_percent === undefined ? "" : "~");
-    },
-  };
-}
-
-/** @returns {Column[]} Those for which some row has a value. */
-function findColumns() {
-  const rows = [...report.by_region || [], ...regions.map((region) => region.row)];
-  const namesIn = (/** @type {"counters" | "ratios"} */ key) =>
-    [...new Set(rows.flatMap((row) => Object.keys(row[key] || {})))];
-  const sampled = (/** @type {Row} */ row, /** @type {"samples" | "period"} */ key) =>
-    member(row[key], choice.event) || { total: null, self: null };
-  /** @type {Column[]} */
-  const columns = [
-    { title: "calls", value: (row) => row.calls, text: countText, marks: (row) => row.unfinished ? "*" : "" },
-    sumColumn("total", (row) => row.time_ns, "total", true),
-    sumColumn("self", (row) => row.time_ns, "self", true),
-    ...(/** @type {const} */ (["p50", "p99", "max"])).map((key) => ({
-      title: key,
-      value: (/** @type {Row} */ row) => row.time_ns && row.time_ns[key],
-      text: timeText,
-      marks: (/** @type {Row} */ row) => overheadMark(row, key),
-    })),
-    { title: "samples", value: (row) => sampled(row, "samples").total, text: countText },
-    { title: "self share", value: (row) => shareOfEvent(sampled(row, "period").self), text: shareText },
-    { title: "share", value: (row) => shareOfEvent(sampled(row, "period").total), text: shareText, meter: true },
-    ...namesIn("ratios").map((name) => (
-      { title: name, value: (/** @type {Row} */ row) => member(row.ratios, name), text: countText })),
-  ];
-  const counters = namesIn("counters").map(
-    (name) => sumColumn(name, (row) => member(row.counters, name), "total", isClock(name)));
-  return [...columns.filter((column) => rows.some((row) => typeof column.value(row) === "number")),
-    ...counters];
+function exceptionsWith(some, open) {
+  const exceptions = new Set(numbersIn(place.except));
+  for (const region of some) exceptions[open === place.folded ? "add" : "delete"](region.number);
+  return [...exceptions].join(".");
 }
 
 /**
- * Regions stay inside their outer ones.
- * @param {Region[]} siblings
- * @param {Column | undefined} column
- * @returns {Region[]}
+ * @param {Region} region
+ * @returns {Region[]} The outermost first.
  */
-function unfolded(siblings, column) {
+function regionsAround(region) {
+  return region.outer ? [...regionsAround(region.outer), region.outer] : [];
+}
+
+/**
+ * What makes it the chosen one, with its line in the table.
+ * @param {Region} region
+ * @returns {Partial<Place>}
+ */
+function choosing(region) {
+  return { region, zoom: "", except: exceptionsWith(regionsAround(region), true) };
+}
+
+/** Those whose names have every word of the filter. */
+function filtered() {
+  const words = place.filter.toLowerCase().split(/\s+/).filter(Boolean);
+  return regions.filter((region) => words.every((word) => visible(lastName(region.row)).toLowerCase().includes(word)));
+}
+
+/**
+ * A flat list is for finding where the work is, so it begins in the order of self.
+ * @param {Column[]} columns
+ */
+function sortKey(columns) {
+  const keys = ["region", ...columns.map((column) => column.key)];
+  return [place.sort, ...place.flat ? ["self share", "self"] : []].find((key) => keys.includes(key));
+}
+
+/**
+ * @param {Column[]} columns
+ * @param {Region[]} matching
+ * @returns {Region[]} In a tree, regions stay inside their outer ones.
+ */
+function listed(columns, matching) {
+  const key = sortKey(columns);
+  const column = columns.find((candidate) => candidate.key === key);
+  const collator = new Intl.Collator("en-US", { numeric: true });
   const order = (/** @type {Row} */ a, /** @type {Row} */ b) => column
-    ? (column.value(a) || 0) - (column.value(b) || 0) : lastName(a).localeCompare(lastName(b));
-  const sorted = table.sortBy
-    ? [...siblings].sort((a, b) => (table.descending ? -1 : 1) * order(a.row, b.row)) : siblings;
-  return sorted.flatMap((region) => [region, ...region.open ? unfolded(region.inner, column) : []]);
+    ? (column.value(a) || 0) - (column.value(b) || 0) : collator.compare(lastName(a), lastName(b));
+  const sorted = (/** @type {Region[]} */ some) =>
+    key ? [...some].sort((a, b) => (place.ascending ? 1 : -1) * order(a.row, b.row)) : some;
+  if (place.flat) return sorted(matching.filter((region) => region.row.path.length));
+  const wanted = new Set(matching.flatMap((region) => [region, ...regionsAround(region)]));
+  const isOpen = openness();
+  /** @type {(siblings: Region[]) => Region[]} */
+  const unfolded = (siblings) => sorted(siblings.filter((region) => wanted.has(region)))
+    .flatMap((region) => [region, ...isOpen(region) ? unfolded(region.inner) : []]);
+  return unfolded(regions.filter((region) => !region.outer));
 }
 
 /**
  * @param {Column} column
  * @param {Row} row
- * @param {Set<string>} used Gets the marks.
  */
-function figureCell(column, row, used) {
+function figureCell(column, row) {
   const value = column.value(row);
   if (typeof value !== "number") return make("td", { class: "faint" }, "\u2013");
-  const cell = make("td", column.text === timeText ? { title: `${countText(value)} ns` } : {},
-    column.text(value));
-  for (const mark of column.marks ? column.marks(row) : "") {
-    cell.append(markElement(mark));
-    used.add(mark);
-  }
-  if (column.meter) cell.append(meter(value));
-  return cell;
+  return make("td", column.text === timeText ? { title: `${countText(value)} ns` } : {},
+    ...figureOf(column, row), ...column.meter ? [meter(value)] : []);
 }
 
 /**
+ * Its name is filled in later, when the room for it is known.
  * @param {Region} region
  * @param {Column[]} columns
- * @param {Set<string>} used
+ * @param {boolean} open
  */
-function regionLine(region, columns, used) {
-  const row = region.row;
+function regionLine(region, columns, open) {
   const fold = make("span", { class: "fold", "aria-hidden": true });
-  const label = make("td", {
-    class: "left", style: `padding-left: ${0.6 + 1.1 * region.level}rem`, title: visible(lastName(row)),
-  }, fold, nameOf(lastName(row)));
-  if (row.tid !== undefined && !region.outer) {
-    label.append(make("span", { class: "faint" }, ` ${visible(row.comm || "")}-${row.tid}`));
-  }
-  const line = make("tr", { "aria-level": region.level + 1 }, label,
-    ...columns.map((column) => figureCell(column, row, used)));
-  if (region.inner.length) line.setAttribute("aria-expanded", String(region.open));
+  const level = place.flat ? 0 : region.level;
+  const title = (place.flat ? region.row.path : [lastName(region.row)]).map(visible).join(" \u203a ");
+  const line = make("tr", { "aria-level": level + 1 },
+    make("td", { class: "left", style: `padding-left: ${0.6 + 1.1 * level}rem`, title }, fold),
+    ...columns.map((column) => figureCell(column, region.row)));
+  if (region.inner.length && !place.flat) line.setAttribute("aria-expanded", String(open));
   line.onclick = (event) => {
-    if (event.target === fold) setOpen(region, !region.open);
-    pick(region);
+    if (event.target === fold && folds(region)) adjust({ except: exceptionsWith([region], !open) });
+    else if (region !== place.region) go({ region, zoom: "" });
+    focusLine(region);
   };
   line.onkeydown = (event) => moveInTable(event, region);
   lines.set(region, line);
   return line;
 }
 
+/** @param {Region} region */
+function folds(region) {
+  return region.inner.length > 0 && !place.flat && !place.filter.trim();
+}
+
+/** @param {HTMLElement} element The table, with no names in it yet. */
+function fillNames(element) {
+  const holder = byId("regions");
+  const character = pixelsOfCharacter(holder);
+  const indent = 1.1 * parseFloat(getComputedStyle(document.documentElement).fontSize);
+  element.style.width = "auto";
+  const figures = element.offsetWidth - /** @type {HTMLElement} */ (element.querySelector("th")).offsetWidth;
+  const pixels = Math.max(holder.clientWidth - figures, Math.min(LEAST_NAME_PIXELS, holder.clientWidth / 2));
+  element.style.cssText = `--name-width: ${pixels}px`;
+  for (const [region, line] of lines) {
+    const { row, outer } = region;
+    const thread = row.tid !== undefined && (place.flat || !outer) ? ` ${visible(row.comm || "")}-${row.tid}` : "";
+    const room = Math.max(
+      Math.floor((pixels - indent * (2.4 + (place.flat ? 0 : region.level))) / character) - thread.length, 4);
+    const name = shortened(lastName(row), room, differences.get(lastName(row)));
+    const left = room - name.length - " in ".length;
+    const within = place.flat && outer && left >= Math.min(lastName(outer.row).length, LEAST_FOR_TWO_PARTS)
+      ? ` in ${shortened(lastName(outer.row), left, differences.get(lastName(outer.row)))}` : "";
+    line.children[0].append(make("span", { class: "name" }, name), make("code", { class: "faint" }, within, thread));
+  }
+}
+
 /**
- * @param {string} title
+ * @param {{key: string, title: string}} column
  * @param {number} index
+ * @param {string | undefined} sortedBy
  */
-function headingCell(title, index) {
+function headingCell({ key, title }, index, sortedBy) {
   const button = make("button", { type: "button" }, visible(title));
   const cell = make("th", index ? {} : { class: "left" }, button);
-  if (table.sortBy === title) cell.setAttribute("aria-sort", table.descending ? "descending" : "ascending");
+  if (sortedBy === key) cell.setAttribute("aria-sort", place.ascending ? "ascending" : "descending");
   button.onclick = () => {
-    table.descending = table.sortBy === title ? !table.descending : index > 0;
-    table.sortBy = title;
-    drawTable();
+    go({ sort: key, ascending: sortedBy === key ? !place.ascending : !index });
     byId("regions").querySelectorAll("button")[index].focus();
   };
   return cell;
 }
 
-function markChosenLine() {
+/**
+ * @param {Column[]} columns
+ * @param {HTMLElement} body
+ */
+function tableNote(columns, body) {
+  return [
+    columns.some((column) => column.key.startsWith("self")) && "Self leaves out the regions inside.",
+    columns.some((column) => column.key === "share") &&
+      `% of profile is the share of all the ${visible(place.event)} that was sampled.`,
+    marksLegend(body),
+  ].filter(Boolean).join(" ");
+}
+
+function drawTable() {
+  const columns = tableColumns();
+  const matching = filtered();
+  const all = listed(columns, matching);
+  const matches = new Set(matching);
+  const isOpen = openness();
+  const body = make("tbody");
+  const chosenAt = place.region ? all.indexOf(place.region) : -1;
+  const shown = all.filter((region, index) => index < table.most || index === chosenAt);
+  lines.clear();
+  for (const region of shown) {
+    body.appendChild(regionLine(region, columns, isOpen(region))).classList.toggle("faint", !matches.has(region));
+  }
+  const sortedBy = sortKey(columns);
+  const headings = [{ key: "region", title: "region" }, ...columns].map(
+    (column, index) => headingCell(column, index, sortedBy));
+  const element = make("table", { role: "treegrid", "aria-label": "Regions" },
+    make("thead", {}, make("tr", {}, ...headings)), body);
+  const scrolled = byId("regions").scrollTop;
+  byId("regions").replaceChildren(all.length ? element : hint("No region's name has that."));
+  if (all.length) fillNames(element);
+  if (all.length > shown.length) {
+    const more = make("button", { type: "button", class: "more" },
+      `Show more of the other ${countText(all.length - shown.length)}`);
+    more.onclick = () => {
+      table.most *= 2;
+      draw();
+    };
+    byId("regions").append(more);
+  }
+  byId("regions").scrollTop = scrolled;
+  const count = (/** @type {Region[]} */ some) => countText(some.filter((region) => region.row.path.length).length);
+  byId("region-count").textContent = place.filter.trim() ? `${count(matching)} of ${count(regions)}` : count(regions);
+  byId("regions-note").textContent = tableNote(columns, body);
+}
+
+/** Only the table scrolls, since the reader may be looking at the flame graph. */
+function revealChosenLine() {
+  const line = place.region && lines.get(place.region);
+  const holder = byId("regions");
+  if (!line) return;
+  const top = line.offsetTop - /** @type {HTMLElement} */ (holder.querySelector("thead")).offsetHeight;
+  const bottom = line.offsetTop + line.offsetHeight - holder.clientHeight;
+  holder.scrollTop = Math.min(Math.max(holder.scrollTop, bottom), top);
+}
+
+function markLines() {
   const [first] = lines.keys();
-  const stop = choice.region && lines.has(choice.region) ? choice.region : first;
+  const stop = place.region && lines.has(place.region) ? place.region : first;
+  const found = regionsWithMatches();
   for (const [region, line] of lines) {
-    line.setAttribute("aria-selected", String(region === choice.region));
+    line.setAttribute("aria-selected", String(region === place.region));
+    line.classList.toggle("found", found.size > 0 && found.has(keyOf(region.row.path)));
     line.tabIndex = region === stop ? 0 : -1;
   }
 }
 
-function drawTable() {
-  const columns = findColumns();
-  const all = unfolded(regions, columns.find((column) => column.title === table.sortBy));
-  /** @type {Set<string>} */
-  const used = new Set();
-  const body = make("tbody");
-  lines.clear();
-  for (const region of all.slice(0, table.most)) body.append(regionLine(region, columns, used));
-  const headings = ["region", ...columns.map((column) => column.title)].map(headingCell);
-  byId("regions").replaceChildren(make("table", { role: "treegrid", "aria-label": "Regions" },
-    make("thead", {}, make("tr", {}, ...headings)), body));
-  if (all.length > table.most) {
-    const more = make("button", { type: "button", class: "more" },
-      `Show more of the other ${countText(all.length - table.most)}`);
-    more.onclick = () => {
-      table.most *= 2;
-      drawTable();
-    };
-    byId("regions").append(more);
-  }
-  byId("regions-note").textContent = [
-    "Self leaves out the regions inside; all else includes them. Arrows move and fold.",
-    ...[...used].map((mark) => `${mark} ${member(MARKS, mark)}.`)].join(" ");
-  markChosenLine();
-}
-
-/**
- * @param {Region} region
- * @param {boolean} open
- */
-function setOpen(region, open) {
-  region.open = open;
-  drawTable();
+function showTable() {
+  const { region, event, perCall: each, filter, flat, sort, ascending, folded, except } = place;
+  const isOffList = region && lines.size >= table.most && !lines.has(region);
+  if (isOffList) drawnFor.delete(drawTable);
+  drawIfChanged(drawTable, event, each, filter, flat, sort, ascending, folded, except, table.most, innerWidth);
+  drawIfChanged(revealChosenLine, region);
+  markLines();
 }
 
 /** @param {Region} region */
-function pick(region) {
-  if (region !== choice.region) {
-    choice.region = region;
-    markChosenLine();
-    drawChosen();
-  }
+function focusLine(region) {
   const line = lines.get(region);
   if (line) line.focus();
 }
@@ -224,18 +251,23 @@ function pick(region) {
 function moveInTable(event, region) {
   const shown = [...lines.keys()];
   const index = shown.indexOf(region);
-  const folds = region.inner.length > 0 && event.key === (region.open ? "ArrowLeft" : "ArrowRight");
+  const open = openness()(region);
   const target = member({
     ArrowDown: shown[index + 1] || region,
     ArrowUp: shown[index - 1] || region,
-    ArrowLeft: region.outer || region,
-    ArrowRight: (region.inner.length && shown[index + 1]) || region,
+    ArrowLeft: (!place.flat && region.outer) || region,
+    ArrowRight: (!place.flat && region.inner.length && shown[index + 1]) || region,
     Home: shown[0],
     End: shown[shown.length - 1],
     Enter: region,
   }, event.key);
   if (!target || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if (folds) setOpen(region, !region.open);
-  pick(folds ? region : target);
+  if (folds(region) && event.key === (open ? "ArrowLeft" : "ArrowRight")) {
+    adjust({ except: exceptionsWith([region], !open) });
+    focusLine(region);
+    return;
+  }
+  if (target !== place.region) adjust({ region: target, zoom: "" });
+  focusLine(target);
 }

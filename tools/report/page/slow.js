@@ -27,17 +27,15 @@ function slowShare(study) {
  * @returns {Study | undefined}
  */
 function chosenStudy(row) {
-  const distance = (/** @type {Study} */ study) => Math.abs(Math.log(slowShare(study) / choice.slowShare));
+  const distance = (/** @type {Study} */ study) => Math.abs(Math.log(slowShare(study) / place.slow));
   return [...studiesOf(row)].sort((a, b) => distance(a) - distance(b))[0];
 }
 
 /** @param {Row} row */
-function showThresholds(row) {
-  const chosen = chosenStudy(row);
-  byId("threshold-choice").hidden = !chosen;
+function listThresholds(row) {
+  byId("threshold-choice").hidden = !studiesOf(row).length;
   byId("threshold").replaceChildren(...studiesOf(row).map((study) => new Option(
-    `${timeText(study.threshold_ns)} or more: ${shareText(slowShare(study))} of the calls`,
-    String(slowShare(study)), false, study === chosen)));
+    `${timeText(study.threshold_ns)} or more: ${shareText(slowShare(study))} of the calls`, String(slowShare(study)))));
 }
 
 /**
@@ -45,16 +43,17 @@ function showThresholds(row) {
  * @returns {Content | Content[]}
  */
 function causeName(cause) {
-  const advice = code("perfgate record --waits");
+  const advice = (/** @type {string} */ aim) =>
+    ranWith("--waits") ? [] : [`: ${aim}, use `, code("perfgate record --waits")];
   if (cause.stack && cause.stack.length) return waitStack(cause.kind, cause.stack);
   if (cause.name !== undefined) return functionName(cause.name, cause.file);
-  if (cause.kind === "blocked") return ["blocked: to see where, use ", advice];
+  if (cause.kind === "blocked") return ["blocked", ...advice("to see where")];
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
   const candidates = cause.may_be || [];
   const waits = candidates.filter((kind) => kind !== "running");
   return waits.length
     ? [waits.join(" or "), candidates.includes("running") ? ", or running but not sampled" : "",
-      ": to tell which, use ", advice]
+      ...advice("to tell which")]
     : "running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F";
 }
 
@@ -85,10 +84,13 @@ function worstTable(calls) {
 
 /** @param {Row} row */
 function lacksStudy(row) {
-  if (!row.histogram || !row.histogram.length) return lacksDurations(row);
-  if (!data.slow) return [hint("For what made them slow, use ", code("perfgate record --waits"), ".")];
+  if (!row.histogram || !row.histogram.length) return [];
+  if (!data.slow) {
+    return [report.events ? hint("For what made them slow, make this page from the perf.data, and not from its JSON.")
+      : hint("Counters do not say what made a call slow. For that, use ", code("perfgate record --waits"), ".")];
+  }
   if (slowDataOf(row)) return [hint("All its calls took about as long.")];
-  return [hint("This page has that for the largest regions. For this one, use ",
+  return [hint("This page compares the calls of the largest regions only. For this one, use ",
     code("perfgate report --region 'OUTER > INNER' --slowest=1%"), ".")];
 }
 
@@ -102,7 +104,7 @@ function slowCallsOf(row) {
     raised && "Lower thresholds are left out: there, a sample's own interrupt is enough to make a call slow.",
     study.event && Object.keys(report.events || {}).length > 1 && `The samples are of ${visible(study.event)}.`,
     study.unfinished && `${counted(study.unfinished, "unfinished call")} left out: one that hung is among those.`,
-    study.has_followers && "Followers worked meanwhile, so the lines add up to more than the call.",
+    study.has_followers && "Other threads worked for it meanwhile, so the lines add up to more than the call.",
     !study.too_few_samples && [...study.causes, ...study.inner_regions].some((cause) => !cause.certain) &&
       "A ? marks what is within the noise of the samples.",
   ];
