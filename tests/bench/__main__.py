@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import reports
+from tests.bench import native, reports
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -122,10 +122,15 @@ def main():
     parser.add_argument("--here", action="store_true", help="measure this machine, in nanoseconds")
     parser.add_argument("--only", metavar="REGEX", help="count instructions for these rows only")
     parser.add_argument("--reports", action="store_true", help="time perfgate report, and no more")
+    parser.add_argument("--native", action="store_true", help="time the recorder, and no more")
     args = parser.parse_args()
     rows = [row for row in ROWS if re.search(args.only or "", row.name)]
     if args.here:
         print(*table(rows, "nanoseconds", on_this_machine(rows)), sep="\n")
+        return
+
+    if args.native:
+        print(*native.table(), sep="\n")
         return
 
     kernel = kernels.find(args.kernel)
@@ -142,6 +147,7 @@ def main():
             guest.load()
             progress("Measuring memory, which takes a few minutes")
             footer = memory(guest)
+        footer += native.table()
         footer += report_costs(kernel)
     print(*table(rows, "guest instructions", instructions), *footer, sep="\n")
 
