@@ -63,7 +63,8 @@ void tally_clear(struct tally *tally)
 {
 	free_part(tally->details);
 	free_part(tally->lines);
-	for_each(part, tally->parts) free_part(*part);
+	for_each(part, tally->parts)
+		free_part(*part);
 	shfree(tally->index);
 	arrfree(tally->parts);
 	free(tally->name);
