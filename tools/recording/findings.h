@@ -3,14 +3,12 @@
 #define TOOLS_RECORDING_FINDINGS_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* What only a run without the module can meet. */
 struct findings {
 	bool lost_tasks, unreachable;
 	bool has_listener;
 	int listener_error;
-	uint64_t unknown_samples;
 	const char *why_no_counts;
 };
 

@@ -51,7 +51,6 @@ static bool is_in_recorder(const struct task *task, uint64_t address)
 /* A follower's sample does not make its leader's stretch long, so from now on that logs them all. */
 static void note_unknown(const struct task *leader)
 {
-	census.findings.unknown_samples++;
 	if (leader && leader->trail && leader->died_ns == NEVER)
 		leader->trail->thread->least_stretch_ns = 0;
 }

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,8 +43,7 @@ char *capture_file(const char *path, size_t *size)
 	return NULL;
 }
 
-/* Without a descriptor for its input, the program gets ours. */
-static char *read_child(char *const *argv, int input, bool with_stderr, int *error)
+static char *read_child(char *const *argv, bool with_stderr, int *error)
 {
 	posix_spawn_file_actions_t actions;
 	int ends[2], status;
@@ -57,8 +55,6 @@ static char *read_child(char *const *argv, int input, bool with_stderr, int *err
 		die("cannot make a pipe: %s", strerror(errno));
 	}
 	posix_spawn_file_actions_init(&actions);
-	if (input >= 0)
-		posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	if (with_stderr)
 		posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
@@ -78,31 +74,11 @@ static char *read_child(char *const *argv, int input, bool with_stderr, int *err
 }
 
 /* If SIGCHLD were ignored, the exit status would be thrown away. */
-static char *run_and_wait(char *const *argv, int input, bool with_stderr, int *error)
-{
-	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-	char *text = read_child(argv, input, with_stderr, error);
-
-	signal(SIGCHLD, inherited);
-	return text;
-}
-
 char *capture_output(char *const *argv, bool with_stderr, int *error)
 {
-	return run_and_wait(argv, -1, with_stderr, error);
-}
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+	char *text = read_child(argv, with_stderr, error);
 
-char *capture_filter(char *const *argv, const char *input, int *error)
-{
-	/* Unlike a pipe, it cannot fill up while the program waits for us to read. */
-	int fd = memfd_create("input", MFD_CLOEXEC);
-	char *text;
-
-	if (fd < 0 || dprintf(fd, "%s", input) < 0 || lseek(fd, 0, SEEK_SET)) {
-		shortage_check(errno, "run", argv[0]);
-		die("cannot run '%s': %s", argv[0], strerror(errno));
-	}
-	text = run_and_wait(argv, fd, false, error);
-	close(fd);
+	signal(SIGCHLD, inherited);
 	return text;
 }

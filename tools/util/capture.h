@@ -13,7 +13,4 @@ char *capture_file(const char *path, size_t *size);
 /* Sets *error to an errno if the program did not start, to -1 if it failed, and otherwise to 0. */
 char *capture_output(char *const *argv, bool with_stderr, int *error);
 
-/* The same, for a program that reads the input. */
-char *capture_filter(char *const *argv, const char *input, int *error);
-
 #endif

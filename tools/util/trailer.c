@@ -24,47 +24,26 @@ static const struct {
 	[TRAILER_RUN] = { "\nperfgate run ", "facts of the run" },
 };
 
-static bool copy(FILE *from, FILE *to, enum trailer kind)
+bool trailer_add(const char *path, enum trailer kind, json_t *value)
 {
-	char chunk[1 << 16];
-	size_t size = 0;
-
-	if (fflush(from) || ferror(from) || fseek(from, 0, SEEK_SET))
-		return false;
-	for (size_t got; (got = fread(chunk, 1, sizeof(chunk), from)); size += got)
-		fwrite(chunk, 1, got, to);
-	fprintf(to, "%s%0*zu\n", kinds[kind].last_line, SIZE_DIGITS, size);
-	return !fflush(to) && !ferror(to) && !ferror(from);
-}
-
-bool trailer_add_file(const char *path, enum trailer kind, FILE *piece)
-{
+	char *text = allocated(json_dumps(value, JSON_COMPACT));
 	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), error = 0;
-	FILE *file = fd < 0 ? NULL : allocated(fdopen(fd, "a"));
 	struct stat status;
 
-	if (!file || setvbuf(file, NULL, _IONBF, 0) || fstat(fd, &status)) {
+	if (fd < 0 || fstat(fd, &status)) {
 		error = errno;
-	} else if (!copy(piece, file, kind)) {
+	} else if (dprintf(fd, "%s%s%0*zu\n", text, kinds[kind].last_line, SIZE_DIGITS,
+			   strlen(text)) < 0) {
 		error = errno ?: EIO;
 		if (ftruncate(fd, status.st_size))
 			error = errno;
 	}
-	fclose(piece);
-	if (file && fclose(file) && !error)
+	if (fd >= 0 && close(fd) && !error)
 		error = errno;
-	errno = error;
-	return !error;
-}
-
-bool trailer_add(const char *path, enum trailer kind, json_t *value)
-{
-	char *text = allocated(json_dumps(value, JSON_COMPACT));
-	bool added = trailer_add_file(path, kind, allocated(fmemopen(text, strlen(text), "r")));
-
 	free(text);
 	json_decref(value);
-	return added;
+	errno = error;
+	return !error;
 }
 
 /* If a piece of that kind ends at the position, moves that to its start. */

@@ -17,9 +17,6 @@ enum trailer {
 /* Takes the value over. Returns false, with errno, and the file as it was. */
 bool trailer_add(const char *path, enum trailer kind, json_t *value);
 
-/* The same for all of a file, which it closes. */
-bool trailer_add_file(const char *path, enum trailer kind, FILE *piece);
-
 bool trailer_exists(const char *path, enum trailer kind);
 
 /* Returns NULL if the file has none. Exits if it is damaged, or its "format" is above the newest. */

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/util.h"
+#include "util/containers.h"
 #include "util/words.h"
 
 void words_add(struct words *words, const char *word)
 {
-	words->list = allocated(reallocarray(words->list, words->count + 2, sizeof(*words->list)));
+	arrsetcap(words->list, words->count + 2);
 	words->list[words->count++] = allocated(strdup(word));
 	words->list[words->count] = NULL;
 }
@@ -43,6 +43,5 @@ void words_free(struct words *words)
 {
 	while (words->count)
 		free(words->list[--words->count]);
-	free(words->list);
-	words->list = NULL;
+	arrfree(words->list);
 }
