@@ -147,5 +147,6 @@ def test_slow_calls_that_only_waited_point_to_waits_and_too_few_samples_are_said
 
 def test_call_that_never_ended_is_said_to_be_left_out(guest):
     record(guest, "--durations", "-c", 1, "-e", MARK,
-           *steps("loop:9 push:request pop end push:request burn:50 pop push:request m1"))
+           *steps("loop:9 push:request pop end push:request burn:50 pop push:request m1"),
+           warned=["unpopped-region"])
     assert "\n1 unfinished call is left out" in slowest(guest)

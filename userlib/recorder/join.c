@@ -69,7 +69,7 @@ bool join_thread(struct local *local)
 		announce(arena, thread);
 	}
 	if (!thread || (needs_perfgate(local) && !request_make(arena, thread, REQUEST_JOIN))) {
-		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
+		__atomic_add_fetch(&arena->unrecorded_calls, !thread, __ATOMIC_RELAXED);
 		join_silence(local);
 		return false;
 	}
