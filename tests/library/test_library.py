@@ -145,13 +145,15 @@ def test_markers_need_no_library_and_can_be_compiled_away(compiler, tmp_path):
 @pytest.mark.parametrize("compiler", FOR_EACH_ABI)
 def test_the_markers_header_has_the_block_of_the_abi(compiler):
     header = (BUILD / "include/perfgate/region.h").read_text()
-    same = [f"{name}_ == {name}" for name in re.findall(r"^\t(PERFGATE_\w+)_ = ", header, re.M)]
+    same = [f"{name}_ == {name.replace('PERFGATE_RECORDER', 'RECORDER')}"
+            for name in re.findall(r"^\t(PERFGATE_\w+)_ = ", header, re.M)]
     same += [f"offsetof(struct perfgate_marker_, {name})==offsetof(struct perfgate_marker, {name})"
              for name in ("state", "fast", "notify", "stray_pops", "hook", "name", "repeats")]
     same += ["sizeof(struct perfgate_marker_) == sizeof(struct perfgate_marker)"]
     assert len(same) > 10
     host(compiler, "-fsyntax-only", "-I", BUILD / "include", "-xc", "-", input="".join([
         "#include <stddef.h>\n#include <linux/perfgate.h>\n#include <perfgate/region.h>\n",
+        *re.findall(r"#define RECORDER_.*\n", (SOURCE / "userlib/recorder/arena.h").read_text()),
         *(f'_Static_assert({fact}, "");' for fact in same)]))
 
 

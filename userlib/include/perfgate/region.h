@@ -79,8 +79,8 @@ enum {
 	PERFGATE_MARKER_DEPTH_ = 0xff,
 	PERFGATE_MARKER_CHANGE_ = 0x100,
 	PERFGATE_MAX_NAME_ = 127,
-	PERFGATE_TOKEN_ = 32,
-	PERFGATE_CODE_ = 0x10000
+	PERFGATE_RECORDER_TOKEN_BYTES_ = 32,
+	PERFGATE_RECORDER_CODE_BYTES_ = 0x10000
 };
 
 struct perfgate_marker_ {
@@ -155,7 +155,7 @@ static __attribute__((__constructor__, __cold__, __noinline__)) void perfgate_at
 	const unsigned long at_secure = 23, at_vdso = 33;
 	const char *setting = perfgate_has_looked_ ? PERFGATE_NULL_ : getenv("PERFGATE_RECORDER");
 	const int error = errno;
-	char token[PERFGATE_TOKEN_] = { 0 };
+	char token[PERFGATE_RECORDER_TOKEN_BYTES_] = { 0 };
 	void *code = MAP_FAILED;
 	long fd;
 
@@ -168,8 +168,8 @@ static __attribute__((__constructor__, __cold__, __noinline__)) void perfgate_at
 	fd = perfgate_syscall_(nr_openat, from_cwd, setting + sizeof(token), read_write_quietly);
 	perfgate_syscall_(nr_pread, fd, token, sizeof(token), 0L);
 	if (!memcmp(token, setting, sizeof(token)))
-		code = mmap(PERFGATE_NULL_, PERFGATE_CODE_, PROT_READ | PROT_EXEC, MAP_PRIVATE,
-			    (int)fd, 0);
+		code = mmap(PERFGATE_NULL_, PERFGATE_RECORDER_CODE_BYTES_, PROT_READ | PROT_EXEC,
+			    MAP_PRIVATE, (int)fd, 0);
 	if (code != MAP_FAILED)
 		perfgate_recorder_of_process_ = ((entry_point *)((uintptr_t)code + sizeof(token)))(
 			fd, perfgate_getauxval_(at_vdso));
@@ -177,8 +177,8 @@ static __attribute__((__constructor__, __cold__, __noinline__)) void perfgate_at
 	if (code != MAP_FAILED &&
 	    (!perfgate_recorder_of_process_ ||
 	     (uintptr_t)perfgate_recorder_of_process_->find_block - (uintptr_t)code >=
-		     PERFGATE_CODE_))
-		munmap(code, PERFGATE_CODE_);
+		     PERFGATE_RECORDER_CODE_BYTES_))
+		munmap(code, PERFGATE_RECORDER_CODE_BYTES_);
 	perfgate_syscall_(nr_close, fd);
 	errno = error;
 }
