@@ -39,9 +39,9 @@ _perfgate_report() {
 	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
 	case $prev in
 	-i | --input | -o | --output) _filedir ;;
-	--format) _perfgate_value 'text|json|html|folded|firefox|pprof|github-benchmark|bencher|bencher-v0' ;;
+	--format) _perfgate_value 'text|json|html|folded|firefox|pprof|perf|github-benchmark|bencher|bencher-v0' ;;
 	--region | --event | -e | --top | --slowest | --slower-than) ;;
-	*) COMPREPLY=($(compgen -W '--input --output --region --slowest --slower-than --format --event --top --force' -- "$cur")) ;;
+	*) COMPREPLY=($(compgen -f -W '--input --output --region --lines --per-thread --slowest --slower-than --format --event --top --no-inline --force' -- "$cur")) ;;
 	esac
 }
 

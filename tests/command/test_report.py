@@ -46,7 +46,7 @@ def test_stored_file_gets_no_names_from_this_machines_libc():
 
 def test_text_is_a_tree_with_total_and_self_shares():
     result = on_host("--top=0")
-    assert result.stdout == f"""\
+    assert result.stdout.partition("\n\n")[2] == f"""\
 {MARK}: 324 samples
 
   total    self  samples  region
@@ -70,7 +70,7 @@ def test_region_keeps_the_paths_that_have_its_name():
 @pytest.mark.parametrize("argv, words", [
     (["--region=prase"], "  parse\n"), (["--event=cycles"], f"  {MARK}\n"),
     (["--format=xml"], "text|json|html"), (["--top=-1"], "from 0"),
-    (["--region"], "missing"), (["extra"], "-i"), (["-i", "absent"], "record --by-region")])
+    (["--region"], "missing"), (["extra"], "one file"), (["-i", "absent"], "record --by-region")])
 def test_bad_arguments_name_the_fix(argv, words):
     result = on_host(*argv)
     assert (result.returncode, result.stdout) == (125, "") and words in result.stderr
@@ -92,7 +92,7 @@ def test_names_stay_text_in_every_format(guest):
     guest.write("words", b"".join(b"push:%s\0m1\0pop\0" % name for name in AWKWARD))
     assert labelled(guest, "xargs", "-0", "-a", "words", "steps") == {
         name.decode(errors="replace"): 1 for name in AWKWARD}
-    text = guest.run("perfgate", "report", "--top=0").stdout.splitlines()[3:]
+    text = guest.run("perfgate", "report", "--top=0").stdout.partition("  region\n")[2].splitlines()
     assert {line.split(None, 3)[3] for line in text} == set(AWKWARD.values())
     folded = guest.run("perfgate", "report", "--format=folded").stdout.splitlines()
     assert {line.split(";")[0] for line in folded} == {

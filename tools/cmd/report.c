@@ -9,23 +9,42 @@
 
 #include "cmd/commands.h"
 #include "diff/trackers.h"
-#include "report/choice.h"
 #include "report/formats.h"
+#include "report/header.h"
 #include "report/input.h"
 #include "report/notice.h"
+#include "report/required.h"
 #include "report/slow_threshold.h"
+#include "report/tails.h"
 #include "report/warnings.h"
 #include "util/escape.h"
 #include "util/output.h"
+#include "util/trailer.h"
 #include "util/util.h"
 
 #define DEFAULT_TOP 5
 #define PLAIN_TOP 20 /* a profile with no regions has only one list */
 #define SLOW_TOP 10
 #define MOST_TOP 1000000
-#define NAMES_LISTED 20
 
-#define FORMAT_NAMES "text|json|html|folded|firefox|pprof|github-benchmark|bencher|bencher-v0"
+#define FORMAT_NAMES "text|json|html|folded|firefox|pprof|perf|github-benchmark|bencher|bencher-v0"
+
+static void prepare_text(struct profile *profile)
+{
+	header_describe_run(profile);
+	tails_begin(profile);
+}
+
+static void prepare_html(struct profile *profile)
+{
+	profile->with_lines |= !profile->no_inline;
+	prepare_page(profile);
+}
+
+static void prepare_pprof(struct profile *profile)
+{
+	profile->stacks_of_places = true;
+}
 
 static const struct format {
 	const char *name;
@@ -38,14 +57,19 @@ static const struct format {
 	void (*print_slow)(const struct profile *profile, const struct slow_calls *found,
 			   size_t top);
 	void (*print_runs)(const struct side *runs);
+	void (*conclude)(struct profile *profile); /* after the last sample */
+	bool has_threads;
 } formats[] = {
-	{ "text", .print = print_text_report, .print_slow = print_text_of_slow },
-	{ "json", ".json", .print = print_json_report, .print_slow = print_json_of_slow },
-	{ "html", ".html", true, true, prepare_page, studies_take, print_page,
+	{ "text", .prepare = prepare_text, studies_take, print_text_report,
+	  .print_slow = print_text_of_slow, .conclude = tails_find, .has_threads = true },
+	{ "json", ".json", .prepare = tails_begin, studies_take, print_json_report,
+	  .print_slow = print_json_of_slow, .conclude = tails_find, .has_threads = true },
+	{ "html", ".html", true, true, prepare_html, studies_take, print_page,
 	  .print_json = print_page_of_json },
 	{ "folded", ".folded", true, .print = print_folded_report },
 	{ "firefox", NULL, true, true, NULL, take_for_firefox, .print = print_firefox_report },
-	{ "pprof", ".pb.gz", true, true, .print = print_pprof_report },
+	{ "pprof", ".pb.gz", true, true, prepare_pprof, .print = print_pprof_report },
+	{ "perf", ".data", .print = print_perf_data, .print_slow = print_perf_data_of_slow },
 	{ "github-benchmark", .print_runs = print_for_github_benchmark },
 	{ "bencher", .print_runs = print_for_bencher },
 	{ "bencher-v0", .print_runs = print_for_bencher_v0 },
@@ -53,6 +77,7 @@ static const struct format {
 
 struct request {
 	const struct format *format;
+	struct words files; /* those that came without -i */
 	const char *output;
 	bool force;
 	size_t top;
@@ -112,6 +137,27 @@ static double parse_duration(const char *text)
 	    text);
 }
 
+/* The share can be a word of its own, and can be left out before a file. */
+static double take_share(char **argv)
+{
+	const char *next = argv[optind];
+
+	if (optarg)
+		return parse_share(optarg);
+	if (!next || !*next || strspn(next, "0123456789.%") < strlen(next))
+		return USUAL_SLOW_SHARE;
+	optind++;
+	return parse_share(next);
+}
+
+static void take_file(struct profile *profile, const char *path)
+{
+	if (profile->path)
+		die("report reads one file, and was given '%s' and '%s'. To compare two, use perfgate diff",
+		    escaped(profile->path, ""), escaped(path, ""));
+	profile->path = path;
+}
+
 /* Returns false for --help. argv begins with the command's name. */
 static bool parse(struct request *request, struct profile *profile, char **argv)
 {
@@ -122,9 +168,10 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 		{ "event", required_argument, NULL, 'e' },
 		{ "format", required_argument, NULL, 'F' },
 		{ "top", required_argument, NULL, 't' },
-		{ "slowest", required_argument, NULL, 's' },
+		{ "slowest", optional_argument, NULL, 's' },
 		{ "slower-than", required_argument, NULL, 'S' },
 		{ "lines", no_argument, NULL, 'l' },
+		{ "per-thread", no_argument, NULL, 'T' },
 		{ "no-inline", no_argument, NULL, 'n' },
 		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
@@ -132,11 +179,13 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 	};
 	int option;
 
-	while ((option = command_next_option(&command_report, argv, "+:i:o:e:fh", options)) > 0) {
+	while ((option = command_next_option(&command_report, argv, "-:i:o:e:fh", options)) > 0) {
 		if (option == 'h')
 			return false;
 		if (option == 'i')
 			profile->path = optarg;
+		else if (option == 1)
+			words_add(&request->files, optarg);
 		else if (option == 'o')
 			request->output = optarg;
 		else if (option == 'r')
@@ -148,106 +197,34 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 		else if (option == 't')
 			request->top = parse_top(optarg);
 		else if (option == 's')
-			request->slow_share = parse_share(optarg);
+			request->slow_share = take_share(argv);
 		else if (option == 'S')
 			request->slow_ns = parse_duration(optarg);
 		else if (option == 'l')
 			profile->with_lines = true;
+		else if (option == 'T')
+			profile->per_thread = true;
 		else if (option == 'n')
 			profile->no_inline = true;
 		else
 			request->force = true;
 	}
-	if (argv[optind])
-		die("report does not take '%s'. Name the file with -i", argv[optind]);
+	words_add_until(&request->files, argv + optind, NULL);
+	for (size_t i = 0; i < request->files.count; i++)
+		take_file(profile, request->files.list[i]);
+	profile->path = profile->path ?: "perf.data";
 	request->format = request->format ?: format_of_file(request->output);
 	return true;
-}
-
-static _Noreturn void die_of_unknown(const struct tally *known, const char *kind, const char *name)
-{
-	fprintf(stderr, "perfgate: the file has no sample of the %s '", kind);
-	print_escaped(stderr, name, "");
-	fputs(known->count ? "'. It has these:\n" : "', or of any other\n", stderr);
-	for (size_t i = 0; i < known->count && i < NAMES_LISTED; i++) {
-		fputs("  ", stderr);
-		print_escaped(stderr, known->parts[i]->name, "");
-		fputc('\n', stderr);
-	}
-	if (known->count > NAMES_LISTED)
-		fprintf(stderr, "  and %zu more\n", known->count - NAMES_LISTED);
-	exit(EXIT_TROUBLE);
-}
-
-static void require_event(const struct tally *known, const char *name)
-{
-	if (!tally_find(known, name))
-		die_of_unknown(known, "event", name);
-}
-
-/* path has the names down to the level of the region's parts. */
-static bool tally_has_choice(const struct tally *region, const char *choice, const char **path,
-			     size_t level)
-{
-	for (size_t i = 0; i < region->count; i++) {
-		path[level] = region->parts[i]->name;
-		if (choice_level(choice, path, level + 1) == level ||
-		    tally_has_choice(region->parts[i], choice, path, level + 1))
-			return true;
-	}
-	return false;
-}
-
-static bool has_choice(const struct profile *profile, const char *choice)
-{
-	const struct tally *const kinds[] = { &profile->events, &profile->waits };
-	const char *path[PERFGATE_MAX_LEVELS];
-
-	for (size_t i = 0; i < profile->names.count; i++) {
-		if (!choice_level(choice, (const char *[]){ profile->names.parts[i]->name }, 1) &&
-		    choice[0] != '>')
-			return true;
-	}
-	for (size_t i = 0; profile->rows && i < profile->rows->nr_shown; i++) {
-		size_t count = row_path(profile->rows->shown[i], path);
-
-		if (choice_level(choice, path, count) < count)
-			return true;
-	}
-	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
-		for (size_t i = 0; i < kinds[kind]->count; i++) {
-			if (tally_has_choice(kinds[kind]->parts[i], choice, path, 0))
-				return true;
-		}
-	}
-	return false;
-}
-
-static void require_region(const struct profile *profile, const char *choice)
-{
-	if (has_choice(profile, choice))
-		return;
-	if (strchr(choice, '>'))
-		say("a path begins with its outermost region and leaves none out. perfgate report with no --region shows them all");
-	die_of_unknown(&profile->names, "region", choice);
-}
-
-static void check_selection(const struct profile *profile, const struct selection *selection)
-{
-	if (selection->event)
-		require_event(&profile->all_events, selection->event);
-	if (selection->regions.count && !profile->labelled)
-		die("the file has no labels, so --region finds nothing. Record with: perfgate record --by-region");
-	for (size_t i = 0; i < selection->regions.count; i++) {
-		if (!equal(selection->regions.list[i], UNNAMED_REGION))
-			require_region(profile, selection->regions.list[i]);
-	}
 }
 
 static void say_warnings(const struct profile *profile)
 {
 	json_t *warnings = profile_warnings_json(profile);
+	char *advice = stack_check_advice(&profile->stack_check);
 
+	if (advice)
+		say("%s", advice);
+	free(advice);
 	warnings_say(warnings);
 	json_decref(warnings);
 }
@@ -256,13 +233,13 @@ static void report_regions(struct profile *profile, const struct request *reques
 {
 	const struct format *format = request->format;
 
-	profile->with_lines |= format->print == print_page && !profile->no_inline;
-	profile->stacks_of_places = format->print == print_pprof_report;
 	profile_open(profile);
 	if (format->prepare)
 		format->prepare(profile);
 	profile_read(profile, format->needs_stacks, format->listener);
-	check_selection(profile, &profile->selection);
+	if (format->conclude)
+		format->conclude(profile);
+	require_selection(profile);
 	output_begin(request->output);
 	format->print(profile, request->top != SIZE_MAX ? request->top :
 			       profile->labelled	? DEFAULT_TOP :
@@ -297,12 +274,17 @@ static size_t asked_threshold(const struct study *study, const struct request *r
 
 /* Waits count whichever event was chosen. */
 static const char *slow_event;
+/* For a perf.data, which needs each slow call. */
+static const char *exported_region;
+static uint64_t exported_ns;
 
 static void take_for_slow(const struct sample *sample, const struct stack *stack)
 {
 	if (!slow_event || sample_is_call(sample) || sample_is_wait(sample) ||
 	    equal(slow_event, sample->event))
 		studies_take(sample, stack);
+	if (exported_region)
+		note_slow_call(sample, exported_region, exported_ns);
 }
 
 static void report_slow_calls(struct profile *profile, const struct request *request)
@@ -314,18 +296,27 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 
 	if (request->slow_share && request->slow_ns)
 		die("--slowest and --slower-than each choose the slow calls. Give one of them");
-	if (selection->regions.count != 1)
-		die("--slowest and --slower-than compare the calls of one region. Name it with --region");
+	if (selection->regions.count > 1)
+		die("--slowest and --slower-than compare the calls of one region. Give --region once");
 	profile_open(profile);
 	if (!profile->rows)
 		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --durations, or --waits");
+	if (!selection->regions.count) {
+		char *choice = require_one_outermost(profile->rows);
+
+		words_add(&selection->regions, choice);
+		free(choice);
+	}
 	require_region(profile, selection->regions.list[0]);
 	study = study_of_choice(profile->rows, selection->regions.list[0]);
 	asked = asked_threshold(study, request);
+	exported_region = request->format->print == print_perf_data ? study->region : NULL;
+	exported_ns = PERFGATE_BUCKET_START_NS(asked);
 	slow_event = selection->event;
 	selection->event = NULL;
 	profile_read(profile, false, take_for_slow);
-	if (slow_event)
+	selection->event = slow_event;
+	if (slow_event && !(exported_region && tally_find(&profile->waits, slow_event)))
 		require_event(&profile->events, slow_event);
 	studies_fill_buckets();
 	study->thresholds[study->nr_thresholds++] = threshold_without_bias(study, asked);
@@ -365,17 +356,30 @@ static void report_json(json_t *report, const char *path, const struct request *
 	json_decref(report);
 }
 
-static void report(struct profile *profile, const struct request *request)
+static void check_perf_export(const struct profile *profile, const struct request *request)
+{
+	if (!request->output || equal(request->output, "-") || equal(profile->path, "-"))
+		die("--format=perf copies one file to another. Name both, as in: perfgate report perf.data -o part.data");
+	if (trailer_exists(profile->path, TRAILER_JOURNAL))
+		die("the samples in '%s' carry no labels of their own, since perfgate 0.1 recorded it without the module. Record it again",
+		    escaped(profile->path, ""));
+}
+
+static void make_report(struct profile *profile, const struct request *request)
 {
 	const struct format *format = request->format;
 	bool slow = request->slow_share || request->slow_ns;
 	json_t *json = NULL;
 
 	if (slow && !format->print_slow)
-		die("--slowest and --slower-than have no %s form. Use --format=text or json; the page of --format=html lets you pick the threshold",
+		die("--slowest and --slower-than have no %s form. Use --format=text or json, or perf for their samples; the page of --format=html lets you pick the threshold",
 		    format->name);
 	if (slow && profile->with_lines)
-		die("--lines is for all the calls of a region. Leave out --slowest or --slower-than");
+		die("--lines is for all the calls of a region. For those of the slow calls, export them with -o slow.data, and then: perfgate report --lines slow.data");
+	if (profile->per_thread && (slow || !format->has_threads))
+		die("--per-thread is for the tree of regions, as text or JSON. Leave it out");
+	if (format->print == print_perf_data)
+		check_perf_export(profile, request);
 	if (format->not_for_terminal && !request->output && isatty(STDOUT_FILENO))
 		die("--format=%s is not for a terminal. Name a file with -o", format->name);
 	output_check(request->output, profile->path);
@@ -397,24 +401,43 @@ static void report(struct profile *profile, const struct request *request)
 static int run_report(char **args)
 {
 	struct request request = { .top = SIZE_MAX };
-	struct profile profile = { .path = "perf.data" };
+	struct profile profile = { 0 };
 	bool wanted = parse(&request, &profile, args - 1);
 
 	if (wanted)
-		report(&profile, &request);
+		make_report(&profile, &request);
 	profile_free(&profile);
+	words_free(&request.files);
 	return wanted ? EXIT_SUCCESS : STATUS_WANTS_HELP;
 }
 
 const struct command command_report = {
 	.name = "report",
 	.summary = "show a profile's regions, their durations and top functions",
-	.usage = "[-i FILE] [-o FILE] [--region NAME|PATH] [--slowest=N% | --slower-than=TIME]\n"
-		 "                  [--format=" FORMAT_NAMES "]\n"
-		 "                  [--lines] [--no-inline] [--event NAME] [--top N] [--force]",
-	.help = "Shows the regions of a profile, with the top functions of each.\n"
+	.usage = "[OPTIONS] [FILE]",
+	.help = "Shows the regions of a profile (default: perf.data): their durations, their\n"
+		"shares of the samples, and the top functions of each.\n"
 		"\n"
 		"    perfgate report\n"
-		"    perfgate report -o report.html\n",
+		"    perfgate report --lines --region parse     the hot source lines\n"
+		"    perfgate report --slowest                  why the slowest calls were slow\n"
+		"    perfgate report -o report.html             a page with flame graphs\n"
+		"    perfgate report --slowest -o slow.data     their samples, for perf annotate\n"
+		"\n"
+		"Options:\n"
+		"  --region NAME        only this region, or a path such as 'get > db'\n"
+		"  --lines              source lines in place of functions\n"
+		"  --per-thread         each thread's regions and functions\n"
+		"  --slowest[=N%]       compare the slowest calls (default: 1%) with the rest\n"
+		"  --slower-than=TIME   the same for the calls that took, say, 10ms or more\n"
+		"  --top N              how long the lists are\n"
+		"  -e, --event NAME     only this event\n"
+		"  -i, --input FILE     the same as FILE\n"
+		"  -o, --output FILE    write there; .html, .json, .folded, .pb.gz and .data\n"
+		"                       choose the format\n"
+		"  --format=FORMAT      text, json, html, folded, firefox, pprof, perf,\n"
+		"                       github-benchmark, bencher or bencher-v0\n"
+		"  --no-inline          leave inlined functions out of stacks, which is quicker\n"
+		"  -f, --force          read a file that belongs to another user\n",
 	.run = run_report,
 };

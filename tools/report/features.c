@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Reads some of the feature sections of a perf.data, as perf's perf.data-file-format.txt has them. */
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "report/features.h"
+#include "sift/format.h"
 #include "util/util.h"
 
-#define FEATURE_BUILD_ID 2
-#define FEATURE_OSRELEASE 4
-#define FEATURE_EVENT_DESC 12
 #define BUILD_ID_SIZE 20
 #define LONGEST_TEXT 65536
-
-struct section {
-	uint64_t offset, size;
-};
-
-struct file_header {
-	uint64_t magic, size, attr_size;
-	struct section attrs, data, event_types;
-	uint64_t features[4];
-};
 
 /* The file's name follows. */
 struct build_id_record {
@@ -100,18 +87,38 @@ static void read_build_ids(struct features *features, FILE *file, uint64_t left)
 	}
 }
 
+/* A newer perf's is longer, and an older one's shorter. */
+static bool take_attr(FILE *file, struct perf_event_attr *attr, size_t size)
+{
+	size_t known = size < sizeof(*attr) ? size : sizeof(*attr);
+
+	*attr = (struct perf_event_attr){ 0 };
+	return take(file, attr, known) && !fseeko(file, (off_t)(size - known), SEEK_CUR);
+}
+
+static void note_call_graph(struct call_graph *graph, const struct perf_event_attr *attr,
+			    bool is_first)
+{
+	graph->for_samples |= is_first && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+	graph->from_branches |= !!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		graph->dump_size = attr->sample_stack_user;
+}
+
 static void read_events(struct features *features, FILE *file)
 {
 	uint32_t count, attr_size, nr_ids;
+	struct perf_event_attr attr;
 
 	if (!take(file, &count, sizeof(count)) || !take(file, &attr_size, sizeof(attr_size)))
 		return;
-	while (count-- && !fseeko(file, attr_size, SEEK_CUR) &&
+	while (count-- && take_attr(file, &attr, attr_size) &&
 	       take(file, &nr_ids, sizeof(nr_ids))) {
 		char *name = take_string(file);
 
 		if (!name)
 			return;
+		note_call_graph(&features->call_graph, &attr, !features->events.count);
 		words_add(&features->events, name);
 		free(name);
 		fseeko(file, (off_t)(nr_ids * sizeof(uint64_t)), SEEK_CUR);

@@ -9,6 +9,9 @@ void print_text_report(const struct profile *profile, size_t top);
 void print_json_report(const struct profile *profile, size_t top);
 json_t *profile_json(const struct profile *profile, size_t top);
 
+/* Writes to stdout, which has to be a new file. */
+void print_perf_data(const struct profile *profile, size_t top);
+
 /* These need the profile's stacks. */
 void print_folded_report(const struct profile *profile, size_t top);
 void print_pprof_report(const struct profile *profile, size_t top);
@@ -26,5 +29,13 @@ void print_page_of_json(json_t *report, const char *path);
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top);
 void print_json_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top);
 json_t *slow_calls_json(const struct slow_calls *found, size_t top);
+
+/* The slow calls and their first cause, as a sentence for a terminal. The caller frees it. */
+char *slow_calls_summary(const struct slow_calls *found);
+
+/* The second needs the first to have seen all samples. The threshold will be least_ns or more. */
+void note_slow_call(const struct sample *sample, const char *region, uint64_t least_ns);
+void print_perf_data_of_slow(const struct profile *profile, const struct slow_calls *found,
+			     size_t top);
 
 #endif

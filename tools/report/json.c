@@ -5,11 +5,12 @@
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/overview.h"
 #include "report/waits.h"
 #include "report/warnings.h"
 #include "rows/print.h"
+#include "util/containers.h"
 #include "util/json.h"
-#include "util/util.h"
 
 static json_t *functions_json(const struct tally *self, size_t top)
 {
@@ -120,7 +121,8 @@ static void add_row(const struct walk *walk, size_t levels, const struct tally *
 		if (lines)
 			put_named(lines, event->name, lines_json(region->lines, walk->top));
 	}
-	add_durations(row, walk, levels);
+	if (walk->events == &walk->profile->events)
+		add_durations(row, walk, levels);
 }
 
 /* Returns the first event that has a region of that name inside its outer one. */
@@ -168,12 +170,13 @@ static void add_rows_without_samples(struct walk *walk, const struct rows *rows)
 	free((void *)none);
 }
 
-static void add_events(json_t *report, const struct profile *profile, size_t top)
+static void add_events(json_t *report, const struct profile *profile, const struct tally *all,
+		       size_t top)
 {
 	json_t *events = put_member(report, "events", json_object());
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct tally *event = profile->events.parts[i];
+	for (size_t i = 0; i < all->count; i++) {
+		const struct tally *event = all->parts[i];
 		json_t *entry = put_named(events, event->name, json_object());
 
 		put_member(entry, "samples", count_json(event->total.samples));
@@ -181,6 +184,42 @@ static void add_events(json_t *report, const struct profile *profile, size_t top
 		put_member(entry, "functions", functions_json(event->details, top));
 		if (profile->with_lines)
 			put_member(entry, "lines", lines_json(event->lines, top));
+	}
+}
+
+static json_t *thread_json(const struct profile *profile, const struct thread_profile *thread,
+			   size_t top)
+{
+	struct walk walk = { .profile = profile, .events = &thread->events, .top = top };
+	json_t *object = json_object();
+
+	put_member(object, "pid", json_integer(thread->pid));
+	put_member(object, "tid", json_integer(thread->tid));
+	put_member(object, "comm", text_json(thread->comm));
+	add_events(object, profile, &thread->events, top);
+	walk.rows = put_member(object, "by_region", json_array());
+	if (thread->events.count)
+		add_rows(&walk, 0, (const struct tally **)thread->events.parts);
+	return object;
+}
+
+static void add_findings(json_t *report, const struct profile *profile)
+{
+	json_t *tails = profile->tails ? put_member(report, "long_tails", json_array()) : NULL;
+	char *advice = stack_check_advice(&profile->stack_check);
+
+	if (overview_outside_share(profile) >= 0)
+		put_member(report, "outside_share", json_real(overview_outside_share(profile)));
+	if (advice)
+		put_member(report, "stack_advice", text_json(advice));
+	free(advice);
+	for_each(tail, profile->tails) {
+		const char *path[PERFGATE_MAX_LEVELS + 1] = { 0 };
+		json_t *entry = put_element(tails, json_object());
+
+		row_path(tail->row, path);
+		put_member(entry, "path", words_json((char **)path));
+		put_member(entry, "summary", text_json(tail->summary));
 	}
 }
 
@@ -193,12 +232,18 @@ json_t *profile_json(const struct profile *profile, size_t top)
 	put_member(report, "version", text_json(perfgate_version()));
 	put_member(report, "labelled", json_boolean(profile->labelled));
 	put_member(report, "selected", words_json(profile->selection.regions.list));
-	add_events(report, profile, top);
+	add_events(report, profile, &profile->events, top);
 	walk.rows = put_member(report, "by_region", json_array());
 	if (profile->events.count)
 		add_rows(&walk, 0, (const struct tally **)profile->events.parts);
 	if (profile->rows)
 		add_rows_without_samples(&walk, profile->rows);
+	if (profile->per_thread)
+		put_member(report, "by_thread", json_array());
+	for_each(thread, profile->threads)
+		put_element(json_object_get(report, "by_thread"),
+			    thread_json(profile, *thread, top));
+	add_findings(report, profile);
 	put_member(report, "warnings", profile_warnings_json(profile));
 	if (profile->run)
 		put_member(report, "run", json_incref(profile->run));

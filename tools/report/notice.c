@@ -4,9 +4,14 @@
 
 const char *profile_notice(const struct profile *profile)
 {
-	if (!profile->events.count && !(profile->selection.event && profile->waits.count))
+	bool is_empty =
+		!profile->events.count && !(profile->selection.event && profile->waits.count);
+
+	if (is_empty && json_is_false(json_object_get(profile->run, "opened")))
+		return "there are no samples to show, since no region was opened during the run";
+	if (is_empty)
 		return "there are no samples to show. If any region ran, it was short: sample more often, with -F or -c";
 	if (!profile->labelled)
-		return "the file has no labels, so this is a plain profile. For regions, record with: perfgate record --by-region";
+		return "the file has no labels, so this is a plain profile. To tell regions apart, name them with PERFGATE_REGION and record with: perfgate record --by-region";
 	return NULL;
 }

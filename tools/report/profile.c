@@ -12,8 +12,16 @@
 #include "report/terminal.h"
 #include "report/waits.h"
 #include "rows/stored.h"
+#include "util/containers.h"
 #include "util/trailer.h"
-#include "util/util.h"
+
+struct known_thread {
+	uint64_t key;
+	struct thread_profile *value;
+};
+
+/* Those of the profile that is being read. */
+static struct known_thread *threads;
 
 bool selection_has_path(const struct selection *selection, const char *const *names, size_t count)
 {
@@ -101,6 +109,42 @@ static const struct words *path_of_row(struct profile *profile, const struct tal
 	return &sample->path;
 }
 
+static void add_to_tree(const struct profile *profile, struct tally *holder,
+			const struct sample *sample, const struct words *path)
+{
+	tally_add(holder, sample->period);
+	if (!sample_is_wait(sample))
+		add_self(profile, holder, sample);
+	for (size_t level = 0; level < path->count; level++) {
+		holder = tally_part(holder, path->list[level]);
+		tally_add(holder, sample->period);
+	}
+	if (path->count)
+		add_self(profile, holder, sample);
+}
+
+static void add_to_thread(struct profile *profile, const struct sample *sample,
+			  const struct words *path)
+{
+	uint64_t key = sample_thread(sample);
+	struct thread_profile *thread = hmget(threads, key);
+	struct tally *all;
+
+	if (!thread) {
+		thread = allocated(malloc(sizeof(*thread)));
+		*thread = (struct thread_profile){ .pid = sample->pid, .tid = sample->tid };
+		hmput(threads, key, thread);
+		arrput(profile->threads, thread);
+	}
+	if (!thread->comm || !equal(thread->comm, sample->comm)) {
+		free(thread->comm);
+		thread->comm = formatted("%s", sample->comm);
+	}
+	all = sample_is_wait(sample) ? &thread->waits : &thread->events;
+	tally_add(all, sample->period);
+	add_to_tree(profile, tally_part(all, sample_event(sample)), sample, path);
+}
+
 static const struct stack *add_sample(struct profile *profile, const struct sample *sample,
 				      bool with_stacks)
 {
@@ -109,15 +153,11 @@ static const struct stack *add_sample(struct profile *profile, const struct samp
 		tally_part(is_wait ? &profile->waits : &profile->events, sample_event(sample));
 	const struct words *path = path_of_row(profile, holder, sample);
 
-	tally_add(holder, sample->period);
-	if (!is_wait)
-		add_self(profile, holder, sample);
-	for (size_t level = 0; level < path->count; level++) {
-		holder = tally_part(holder, path->list[level]);
-		tally_add(holder, sample->period);
-	}
-	if (path->count)
-		add_self(profile, holder, sample);
+	add_to_tree(profile, holder, sample, path);
+	if (profile->per_thread)
+		add_to_thread(profile, sample, path);
+	if (with_stacks || is_wait)
+		stack_check_add(&profile->stack_check, sample);
 	for (size_t bit = 0; !is_wait && bit < ARRAY_SIZE(profile->flagged); bit++)
 		profile->flagged[bit] += sample->flags >> bit & 1;
 	return with_stacks ? stacks_add(&profile->stacks, sample, path, detail_of_stacks(profile)) :
@@ -145,12 +185,32 @@ static void sort(struct tally *region)
 		sort(region->parts[i]);
 }
 
+static void sort_samples(struct tally *events, struct tally *waits)
+{
+	for (size_t i = 0; i < events->count; i++)
+		sort(events->parts[i]);
+	sort(waits);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct thread_profile *left = *(struct thread_profile *const *)a;
+	const struct thread_profile *right = *(struct thread_profile *const *)b;
+
+	if (left->events.total.samples != right->events.total.samples)
+		return left->events.total.samples > right->events.total.samples ? -1 : 1;
+	return (left->tid > right->tid) - (left->tid < right->tid);
+}
+
 void profile_sort(struct profile *profile)
 {
-	for (size_t i = 0; i < profile->events.count; i++)
-		sort(profile->events.parts[i]);
-	sort(&profile->waits);
+	sort_samples(&profile->events, &profile->waits);
 	tally_sort(&profile->names);
+	for_each(thread, profile->threads)
+		sort_samples(&(*thread)->events, &(*thread)->waits);
+	if (profile->threads)
+		qsort((void *)profile->threads, arrlen(profile->threads),
+		      sizeof(struct thread_profile *), compare_threads);
 }
 
 /* The regions around a selected one stay, as they do in the tree of samples. */
@@ -196,6 +256,7 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 	samples_open(&(struct sample_source){
 		profile->path, with_stacks || profile->has_waits, &profile->chosen_events,
 		profile->with_lines || (with_stacks && !profile->no_inline) });
+	profile->stack_check.recorded = samples_call_graph();
 	for (const struct sample *sample; (sample = joins ? join_next() : samples_next());) {
 		const struct stack *stack = NULL;
 
@@ -211,6 +272,7 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 			listener(sample, stack);
 	}
 	progress_end();
+	hmfree(threads);
 	profile_sort(profile);
 	profile->lost = samples_lost();
 	profile->changed = samples_changed_builds();
@@ -227,6 +289,16 @@ const struct tally *profile_find(const struct tally *event, const struct row *ro
 
 void profile_free(struct profile *profile)
 {
+	for_each(thread, profile->threads) {
+		tally_clear(&(*thread)->events);
+		tally_clear(&(*thread)->waits);
+		free((*thread)->comm);
+		free(*thread);
+	}
+	arrfree(profile->threads);
+	for_each(tail, profile->tails)
+		free(tail->summary);
+	arrfree(profile->tails);
 	tally_clear(&profile->events);
 	stacks_clear(&profile->stacks);
 	tally_clear(&profile->names);

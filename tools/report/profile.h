@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "report/join.h"
+#include "report/stack_check.h"
 #include "report/stacks.h"
 #include "rows/rows.h"
 #include "warning/warning.h"
@@ -17,6 +18,19 @@ struct selection {
 	const char *event; /* NULL for all */
 };
 
+/* The same as a profile's, for one thread. A follower's samples are its own. */
+struct thread_profile {
+	int pid, tid;
+	char *comm; /* its latest */
+	struct tally events, waits;
+};
+
+/* A region whose slowest calls take far longer than the others. */
+struct tail {
+	const struct row *row;
+	char *summary;
+};
+
 /*
  * The parts of events are the events, and theirs are the outermost regions, and so on. The details of
  * a region are its self: the functions that its own samples were in, each as "FILE/SIGNATURE".
@@ -27,14 +41,18 @@ struct profile {
 	struct selection selection;
 	struct words chosen_events; /* those that the user has named, for whatever purpose */
 	bool with_stacks; /* for profile_load() */
-	bool with_lines; /* these three are set before profile_read() */
+	bool with_lines; /* these four are set before profile_read() */
 	bool no_inline; /* stacks leave inlined functions out, so no debug information is read */
 	bool stacks_of_places;
+	bool per_thread;
 	json_t *run; /* what the run said of itself, or NULL */
 	bool has_samples; /* from profile_load(): it is no file of --gate-report */
 	struct warning *warnings; /* the same: all that the file has, or gives rise to */
 	struct tally events;
 	struct stack stacks; /* only if they were asked for */
+	struct stack_check stack_check; /* of those, and of the stacks of waits */
+	struct thread_profile **threads; /* an array, with per_thread; the busiest first */
+	struct tail *tails; /* an array; see tails_find() */
 	struct tally names; /* of all regions in the file, selected or not */
 	struct tally all_events; /* the same for events */
 	struct tally waits; /* as events, by kind; a region's details are its stacks */

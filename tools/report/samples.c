@@ -39,6 +39,7 @@ static bool at_sample; /* its mark has been read */
 static struct sample sample;
 static const struct place *places[MAX_FRAMES];
 static uint64_t lost;
+static struct call_graph call_graph;
 static struct changed_builds changed;
 
 const char *sample_event(const struct sample *of)
@@ -121,6 +122,7 @@ void samples_open(const struct sample_source *source)
 
 	shown_path = escaped(source->path, "");
 	lost = 0;
+	call_graph = features.call_graph;
 	sample.places = source->places ? places : NULL;
 	hybrid_begin(&features.events, source->chosen_events);
 	builds_begin(&features);
@@ -295,6 +297,11 @@ const struct sample *samples_next(void)
 	if (!sample.nr_frames)
 		add_frame(&(struct sighting){ .frame = frame_for(FRAME_USER, UNKNOWN, UNKNOWN) });
 	return &sample;
+}
+
+struct call_graph samples_call_graph(void)
+{
+	return call_graph;
 }
 
 struct changed_builds samples_changed_builds(void)

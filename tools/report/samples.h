@@ -40,6 +40,12 @@ static inline bool sample_is_wait(const struct sample *sample)
 	return sample->call.kind - PERFGATE_CALL_WAIT < PERFGATE_NR_WAITS;
 }
 
+/* A number that only its thread has. */
+static inline uint64_t sample_thread(const struct sample *sample)
+{
+	return (uint64_t)(uint32_t)sample->pid << 32 | (uint32_t)sample->tid;
+}
+
 /* For a wait, its kind. */
 const char *sample_event(const struct sample *of);
 
@@ -52,6 +58,9 @@ struct sample_source {
 
 /* Starts perf on the file. A process reads one at a time. All of these exit on failure. */
 void samples_open(const struct sample_source *source);
+
+/* Of the file that has been opened. */
+struct call_graph samples_call_graph(void);
 
 /* Returns NULL after the last, once perf has ended well. */
 const struct sample *samples_next(void);

@@ -4,94 +4,148 @@
 #include <stdlib.h>
 
 #include "report/formats.h"
+#include "report/terminal.h"
 #include "report/waits.h"
 #include "report/warnings.h"
 #include "rows/print.h"
 #include "util/escape.h"
-#include "util/util.h"
+#include "util/table.h"
 
 /* A difference below this share of the calls' own is not worth a line. */
 #define LEAST_SHARE 0.005
 #define PATHS_LISTED 3
 
-static void print_time(int width, const char *sign, double nanoseconds)
+static void print_time(const char *before, double nanoseconds)
 {
 	char *time = time_text(nanoseconds);
-	char *text = formatted("%s%s", nanoseconds > 0 ? sign : "", time);
 
-	printf("%*s", width, text);
-	free(text);
+	printf("%s%s", before, time);
 	free(time);
 }
 
-static void print_unexplained(const struct slow_calls *found)
+static void add_time(struct table *table, const char *sign, double nanoseconds, const char *mark)
 {
-	const char *joint = "";
+	char *time = time_text(nanoseconds);
 
-	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
-		if (found->may_have_waited[kind]) {
-			printf("%s%s", joint, wait_name(kind));
-			joint = " or ";
-		}
-	}
-	if (*joint)
-		printf("%s: to tell which, record with --waits",
-		       found->may_have_run ? ", or running but not sampled" : "");
-	else
-		fputs("running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F",
-		      stdout);
+	table_cell(table, "%s%s%s", nanoseconds > 0 ? sign : "", time, mark);
+	free(time);
 }
 
-static void print_part(const struct slow_calls *found, const struct part *part)
+static char *unexplained_text(const struct slow_calls *found)
 {
-	char *summary;
+	bool blocked = found->may_have_waited[PERFGATE_WAIT_BLOCKED];
+	bool preempted = found->may_have_waited[PERFGATE_WAIT_PREEMPTED];
 
-	print_time(11, "+", part_difference(part));
-	putchar(part->certain ? ' ' : '?');
-	print_time(10, "", part->ns[SLOW]);
-	print_time(10, "", part->ns[TYPICAL]);
-	fputs("  ", stdout);
-	if (part->kind == PART_BLOCKED && !part->name[0]) {
-		fputs("blocked: to see where, record with --waits", stdout);
-	} else if (part->kind == PART_BLOCKED) {
-		summary = wait_summary(part->name);
-		printf("blocked in %s", summary);
-		free(summary);
-	} else if (part->kind == PART_PREEMPTED) {
-		fputs("preempted: ready to run, while other tasks had the CPU", stdout);
-	} else if (part->kind == PART_UNEXPLAINED) {
-		print_unexplained(found);
-	} else {
-		print_escaped(stdout, part->name, "");
-		fputs(part->file[0] ? " (" : "", stdout);
-		print_escaped(stdout, part->file, "");
-		fputs(part->file[0] ? ")" : "", stdout);
-	}
-	putchar('\n');
+	if (!blocked && !preempted)
+		return formatted(
+			"running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F");
+	return formatted("%s%s%s%s: to tell which, record with --waits", blocked ? "blocked" : "",
+			 blocked && preempted ? " or " : "", preempted ? "preempted" : "",
+			 found->may_have_run ? ", or running but not sampled" : "");
+}
+
+/* The caller frees it. */
+static char *part_text(const struct slow_calls *found, const struct part *part)
+{
+	char *name, *file, *text;
+
+	if (part->kind == PART_UNEXPLAINED)
+		return unexplained_text(found);
+	if (part->kind == PART_PREEMPTED)
+		return formatted("preempted: ready to run, while other tasks had the CPU");
+	if (part->kind == PART_BLOCKED && !part->name[0])
+		return formatted("blocked: to see where, record with --waits");
+	name = part->kind == PART_BLOCKED ? wait_summary(part->name) : escaped(part->name, "");
+	file = escaped(part->file, "");
+	text = formatted("%s%s%s%s%s", part->kind == PART_BLOCKED ? "blocked in " : "", name,
+			 *file ? " (" : "", file, *file ? ")" : "");
+	free(file);
+	free(name);
+	return text;
+}
+
+char *slow_calls_summary(const struct slow_calls *found)
+{
+	char *slow = time_text(found->mean_ns[SLOW]), *typical = time_text(found->mean_ns[TYPICAL]);
+	char *more = time_text(part_difference(found->parts));
+	char *cause = part_text(found, found->parts);
+	char *text =
+		formatted("%llu call%s took %s and the rest %s, on average. First cause: +%s %s%s",
+			  (unsigned long long)found->calls[SLOW], plural(found->calls[SLOW]), slow,
+			  typical, more, found->parts->kind == PART_FUNCTION ? "in " : "", cause);
+
+	free(cause);
+	free(more);
+	free(typical);
+	free(slow);
+	return text;
+}
+
+static struct table *table_of_parts(const char *heading)
+{
+	struct table *table = table_new("  ");
+
+	table_column(table, "difference ", ALIGN_RIGHT, 0);
+	table_column(table, "slow", ALIGN_RIGHT, 0);
+	table_column(table, "typical", ALIGN_RIGHT, 0);
+	table_column(table, heading, ALIGN_LEFT, 0);
+	return table;
 }
 
 /* Returns whether any was within the noise. */
 static bool print_parts(const struct profile *profile, const struct slow_calls *found, bool regions,
 			size_t top)
 {
+	const char *heading = !regions		 ? "function or wait, per call" :
+			      profile->has_waits ? "inner region, per call" :
+						   "inner region, per call, without its waits";
 	double least = LEAST_SHARE * slow_calls_gap(found);
+	struct table *table = NULL;
 	bool any_uncertain = false;
 	size_t shown = 0;
 
 	for (size_t i = 0; i < found->nr_parts && shown < top; i++) {
 		const struct part *part = &found->parts[i];
+		char *text;
 
 		if ((part->kind == PART_REGION) != regions || fabs(part_difference(part)) < least)
 			continue;
-		if (!shown++)
-			printf("\n%11s %10s%10s  %s\n", "difference", "slow", "typical",
-			       !regions		  ? "function or wait, per call" :
-			       profile->has_waits ? "inner region, per call" :
-						    "inner region, per call, without its waits");
-		print_part(found, part);
+		table = table ?: table_of_parts(heading);
+		text = part_text(found, part);
+		add_time(table, "+", part_difference(part), part->certain ? " " : "?");
+		add_time(table, "", part->ns[SLOW], "");
+		add_time(table, "", part->ns[TYPICAL], "");
+		table_cell(table, "%s%s%s",
+			   colour(part->certain ? regions ? REGION : PLAIN : DETAIL), text,
+			   colour(PLAIN));
+		free(text);
 		any_uncertain |= !part->certain;
+		shown++;
+	}
+	if (table) {
+		putchar('\n');
+		table_print_and_free(table, stdout);
 	}
 	return any_uncertain;
+}
+
+static void print_worst(const struct slow_calls *found)
+{
+	struct table *table = table_new("  ");
+
+	table_column(table, "worst calls", ALIGN_RIGHT, 0);
+	table_column(table, "thread", ALIGN_RIGHT, 0);
+	table_column(table, "began at, in perf script's time", ALIGN_LEFT, 0);
+	for (const struct perfgate_call *call = found->worst;
+	     call < found->worst + PERFGATE_WORST_CALLS &&
+	     (double)call->duration_ns >= fmax(found->threshold_ns, 1);
+	     call++) {
+		add_time(table, "", (double)call->duration_ns, "");
+		table_cell(table, "%u", call->tid);
+		table_cell(table, "%.6f", (double)call->start_ns / 1e9);
+	}
+	putchar('\n');
+	table_print_and_free(table, stdout);
 }
 
 static void print_paths(const struct words *paths)
@@ -107,21 +161,22 @@ static void print_paths(const struct words *paths)
 
 static void print_heading(const struct slow_calls *found)
 {
-	print_escaped(stdout, found->region, "");
+	fputs(colour(HEADING), stdout);
+	print_escaped(stdout, found->region + (starts_with(found->region, "> ") ? 2 : 0), "");
 	printf(": %llu slow call%s, of", (unsigned long long)found->calls[SLOW],
 	       plural(found->calls[SLOW]));
-	print_time(0, " ", found->threshold_ns);
-	printf(" or more, beside the other %llu\nThey take",
-	       (unsigned long long)found->calls[TYPICAL]);
-	print_time(0, " ", found->mean_ns[SLOW]);
+	print_time(" ", found->threshold_ns);
+	printf(" or more, beside the other %llu%s\nThey take",
+	       (unsigned long long)found->calls[TYPICAL], colour(PLAIN));
+	print_time(" ", found->mean_ns[SLOW]);
 	fputs(" and", stdout);
-	print_time(0, " ", found->mean_ns[TYPICAL]);
+	print_time(" ", found->mean_ns[TYPICAL]);
 	printf(" on average, and have %llu and %llu samples.\n",
 	       (unsigned long long)found->samples[SLOW],
 	       (unsigned long long)found->samples[TYPICAL]);
 	if (found->asked_ns < found->threshold_ns) {
 		fputs("The threshold was raised from", stdout);
-		print_time(0, " ", found->asked_ns);
+		print_time(" ", found->asked_ns);
 		puts(": there, a sample's own interrupt is enough to make a call slow.");
 	}
 	if (found->paths->count > 1)
@@ -131,7 +186,7 @@ static void print_heading(const struct slow_calls *found)
 		       (unsigned long long)found->unfinished,
 		       found->unfinished == 1 ? " is" : "s are");
 	if (found->has_followers)
-		puts("Followers worked meanwhile, so the lines add up to more than the call.");
+		puts("Other threads worked for these calls meanwhile, so the lines add up to more than the call.");
 }
 
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)
@@ -148,14 +203,7 @@ void print_text_of_slow(const struct profile *profile, const struct slow_calls *
 		if (print_parts(profile, found, true, top) || uncertain)
 			puts("\n ? within the noise of the samples");
 	}
-	printf("\n%11s %10s  %s\n", "worst calls", "thread", "began at, in perf script's time");
-	for (const struct perfgate_call *call = found->worst;
-	     call < found->worst + PERFGATE_WORST_CALLS &&
-	     (double)call->duration_ns >= fmax(found->threshold_ns, 1);
-	     call++) {
-		print_time(11, "", (double)call->duration_ns);
-		printf(" %10u  %.6f\n", call->tid, (double)call->start_ns / 1e9);
-	}
+	print_worst(found);
 }
 
 static json_t *candidates_json(const struct slow_calls *found)

@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,9 +28,23 @@ struct piece {
 	struct item *cause, *region; /* the region is NULL for the call's self */
 };
 
+/* Names are those of frames or of stacks, each of which is kept once, so their addresses will do. */
+struct known_item {
+	struct item_key {
+		const char *name, *file;
+		uint64_t kind;
+	} key;
+	struct item *value;
+};
+
+struct latest_call {
+	uint32_t key; /* its thread */
+	struct perfgate_call value;
+};
+
+static const char none[] = "";
 static struct numbering stacks;
 static struct study **studies;
-static size_t nr_studies;
 static const char *event;
 static FILE *pieces;
 static size_t nr_pieces;
@@ -64,8 +77,7 @@ static void add_row(struct study *study, const struct row *row)
 
 static struct study *begin(struct study *study, const struct rows *rows)
 {
-	studies = grown((void *)studies, nr_studies, sizeof(struct study *));
-	studies[nr_studies++] = study;
+	arrput(studies, study);
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		const char *path[PERFGATE_MAX_LEVELS];
 		size_t count = row_path(rows->shown[i], path);
@@ -98,28 +110,19 @@ struct study *study_of_row(const struct rows *rows, const struct row *row)
 	return begin(study, rows);
 }
 
-static int compare_items(const void *a, const void *b)
-{
-	const struct item *left = a, *right = b;
-
-	if (left->kind != right->kind)
-		return left->kind < right->kind ? -1 : 1;
-	return strcmp(left->name, right->name) ?: strcmp(left->file, right->file);
-}
-
 static struct item *item_for(struct study *study, enum part_kind kind, const char *name,
 			     const char *file)
 {
-	struct item wanted = { .kind = kind, .name = name, .file = file }, *item;
-	struct item **known = tfind(&wanted, &study->index, compare_items);
+	struct item_key key = { name, file, kind };
+	struct item *item = hmget(study->index, key);
 
-	if (known)
-		return *known;
+	if (item)
+		return item;
 	item = allocated(malloc(sizeof(*item)));
-	*item = wanted;
-	allocated(tsearch(item, &study->index, compare_items));
-	study->items = grown((void *)study->items, study->nr_items, sizeof(struct item *));
-	study->items[study->nr_items++] = item;
+	*item = (struct item){ .kind = kind, .name = name, .file = file };
+	hmput(study->index, key, item);
+	arrput(study->items, item);
+	study->nr_items++;
 	return item;
 }
 
@@ -133,11 +136,11 @@ static struct item *cause_of(struct study *study, const struct sample *sample)
 		return item_for(study, PART_FUNCTION, sample->frames[0]->name,
 				sample->frames[0]->file);
 	if (sample->call.kind != PERFGATE_CALL_WAIT + PERFGATE_WAIT_BLOCKED)
-		return item_for(study, PART_PREEMPTED, "", "");
+		return item_for(study, PART_PREEMPTED, none, none);
 	stack = wait_stack(sample);
 	number = number_of(&stacks, stack);
 	free(stack);
-	return item_for(study, PART_BLOCKED, stacks.texts.list[number], "");
+	return item_for(study, PART_BLOCKED, stacks.texts.list[number], none);
 }
 
 static _Noreturn void die_of_pieces(void)
@@ -177,8 +180,8 @@ static void take(struct study *study, const struct sample *sample, const char *i
 	}
 	piece.cause = cause_of(study, sample);
 	if (inner)
-		piece.region =
-			item_for(study, PART_REGION, frame_for(FRAME_REGION, inner, "")->name, "");
+		piece.region = item_for(study, PART_REGION,
+					frame_for(FRAME_REGION, inner, "")->name, none);
 	keep(&piece);
 }
 
@@ -189,7 +192,7 @@ void studies_take(const struct sample *sample, const struct stack *stack)
 	size_t count = sample->path.count ?: 1;
 
 	(void)stack;
-	for (size_t i = 0; i < nr_studies && (sample->flags & PERFGATE_LABEL_TIMED); i++) {
+	for (size_t i = 0; i < arrlenu(studies) && (sample->flags & PERFGATE_LABEL_TIMED); i++) {
 		size_t level = level_of(studies[i], path, count);
 
 		if (level < count)
@@ -197,29 +200,19 @@ void studies_take(const struct sample *sample, const struct stack *stack)
 	}
 }
 
-static int compare_threads(const void *a, const void *b)
-{
-	uint32_t left = ((const struct perfgate_call *)a)->tid;
-	uint32_t right = ((const struct perfgate_call *)b)->tid;
-
-	return (left > right) - (left < right);
-}
-
 /* Returns the call that a piece is or lay in, or NULL if that never ended. */
 static const struct perfgate_call *call_of(const struct piece *piece)
 {
-	struct perfgate_call **next = tfind(&piece->call, &piece->study->calls, compare_threads);
+	const struct latest_call *next;
 
 	if (!piece->cause) {
-		struct perfgate_call *call = next ? *next : allocated(malloc(sizeof(*call)));
-
-		*call = piece->call;
-		allocated(tsearch(call, &piece->study->calls, compare_threads));
-		return call;
+		hmput(piece->study->calls, piece->call.tid, piece->call);
+		return &piece->call;
 	}
-	if (!next || piece->call.start_ns - (*next)->start_ns >= ((*next)->duration_ns ?: 1))
+	next = hmfind(piece->study->calls, piece->call.tid);
+	if (!next || piece->call.start_ns - next->value.start_ns >= (next->value.duration_ns ?: 1))
 		return NULL;
-	return *next;
+	return &next->value;
 }
 
 static void join_pieces(void (*join)(const struct piece *piece, uint64_t duration_ns))
@@ -240,10 +233,8 @@ static void join_pieces(void (*join)(const struct piece *piece, uint64_t duratio
 				join(&chunk[count], call->duration_ns);
 		}
 	}
-	for (size_t i = 0; i < nr_studies; i++) {
-		tdestroy(studies[i]->calls, free);
-		studies[i]->calls = NULL;
-	}
+	for (size_t i = 0; i < arrlenu(studies); i++)
+		hmfree(studies[i]->calls);
 }
 
 static void add_to_bucket(const struct piece *piece, uint64_t duration_ns)
@@ -261,7 +252,7 @@ static void add_to_bucket(const struct piece *piece, uint64_t duration_ns)
 void studies_fill_buckets(void)
 {
 	join_pieces(add_to_bucket);
-	for (size_t i = 0; i < nr_studies; i++)
+	for (size_t i = 0; i < arrlenu(studies); i++)
 		studies[i]->event = event;
 }
 
@@ -302,14 +293,16 @@ void studies_fill_items(void)
 
 void studies_free(void)
 {
-	for (size_t i = 0; i < nr_studies; i++) {
-		tdestroy(studies[i]->index, free);
-		free((void *)studies[i]->items);
+	for (size_t i = 0; i < arrlenu(studies); i++) {
+		for_each(item, studies[i]->items)
+			free(*item);
+		arrfree(studies[i]->items);
+		hmfree(studies[i]->index);
 		words_free(&studies[i]->paths);
 		free(studies[i]->region);
 		free(studies[i]);
 	}
-	free((void *)studies);
+	arrfree(studies);
 	numbering_free(&stacks);
 	if (pieces)
 		fclose(pieces);

@@ -60,7 +60,8 @@ struct study {
 	bool has_followers;
 	struct item **items;
 	size_t nr_items;
-	void *index, *calls;
+	struct known_item *index;
+	struct latest_call *calls;
 };
 
 /* Both take the calls from the rows: of what --region chooses, or of one row's path. */

@@ -12,10 +12,9 @@ struct tally_entry {
 
 struct tally *tally_find(const struct tally *tally, const char *name)
 {
-	struct tally_entry *index = tally->index;
+	const struct tally_entry *entry = shfind(tally->index, name);
 
-	/* A search in an empty table would make one. */
-	return index ? shget(index, name) : NULL;
+	return entry ? entry->value : NULL;
 }
 
 struct tally *tally_part(struct tally *tally, const char *name)

@@ -5,6 +5,7 @@
 #include <perfgate.h>
 
 #include "report/formats.h"
+#include "report/overview.h"
 #include "report/source_text.h"
 #include "report/terminal.h"
 #include "report/waits.h"
@@ -21,6 +22,9 @@ struct listing {
 	bool of_lines;
 	void (*add)(struct listing *listing, const struct tally *part);
 };
+
+/* An empty line goes between two sections. */
+static bool has_printed;
 
 static double share(struct amount part, struct amount whole)
 {
@@ -184,14 +188,11 @@ static void print_waits(const struct tally *kind, size_t top)
 	free(time);
 }
 
-/* An empty line goes between two sections. */
 static void begin_section(void)
 {
-	static bool has_begun;
-
-	if (has_begun)
+	if (has_printed)
 		putchar('\n');
-	has_begun = true;
+	has_printed = true;
 }
 
 static void print_samples(const struct profile *profile, const struct tally *events,
@@ -207,11 +208,39 @@ static void print_samples(const struct profile *profile, const struct tally *eve
 	}
 }
 
+static void print_tail(const struct tail *tail)
+{
+	char *path = row_path_text(tail->row);
+
+	printf("%s%s has a long tail:%s %s\n", colour(NOTABLE), path, colour(PLAIN), tail->summary);
+	free(path);
+}
+
+static void print_thread(const struct profile *profile, const struct thread_profile *thread,
+			 size_t top)
+{
+	begin_section();
+	printf("%sThread %d (", colour(HEADING), thread->tid);
+	print_escaped(stdout, thread->comm, "");
+	printf(") of process %d%s\n", thread->pid, colour(PLAIN));
+	has_printed = false;
+	print_samples(profile, &thread->events, &thread->waits, top);
+}
+
 void print_text_report(const struct profile *profile, size_t top)
 {
+	has_printed = overview_print(profile);
 	if (profile->rows && profile->rows->nr_shown) {
 		begin_section();
 		rows_print_table(stdout, profile->rows, &(struct row_style){ .waits = true });
 	}
-	print_samples(profile, &profile->events, &profile->waits, top);
+	if (profile->tails) {
+		begin_section();
+		for_each(tail, profile->tails)
+			print_tail(tail);
+		puts("For all causes and the worst calls: perfgate report --slowest --region NAME");
+	}
+	print_samples(profile, &profile->events, &profile->waits, profile->per_thread ? 0 : top);
+	for_each(thread, profile->threads)
+		print_thread(profile, *thread, top);
 }

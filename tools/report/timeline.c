@@ -1,38 +1,31 @@
 // SPDX-License-Identifier: MIT
 /* Each thread's samples, waits and calls, with their times. */
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/timeline.h"
 #include "rows/rows.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 /* A call's record is made right after its end, so a wider gap means that perf was given another clock. */
 #define SAME_CLOCK_NS 1000000
 
-static int compare_threads(const void *a, const void *b)
-{
-	const struct thread *left = a, *right = b;
-
-	if (left->pid != right->pid)
-		return left->pid < right->pid ? -1 : 1;
-	return (left->tid > right->tid) - (left->tid < right->tid);
-}
+struct timeline_entry {
+	uint64_t key;
+	struct thread *value;
+};
 
 static struct thread *thread_of(struct timeline *timeline, const struct sample *sample)
 {
-	struct thread wanted = { .pid = sample->pid, .tid = sample->tid }, *thread;
-	struct thread **known = tfind(&wanted, &timeline->index, compare_threads);
+	uint64_t key = sample_thread(sample);
+	struct thread *thread = hmget(timeline->index, key);
 
-	if (known)
-		return *known;
+	if (thread)
+		return thread;
 	thread = allocated(malloc(sizeof(*thread)));
-	*thread = wanted;
-	allocated(tsearch(thread, &timeline->index, compare_threads));
-	timeline->threads =
-		grown((void *)timeline->threads, timeline->count, sizeof(struct thread *));
-	timeline->threads[timeline->count++] = thread;
+	*thread = (struct thread){ .pid = sample->pid, .tid = sample->tid };
+	hmput(timeline->index, key, thread);
+	arrput(timeline->threads, thread);
+	timeline->count++;
 	return thread;
 }
 
@@ -60,19 +53,17 @@ void timeline_add(struct timeline *timeline, const struct sample *sample, const 
 		free(thread->comm);
 		thread->comm = allocated(strdup(sample->comm));
 	}
-	thread->moments = grown(thread->moments, thread->count, sizeof(moment));
-	thread->moments[thread->count++] = moment;
-}
-
-static void free_thread(void *thread)
-{
-	free(((struct thread *)thread)->comm);
-	free(((struct thread *)thread)->moments);
-	free(thread);
+	arrput(thread->moments, moment);
+	thread->count++;
 }
 
 void timeline_free(struct timeline *timeline)
 {
-	tdestroy(timeline->index, free_thread);
-	free((void *)timeline->threads);
+	for_each(thread, timeline->threads) {
+		free((*thread)->comm);
+		arrfree((*thread)->moments);
+		free(*thread);
+	}
+	arrfree(timeline->threads);
+	hmfree(timeline->index);
 }

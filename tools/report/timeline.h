@@ -24,7 +24,7 @@ struct timeline {
 	struct thread **threads;
 	size_t count;
 	uint64_t first_ns;
-	void *index;
+	struct timeline_entry *index;
 };
 
 void timeline_add(struct timeline *timeline, const struct sample *sample,

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* What a report says first: which run it is of, and how much of that run it covers. */
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "report/overview.h"
+#include "report/terminal.h"
+#include "util/escape.h"
+#include "util/json.h"
+#include "util/util.h"
+
+#define LONGEST_COMMAND 300
+#define NEEDS_QUOTES " \t\n\"'\\$`&|;<>(){}*?[]#~!"
+
+static unsigned long long total(const struct profile *profile, const char *key)
+{
+	return (unsigned long long)json_number_value(json_object_get(profile->run, key));
+}
+
+double overview_outside_share(const struct profile *profile)
+{
+	double dropped = (double)total(profile, "samples_dropped");
+	double all = dropped + (double)total(profile, "samples_kept");
+
+	/* An event that is switched off outside regions has no samples there to count. */
+	return all && !total(profile, "unfiltered_events") ? dropped / all : -1;
+}
+
+/* record --region and --context drop samples too. */
+static const char *dropped_where(const struct profile *profile)
+{
+	const json_t *contexts = json_object_get(profile->run, "contexts");
+
+	if (contexts && json_array_size(contexts) < PERFGATE_NR_CONTEXTS)
+		return "outside regions or in other contexts";
+	return json_array_size(json_object_get(profile->run, "selected")) ?
+		       "outside the regions that were recorded" :
+		       "outside regions";
+}
+
+char *overview_outside(const struct profile *profile)
+{
+	unsigned long long dropped = total(profile, "samples_dropped");
+	unsigned long long kept = total(profile, "samples_kept");
+
+	if (overview_outside_share(profile) < 0)
+		return NULL;
+	if (!dropped)
+		return formatted("No sample was outside regions.");
+	return formatted("%.1f%% of the samples were %s (%llu of %llu).%s",
+			 100 * overview_outside_share(profile), dropped_where(profile), dropped,
+			 dropped + kept, kept ? " They count in no share below." : "");
+}
+
+static void put_word(FILE *out, const char *word)
+{
+	if (*word && !strpbrk(word, NEEDS_QUOTES)) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", out);
+		fputc(*word, out);
+	}
+	fputc('\'', out);
+}
+
+/* As a shell would take it. */
+static void print_command(const json_t *words)
+{
+	char *line, *shown;
+	size_t size;
+	FILE *out = allocated(open_memstream(&line, &size));
+
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		fputs(i ? " " : "", out);
+		put_word(out, json_string_value(json_array_get(words, i)));
+	}
+	if (fclose(out))
+		die("out of memory");
+	shown = excerpt(line, LONGEST_COMMAND);
+	printf("%s%s%s\n", colour(HEADING), shown, colour(PLAIN));
+	free(shown);
+	free(line);
+}
+
+/* perf ends as the program did. */
+static void print_circumstances(const struct profile *profile)
+{
+	const char *started = json_string_value(json_object_get(profile->run, "started"));
+	const char *host = json_string_value(
+		json_object_get(json_object_get(profile->run, "machine"), "host"));
+	unsigned long long signal = total(profile, "signal"),
+			   status = total(profile, "exit_status");
+	struct tm time = { 0 };
+	char date[64];
+
+	if (!started || !strptime(started, "%FT%TZ", &time))
+		return;
+	strftime(date, sizeof(date), "%F %T", &time);
+	printf("Recorded %s UTC", date);
+	fputs(host ? " on " : "", stdout);
+	print_escaped(stdout, host ?: "", "");
+	putchar('.');
+	if (signal)
+		printf(" %sIt was ended by signal %llu (%s).%s", colour(NOTABLE), signal,
+		       strsignal((int)signal), colour(PLAIN));
+	else if (status)
+		printf(" %sIt exited with status %llu.%s", colour(NOTABLE), status, colour(PLAIN));
+	putchar('\n');
+}
+
+bool overview_print(const struct profile *profile)
+{
+	const json_t *words = json_object_get(profile->run, "invocation") ?:
+				      json_object_get(profile->run, "command");
+	char *outside;
+
+	if (!json_array_size(words))
+		return false;
+	print_command(words);
+	print_circumstances(profile);
+	outside = overview_outside(profile);
+	if (outside)
+		puts(outside);
+	free(outside);
+	return true;
+}
