@@ -325,6 +325,15 @@ bool perf_args_cpu_wide(const struct perf_args *scan)
 	return (scan->traits & TRAIT_CPUS) || !(scan->traits & TRAIT_WORKLOAD);
 }
 
+bool perf_args_record_stacks(const struct perf_args *scan)
+{
+	for (size_t i = 0; i < scan->nr_events; i++) {
+		if (strstr(scan->events[i].value, "call-graph="))
+			return true;
+	}
+	return perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
+}
+
 bool perf_args_clock_is_monotonic(const struct perf_args *scan)
 {
 	const char *clock = perf_args_value(scan, "clockid") ?: "monotonic";

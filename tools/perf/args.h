@@ -73,6 +73,9 @@ const char *perf_args_value(const struct perf_args *scan, const char *name);
 bool perf_args_cpu_wide(const struct perf_args *scan);
 struct target perf_args_target(const struct perf_args *scan);
 
+/* Whether record has -g, --call-graph, or an event with that term. */
+bool perf_args_record_stacks(const struct perf_args *scan);
+
 /* Whether record's -k is absent, or is any of perf's spellings of CLOCK_MONOTONIC. */
 bool perf_args_clock_is_monotonic(const struct perf_args *scan);
 

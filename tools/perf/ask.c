@@ -94,6 +94,15 @@ bool ask_perf_lacks_option(const char *subcommand, const char *word)
 	return lacks;
 }
 
+bool ask_perf_accepts(const char *option)
+{
+	bool accepted;
+
+	free(try_perf(WORDS("record", "--dry-run", "-e", "dummy:u", (char *)option), NULL,
+		      &accepted));
+	return accepted;
+}
+
 /* Type 4 is the processor's PMU, and needs no such PMU to be parsed. */
 bool ask_perf_sorts_groups(void)
 {

@@ -32,6 +32,9 @@ bool ask_perf_is_missing(void);
 /* Whether it has no long option that begins as the word does. False too if it would not say. */
 bool ask_perf_lacks_option(const char *subcommand, const char *word);
 
+/* Whether perf record takes this option, with its value. */
+bool ask_perf_accepts(const char *option);
+
 /* The module must be loaded. */
 bool ask_perf_sorts_groups(void);
 

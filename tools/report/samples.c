@@ -17,6 +17,7 @@
 #include "report/builds.h"
 #include "report/function_names.h"
 #include "report/hybrid.h"
+#include "report/jit.h"
 #include "report/samples.h"
 #include "rows/rows.h"
 #include "util/capture.h"
@@ -38,6 +39,7 @@ static size_t line_size;
 static bool at_sample; /* its mark has been read */
 static struct sample sample;
 static const struct place *places[MAX_FRAMES];
+static bool wants_callers, needs_callers;
 static uint64_t lost;
 static struct call_graph call_graph;
 static struct changed_builds changed;
@@ -62,7 +64,7 @@ static void start_perf(const struct sample_source *source)
 			       "--no-demangle",
 			       "--show-lost-events",
 			       "--show-mmap-events",
-			       source->call_chains ? "--no-inline" : "--hide-call-graph",
+			       wants_callers || needs_callers ? "--no-inline" : "--hide-call-graph",
 			       NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2], error;
@@ -128,6 +130,8 @@ void samples_open(const struct sample_source *source)
 	builds_begin(&features);
 	features_free(&features);
 	frames_use_signatures();
+	wants_callers = source->call_chains;
+	needs_callers = jit_begin(source->path);
 	start_perf(source);
 	while (next_line())
 		;
@@ -243,7 +247,10 @@ static void read_frame(char *text)
 	named = build_note_frame(kind == FRAME_KERNEL ? builds_kernel() : build,
 				 !equal(text, UNKNOWN),
 				 !sample.nr_frames && !sample_is_call(&sample));
-	seen.frame = frame_for(kind, named ? function_signature(text) : UNKNOWN, file);
+	seen.frame = jit_frame(sample.pid, seen.address, file);
+	named &= !seen.frame;
+	seen.frame =
+		seen.frame ?: frame_for(kind, named ? function_signature(text) : UNKNOWN, file);
 	seen.build = named && kind == FRAME_USER ? build : NULL;
 	seen.symbol = text;
 	seen.is_return_address =
@@ -281,7 +288,25 @@ static void finish(void)
 	places_close_files();
 	changed = builds_end();
 	hybrid_end();
+	jit_end();
 	frames_use_shown_names();
+}
+
+/* Gives the interpreter's time to the Python function that it was running. */
+static void drop_interpreter(void)
+{
+	bool in_python = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sample.nr_frames; i++)
+		in_python |= jit_is_python(sample.frames[i]);
+	for (size_t i = 0; i < sample.nr_frames && (wants_callers || !kept); i++) {
+		if (in_python && jit_is_interpreter(sample.frames[i]))
+			continue;
+		places[kept] = places[i];
+		sample.frames[kept++] = sample.frames[i];
+	}
+	sample.nr_frames = kept;
 }
 
 const struct sample *samples_next(void)
@@ -294,6 +319,8 @@ const struct sample *samples_next(void)
 	sample.nr_frames = 0;
 	for (char *text; (text = next_line());)
 		read_frame(text);
+	if (needs_callers)
+		drop_interpreter();
 	if (!sample.nr_frames)
 		add_frame(&(struct sighting){ .frame = frame_for(FRAME_USER, UNKNOWN, UNKNOWN) });
 	return &sample;

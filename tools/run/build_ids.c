@@ -19,15 +19,6 @@
 /* The profile whose programs are still to be cached, or NULL. */
 static const char *uncached;
 
-/* It takes Linux and perf 5.12. Without the IDs, a report checks each file's inode and age. */
-static bool mmap_records_can_have_ids(void)
-{
-	int error;
-
-	free(ASK_PERF(&error, "record", "--dry-run", "-e", "dummy:u", IN_MMAP_RECORDS));
-	return !error;
-}
-
 void build_ids_plan(struct plan *plan, const struct perf_args *scan)
 {
 	const char *path = perf_args_value(scan, "output") ?: "perf.data";
@@ -35,7 +26,8 @@ void build_ids_plan(struct plan *plan, const struct perf_args *scan)
 	bool skips = perf_args_find(scan, "no-buildid") || perf_args_find(scan, "switch-output") ||
 		     perf_args_find(scan, "switch-output-event") || equal(path, "-");
 
-	if (plan->opens_no_events || !(compresses || skips) || !mmap_records_can_have_ids())
+	/* It takes Linux and perf 5.12. Without the IDs, a report checks each file's inode and age. */
+	if (plan->opens_no_events || !(compresses || skips) || !ask_perf_accepts(IN_MMAP_RECORDS))
 		return;
 	words_add(&plan->command, IN_MMAP_RECORDS);
 	if (!skips && !perf_args_find(scan, "no-buildid-cache") &&

@@ -8,36 +8,23 @@
 #include "run/defaults.h"
 #include "run/plan_record.h"
 #include "run/userspace_backend.h"
-#include "run/workload.h"
 #include "sift/options.h"
 #include "trigger/families.h"
 
-struct names {
-	bool found;
-	bool lack_recorder; /* as in a 32-bit program, so each marker would wait for perfgate */
-};
-
-static void look_for_names(struct names *names, const struct elf_file *file)
+/* As in a 32-bit program. Each of its markers would wait for perfgate. */
+static bool lacks_recorder(const struct elf_file *file)
 {
-	for (; file; file = file->next) {
-		if (!workload_file_has_names(file))
-			continue;
-		names->found = true;
-		names->lack_recorder |= !elf_file_has_text(file, RECORDER_VARIABLE);
-	}
+	while (file &&
+	       (!workload_file_has_names(file) || elf_file_has_text(file, RECORDER_VARIABLE)))
+		file = file->next;
+	return file;
 }
 
-static struct names find_names(const struct gate_options *options, const struct target_files *files)
+/* What Python will import cannot be known. */
+static bool may_have_names(const struct gate_options *options, const struct workload *workload)
 {
-	struct names names = { .found = options->regions.count ||
-					(options->families & ~CONTROL_FAMILY) };
-
-	look_for_names(&names, files->programs);
-	look_for_names(&names, files->libraries);
-	/* What it will import cannot be known. */
-	for (const struct elf_file *file = files->programs; file; file = file->next)
-		names.found |= workload_file_is_python(file);
-	return names;
+	return options->regions.count || (options->families & ~CONTROL_FAMILY) ||
+	       workload_python(workload) || workload_has_names(workload);
 }
 
 static bool gains_from_module(const struct gate_options *options, const struct perf_args *scan)
@@ -46,27 +33,27 @@ static bool gains_from_module(const struct gate_options *options, const struct p
 	       plan_need_of_module(options, scan).what || !sift_accepts(scan);
 }
 
-struct defaults defaults_find(const struct gate_options *options, const struct perf_args *scan)
+struct defaults defaults_find(const struct plan *plan, const struct workload *workload,
+			      const struct perf_args *scan)
 {
-	/* With probes, labels would make each function a region, and limit how many there can be. */
-	bool is_open = !options->by_region && !options->no_labels &&
-		       !options_have_kernel_triggers(options) && !options_shape_samples(options);
-	bool chooses_backend = options->backend == BACKEND_AUTO;
+	const struct gate_options *options = &plan->options;
+	bool has_names = may_have_names(options, workload);
 	struct defaults defaults = { 0 };
-	struct target_files files;
-	struct names names;
 
-	if ((scan->traits & TRAIT_NO_RUN) || !(is_open || (options->durations && chooses_backend)))
+	/* A runtime's native modules may have names too. */
+	if ((scan->traits & TRAIT_NO_RUN) || !(has_names || plan->runtime.name))
 		return defaults;
-	files = workload_open(scan);
-	names = find_names(options, &files);
-	defaults.labels = is_open && names.found;
-	defaults.durations = defaults.labels && !names.lack_recorder && plan_record_can_time(scan);
-	defaults.prefers_userspace = chooses_backend && names.found && !names.lack_recorder &&
+	/* With probes, labels would make each function a region, and limit how many there can be. */
+	defaults.labels = !options->by_region && !options->no_labels &&
+			  !options_have_kernel_triggers(options) && !options_shape_samples(options);
+	if (!has_names || lacks_recorder(workload->files.programs) ||
+	    lacks_recorder(workload->files.libraries))
+		return defaults;
+	defaults.durations = defaults.labels && plan_record_can_time(scan);
+	defaults.prefers_userspace = options->backend == BACKEND_AUTO &&
 				     (options->durations || defaults.durations) &&
 				     !gains_from_module(options, scan) &&
-				     userspace_backend_suits(files.programs);
-	workload_close(&files);
+				     userspace_backend_suits(workload->files.programs);
 	return defaults;
 }
 

@@ -3,6 +3,7 @@
 #define TOOLS_RUN_DEFAULTS_H
 
 #include "run/plan.h"
+#include "run/workload.h"
 
 /* What perfgate record would do unasked. */
 struct defaults {
@@ -11,7 +12,8 @@ struct defaults {
 	bool prefers_userspace; /* even where the module is loaded */
 };
 
-struct defaults defaults_find(const struct gate_options *options, const struct perf_args *scan);
+struct defaults defaults_find(const struct plan *plan, const struct workload *workload,
+			      const struct perf_args *scan);
 
 /* Call when the plan has its backend. */
 void defaults_apply(const struct defaults *defaults, struct plan *plan,

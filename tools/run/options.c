@@ -70,6 +70,7 @@ enum option_id {
 	EXTRAPOLATE,
 	TIMINGS,
 	BACKEND,
+	NO_PERF_MAPS,
 	REQUIRE_REGION,
 	QUIET,
 	REPORT,
@@ -125,6 +126,8 @@ static const struct gate_option {
 	[TIMINGS] = { "--timings", NULL, RECORD, "record time enabled and time running" },
 	[BACKEND] = { "--backend", "auto|module|userspace", ALL,
 		      "insist on the kernel module, or avoid it" },
+	[NO_PERF_MAPS] = { "--no-perf-maps", NULL, RECORD,
+			   "leave Python, Node and the JVM as they are" },
 	[REQUIRE_REGION] = { "--require-region", NULL, ALL, "exit with 3 if no region ran" },
 	[QUIET] = { "--gate-quiet", NULL, ALL, "print no summary and no warnings" },
 	[REPORT] = { "--gate-report", "FILE", ALL, "write them to FILE as JSON instead" },
@@ -292,6 +295,9 @@ static void apply(struct gate_options *options, const struct gate_option *option
 	case BACKEND:
 		options->backend = choose(option, value, backend_names, ARRAY_SIZE(backend_names));
 		break;
+	case NO_PERF_MAPS:
+		options->no_perf_maps = true;
+		break;
 	case REQUIRE_REGION:
 		options->require_region = true;
 		break;
@@ -389,15 +395,17 @@ static void choose_families(struct gate_options *options)
 	options->markers = options->families & CONTROL_FAMILY;
 }
 
+bool options_give_regions(const struct gate_options *options)
+{
+	return options->from_main || options->families || options_have_probes(options) ||
+	       options->triggers.open_on.count || options->by_region || options->regions.count;
+}
+
 static void choose_defaults(struct gate_options *options)
 {
-	bool opens = options->from_main || options->families || options_have_probes(options) ||
-		     options->triggers.open_on.count || options->by_region ||
-		     options->regions.count;
-
 	/* These are of use on a program that never opens the gate. */
-	if ((options_shape_samples(options) || options->triggers.close_on.count) && !opens &&
-	    !options->start_given)
+	if ((options_shape_samples(options) || options->triggers.close_on.count) &&
+	    !options_give_regions(options) && !options->start_given)
 		options->start = PERFGATE_START_OPEN;
 	/* With names, the threads of a pool must follow their maker's. */
 	if (options->families == CONTROL_FAMILY && !options->scope_given)

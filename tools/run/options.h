@@ -39,6 +39,7 @@ struct gate_options {
 	bool timings;
 	bool by_region;
 	bool no_labels; /* by_region is not to be turned on unasked */
+	bool no_perf_maps;
 	bool per_call;
 	bool durations;
 	bool waits;
@@ -74,6 +75,9 @@ bool options_have_probes(const struct gate_options *options);
 
 /* The same, or an --open-on or a --close-on. */
 bool options_have_kernel_triggers(const struct gate_options *options);
+
+/* Whether they open the gate, or say that the program has regions. */
+bool options_give_regions(const struct gate_options *options);
 
 /* The PERFGATE_CONFIG_* flags that they ask for. */
 uint32_t options_config_flags(const struct gate_options *options);

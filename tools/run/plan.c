@@ -130,6 +130,8 @@ void plan_free(struct plan *plan)
 	options_free(&plan->options);
 	free(plan->why_no_module);
 	words_free(&plan->invocation);
+	free(plan->runtime.notice);
+	words_free(&plan->args);
 	words_free(&plan->command);
 	words_free(&plan->selection);
 }

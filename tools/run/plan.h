@@ -23,10 +23,20 @@ struct row_plan {
 	size_t end_of_options; /* in the profiler's command */
 };
 
+/* A language's runtime that has been asked for a perf map. */
+struct runtime_plan {
+	const char *name; /* NULL if there is none */
+	const char *needs; /* to write one */
+	bool appends; /* to a map that an earlier process with its PID has left */
+	bool whole_run; /* the gate starts open, since the program seems to have no regions */
+	char *notice; /* what was turned on, or why nothing was; may be NULL */
+};
+
 /* What is to be run, and what its command line says about it. */
 struct plan {
 	struct gate_options options;
 	struct words invocation; /* perfgate's own command line */
+	struct words args; /* for record: perf's options, with a runtime's first, and the program */
 	struct words command; /* the profiler's */
 	size_t first_option; /* where perf's options begin in it */
 	size_t workload_words; /* at its end */
@@ -51,6 +61,7 @@ struct plan {
 	const char *output; /* the file that the user has perf replace, or NULL */
 	const char *profile; /* the one file of record --by-region, or NULL */
 	struct row_plan rows;
+	struct runtime_plan runtime;
 	struct words selection; /* the options with which perf stat was told its events */
 	const char *notice; /* a choice that was made for the user */
 };

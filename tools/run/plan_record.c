@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Plans a run of perf record. */
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -262,15 +261,6 @@ static const char *find_output(const struct plan *plan, const struct perf_args *
 	return NULL;
 }
 
-static bool records_stacks(const struct perf_args *scan)
-{
-	for (size_t i = 0; i < scan->nr_events; i++) {
-		if (strstr(scan->events[i].value, "call-graph="))
-			return true;
-	}
-	return perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
-}
-
 static bool perf_has_more_rights(void)
 {
 	const char *why;
@@ -284,7 +274,7 @@ static bool perf_has_more_rights(void)
 /* Some kernels refuse a user even an event in user mode, unless its stacks leave the kernel out by name. */
 static bool needs_user_callchains(const struct perf_args *scan)
 {
-	return records_stacks(scan) && !perf_args_find(scan, "kernel-callchains") &&
+	return perf_args_record_stacks(scan) && !perf_args_find(scan, "kernel-callchains") &&
 	       ask_kernel_for_event((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN,
 							      .exclude_kernel = 1 }) == EACCES &&
 	       !perf_has_more_rights();

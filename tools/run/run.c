@@ -11,10 +11,12 @@
 #include "run/defaults.h"
 #include "run/in_perf.h"
 #include "run/module_backend.h"
+#include "run/perf_maps.h"
 #include "run/plan_record.h"
 #include "run/plan_stat.h"
 #include "run/row_output.h"
 #include "run/run.h"
+#include "run/runtimes.h"
 #include "run/stats.h"
 #include "run/summary.h"
 #include "run/targets.h"
@@ -60,11 +62,19 @@ static void choose_backend(struct plan *plan, bool prefers_userspace)
 static void plan_recording(struct plan *plan, char **args)
 {
 	struct perf_args scan = perf_args_scan(PERF_RECORD, args, NULL);
-	struct defaults defaults = defaults_find(&plan->options, &scan);
+	bool is_plain =
+		(scan.traits & TRAIT_NO_RUN) ||
+		(plan->options.no_labels && plan->options.no_perf_maps && !plan->options.durations);
+	struct workload workload = is_plain ? (struct workload){ 0 } : workload_open(&scan);
+	struct defaults defaults;
 
+	runtimes_plan(plan, &workload, &scan);
+	defaults = defaults_find(plan, &workload, &scan);
+	workload_close(&workload);
 	choose_backend(plan, defaults.prefers_userspace);
 	defaults_apply(&defaults, plan, &scan);
-	plan_record(plan, args);
+	words_add_until(&plan->args, args, NULL);
+	plan_record(plan, plan->args.list ?: args);
 }
 
 static void make_plan(struct plan *plan, enum perf_tool tool, char **args)
@@ -116,8 +126,22 @@ static void announce(const struct plan *plan, const struct result *result)
 
 	for (size_t i = 0; matches && i < matches->count && is_told(plan); i++)
 		say("%s", matches->list[i]);
+	if (plan->runtime.notice && is_told(plan))
+		say("%s", plan->runtime.notice);
+	if (plan->runtime.whole_run && is_told(plan))
+		say("found no regions in the program, so the whole run is measured. If it has some, give --start=closed");
 	if (plan->notice && is_watched(&plan->options))
 		say("%s", plan->notice);
+}
+
+static bool keep_perf_maps(const struct plan *plan)
+{
+	enum maps_outcome outcome = perf_maps_keep(plan);
+
+	if (outcome == MAPS_NOT_WRITTEN && is_told(plan))
+		say("%s wrote no perf map, so its functions have no names. That takes %s",
+		    plan->runtime.name, plan->runtime.needs);
+	return outcome != MAPS_LOST;
 }
 
 /* Fewer cost the program some milliseconds in all. */
@@ -187,6 +211,7 @@ int run_profiler(struct profiler profiler, char **args)
 	words_add_until(&plan.invocation, command_line + 1, NULL);
 	plan.options.start = profiler.poses_as_perf ? PERFGATE_START_OPEN : PERFGATE_START_CLOSED;
 	plan.options.no_labels = profiler.poses_as_perf;
+	plan.options.no_perf_maps = profiler.poses_as_perf;
 	if (profiler.tool)
 		perf_args_hoist(profiler.tool, args, options_length);
 	args = options_parse(&plan.options, args);
@@ -209,9 +234,11 @@ int run_profiler(struct profiler profiler, char **args)
 	in_perf_prepare(&plan);
 	announce(&plan, &result);
 
+	perf_maps_note_old(&plan);
 	summary_note_start(&plan, &result);
 	result.wait_status = child_run(&plan, backend, &result);
 	written = backend->collect(&plan, &result);
+	written &= keep_perf_maps(&plan);
 	written &= row_output_finish(&plan, backend, &result);
 	warnings = warnings_find(&plan, &result);
 	backend->close();

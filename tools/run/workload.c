@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds out, before a run, what code it will run. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -61,7 +62,7 @@ static struct words interpreter_of(const char *path)
 }
 
 /* Returns false if the first word is no command. */
-static bool add_command(struct elf_file **programs, char **words, int depth)
+static bool add_command(struct workload *workload, char **words, int depth)
 {
 	char *path = depth < DEEPEST ? find_command(words[0]) : NULL;
 	struct elf_file *program;
@@ -70,16 +71,17 @@ static bool add_command(struct elf_file **programs, char **words, int depth)
 
 	if (!path)
 		return false;
+	words_add(&workload->commands, path);
 	interpreter = interpreter_of(path);
 	program = interpreter.count ? NULL : elf_file_open(path, path, &why);
 	if (interpreter.count)
-		add_command(programs, interpreter.list, depth + 1);
+		add_command(workload, interpreter.list, depth + 1);
 	else if (program)
-		elf_file_add(programs, program);
+		elf_file_add(&workload->files.programs, program);
 	words_free(&interpreter);
 	free(path);
 	if (is_wrapper(words[0])) {
-		while (*++words && !add_command(programs, words, depth + 1))
+		while (*++words && !add_command(workload, words, depth + 1))
 			;
 	}
 	return true;
@@ -102,29 +104,72 @@ static bool can_read_processes(const char *ids)
 	return readable;
 }
 
-struct target_files workload_open(const struct perf_args *scan)
+struct workload workload_open(const struct perf_args *scan)
 {
 	struct target target = perf_args_target(scan);
-	struct target_files files = { 0 };
+	struct workload workload = { 0 };
+	struct target_files *files = &workload.files;
 	struct elf_file *libraries = NULL;
 
-	if (target.ids)
-		return can_read_processes(target.ids) ? target_open_files(&target) : files;
-	if (target.workload)
-		add_command(&files.programs, scan->workload_words, 0);
-	for (const struct elf_file *program = files.programs; program; program = program->next) {
-		if (program->interpreter)
-			target_add_needed(&files, program, &libraries);
+	if (target.ids) {
+		if (can_read_processes(target.ids))
+			*files = target_open_files(&target);
+		return workload;
 	}
-	files.libraries = libraries;
-	return files;
+	if (target.workload)
+		add_command(&workload, scan->workload_words, 0);
+	for (const struct elf_file *program = files->programs; program; program = program->next) {
+		if (program->interpreter)
+			target_add_needed(files, program, &libraries);
+	}
+	files->libraries = libraries;
+	return workload;
 }
 
-void workload_close(struct target_files *files)
+void workload_close(struct workload *workload)
 {
-	elf_file_close(files->programs);
-	elf_file_close(files->libraries);
-	*files = (struct target_files){ 0 };
+	elf_file_close(workload->files.programs);
+	elf_file_close(workload->files.libraries);
+	words_free(&workload->commands);
+}
+
+static bool any_file(const struct elf_file *file, bool (*test)(const struct elf_file *file))
+{
+	while (file && !test(file))
+		file = file->next;
+	return file;
+}
+
+bool workload_has_names(const struct workload *workload)
+{
+	return any_file(workload->files.programs, workload_file_has_names) ||
+	       any_file(workload->files.libraries, workload_file_has_names);
+}
+
+bool workload_runs(const struct workload *workload, const char *name)
+{
+	for (size_t i = 0; i < workload->commands.count; i++) {
+		if (equal(basename(workload->commands.list[i]), name))
+			return true;
+	}
+	return false;
+}
+
+const char *workload_python(const struct workload *workload)
+{
+	for (const struct elf_file *file = workload->files.programs; file; file = file->next) {
+		if (workload_file_is_python(file))
+			return file->name;
+	}
+	/* A version manager puts a script of that name in its place. */
+	for (size_t i = 0; i < workload->commands.count; i++) {
+		const char *name = basename(workload->commands.list[i]);
+
+		if (equal(name, "python") || equal(name, "python3") ||
+		    !fnmatch("python3.*[0-9t]", name, 0))
+			return workload->commands.list[i];
+	}
+	return NULL;
 }
 
 bool workload_file_gains_rights(const struct elf_file *program)

@@ -20,6 +20,7 @@ static const struct {
 	const char *last_line, *contents;
 } kinds[] = {
 	[TRAILER_JOURNAL] = { "\nperfgate journal ", "markers and calls" },
+	[TRAILER_MAPS] = { "\nperfgate maps ", "perf maps" },
 	[TRAILER_DURATIONS] = { "\nperfgate durations ", "durations" },
 	[TRAILER_RUN] = { "\nperfgate run ", "facts of the run" },
 };

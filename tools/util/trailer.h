@@ -9,6 +9,7 @@
 /* What perfgate puts after perf's own data, in this order. */
 enum trailer {
 	TRAILER_JOURNAL,
+	TRAILER_MAPS,
 	TRAILER_DURATIONS,
 	TRAILER_RUN,
 	NR_TRAILERS,
