@@ -66,9 +66,9 @@ def test_help_fits_a_screen_and_each_command_has_its_own_with_an_example():
     ("run --descendents true", "Did you mean --descendants?"),
     ("report --slowset=1%", "Did you mean --slowest?"),
     ("stat --scope=team -a true", "Use --scope=all"),
-    ("stat --bpf-counters true", "BPF counters run outside the gate"),
-    ("stat -db 7", "BPF counters run outside the gate"),
-    ("stat -e cs,cycles:ub true", "BPF counters run outside the gate"),
+    ("stat --bpf-counters true", "BPF counters cannot be limited"),
+    ("stat -db 7", "BPF counters cannot be limited"),
+    ("stat -e cs,cycles:ub true", "BPF counters cannot be limited"),
 ])
 def test_a_bad_command_line_is_refused_with_its_fix(line, message):
     result = on_host(line)

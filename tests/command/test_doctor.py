@@ -257,7 +257,7 @@ def test_probes_that_ftrace_silenced_get_their_own_fix(guest):
     ("perf_event_exec", "exec", "an exec started a counter"),
     ("_perf_event_disable", "wish", "ioctl: 100 counted for 0"),
     ("modify_user_hw_breakpoint_check", "wish", "MODIFY_ATTRIBUTES: 1 counted for 0"),
-    ("_perf_event_enable", "veto", "ioctl did not wait for the gate"),
+    ("_perf_event_enable", "veto", "ioctl did not wait for a region"),
     ("locks_remove_posix", "close", "runs on after its descriptor is closed"),
 ])
 def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, words):
@@ -268,7 +268,7 @@ def test_a_probe_that_is_armed_and_never_fires_is_named(guest, function, hook, w
         guest.run("rmmod", "deafen")
     assert report.failed == [hook], report
     assert report.skipped == (["exec", "names", "wish", "veto", "gate"] if hook == "call" else [])
-    assert "the hook is dead" in report.says(hook) and words in report.says(hook)
+    assert "probe never fires" in report.says(hook) and words in report.says(hook)
 
 
 @pytest.mark.kernels("6.12")

@@ -97,5 +97,5 @@ def test_counters_that_stand_still_are_not_blamed_on_the_gate(guest, standin):
     report, hardware = measure(guest)
     assert (report.failed, report.warned) == ([], ["hardware"])
     assert [(row["status"], row["message"]) for row in hardware["measurements"]] == [
-        *[("warning", "the counter stands still, even with no gate")] * 2,
+        *[("warning", "the counter stands still, even without perfgate")] * 2,
         *[("skipped", "needs a count of cycles")] * 4]

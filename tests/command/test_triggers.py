@@ -159,7 +159,7 @@ def test_bad_files_and_bad_options_get_clear_errors(guest):
                           ("--open-on=cycles", "GROUP:EVENT"), ("--open-on=../a:b", "GROUP:EVENT"),
                           ("--close-on=no:such", "perf list")]:
         assert cause in refusal(guest, option, "perf", tool="run")
-    assert "both open and close" in refusal(guest, f"--open-on={MARK}", f"--close-on={MARK}", "ls")
+    assert "both begin and end" in refusal(guest, f"--open-on={MARK}", f"--close-on={MARK}", "ls")
     assert "-p or -a" in refusal(guest, f"--open-on={MARK}", "-u", "root", tool="record")
 
 

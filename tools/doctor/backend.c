@@ -13,7 +13,7 @@ static const char *why_no_module(const struct doctor *doctor)
 	if (doctor->session_starts)
 		return NULL;
 	if (doctor->loaded)
-		return "the module is loaded, but this user cannot start a session";
+		return "the module is loaded, but this user cannot use it";
 	return "the module is not loaded";
 }
 

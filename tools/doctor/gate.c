@@ -55,7 +55,7 @@ static void try_gate(struct trial *trial)
 enum verdict check_gate(struct doctor *doctor)
 {
 	if (!doctor->hears_calls)
-		return doctor_finds(doctor, VERDICT_SKIPPED, "needs calls to be seen");
+		return doctor_finds(doctor, VERDICT_SKIPPED, "needs the module to see prctls");
 	doctor_advises(doctor, FIX_REPORT);
 	return trial_run_patiently(doctor, try_gate);
 }

@@ -20,7 +20,7 @@
 #include "doctor/checks.h"
 #include "doctor/trial.h"
 
-#define DEAD "the hook is dead: "
+#define DEAD "the module's probe never fires on this kernel: "
 #define SHELL "/bin/sh"
 
 /* The module's periodic sweep may happen to stand in for its probe, but not each time. */
@@ -37,7 +37,7 @@ static enum verdict try_hook(struct doctor *doctor, void (*body)(struct trial *t
 static enum verdict try_gated_hook(struct doctor *doctor, void (*body)(struct trial *trial))
 {
 	if (!doctor->hears_calls)
-		return doctor_finds(doctor, VERDICT_SKIPPED, "needs calls to be seen");
+		return doctor_finds(doctor, VERDICT_SKIPPED, "needs the module to see prctls");
 	return try_hook(doctor, body);
 }
 
@@ -55,7 +55,7 @@ static void try_call(struct trial *trial)
 	trial_add(trial, trial_open(trial, page_faults(1)));
 	expect_call(trial, step_open, "PR_TASK_PERF_EVENTS_ENABLE");
 	expect_call(trial, step_close, "PR_TASK_PERF_EVENTS_DISABLE");
-	doctor_finds(trial->doctor, VERDICT_OK, "a program's calls are seen");
+	doctor_finds(trial->doctor, VERDICT_OK, "the module sees a program's two prctls");
 }
 
 enum verdict check_call(struct doctor *doctor)
@@ -73,8 +73,8 @@ static void try_adoption(struct trial *trial)
 	trial_open(trial, page_faults(1));
 	if (!trial_stats(trial).events)
 		trial_ends(trial, VERDICT_FAILED,
-			   DEAD "perf_event_open goes unseen, so perf's events are not gated");
-	doctor_finds(trial->doctor, VERDICT_OK, "a profiler's events join as it opens them");
+			   DEAD "perf_event_open goes unseen, so perf would measure everything");
+	doctor_finds(trial->doctor, VERDICT_OK, "the module sees the events that a profiler opens");
 }
 
 enum verdict check_adoption(struct doctor *doctor)
@@ -106,10 +106,9 @@ static void try_exec(struct trial *trial)
 	count = trial_count(trial, gated);
 	if (count)
 		trial_ends(trial, VERDICT_FAILED,
-			   DEAD
-			   "an exec started a counter behind a closed gate: %llu counted for 0",
+			   DEAD "an exec started a counter outside a region: %llu counted for 0",
 			   count);
-	doctor_finds(trial->doctor, VERDICT_OK, "an exec starts no counter behind a closed gate");
+	doctor_finds(trial->doctor, VERDICT_OK, "an exec starts no counter outside a region");
 }
 
 static void step_push(void)
@@ -136,8 +135,7 @@ static void try_names(struct trial *trial)
 	waitid(P_PID, trial->child, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
 	if (trial_stats(trial).missed || trial_count(trial, counter) == before)
 		trial_ends(trial, VERDICT_FAILED, DEAD "a named region is lost at an exec");
-	doctor_finds(trial->doctor, VERDICT_OK,
-		     "a named region opens the gate, and outlasts an exec");
+	doctor_finds(trial->doctor, VERDICT_OK, "a named region is measured, also across an exec");
 }
 
 enum verdict check_names(struct doctor *doctor)
@@ -215,9 +213,11 @@ static unsigned long long count_after_modify(struct trial *trial)
 static void expect_none(struct trial *trial, unsigned long long count, const char *way)
 {
 	if (count)
-		trial_ends(trial, VERDICT_FAILED,
-			   DEAD "the gate undid a disable by a profiler's %s: %llu counted for 0",
-			   way, count);
+		trial_ends(
+			trial, VERDICT_FAILED,
+			DEAD
+			"a region enabled a counter that was disabled by a profiler's %s: %llu counted for 0",
+			way, count);
 }
 
 static void try_wish(struct trial *trial)
@@ -242,11 +242,11 @@ static void try_veto(struct trial *trial)
 			trial_ends(
 				trial, VERDICT_FAILED,
 				DEAD
-				"an enable by a profiler's %s did not wait for the gate: %llu counted for %d",
+				"an enable by a profiler's %s did not wait for a region: %llu counted for %d",
 				way_names[way], count, FAULTS_INSIDE);
 	}
 	doctor_finds(trial->doctor, VERDICT_OK,
-		     "a counter that its profiler enabled waits for the gate");
+		     "a counter that its profiler enabled waits for a region");
 }
 
 enum verdict check_veto(struct doctor *doctor)

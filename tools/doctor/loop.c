@@ -227,11 +227,12 @@ static void judge(struct trial *trial, const struct perfgate_stats *stats, bool 
 	if (m->samples_outside)
 		trial_ends(trial, VERDICT_FAILED, "samples from outside the region were kept");
 	if (!m->ungated)
-		trial_ends(trial, VERDICT_WARNING, "the counter stands still, even with no gate");
+		trial_ends(trial, VERDICT_WARNING,
+			   "the counter stands still, even without perfgate");
 	if (is_near(m->got, m->expected, tolerance))
 		return;
 	if (is_near(m->got, m->ungated, tolerance))
-		trial_ends(trial, VERDICT_WARNING, "the counter is as wrong with no gate: %llu",
+		trial_ends(trial, VERDICT_WARNING, "the counter is as wrong without perfgate: %llu",
 			   m->ungated);
 	if (held_back && m->got < m->expected)
 		trial_ends(trial, VERDICT_WARNING, "the kernel throttled or lost samples");

@@ -182,7 +182,7 @@ enum verdict check_lockdown(struct doctor *doctor)
 	if (strict)
 		return doctor_finds(
 			doctor, VERDICT_WARNING,
-			"lockdown for confidentiality keeps tracepoints and triggers from perf");
+			"lockdown for confidentiality keeps tracepoints and probes from perf, and so --function and --usdt");
 	return doctor_finds(doctor, VERDICT_OK, "%s",
 			    locked ? "lockdown for integrity leaves perf alone" :
 				     "the kernel is not locked down");

@@ -52,9 +52,10 @@ enum verdict check_device(struct doctor *doctor)
 	if (fd >= 0) {
 		close(fd);
 	} else if (errno == EDQUOT) {
-		doctor_advises(doctor, "perfgate status   # as root; then end some sessions");
-		return doctor_finds(doctor, VERDICT_FAILED,
-				    "this user has as many sessions as max_sessions allows");
+		doctor_advises(doctor, "perfgate status   # lists the runs; end some of them");
+		return doctor_finds(
+			doctor, VERDICT_FAILED,
+			"this user has as many runs at once as the module's max_sessions allows");
 	} else if (errno != EACCES || (node.st_mode & OPEN_TO_ALL) == OPEN_TO_ALL) {
 		if (!doctor->in_container)
 			doctor_advises(
@@ -123,7 +124,7 @@ enum verdict check_probes(struct doctor *doctor)
 	struct perfgate_stats stats;
 
 	if (!doctor->session)
-		return doctor_finds(doctor, VERDICT_SKIPPED, "needs a session");
+		return doctor_finds(doctor, VERDICT_SKIPPED, "needs a usable module");
 	doctor_advises(doctor, FIX_RELOAD);
 	if (perfgate_session_get_stats(doctor->session, &stats, sizeof(stats)))
 		return doctor_finds(doctor, VERDICT_FAILED, "%s", perfgate_last_error());
@@ -135,5 +136,5 @@ enum verdict check_probes(struct doctor *doctor)
 	else
 		doctor_advises(doctor, "sudo sysctl kernel.ftrace_enabled=1");
 	return doctor_finds(doctor, VERDICT_FAILED,
-			    "the kernel's probes are disarmed, so calls go unseen");
+			    "the kernel's probes are disarmed, so the module sees no prctl");
 }

@@ -51,7 +51,7 @@ static void open_session(const struct plan *plan)
 	    perfgate_session_set_sampling(session, sampling, options->contexts))
 		die_of_library_error();
 	if (stats.state & PERFGATE_STATE_DISARMED)
-		die("the kernel's probes are disarmed, so no call would be seen. " FIX_DISARMED);
+		die("the kernel's probes are disarmed, so the module would see no prctl. " FIX_DISARMED);
 	/*
 	 * A sink serves the event before it, so another order would swap the labels. perf sorts only
 	 * within one -e option, and each event and its sinks get options of their own, but for a group.

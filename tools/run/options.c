@@ -376,7 +376,7 @@ static void free_triggers(struct gate_options *options)
 static void drop_ignored_triggers(struct gate_options *options)
 {
 	if (options->gate_by == 1U << SOURCE_TRIGGERS && !has_triggers(options))
-		die("--gate-by=triggers leaves nothing to move the gate. Add --function, --usdt, --open-on, --close-on, --from-main or --markers");
+		die("--gate-by=triggers leaves nothing to start the events. Add --function, --usdt, --open-on, --close-on, --from-main or --markers");
 	if (gates_by(options, SOURCE_TRIGGERS))
 		return;
 	if (options->by_region && options_have_probes(options))

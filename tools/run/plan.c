@@ -50,7 +50,8 @@ struct module_need plan_need_of_module(const struct gate_options *options,
 		};
 	if (options->descendants)
 		return (struct module_need){
-			"--descendants", "only the perf that perfgate starts is gated: leave it out"
+			"--descendants",
+			"only the perf that perfgate starts itself obeys the regions: leave it out"
 		};
 	if (perf_args_find(scan, "delay") || perf_args_find(scan, "control"))
 		return (struct module_need){ "perf's -D or --control",
@@ -72,8 +73,9 @@ void plan_other_profiler(struct plan *plan, char **args)
 		die("--split-contexts, --extrapolate and --timings add to perf's arguments, which run leaves alone. Use perfgate record");
 	if (plan->options.durations || plan->options.per_call)
 		die("--durations, --waits and --per-call need perf. Use perfgate record or perfgate stat");
-	plan_require_module(plan, true, "perfgate run",
-			    "only perf can be gated: use perfgate record or perfgate stat");
+	plan_require_module(
+		plan, true, "perfgate run",
+		"no profiler but perf can be limited to the regions: use perfgate record or perfgate stat");
 	words_add_until(&plan->command, args, NULL);
 }
 
@@ -118,11 +120,11 @@ void plan_scope_for_counters(struct plan *plan)
 	if (!plan->cpu_wide || options->scope == PERFGATE_SCOPE_ALL)
 		return;
 	if (options->scope_given)
-		die("CPU-wide counters cannot be gated in scope %s. Use --scope=all, or count a program without -a, -C, -G, -u and uncore events",
+		die("CPU-wide counters cannot tell threads apart, as --scope=%s would need. Use --scope=all, or count a program without -a, -C, -G, -u and uncore events",
 		    scope_name(options->scope));
 	options->scope = PERFGATE_SCOPE_ALL;
 	plan->notice =
-		"using --scope=all, as CPU-wide counters need: they count every task while the gate is open";
+		"using --scope=all, as CPU-wide counters need: they count every task while any region is open";
 }
 
 void plan_free(struct plan *plan)

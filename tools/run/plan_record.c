@@ -34,7 +34,7 @@ static bool kernel_inherits_reads(void)
 static void prepare_timings(struct plan *plan, struct perf_args *scan)
 {
 	if (plan->options.sampling || plan->options.contexts)
-		die("--timings makes events that are gated by disabling them, which --context, --split-contexts and --extrapolate cannot act on. Use one or the other");
+		die("with --timings, events are disabled outside regions and perfgate does not see their samples, as --context, --split-contexts and --extrapolate must. Use one or the other");
 	scan->traits |= TRAIT_SWITCHED;
 	if (plan->cpu_wide || (scan->traits & (TRAIT_NO_INHERIT | TRAIT_PER_THREAD)))
 		return;
@@ -188,7 +188,7 @@ static void prepare_labels(struct plan *plan, const struct perf_args *scan)
 	if (!plan->options.by_region)
 		return;
 	if ((scan->traits & TRAIT_SWITCHED) && !plan->in_userspace)
-		die("--by-region cannot label events that are gated by disabling them: --timings, :S, hardware traces, -n, and -u with this perf. Leave those out, or pick one region with --region NAME");
+		die("--by-region cannot label samples that the module does not see: those of --timings, :S, hardware traces, -n, and -u with this perf. Leave those out, or pick one region with --region NAME");
 	if (!plan->in_userspace)
 		words_add(&plan->command, "--raw-samples");
 	if (!find_scattering(scan) && !plan->opens_no_events)

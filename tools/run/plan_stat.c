@@ -98,7 +98,7 @@ static void plan_rows(struct plan *plan, const struct perf_args *scan)
 	if (plan->cpu_wide || ((scan->traits & TRAIT_CPUS) && !(scan->traits & TRAIT_TASKS)))
 		die("--by-region reads each thread's own counters, and those on whole CPUs have none. Name a program or -p PID, without -a, -C, -G and uncore events; or count one region with --region NAME");
 	if (scan->traits & TRAIT_STAT_RECORD)
-		die("perf stat record has no place for the rows of --by-region. Keep them with --gate-report FILE instead");
+		die("perf stat record has no place for the table of --by-region. Keep that with --gate-report FILE instead");
 	if (plan->needs_no_events && !plan->in_userspace)
 		die("--by-region needs an event that follows the program. Add -e task-clock");
 	if (rows->repeats && (rows->intervals || rows->per_thread))
@@ -130,13 +130,13 @@ void plan_stat(struct plan *plan, char **args)
 	struct perf_args scan = plan_perf(plan, PERF_STAT, args);
 
 	if (scan.traits & TRAIT_BPF_COUNTERS)
-		die("BPF counters run outside the gate. Leave out --bpf-counters, -b and the :b modifier");
+		die("BPF counters cannot be limited to the regions. Leave out --bpf-counters, -b and the :b modifier");
 	if (options_shape_samples(&plan->options))
 		die("--context, --split-contexts, --extrapolate and --timings act on samples. Use them with perfgate record");
 	if (plan->options.durations)
 		die("--durations and --waits add to a profile. Use them with perfgate record; stat --by-region gives durations too");
 	if (plan->options.per_call && !plan->options.by_region)
-		die("--per-call divides the rows of --by-region. Add that");
+		die("--per-call divides the figures of --by-region. Add that");
 	if (plan->options.regions.count && plan->options.triggers.usdt.count)
 		die("stat cannot combine --usdt with --region. Give --usdt only the pairs to count, as PROVIDER:NAME, or give each its row with --by-region");
 	plan->prints_for_programs =

@@ -67,7 +67,7 @@ static char *run_perf(const struct plan *plan, struct perfgate_session *session)
 	char *path, *text;
 
 	if (child < 0)
-		die("cannot start a trial of perf: %s. Check ulimit -u and ulimit -n",
+		die("cannot start perf to calibrate the overhead: %s. Check ulimit -u and ulimit -n",
 		    strerror(errno));
 	if (!child)
 		become_perf(plan, session, output);

@@ -67,7 +67,7 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 		fputs("; see them with: perfgate report", stderr);
 	else if (met_names && !plan->options.by_region && !plan->options.no_labels)
 		fprintf(stderr,
-			"; the program has names: tell them apart with perfgate %s --by-region",
+			"; the regions have names: tell them apart with perfgate %s --by-region",
 			plan->is_stat ? "stat" : "record");
 	fputc('\n', stderr);
 }

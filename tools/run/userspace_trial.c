@@ -84,7 +84,7 @@ bool userspace_trial_run(const struct plan *plan, const struct backend *backend,
 	char *path, *text;
 	bool has_costs;
 
-	require(child >= 0, "start a trial of perf");
+	require(child >= 0, "start perf to calibrate the overhead");
 	if (!child)
 		try(plan, backend, output, outcome);
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));

@@ -26,7 +26,7 @@ static pid_t keeper;
 static void require(bool done)
 {
 	if (!done)
-		die("cannot start the process that keeps the triggers: %s. %s", strerror(errno),
+		die("cannot start the process that holds the probes: %s. %s", strerror(errno),
 		    shortage_advice(errno) ?: "Check ulimit -u, and any seccomp filter");
 }
 

@@ -25,7 +25,7 @@
 #define TRACEFS "/sys/kernel/tracing"
 #define UPROBE_EVENTS TRACEFS "/uprobe_events"
 #define GROUP "perfgate"
-#define NEED_ROOT "Triggers need root: use sudo"
+#define NEED_ROOT "Probes and tracepoints need root: use sudo"
 
 #define REMOVAL_TRIES 300
 #define REMOVAL_PAUSE_US 10000

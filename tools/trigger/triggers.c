@@ -78,10 +78,10 @@ static void check_pair(const struct trigger *opener, const struct trigger *close
 	const char *left = system_call_of(closer, "exit");
 
 	if (opener->event.id == closer->event.id)
-		die("%s cannot both open and close the gate. Give --open-on and --close-on different events",
+		die("%s cannot both begin and end a region. Give --open-on and --close-on different events",
 		    opener->event.name);
 	if (counts && entered && left && (!left[0] || equal(entered, left)))
-		die("counters are switched only when a task leaves the kernel, so they would miss everything between %s and %s. Use perfgate record, which is exact there; with -c 1 it counts events",
+		die("counters start and stop only when a task leaves the kernel, so they would miss everything between %s and %s. Use perfgate record, which is exact there; with -c 1 it counts events",
 		    opener->event.name, closer->event.name);
 }
 
@@ -161,7 +161,7 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	      options->close_on.count))
 		return notes;
 	if (target->kind == TARGET_USER)
-		die("triggers cannot follow all the tasks of a user. Use -p or -a in place of -u");
+		die("--function, --usdt, --open-on and --close-on cannot follow all the tasks of a user. Use -p or -a in place of -u");
 	allow_many_descriptors();
 
 	/* In this order, so that a running target cannot open a gate that nothing closes yet. */
@@ -217,9 +217,9 @@ static const char *advice_for(int error)
 	switch (error) {
 	case EACCES:
 	case EPERM:
-		return "Triggers need root: use sudo";
+		return "Probes and tracepoints need root: use sudo";
 	case EMFILE:
-		return "Each trigger takes a descriptor for each thread: raise the limit with ulimit -n";
+		return "Each probe or tracepoint takes a descriptor for each thread: raise the limit with ulimit -n";
 	case ENOTSUPP:
 	case EOPNOTSUPP:
 		return "The kernel cannot probe that instruction or file system: choose another";
