@@ -67,7 +67,7 @@ def test_python_has_its_hot_function_in_place_of_the_interpreters(host, new_pyth
 
 
 def test_python_that_may_have_regions_is_measured_only_in_those(host, new_python):
-    host.write("hot.py", f"from ctypes import CDLL; CDLL(None).prctl(32){PYTHON}CDLL(None).prctl(31)")
+    host.write("hot.py", f"import ctypes; c = ctypes.CDLL(None); c.prctl(32){PYTHON}c.prctl(31)")
     result, names, _ = record(host, new_python, "hot.py")
     assert "whole run" not in result.stderr and names[0] == "Solver.hot"
     assert not [name for name in names if "_find_and_load" in name]

@@ -19,11 +19,12 @@
 
 #define PREFIX "/tmp/perf-"
 
-static struct {
+struct old_map {
 	long key; /* the PID */
 	struct stat value;
-} * old_maps;
+};
 
+static struct old_map *old_maps;
 static struct stat old_profile;
 
 static bool is_wanted(const struct plan *plan)

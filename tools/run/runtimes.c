@@ -18,9 +18,10 @@
 #define PYTHON_RATE "--freq=999"
 
 /* It fails if the package is there. It imports nothing from the working directory, and writes no map. */
-#define LACKS_PACKAGE                                                                     \
-	"import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; " \
-	"sys.exit(u.find_spec('perfgate') is not None)"
+static char lacks_package[] =
+	"import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; "
+	"sys.exit(u.find_spec('perfgate') is not None)";
+
 #define LONGEST_SCRIPT (1 << 20)
 
 /* The plain --perf-basic-prof also leaves a log in the working directory. */
@@ -168,7 +169,7 @@ static bool python_may_have_regions(const struct workload *workload, const struc
 			return true;
 	}
 	free(capture_output((char *[]){ "env", "PYTHONPERFSUPPORT=0",
-					(char *)workload_python(workload), "-c", LACKS_PACKAGE,
+					(char *)workload_python(workload), "-c", lacks_package,
 					NULL },
 			    true, &error));
 	return error;
