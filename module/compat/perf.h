@@ -61,8 +61,9 @@ static inline void pg_ctx_unlock(struct perf_event_context *ctx)
 
 /*
  * Waits for the ioctl that is under way on @root, of any kind, and keeps others out. The caller holds its
- * file. A root can change contexts and the old one be freed, and a module cannot drop the last reference to
- * one. So this never sleeps on the mutex itself, but in a read, which takes the same one.
+ * file. From 6.2 a root moves only between CPUs' contexts, which are static. Before, the one that it leaves
+ * can be freed, and a module cannot drop the last reference to one. So there this never sleeps on the mutex
+ * itself, but in a read, which takes the same one.
  */
 static inline struct perf_event_context *pg_lock_ioctls(struct perf_event *root)
 {
@@ -70,6 +71,13 @@ static inline struct perf_event_context *pg_lock_ioctls(struct perf_event *root)
 	u64 enabled, running;
 
 	might_sleep();
+	while (PG_NR_CTXS == 1) {
+		ctx = READ_ONCE(root->ctx);
+		mutex_lock(&ctx->mutex);
+		if (ctx == READ_ONCE(root->ctx))
+			return ctx;
+		mutex_unlock(&ctx->mutex);
+	}
 	for (;;) {
 		rcu_read_lock();
 		ctx = READ_ONCE(root->ctx);

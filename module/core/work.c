@@ -54,14 +54,14 @@ void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo)
 		defer(t, todo, true);
 }
 
-/* For another task. If that is in user mode, it notices only at its next interrupt. */
-void pg_work_defer_to(struct pg_task *t, unsigned long todo)
+/* For another task. If that is in user mode, it notices only at its next interrupt. False if it may be gone. */
+bool pg_work_defer_to(struct pg_task *t, unsigned long todo)
 {
 	long old = atomic_long_read(&t->todo);
 
 	lockdep_assert_held(&pg_tasks_lock);
 	if (t->exited || READ_ONCE(stopped))
-		return;
+		return false;
 	while (!atomic_long_try_cmpxchg(&t->todo, &old,
 					old | todo | (old & QUEUED ? 0 : QUEUED | ADDING)))
 		;
@@ -69,6 +69,7 @@ void pg_work_defer_to(struct pg_task *t, unsigned long todo)
 		add(t, false);
 		atomic_long_fetch_andnot(ADDING, &t->todo);
 	}
+	return true;
 }
 
 /* Adds to the task's next work without causing one. A full barrier. */

@@ -48,7 +48,7 @@ static inline void pg_work_end(struct pg_task *t)
 void pg_work_init(void (*run)(struct callback_head *work), void (*cancelled)(struct pg_task *t));
 bool pg_work_defer(struct pg_task *t, unsigned long todo);
 void pg_work_defer_at_exit(struct pg_task *t, unsigned long todo);
-void pg_work_defer_to(struct pg_task *t, unsigned long todo);
+bool pg_work_defer_to(struct pg_task *t, unsigned long todo);
 void pg_work_note(struct pg_task *t, unsigned long todo);
 bool pg_work_is_queued(struct pg_task *t);
 bool pg_work_is_running(struct pg_task *t);

@@ -21,10 +21,8 @@ void pg_second_look_ask(struct pg_marker *marker)
 	struct pg_task *owner = marker->owner;
 
 	lockdep_assert_held(&pg_tasks_lock);
-	if (!marker->looks_left || !owner)
-		return;
-	pg_work_defer_to(owner, PG_TODO_BOUNDARY);
-	kick_process(owner->task);
+	if (marker->looks_left && owner && pg_work_defer_to(owner, PG_TODO_BOUNDARY))
+		kick_process(owner->task);
 }
 
 static enum hrtimer_restart look_is_due(struct hrtimer *timer)
