@@ -123,13 +123,16 @@ static void take_launch(void)
 
 static void tick(void)
 {
-	uint64_t passed;
+	uint64_t passed, old_ns;
 
 	if (read(ticks, &passed, sizeof(passed)) < 0 || !has_launched)
 		return;
 	follow_catch_up();
+	old_ns = tasks_now_ns - MIN(tasks_now_ns, 2 * TICK_NS);
+	/* A thread that died while it asked must leave that list before its page is freed. */
+	requests_answer_threads();
 	if (rules.counts)
-		follow_forget(tasks_now_ns - MIN(tasks_now_ns, 2 * TICK_NS));
+		follow_forget(old_ns);
 	else
 		stream_ask();
 }
@@ -166,8 +169,6 @@ static void *wait_on_descriptors(void *unused)
 		if (epoll_wait(poller, &event, 1, -1) != 1)
 			continue;
 		pthread_mutex_lock(&lock);
-		/* A thread that died while it asked must leave that list before its page is freed. */
-		requests_answer_threads();
 		if (!handle(event.data.fd, event.events))
 			stop_waiting_on(event.data.fd);
 		if (stream_is_full() && !has_stopped_perf) {

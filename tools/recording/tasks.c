@@ -274,13 +274,16 @@ static void release(struct task *task)
 	}
 }
 
-/* A maker that is forgotten, and never called or marked, changes nothing for its followers. */
+/*
+ * A maker that is forgotten, and never called or marked, changes nothing for its followers. One that has
+ * marked is needed by a child process until that has too.
+ */
 static void skip_idle_makers(struct task *task)
 {
 	struct task *maker;
 
 	while ((maker = task->maker) && !maker->tenancies && !maker->call && maker->maker &&
-	       (maker->process != task->process || maker->leads_ns == NEVER)) {
+	       ((maker->process != task->process && task->trail) || maker->leads_ns == NEVER)) {
 		task->maker = maker->maker;
 		task->maker->holders++;
 		release(maker);

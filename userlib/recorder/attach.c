@@ -75,6 +75,7 @@ static void start_afresh(struct local *local, uint32_t tid)
 	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
 	local->is_adopted = local->has_handlers = false;
+	local->nr_passed = 0;
 	local->busy = local->nr_deferred = local->nr_dropped = local->nr_names = 0;
 	local->number = local->incarnation->number;
 	SHARED_STORE(local->tid, tid);

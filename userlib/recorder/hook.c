@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* What a marker calls. It makes no system call and waits for nobody, unless it has counters to read. */
 #include <linux/errno.h>
-#include <signal.h>
 
-#include "../syscall.h"
 #include "boundary.h"
 #include "local.h"
+#include "signals.h"
 
 #define FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /* Less than the kernel puts on the stack for a handler. */
 #define LEAST_SIGNAL_FRAME 1024
-
-#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+#define NEAR_FRAME 8192
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
@@ -81,20 +79,21 @@ static void pass(struct local *local, const char *name, uint64_t time_ns)
 
 OUT_OF_LINE void pass_deferred(struct local *local)
 {
-	uint32_t done = 0, count;
+	uint32_t count;
 
 	do {
-		for (; done < SHARED_LOAD(local->nr_deferred); done++) {
-			const struct deferred *next = &local->deferred[done];
+		while (local->nr_passed < (count = SHARED_LOAD(local->nr_deferred))) {
+			const struct deferred *next = &local->deferred[local->nr_passed++];
 
+			if (next->address && (!next->number || next->number == local->number))
+				__atomic_sub_fetch(&local->arena->unrecorded_calls, 1,
+						   __ATOMIC_RELAXED);
 			pass(local, next->address ? next->name : NULL, next->time_ns);
 			remember(local, next->address);
-			__atomic_sub_fetch(&local->arena->unrecorded_calls, !!next->address,
-					   __ATOMIC_RELAXED);
 		}
-		count = done;
 	} while (!__atomic_compare_exchange_n(&local->nr_deferred, &count, 0, false,
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	local->nr_passed = 0;
 }
 
 /* A push needs room for the pops of all that may be open. It is unrecorded until it is passed. */
@@ -111,6 +110,7 @@ static void defer(struct local *local, const char *name)
 	entry = &local->deferred[__atomic_fetch_add(&local->nr_deferred, 1, __ATOMIC_RELAXED)];
 	entry->time_ns = local_now(local);
 	entry->address = name;
+	entry->number = local->incarnation->number;
 	for (size_t i = 0; name && i < NAME_BYTES && (!i || name[i - 1]); i++)
 		entry->name[i] = name[i];
 }
@@ -121,6 +121,9 @@ static bool was_abandoned(const struct local *local, uintptr_t frame)
 	stack_t stack = { .ss_flags = SS_ONSTACK };
 
 	if (frame + LEAST_SIGNAL_FRAME < local->busy)
+		return false;
+	/* The kernel does not know of a fiber's stack, nor of one with SS_AUTODISARM. */
+	if (frame > local->busy + NEAR_FRAME && local->nr_deferred < MOST_DEFERRED / 2)
 		return false;
 	while (short_syscall(__NR_sigaltstack, 0, (long)&stack, 0, 0) == -EINTR)
 		;
@@ -295,16 +298,12 @@ void hook_boundary(struct perfgate_marker *block, unsigned long operation)
  */
 void hook_without_signals(struct perfgate_marker *block, unsigned long operation)
 {
-	uint64_t mask = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) |
-			  SIGNAL_BIT(SIGTRAP));
 	struct local *local = (struct local *)block;
-	long error = short_syscall(__NR_rt_sigprocmask, SIG_BLOCK, (long)&mask, (long)&mask,
-				   sizeof(mask));
+	uint64_t mask = signals_hold();
 
 	hook_boundary(block, operation);
 	if (local->thread && !local->has_handlers && !local->thread->asks &&
 	    local->loan == local->thread->loan)
 		block->hook = (uintptr_t)hook_boundary;
-	if (!error)
-		short_syscall(__NR_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
+	signals_release(mask);
 }

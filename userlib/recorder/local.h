@@ -47,6 +47,7 @@ struct process {
 struct deferred {
 	uint64_t time_ns;
 	const char *address; /* of the name; NULL for a pop */
+	uint32_t number; /* of the incarnation that has counted it as unrecorded */
 	char name[NAME_BYTES];
 };
 
@@ -71,6 +72,7 @@ struct local {
 	bool is_sealed; /* it has levels that it did not push */
 	bool is_adopted; /* by a forked child, whose parent may only have had the same stack */
 	bool has_handlers; /* a signal handler's marker has interrupted another */
+	uint32_t nr_passed; /* of the deferred; a handler that jumps out must not repeat those */
 	uint32_t loan;
 	int fds[MOST_LENT_GROUPS];
 	uint64_t ids[MOST_LENT_GROUPS],

@@ -3,8 +3,8 @@
 #include <linux/futex.h>
 #include <time.h>
 
-#include "../syscall.h"
 #include "local.h"
+#include "signals.h"
 
 #define PATIENCE_NS 100000000
 
@@ -16,6 +16,8 @@ bool request_is_heard(const struct arena *arena)
 bool request_make(struct arena *arena, struct thread *thread, enum request request)
 {
 	const struct timespec patience = { 0, PATIENCE_NS };
+	/* A handler that jumped out would leave the thread in the list, to ask again and break that. */
+	uint64_t mask = signals_hold();
 
 	thread->request = request;
 	thread->next_asking = SHARED_LOAD(arena->asking_threads);
@@ -28,5 +30,6 @@ bool request_make(struct arena *arena, struct thread *thread, enum request reque
 	while (SHARED_LOAD(thread->request) && request_is_heard(arena))
 		short_syscall(__NR_futex, (long)&thread->request, FUTEX_WAIT, request,
 			      (long)&patience);
+	signals_release(mask);
 	return !SHARED_LOAD(thread->request) && !thread->is_unwanted;
 }
