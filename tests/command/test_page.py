@@ -355,7 +355,7 @@ def seen(page):
     """All that the page shows, once its address has caught up."""
     page.driver.execute_async_script("const wait = () => addressTimer ? setTimeout(wait, 20)"
                                      " : arguments[0](); wait()")
-    return (page.value("document.body.innerText"),
+    return ((page.value("document.body.innerText"), *page.texts("[aria-sort]")),
             page.value("[...document.querySelectorAll('input, select')]"
                        ".map(control => [control.value, control.checked])"))
 
@@ -468,6 +468,30 @@ def test_crash_is_the_first_thing_on_the_page(show, pictured):
     assert show(pictured("crash")[0]).find("main").text.splitlines()[:2] == [
         "The program crashed with SIGSEGV",
         "These figures are of the run up to then. Still open at the end: shutdown \u203a flush."]
+
+
+def test_crash_under_stat_is_shown_too(show, host, tmp_path):
+    host.run("perfgate", "stat", "--by-region", "--gate-report=run.json", "-e", FAULTS,
+             "pictured", "crash", check=False)
+    text = show(fetch(host, "run.json", tmp_path)).find("#end").text
+    assert text.startswith("The program ") and text.endswith("shutdown \u203a flush.")
+
+
+@pytest.mark.lengthy
+def test_share_outside_regions_is_the_terminals(show, pictured):
+    file, found = pictured("five")
+    line = show(file).find("#outside").text
+    assert line.startswith(f"{found['outside_share']:.1%} of the samples were outside regions")
+    assert line in perfgate("report", "-i", file.with_name("perf.data")).stdout.splitlines()
+
+
+@pytest.mark.lengthy
+def test_broken_stacks_get_their_fix_above_the_flame_graph(show, host, pictured, tmp_path):
+    assert not show(pictured("five")[0]).find("#stack-advice").is_displayed()
+    host.run("perfgate", "record", *QUICK, "--call-graph=dwarf,8", "-c", 20, "-e", FAULTS,
+             "pictured")
+    advice = show(fetch(host, "perf.data", tmp_path)).find("#stack-advice").text
+    assert advice.endswith("record with --call-graph=dwarf,65528.")
 
 
 @pytest.mark.parametrize("status, signal, heading", [

@@ -10,6 +10,7 @@
 #include "report/header.h"
 #include "report/hybrid.h"
 #include "report/notice.h"
+#include "report/overview.h"
 #include "report/page.h"
 #include "report/slow_threshold.h"
 #include "util/util.h"
@@ -167,7 +168,10 @@ static void print_with_data(json_t *data, const char *path)
 void print_page(const struct profile *profile, size_t top)
 {
 	json_t *data = json_object();
+	char *outside = overview_outside(profile);
 
+	put_member(data, "outside", text_json(outside));
+	free(outside);
 	put_member(data, "report", profile_json(profile, top));
 	put_member(data, "top", count_json(top));
 	put_member(data, "notice", text_json(profile_notice(profile)));

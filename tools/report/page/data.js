@@ -22,7 +22,8 @@
  * @typedef {Run & {version: string, run?: Run, runs?: number, by_region?: Row[],
  *   events?: Record<string, {samples: number, period: number, functions: SampledFunction[],
  *     lines?: SourceLine[]}>,
- *   labelled?: boolean, warnings: {id: string, message: string}[]}} Summary
+ *   labelled?: boolean, outside_share?: number, stack_advice?: string,
+ *   warnings: {id: string, message: string}[]}} Summary
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], difference_ns: number,
  *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[]}} Cause
  * @typedef {{calls: number, mean_ns: number, samples: number}} Pace
@@ -33,7 +34,8 @@
  */
 
 /**
- * @type {{file: string, report: Summary, top?: number, notice?: string?, unsampled?: string[],
+ * @type {{file: string, report: Summary, top?: number, notice?: string?, outside?: string?,
+ *   unsampled?: string[],
  *   slow?: {path: string[], raised: boolean, thresholds: Study[]}[],
  *   flames?: {frames: [string, string, number, number][], events: Record<string, number[]>}}}
  */

@@ -33,6 +33,8 @@ function signalName(signal) {
 /** @returns {string} Empty, if it ended well. */
 function badEnd() {
   const { signal, exit_status: status } = run;
+  /* perf stat ends well whatever becomes of the program. */
+  if (!signal && report.warnings.some(({ id }) => id === "killed")) return "The program was killed by a signal";
   if (!signal) return status ? `The run failed with exit status ${status}` : "";
   if (STOPS.includes(SIGNALS[signal])) return "";
   return `The program ${CRASHES.includes(SIGNALS[signal]) ? "crashed with" : "was killed by"} ${signalName(signal)}`;
@@ -59,6 +61,13 @@ function notice() {
     code("perfgate stat --by-region"), "."];
 }
 
+/** A page made from JSON has the share, and not the terminal's sentence. */
+function outsideText() {
+  const share = report.outside_share;
+  return data.outside ||
+    (share ? `${shareText(share)} of the samples were left out, as those outside regions are.` : "");
+}
+
 function drawHeading() {
   const machine = run.machine || {};
   document.title = `${visible(data.file)} \u2013 perfgate`;
@@ -74,6 +83,9 @@ function drawHeading() {
     ["Linux", machine.kernel && `${machine.kernel} ${machine.arch || ""}`],
     ["CPU", machine.cpu && `${machine.cpus || "?"} \u00d7 ${machine.cpu.replace(/, cpu family.*microcode \w+/, "")}`],
   ]);
+  byId("outside").textContent = outsideText();
+  byId("stack-advice").hidden = !report.stack_advice;
+  byId("stack-advice").textContent = sentence(report.stack_advice || "");
   drawEnd();
   byId("notice").hidden = !notice().length;
   byId("notice").replaceChildren(...notice());

@@ -2,7 +2,8 @@
 // Fits long names into little room. C++ names begin alike, so they are cut in the middle.
 "use strict";
 
-/** In less room, a name's beginning says more than two scraps of it. */
+/** The characters that each way of cutting needs, for its parts to be readable. */
+const LEAST_FOR_A_SCRAP = 5;
 const LEAST_FOR_TWO_PARTS = 16;
 const LEAST_FOR_THREE_PARTS = 32;
 
@@ -39,7 +40,7 @@ function shortened(name, room, differsAt = 0) {
     return `${part(0, head)}\u2026${part(all.length - tail, tail)}`;
   }
   if (room < LEAST_FOR_THREE_PARTS) {
-    return differsAt + 3 < room ? `${part(0, room - 1)}\u2026`
+    return differsAt + 3 < room || room < LEAST_FOR_A_SCRAP ? `${part(0, room - 1)}\u2026`
       : differsAt + 0.6 * room >= all.length ? `\u2026${part(all.length - room + 1, room - 1)}`
         : `\u2026${around(room - 2)}\u2026`;
   }

@@ -4,7 +4,7 @@
 
 const LINES_AT_ONCE = 400;
 /** However many columns there are, names get this much, or half of a narrow window. The table then scrolls. */
-const LEAST_NAME_PIXELS = 340;
+const LEAST_NAME_PIXELS = 280;
 const table = { most: LINES_AT_ONCE };
 /** @type {Map<Region, HTMLElement>} */
 const lines = new Map();
@@ -121,13 +121,30 @@ function folds(region) {
   return region.inner.length > 0 && !place.flat && !place.filter.trim();
 }
 
-/** @param {HTMLElement} element The table, with no names in it yet. */
-function fillNames(element) {
+/**
+ * The width that the figures need. To lay the whole table out for that would double the time of drawing it.
+ * @param {HTMLElement[]} headings
+ */
+function pixelsOfFigures(headings) {
+  const length = (/** @type {Element} */ cell) => (cell.textContent || "").length;
+  const widest = headings.slice(1).map((_, i) => [...lines.values()].map((line) => line.children[i + 1])
+    .reduce((a, b) => length(b) > length(a) ? b : a));
+  const copies = (/** @type {Element[]} */ cells) =>
+    make("tr", {}, make("td"), ...cells.map((cell) => cell.cloneNode(true)));
+  const probe = make("table", { class: "probe", style: "width: max-content" },
+    copies(headings.slice(1)), copies(widest));
+  byId("regions").replaceChildren(probe);
+  return probe.offsetWidth;
+}
+
+/**
+ * @param {HTMLElement} element The table, with no names in it yet.
+ * @param {number} figures In pixels.
+ */
+function fillNames(element, figures) {
   const holder = byId("regions");
   const character = pixelsOfCharacter(holder);
   const indent = 1.1 * parseFloat(getComputedStyle(document.documentElement).fontSize);
-  element.style.width = "auto";
-  const figures = element.offsetWidth - /** @type {HTMLElement} */ (element.querySelector("th")).offsetWidth;
   const pixels = Math.max(holder.clientWidth - figures, Math.min(LEAST_NAME_PIXELS, holder.clientWidth / 2));
   element.style.cssText = `--name-width: ${pixels}px`;
   for (const [region, line] of lines) {
@@ -149,7 +166,8 @@ function fillNames(element) {
  * @param {string | undefined} sortedBy
  */
 function headingCell({ key, title }, index, sortedBy) {
-  const button = make("button", { type: "button" }, visible(title));
+  const button = make("button", { type: "button" },
+    ...visible(title).split(/( )/).map((word) => word === " " ? word : make("span", {}, word)));
   const cell = make("th", index ? {} : { class: "left" }, button);
   if (sortedBy === key) cell.setAttribute("aria-sort", place.ascending ? "ascending" : "descending");
   button.onclick = () => {
@@ -167,7 +185,7 @@ function tableNote(columns, body) {
   return [
     columns.some((column) => column.key.startsWith("self")) && "Self leaves out the regions inside.",
     columns.some((column) => column.key === "share") &&
-      `% of profile is the share of all the ${visible(place.event)} that was sampled.`,
+      `% of profile is the share of all ${visible(place.event)} samples in this profile, weighted by their periods.`,
     marksLegend(body),
   ].filter(Boolean).join(" ");
 }
@@ -191,8 +209,8 @@ function drawTable() {
   const element = make("table", { role: "treegrid", "aria-label": "Regions" },
     make("thead", {}, make("tr", {}, ...headings)), body);
   const scrolled = byId("regions").scrollTop;
+  if (all.length) fillNames(element, pixelsOfFigures(headings));
   byId("regions").replaceChildren(all.length ? element : hint("No region's name has that."));
-  if (all.length) fillNames(element);
   if (all.length > shown.length) {
     const more = make("button", { type: "button", class: "more" },
       `Show more of the other ${countText(all.length - shown.length)}`);

@@ -38,7 +38,8 @@ function samplesTable(region, items, title, label) {
   const whole = sampled(region.row, "period").total || 0;
   const isPart = shareOfProfile(whole) !== 1;
   const each = place.perCall && region.row.calls;
-  const headings = [...isPart ? ["% of region"] : [], "% of profile", each ? "samples per call" : "samples", title];
+  const headings = [...isPart ? ["% of region"] : [], "% of profile", each ? "samples per call" : "samples",
+    items.some(({ within }) => within !== region) ? `${title}, by region` : title];
   return smallTable(headings, items.map(({ item, within }) => [
     [shareText(whole && item.period / whole), meter(whole && item.period / whole)],
     ...isPart ? [shareText(shareOfProfile(item.period) || 0)] : [],
@@ -48,7 +49,8 @@ function samplesTable(region, items, title, label) {
 /** @param {Region} region */
 function regionButton(region) {
   const name = lastName(region.row);
-  const button = make("button", { type: "button", class: "key kind-region", title: `In the region ${visible(name)}` },
+  const title = `In the region ${region.row.path.map(visible).join(" \u203a ")}`;
+  const button = make("button", { type: "button", class: "key kind-region", title },
     shortened(name, CHARACTERS_OF_A_BUTTON, differences.get(name)));
   button.onclick = () => go(choosing(region));
   return button;
