@@ -48,9 +48,9 @@ _perfgate_report() {
 _perfgate_diff() {
 	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
 	case $prev$cur in
-	--format*) _perfgate_value 'text|json|markdown' ;;
-	--fail-above* | --metric* | --region* | --allow*) ;;
-	"$prev"-*) COMPREPLY=($(compgen -W '--fail-above --metric --region --allow --format --output --force' -- "$cur")) ;;
+	--format*) _perfgate_value 'text|json|markdown|html' ;;
+	--fail-above* | --metric* | --region* | --allow* | --max-time* | --event*) ;;
+	"$prev"-*) COMPREPLY=($(compgen -W "--fail-above --metric --region --allow --format --output $1" -- "$cur")) ;;
 	*) _filedir ;;
 	esac
 }
@@ -60,14 +60,15 @@ _perfgate() {
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat report diff run perf list status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat report diff compare run perf list status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
 	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
 	report) _perfgate_report ;;&
-	diff) _perfgate_diff ;;&
+	diff) _perfgate_diff --force ;;&
+	compare) _perfgate_diff '--max-time --keep --event --from-main --function --usdt --markers --scope --backend' ;;&
 	list) [[ $prev == -p ]] && _pids || COMPREPLY=($(compgen -c -f -W -p -- "$cur")) ;;&
 	perf) _perfgate_hand_over 2 perf ;;&
 	record | stat | run) ;;

@@ -92,7 +92,7 @@ endif
 USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 	$(patsubst %,tests/command/test_%.py,command command_signals command_warnings doctor \
 		doctor_hardware perf_choices preload report symbols triggers stored_durations \
-		baselines diff exports userspace) \
+		baselines compare diff exports userspace) \
 	$(addprefix tests/command/test_usdt.py::test_,bad_usdt_names_its_cause \
 		commands_that_list_prints_work_as_they_stand) \
 	tests/command/test_counting.py::test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total

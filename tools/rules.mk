@@ -31,6 +31,8 @@ $(PAGE): $(wildcard tools/report/page/*.*)
 $(BUILD)/obj/tools/report/html.o: $(PAGE)
 $(BUILD)/obj/tools/report/html.o: OBJECT_FLAGS += -DPAGE_FILE='"$(PAGE)"'
 
+$(BUILD)/obj/tools/diff/html.o: $(wildcard tools/diff/page/*.*)
+
 $(PPROF).c $(PPROF).h &: tools/report/pprof.proto | $(HEADERS)
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<

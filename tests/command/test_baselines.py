@@ -15,7 +15,7 @@ REPORT = (DATA / "report-1.json").read_text()
 
 
 def figures(file):
-    result = perfgate("diff", "--format=json", "--fail-above=0%", file, file)
+    result = perfgate("diff", "--format=json", "--fail-above=0%", "--allow=noise", file, file)
     assert result.returncode == 0, result.stderr
     return {">".join(region["path"]): {name: entry["new"]
                                        for name, entry in region["metrics"].items()}

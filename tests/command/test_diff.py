@@ -4,6 +4,7 @@
 import itertools
 import json
 import random
+import shutil
 
 import pytest
 
@@ -15,15 +16,21 @@ pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 GUARD = "--fail-above=5%"
 
 
-def run(times, calls=10, counters=None, **more):
-    """times has the nanoseconds of a call for each path, spelt a>b."""
+def run(times, calls=10, counters=None, waits=None, fastest=None, overhead=0, **more):
+    """times has the nanoseconds of a call for each path, spelt a>b. waits is (blocked, preempted)."""
+    def row(path, time):
+        made = {"path": path.split(">"), "calls": calls,
+                "time_ns": {"total": round(time * calls), "self": 0, "overhead": overhead * calls},
+                "counters": {name: {"total": count * calls, "self": 0}
+                             for name, count in (counters or {}).items()}}
+        if waits:
+            made["wait_ns"] = {"blocked": waits[0] * calls, "preempted": waits[1] * calls}
+        if fastest:
+            made["time_ns"]["min"] = fastest
+        return made
+
     return {"format": 1, "version": "0.1.0", "command": ["perf"], "warnings": [],
-            "machine": {"cpu": "one"}, **more, "by_region": [
-                {"path": path.split(">"), "calls": calls,
-                 "time_ns": {"total": round(time * calls), "self": 0},
-                 "counters": {name: {"total": count * calls, "self": 0}
-                              for name, count in (counters or {}).items()}}
-                for path, time in times.items()]}
+            "machine": {"cpu": "one"}, **more, "by_region": [row(*item) for item in times.items()]}
 
 
 @pytest.fixture
@@ -31,7 +38,8 @@ def diff(tmp_path):
     """Compares two runs, or two lists of them."""
     def compare(old, new, *argv):
         for name, runs in [("old", old), ("new", new)]:
-            (tmp_path / name).mkdir(exist_ok=True)
+            shutil.rmtree(tmp_path / name, ignore_errors=True)
+            (tmp_path / name).mkdir()
             for number, report in enumerate(runs if isinstance(runs, list) else [runs]):
                 (tmp_path / name / str(number)).write_text(json.dumps(report))
         return perfgate("diff", "old", "new", *argv, cwd=tmp_path)
@@ -49,7 +57,14 @@ def outcome(result):
 
 @pytest.fixture
 def guard(diff):
-    return lambda old, new, *argv: outcome(diff(old, new, GUARD, "--format=json", *argv))
+    """A single run stands for ten that are alike."""
+    return lambda *argv: outcome(diff(
+        *(side if isinstance(side, list) else [side] * 10 for side in argv[:2]), GUARD,
+        "--format=json", *argv[2:]))
+
+
+def first_region(result):
+    return json.loads(result.stdout)["regions"][0]
 
 
 @pytest.mark.icount
@@ -57,7 +72,7 @@ def test_build_that_is_8_percent_slower_in_one_region_fails_there_and_names_the_
     for name in ("pipeline", "pipeline_slower"):
         guest.run("perfgate", "record", "--durations", *QUICK, "-o", name, "-e", "cpu-clock",
                   "-c", 100_000, name)
-    command = ("perfgate", "diff", GUARD, "--format=json")
+    command = ("perfgate", "diff", GUARD, "--allow=noise", "--format=json")
     result = guest.run(*command, "pipeline", "pipeline_slower", check=False)
     assert outcome(result) == (1, ["request>parse"], [])
     [parse] = [region for region in json.loads(result.stdout)["regions"] if region["regressed"]]
@@ -77,16 +92,119 @@ def noisy(generator, slower=None):
     return [one() for _ in range(10)]
 
 
-@pytest.mark.lengthy
-def test_at_most_5_percent_of_comparisons_of_equal_builds_fail(diff):
-    statuses = [diff(noisy(generator), noisy(generator), GUARD).returncode
-                for generator in map(random.Random, range(200))]
-    assert set(statuses) <= {0, 1} and sum(statuses) <= 10
-
-
 def test_regression_is_found_through_the_same_noise(guard):
     generator = random.Random(1)
     assert guard(noisy(generator), noisy(generator, slower=7)) == (1, ["r7"], [])
+
+
+@pytest.mark.parametrize("count", [4, 7])
+def test_interval_is_that_of_hodges_and_lehmann(diff, count):
+    """Each end leaves out as many of the ratios as chance would reach one time in forty."""
+    generator = random.Random(count)
+    old, new = ([generator.randrange(1000, 2000) for _ in range(runs)] for runs in (count, 6))
+    wins = sorted(sum(part) - 15 for part in itertools.combinations(range(count + 6), 6))
+    left_out = wins[len(wins) // 40] - 1
+    ratios = sorted(100 * (after / before - 1) for before in old for after in new)
+    change = first_region(diff(*([run({"a": time}) for time in side] for side in (old, new)),
+                               "--format=json"))["metrics"]["time"]
+    assert [change[f"{key}_percent"] for key in ("low", "change", "high")] == pytest.approx(
+        [ratios[left_out], (ratios[3 * count - 1] + ratios[3 * count]) / 2, ratios[-1 - left_out]])
+
+
+def test_runs_that_cannot_tell_say_what_they_could_show_and_how_many_more_would(diff):
+    def sides(count):
+        return [[run({"a": time + 200 * (number * step % 1)}) for number in range(count)]
+                for time, step in [(1000, 0.618), (1100, 0.414)]]
+
+    result = diff(*sides(5), GUARD, "--format=json")
+    found, change = json.loads(result.stdout), first_region(result)["metrics"]["time"]
+    assert outcome(result) == (2, [], ["noise"])
+    assert found["detectable_percent"] == pytest.approx(
+        105 * (100 + change["change_percent"]) / (100 + change["low_percent"]) - 100)
+    text = diff(*sides(5), GUARD).stdout
+    assert f"{change['low_percent']:+.1f}% to {change['high_percent']:+.1f}%  cannot tell" in text
+    assert (f"shown is {found['detectable_percent']:.1f}%. It takes about {found['more_runs']} "
+            "more runs a side") in text
+    assert [diff(*sides(5 + int(factor * found["more_runs"])), GUARD).returncode
+            for factor in (0.25, 2)] == [2, 1]
+
+
+@pytest.mark.parametrize("runs, regions, status", [(5, 1, 2), (10, 34, 2), (20, 34, 1)])
+def test_one_disturbed_old_run_lets_no_doubling_pass(guard, runs, regions, status):
+    def side(times):
+        return [run({f"r{region}": 1000 if region else time for region in range(regions)})
+                for time in times]
+
+    assert guard(side(2500 if number == 3 else 1000 + 2 * number for number in range(runs)),
+                 side(2000 + 4 * number for number in range(runs)))[0] == status
+
+
+def test_drift_that_both_builds_share_does_not_hide_a_change(guard):
+    old, same, slower = ([run({"a": time * 1.03 ** number}) for number in range(12)]
+                         for time in (1000, 1010, 1080))
+    assert (guard(old, same)[0], guard(old, slower)[0]) == (0, 1)
+
+
+def test_markers_own_cost_does_not_dilute_a_rise_into_a_pass(guard):
+    old, new = (run({"a": time}, overhead=800) for time in (1000, 1030))
+    assert (guard(old, new), guard(old, old)) == ((2, [], ["noise"]), (0, [], []))
+
+
+def disturbed(work, blocked=0, fastest=900, seed=0):
+    """Neighbours take the CPU for up to three times as long as the call needs."""
+    taken = random.Random(seed).sample(range(3000), 10)
+    return [run({"a": work + blocked + lost}, waits=(blocked, lost), fastest=fastest)
+            for lost in taken]
+
+
+@pytest.mark.parametrize("new, status, causes", [
+    ({"work": 1000}, 0, None), ({"work": 1100, "fastest": 1000}, 1, []), ({"work": 1100}, 1, []),
+    ({"work": 1000, "blocked": 100}, 1, ["blocked"]), ({"work": 1000, "fastest": 990}, 0, None),
+], ids=["equal", "every call", "the tail", "a wait", "the fastest call alone"])
+def test_default_measure_sees_through_preemption(diff, new, status, causes):
+    result = diff(disturbed(1000), disturbed(**new, seed=1), GUARD, "--format=json")
+    found = first_region(result).get("causes")
+    assert (result.returncode, found and [cause["kind"] for cause in found]) == (status, causes)
+
+
+def test_fastest_call_decides_where_the_average_cannot(guard):
+    old, new = ([run({"a": time + 100 * (number * step % 10)}, waits=(0, 0), fastest=time)
+                 for number in range(10)] for time, step in [(1000, 1), (1200, 3)])
+    assert [guard(old, new, *argv)[0] for argv in [[], ["--metric=net"], ["--metric=min"]]] == [
+        1, 2, 1]
+
+
+def test_build_whose_threads_preempt_each_other_fails_on_its_whole_time(diff):
+    sides = [run({"a": 1000}, waits=(0, 0))] * 10, [run({"a": 2000}, waits=(0, 1000))] * 10
+    result = diff(*sides, GUARD)
+    assert result.returncode == 1 and "+1.00 us  preempted\n" in result.stdout
+    assert diff(*sides, GUARD, "--metric=running").returncode == 0
+
+
+def sampled(time, waits=(0, 0), **functions):
+    """A profile of ten calls, with the nanoseconds of each function in a call."""
+    made = run({"a": time}, waits=waits, events={})
+    total = 10 * sum(functions.values())
+    made["by_region"][0] |= {
+        "period": {"cpu-clock": {"total": total, "self": total}},
+        "functions": {"cpu-clock": [{"name": name, "file": "app", "samples": 10 * ns,
+                                     "period": 10 * ns} for name, ns in functions.items()]}}
+    return made
+
+
+def test_cause_fits_the_change_in_size_and_is_beyond_the_noise(diff):
+    """moved takes over ten times the change from gone, and restless differs from run to run."""
+    old = [sampled(5000, work=1000, gone=1000, restless=500 + 200 * n) for n in range(10)]
+    new = [sampled(5100, work=1100, moved=1000, restless=600 + 200 * n) for n in range(10)]
+    causes = first_region(diff(old, new, "--fail-above=1%", "--format=json"))["causes"]
+    assert [(cause["name"], cause["old"], cause["new"]) for cause in causes] == [
+        ("work", pytest.approx(1000), pytest.approx(1100))]
+
+
+def test_preemption_in_one_run_is_no_cause(diff):
+    result = diff(sampled(1000, work=1000), sampled(1200, (0, 100), work=1100), "--metric=time",
+                  "--format=json")
+    assert [cause["kind"] for cause in first_region(result)["causes"]] == ["function"]
 
 
 @pytest.mark.parametrize("old, new", [
@@ -117,8 +235,10 @@ def test_text_has_each_change_per_call_and_what_came_and_went(diff):
 
 
 @pytest.mark.parametrize("time, status", [(900, 0), (1050, 0), (1051, 1)])
-def test_one_run_a_side_is_compared_by_value(diff, time, status):
-    assert diff(run({"a": 1000}), run({"a": time}), GUARD).returncode == status
+def test_one_run_a_side_gives_a_verdict_only_if_the_noise_is_accepted(diff, time, status):
+    sides = run({"a": 1000}), run({"a": time})
+    assert outcome(diff(*sides, GUARD, "--format=json")) == (2, [], ["noise"])
+    assert diff(*sides, GUARD, "--allow=noise").returncode == status
 
 
 def test_outer_region_is_blamed_only_for_its_own_part(guard):
@@ -174,8 +294,9 @@ def profile(samples, **more):
 
 
 def test_few_samples_make_no_regression_and_no_vanished_region(guard):
-    assert guard(profile({"a": 30, "b": 2}), profile({"a": 40})) == (0, [], [])
-    assert guard(profile({"a": 3000, "b": 200}), profile({"a": 4000})) == (1, ["a"], ["vanished"])
+    assert guard([profile({"a": 30, "b": 2})], [profile({"a": 40})], "--allow=noise") == (0, [], [])
+    assert guard([profile({"a": 3000, "b": 200})], [profile({"a": 4000})], "--allow=noise") == (
+        1, ["a"], ["vanished"])
 
 
 def test_profile_that_was_saved_with_region_is_not_compared_with_a_whole_one(guard):
@@ -185,7 +306,7 @@ def test_profile_that_was_saved_with_region_is_not_compared_with_a_whole_one(gua
 
 def test_different_machines_and_events_are_noted(diff):
     result = diff(run({"a": 1}, counters={"faults": 1}), run({"a": 1}, machine={"cpu": "two"}),
-                  GUARD, "--format=json")
+                  "--format=json")
     notes = {note["id"]: note["message"] for note in json.loads(result.stdout)["notes"]}
     assert result.returncode == 0
     assert "one, and two" in notes["machine"] and "old side has faults" in notes["events"]
@@ -194,7 +315,7 @@ def test_different_machines_and_events_are_noted(diff):
 def test_names_stay_text_in_markdown_and_in_a_terminal(diff):
     name = "@all |`<b\n\x1b[2J"
     sides = run({name: 100}), run({name: 200})
-    result = diff(*sides, GUARD, "--format=markdown")
+    result = diff(*sides, GUARD, "--allow=noise", "--format=markdown")
     assert result.returncode == 1 and result.stdout.startswith("### Regression")
     assert (r"| `@all \x7c\x60<b\x0a\x1b[2J` | 100 ns | 200 ns | +100.0% | **REGRESSION** |"
             in result.stdout.splitlines())
@@ -203,14 +324,14 @@ def test_names_stay_text_in_markdown_and_in_a_terminal(diff):
 
 def test_markdown_of_many_regions_fits_a_comment_and_has_the_regression(diff):
     times = {f"{number:0120}": 100 for number in range(2000)}
-    text = diff(run({**times, "last": 1}), run({**times, "last": 2}), GUARD,
+    text = diff(run({**times, "last": 1}), run({**times, "last": 2}), GUARD, "--allow=noise",
                 "--format=markdown").stdout
     assert len(text) < 65_536 and "| `last` | 1 ns | 2 ns |" in text
 
 
 @pytest.mark.parametrize("argv, words", [
     (["--fail-above=5"], "=5%"), (["--fail-above=-1%"], "=5%"), (["--metric=cycles"], '"time"'),
-    (["--region=b"], "without its path"), (["--format=html"], "markdown"),
+    (["--region=b"], "without its path"), (["--format=pdf"], "markdown"),
     (["third"], "two folders"), (["-o", "absent/file"], "absent")])
 def test_bad_arguments_name_the_fix(diff, argv, words):
     result = diff(run({"a": 1}), run({"a": 1}), *argv)

@@ -68,6 +68,7 @@ def test_every_exported_call_leads_to_a_page_with_its_entry(stage):
     ("perfgate diff old VERS", "VERSION"),
     ("perfgate diff --format=m", "markdown"),
     ("perfgate diff old new --fa", "--fail-above"),
+    ("perfgate compare --max", "--max-time"),
     ("perfgate li", "list"),
     ("perfgate doctor ", "--hardware --json"),
     ("perfgate report --reg", "--region"),

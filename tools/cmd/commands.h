@@ -8,6 +8,7 @@ extern const struct command command_record;
 extern const struct command command_stat;
 extern const struct command command_report;
 extern const struct command command_diff;
+extern const struct command command_compare;
 extern const struct command command_run;
 extern const struct command command_perf;
 extern const struct command command_list;

@@ -340,7 +340,7 @@ static void report_runs(const struct profile *profile, const struct request *req
 	output_begin(request->output);
 	request->format->print_runs(&runs);
 	output_finish(request->output);
-	warnings_say(runs.warnings);
+	warnings_print(runs.warnings);
 	side_free(&runs);
 }
 

@@ -1,310 +1,162 @@
 // SPDX-License-Identifier: MIT
-/* Judges each region's change. docs/diff.md gives the rules. */
+/* Chooses the metrics, lines the regions up, and comes to a verdict. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include <perfgate.h>
 
 #include "diff/causes.h"
 #include "diff/compare.h"
+#include "diff/functions.h"
+#include "diff/judge.h"
 #include "diff/remarks.h"
-#include "report/tally.h"
-#include "rows/figures.h"
 #include "util/escape.h"
-#include "util/util.h"
-
-/* How often a whole comparison of equal builds may find a difference. */
-#define FALSE_ALARMS 0.05
-/* Rounding must not decide about a change of exactly the limit, or about the least chance. */
-#define SLACK 1e-9
 
 static bool both_have(const struct comparison *comparison, const char *metric)
 {
-	return json_object_get(comparison->sides[OLD].metrics, metric) &&
-	       json_object_get(comparison->sides[NEW].metrics, metric);
+	return words_have(&comparison->sides[OLD].metrics, metric) &&
+	       words_have(&comparison->sides[NEW].metrics, metric);
 }
 
-static _Noreturn void die_of_metric(json_t *known, const char *metric)
+static const char *default_metric(const struct comparison *comparison)
 {
-	char *names = allocated(json_dumps(known, 0));
+	if (both_have(comparison, "net"))
+		return "net";
+	return both_have(comparison, "time") ? "time" : functions_event(comparison) ?: "time";
+}
 
-	die("neither side has the metric '%s'. They have: %s", escaped(metric, ""), names);
+/* net leaves out what other programs took, and so also what the build's own threads take from each other. */
+static enum role role_of(const struct comparison *comparison, const char *metric)
+{
+	if (comparison->metrics.count)
+		return words_have(&comparison->metrics, metric) ? JUDGED : SHOWN;
+	if (equal(metric, default_metric(comparison)))
+		return JUDGED;
+	return equal(metric, "time") && both_have(comparison, "net") ? WATCHED : SHOWN;
 }
 
 static void choose_metrics(struct comparison *comparison)
 {
-	json_t *set = json_copy(comparison->sides[OLD].metrics), *all, *name;
-	json_t *shown = put_member(comparison->result, "metrics", json_array());
-	size_t i;
+	struct words all = { 0 };
 
-	json_object_update(set, comparison->sides[NEW].metrics);
-	all = metrics_in_order(set);
-	for (i = 0; i < comparison->metrics.count; i++) {
-		if (!json_object_get(set, comparison->metrics.list[i]))
-			die_of_metric(all, comparison->metrics.list[i]);
+	for (int age = 0; age < NR_AGES; age++) {
+		const struct words *names = &comparison->sides[age].metrics;
+
+		for (size_t i = 0; i < names->count; i++) {
+			if (!words_have(&all, names->list[i]))
+				words_add(&all, names->list[i]);
+		}
 	}
-	if (!comparison->metrics.count)
-		words_add(&comparison->metrics, both_have(comparison, "time") ? "time" :
-						causes_event(comparison)      ?:
-										"time");
-	json_array_foreach(all, i, name) {
-		const char *metric = json_string_value(name);
-		bool judged = words_have(&comparison->metrics, metric);
-
-		if (judged || (both_have(comparison, metric) &&
-			       (metric_is_usual(metric) || equal(metric, "calls"))))
-			put_element(shown,
-				    json_pack("{s:O, s:s, s:b, s:b}", "name", name, "unit",
-					      metric_is_time(metric) ? "ns" : "count", "per_call",
-					      comparison->per_call && metric_adds_up(metric),
-					      "judged", judged));
+	metrics_sort(&all);
+	for (size_t i = 0; i < comparison->metrics.count; i++) {
+		if (!words_have(&all, comparison->metrics.list[i]))
+			die("neither side has the metric '%s'. They have: %s",
+			    escaped(comparison->metrics.list[i], ""),
+			    json_dumps(words_json(all.list), 0));
 	}
-	json_decref(all);
-	json_decref(set);
+	for (size_t i = 0; i < all.count; i++) {
+		struct metric metric = { side_text(comparison->sides, all.list[i]),
+					 role_of(comparison, all.list[i]) };
+
+		if (metric.role || (both_have(comparison, metric.name) &&
+				    (metric_is_usual(metric.name) || equal(metric.name, "calls"))))
+			arrput(comparison->outcome.metrics, metric);
+	}
+	words_free(&all);
 }
 
-static const char *last_name(const json_t *path)
+static void add_region(struct comparison *comparison, const struct words *path)
 {
-	return json_string_value(json_array_get(path, json_array_size(path) - 1));
+	struct region region = { .sides = { side_find(&comparison->sides[OLD], path),
+					    side_find(&comparison->sides[NEW], path) } };
+
+	if (!region.sides[OLD] && !region.sides[NEW])
+		return;
+	region.path = &(region.sides[OLD] ?: region.sides[NEW])->path;
+	region.judged = !comparison->regions.count ||
+			words_have(&comparison->regions, region_name(&region));
+	region.changes = allocated(
+		calloc(arrlenu(comparison->outcome.metrics) + 1, sizeof(*region.changes)));
+	arrput(comparison->outcome.regions, region);
 }
 
-static void add_region(struct comparison *comparison, json_t *path)
-{
-	size_t old = json_array_size(side_runs(&comparison->sides[OLD], path));
-	size_t new = json_array_size(side_runs(&comparison->sides[NEW], path));
-
-	if (old || new)
-		put_element(json_object_get(comparison->result, "regions"),
-			    json_pack("{s:o, s:s, s:b, s:{s:i, s:i}, s:{}}", "path",
-				      json_copy(path), "status",
-				      old && new ? "both" :
-				      old	 ? "gone" :
-						   "new",
-				      "judged",
-				      !comparison->regions.count ||
-					      words_have(&comparison->regions, last_name(path)),
-				      "runs", "old", (int)old, "new", (int)new, "metrics"));
-}
-
-static void add_regions(struct comparison *comparison, struct tally *outer, json_t *path)
+static void add_regions(struct comparison *comparison, struct tally *outer, char **names,
+			size_t level)
 {
 	tally_sort(outer);
 	for (size_t i = 0; i < outer->count; i++) {
-		put_element(path, text_json(outer->parts[i]->name));
-		add_region(comparison, path);
-		add_regions(comparison, outer->parts[i], path);
-		json_array_remove(path, json_array_size(path) - 1);
+		names[level] = outer->parts[i]->name;
+		add_region(comparison, &(struct words){ names, level + 1 });
+		add_regions(comparison, outer->parts[i], names, level + 1);
 	}
 }
 
-/* Outer before inner, and the largest first. */
 static void list_regions(struct comparison *comparison)
 {
-	json_t *path = json_array(), *region, *name;
+	const char *metric = comparison->metrics.count ? comparison->metrics.list[0] :
+							 default_metric(comparison);
 	struct tally tree = { 0 }, names = { 0 };
-	struct values values;
-	const char *key;
-	size_t i;
+	char *path[PERFGATE_MAX_LEVELS];
 
 	for (int age = 0; age < NR_AGES; age++) {
-		json_object_foreach(comparison->sides[age].regions, key, region) {
+		for_each(region, comparison->sides[age].regions) {
 			struct tally *node = &tree;
 
-			json_array_foreach(json_object_get(region, "path"), i, name)
-				node = tally_part(node, json_string_value(name));
-			side_values(&values, json_object_get(region, "runs"),
-				    comparison->metrics.list[0], false);
+			for (size_t i = 0; i < region->path.count; i++)
+				node = tally_part(node, region->path.list[i]);
 			node->total.period =
-				(uint64_t)fmin(fmax(values_median(&values), 0), 0x1p63);
+				(uint64_t)fmin(fmax(side_median(region, metric, false), 0), 0x1p63);
 			tally_part(&names, node->name);
 		}
 	}
-	for (i = 0; i < comparison->regions.count; i++) {
+	for (size_t i = 0; i < comparison->regions.count; i++) {
 		if (!tally_find(&names, comparison->regions.list[i]))
 			die("neither side has a region named '%s'. Give one name, without its path; leave --region out to see them all",
 			    escaped(comparison->regions.list[i], ""));
 	}
-	put_member(comparison->result, "regions", json_array());
-	add_regions(comparison, &tree, path);
-	json_decref(path);
+	add_regions(comparison, &tree, path, 0);
 	tally_clear(&tree);
 	tally_clear(&names);
 }
 
-static json_t *finite_json(double number)
+static void free_outcome(struct outcome *outcome)
 {
-	return isfinite(number) ? number_json(number) : json_null();
-}
-
-/* Too few runs cannot show the noise, but a number of samples has one that is known. */
-static bool is_within_sampling(const struct comparison *comparison, const json_t *path,
-			       const char *metric, const double *medians)
-{
-	double variance = 0;
-
-	if (equal(text_member(comparison->result, "noise"), "judged"))
-		return false;
-	for (int age = 0; age < NR_AGES; age++) {
-		double samples = side_samples(side_runs(&comparison->sides[age], path), metric);
-
-		variance += samples ? medians[age] * medians[age] / samples : 0;
+	for_each(region, outcome->regions) {
+		causes_free(region);
+		free(region->changes);
 	}
-	return fabs(medians[NEW] - medians[OLD]) < SAMPLING_DEVIATIONS * sqrt(variance);
+	for_each(remark, outcome->remarks)
+		free(remark->message);
+	arrfree(outcome->regions);
+	arrfree(outcome->remarks);
+	arrfree(outcome->metrics);
 }
 
-static json_t *judge_metric(const struct comparison *comparison, const json_t *path,
-			    const char *metric, double level)
+void compare(struct comparison *comparison, double share)
 {
-	struct values values[NR_AGES];
-	double medians[NR_AGES], change, chance;
-	json_t *entry = json_object();
-	bool significant;
+	struct outcome *outcome = &comparison->outcome;
 
-	for (int age = 0; age < NR_AGES; age++) {
-		side_values(&values[age], side_runs(&comparison->sides[age], path), metric,
-			    comparison->per_call);
-		medians[age] = values_median(&values[age]);
-		put_member(entry, age_name(age), finite_json(medians[age]));
-	}
-	if (!values[OLD].count || !values[NEW].count)
-		return entry;
-	change = medians[NEW] == medians[OLD] ? 0 : medians[NEW] / medians[OLD] - 1;
-	chance = chance_of_difference(&values[OLD], &values[NEW]);
-	significant = chance <=
-		      fmax(level, least_chance(values[OLD].count, values[NEW].count)) * (1 + SLACK);
-	significant &= !is_within_sampling(comparison, path, metric, medians);
-	put_member(entry, "change_percent", finite_json(100 * change));
-	put_member(entry, "p",
-		   values[OLD].count + values[NEW].count > 2 ? json_real(chance) : json_null());
-	put_member(entry, "judgement",
-		   text_json(fabs(change) <= comparison->limit + SLACK ? "within" :
-			     !significant			       ? "noise" :
-			     change > 0				       ? "higher" :
-									 "lower"));
-	return entry;
-}
-
-/* Each of many tests gets a part of the false alarms, which is Bonferroni's rule. */
-static void judge_regions(struct comparison *comparison)
-{
-	json_t *regions = json_object_get(comparison->result, "regions"), *region, *metric;
-	size_t old = json_array_size(comparison->sides[OLD].reports);
-	size_t new = json_array_size(comparison->sides[NEW].reports);
-	size_t tests = 0, enough = 2, i, j;
-	double level;
-
-	json_array_foreach(regions, i, region) {
-		if (region_is_judged(region) && equal(text_member(region, "status"), "both"))
-			tests += comparison->metrics.count;
-	}
-	level = FALSE_ALARMS / (double)(tests ?: 1);
-	while (least_chance(enough, enough) > level)
-		enough++;
-	put_member(comparison->result, "significance_level", json_real(level));
-	put_member(comparison->result, "runs_needed", count_json(enough));
-	put_member(comparison->result, "noise",
-		   text_json(old + new == 2		    ? "unknown" :
-			     least_chance(old, new) > level ? "rough" :
-							      "judged"));
-	json_array_foreach(regions, i, region) {
-		json_array_foreach(json_object_get(comparison->result, "metrics"), j, metric) {
-			const char *name = text_member(metric, "name");
-
-			put_member(json_object_get(region, "metrics"), name,
-				   judge_metric(comparison, json_object_get(region, "path"), name,
-						level));
-		}
-	}
-}
-
-static double new_calls(const struct comparison *comparison, const json_t *region)
-{
-	return comparison->per_call ? number_member(region_metric(region, "calls"), "new") : 1;
-}
-
-static double difference(const json_t *entry)
-{
-	return number_member(entry, "new") - number_member(entry, "old");
-}
-
-/* A region is not blamed for what the regions inside it are blamed for. Those come later in the list. */
-static void find_inherited(struct comparison *comparison, size_t index, const char *metric)
-{
-	json_t *regions = json_object_get(comparison->result, "regions");
-	json_t *region = json_array_get(regions, index), *entry = region_metric(region, metric);
-	const char *judgement = text_member(entry, "judgement");
-	double own = difference(entry), sign = own > 0 ? 1 : -1;
-
-	if (!metric_adds_up(metric) || (!equal(judgement, "higher") && !equal(judgement, "lower")))
-		return;
-	for (size_t i = index + 1, end = regions_end(regions, index); i < end; i++) {
-		json_t *inner = json_array_get(regions, i), *its = region_metric(inner, metric);
-
-		if (!region_is_judged(inner) || !equal(text_member(its, "judgement"), judgement))
-			continue;
-		own -= difference(its) * new_calls(comparison, inner) /
-		       new_calls(comparison, region);
-		i = regions_end(regions, i) - 1;
-	}
-	if (sign * own <= comparison->limit * number_member(entry, "old"))
-		put_member(entry, "judgement", text_json("inherited"));
-}
-
-/* Returns how many regions have regressed. */
-static size_t blame(struct comparison *comparison)
-{
-	json_t *regions = json_object_get(comparison->result, "regions"), *region, *metric;
-	size_t count = 0, i, j;
-
-	json_array_foreach(regions, i, region) {
-		bool regressed = false, changed = false;
-
-		json_array_foreach(json_object_get(comparison->result, "metrics"), j, metric)
-			find_inherited(comparison, i, text_member(metric, "name"));
-		for (j = 0; region_is_judged(region) && j < comparison->metrics.count; j++) {
-			const char *judgement = text_member(
-				region_metric(region, comparison->metrics.list[j]), "judgement");
-
-			regressed |= equal(judgement, "higher");
-			changed |= regressed || equal(judgement, "lower");
-		}
-		put_member(region, "regressed", json_boolean(comparison->guards && regressed));
-		if (changed)
-			put_member(region, "causes", causes_json(comparison, i));
-		count += regressed;
-	}
-	return count;
-}
-
-int compare(struct comparison *comparison)
-{
-	static const char *const verdicts[] = { [EXIT_SUCCESS] = "pass",
-						[EXIT_REGRESSION] = "regression",
-						[EXIT_NO_VERDICT] = "unknown" };
-	json_t *result = comparison->result = json_object();
-	int status = EXIT_SUCCESS;
-	enum obstacle worst;
-	size_t regressions;
-
-	comparison->per_call = comparison->sides[OLD].has_calls && comparison->sides[NEW].has_calls;
-	put_member(result, "format", count_json(JSON_FORMAT));
-	put_member(result, "version", text_json(perfgate_version()));
-	put_member(result, "verdict", json_null());
-	put_member(result, "limit_percent", number_json(rint(1e8 * comparison->limit) / 1e6));
-	for (int age = 0; age < NR_AGES; age++)
-		put_member(result, age_name(age),
-			   json_pack("{s:o, s:i}", "path", text_json(comparison->sides[age].path),
-				     "runs", (int)json_array_size(comparison->sides[age].reports)));
+	free_outcome(outcome);
+	*outcome = (struct outcome){ .per_call = !comparison->sides[OLD].lacks_calls &&
+						 !comparison->sides[NEW].lacks_calls };
 	choose_metrics(comparison);
 	list_regions(comparison);
-	judge_regions(comparison);
-	regressions = blame(comparison);
-	worst = remarks_add(comparison);
-	if (!comparison->guards)
-		return status;
-	if (regressions && worst != SPOILED)
-		status = EXIT_REGRESSION;
-	else if (worst != NO_OBSTACLE)
-		status = EXIT_NO_VERDICT;
-	put_member(result, "verdict", text_json(verdicts[status]));
-	return status;
+	judge_regions(comparison, share * RISK);
+	remarks_add(comparison);
+	if (comparison->guards && outcome->regressions && outcome->worst != SPOILED)
+		outcome->status = EXIT_REGRESSION;
+	else if (comparison->guards && outcome->worst)
+		outcome->status = EXIT_NO_VERDICT;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	free_outcome(&comparison->outcome);
+	for (int age = 0; age < NR_AGES; age++) {
+		side_free(&comparison->sides[age]);
+		side_free(&comparison->profiles[age]);
+	}
+	words_free(&comparison->metrics);
+	words_free(&comparison->regions);
+	words_free(&comparison->allowed);
 }

@@ -4,7 +4,11 @@
 
 #include "diff/comparison.h"
 
-/* Makes the result, once the sides are loaded. Exits if a metric or region is in neither. Returns the exit status. */
-int compare(struct comparison *comparison);
+/*
+ * Replaces the outcome, which lasts until a side gains a run. share is the part of RISK that this look
+ * at the runs may spend. Exits if a metric or region is in neither side.
+ */
+void compare(struct comparison *comparison, double share);
+void comparison_free(struct comparison *comparison);
 
 #endif

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* A comparison as a comment on a pull request: the verdict first, and short enough to be taken. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "diff/phrases.h"
 #include "diff/print.h"
 #include "util/escape.h"
-#include "util/util.h"
 
 #define MOST_LINES 40
 #define MOST_CAUSES 20
@@ -15,31 +13,27 @@
 static size_t printed;
 
 /* In a code span nothing is a link, a mention or HTML. Only these two could end the span or its cell. */
-static void print_code(const char *text)
+static void print_code(const char *before, const char *text)
 {
 	char *safe = escaped(text, "`|");
 
-	printed += printf("`%s`", *safe ? safe : " ");
+	printed += printf("%s`%s`", before, *safe ? safe : " ");
 	free(safe);
 }
 
-static void print_path(const json_t *region)
+static void print_path(const char *before, const struct region *region)
 {
-	json_t *name;
-	size_t i;
-
-	json_array_foreach(json_object_get(region, "path"), i, name) {
-		printed += printf("%s", i ? " > " : "");
-		print_code(json_string_value(name));
-	}
+	for (size_t i = 0; i < region->path->count; i++)
+		print_code(i ? " > " : before, region->path->list[i]);
 }
 
-static void print_cells(const json_t *result, const json_t *metric, const json_t *region)
+static void print_cells(const struct comparison *comparison, const struct metric *metric,
+			const struct region *region)
 {
-	struct words cells = phrase_cells(result, metric, region);
+	struct words cells = phrase_cells(comparison, metric, region);
 
 	for (size_t i = 0; i < cells.count; i++) {
-		if (i != COLUMN_CHANCE || !equal(text_member(result, "noise"), "unknown"))
+		if (column_is_shown(comparison, i))
 			printed +=
 				printf(equal(cells.list[i], "REGRESSION") ? " | **%s**" : " | %s",
 				       cells.list[i]);
@@ -48,119 +42,107 @@ static void print_cells(const json_t *result, const json_t *metric, const json_t
 	words_free(&cells);
 }
 
-/* If there are too many lines, regressions come first, and then other news. */
-static int urgency(const json_t *metric, const json_t *region)
+static void print_table(const struct comparison *comparison, const struct metric *metric)
 {
-	return line_has_news(metric, region) + json_is_true(json_object_get(region, "regressed"));
-}
+	const struct region **lines = table_lines(comparison, metric, MOST_LINES);
+	size_t count = arrlenu(comparison->outcome.regions), shown = 0;
 
-static void print_table(const json_t *result, const json_t *metric)
-{
-	json_t *regions = json_object_get(result, "regions"), *region;
-	size_t count = json_array_size(regions), shown = 0, i;
-
-	fputs("\n| ", stdout);
-	print_code(text_member(metric, "name"));
-	fputs(phrase_basis(metric), stdout);
-	print_cells(result, metric, NULL);
+	print_code("\n| ", metric->name);
+	fputs(phrase_basis(comparison, metric), stdout);
+	print_cells(comparison, metric, NULL);
 	printf("|---|--:|--:|--:|%s---|\n",
-	       equal(text_member(result, "noise"), "unknown") ? "" : "--:|");
-	for (int wanted = count > MOST_LINES ? 2 : 0; wanted >= 0; wanted--) {
-		json_array_foreach(regions, i, region) {
-			if (shown == MOST_LINES || printed > MOST_BYTES ||
-			    (count > MOST_LINES && urgency(metric, region) != wanted))
-				continue;
-			fputs("| ", stdout);
-			print_path(region);
-			print_cells(result, metric, region);
-			shown++;
-		}
+	       column_is_shown(comparison, COLUMN_INTERVAL) ? "--:|" : "");
+	for (; shown < arrlenu(lines) && printed <= MOST_BYTES; shown++) {
+		print_path("| ", lines[shown]);
+		print_cells(comparison, metric, lines[shown]);
 	}
 	if (shown < count)
 		printf("\nThe text and the JSON have %zu more.\n", count - shown);
+	arrfree(lines);
 }
 
 /* Returns how many there are. */
-static size_t print_tables(const json_t *result, bool judged, const char *opening)
+static size_t print_tables(const struct comparison *comparison, bool judged, const char *opening)
 {
-	size_t count = 0, i;
-	json_t *metric;
+	size_t count = 0;
 
-	json_array_foreach(json_object_get(result, "metrics"), i, metric) {
-		if (json_is_true(json_object_get(metric, "judged")) != judged ||
-		    !metric_has_table(result, metric))
+	for_each(metric, comparison->outcome.metrics) {
+		if ((metric->role != SHOWN) != judged || !metric_has_table(comparison, metric))
 			continue;
 		fputs(count++ ? "" : opening, stdout);
-		print_table(result, metric);
+		print_table(comparison, metric);
 	}
 	return count;
 }
 
-static void print_causes(const json_t *region)
+static void print_causes(const struct region *region)
 {
-	json_t *cause;
-	size_t i;
-
-	fputs("\nWhat changed in ", stdout);
-	print_path(region);
+	print_path("\nWhat changed in ", region);
 	puts(":\n");
-	json_array_foreach(json_object_get(region, "causes"), i, cause) {
-		char *difference = phrase_difference(cause);
+	for_each(cause, region->causes) {
+		char *difference = phrase_difference(cause), *line = phrase_line(cause);
 
 		printf("- %s ", difference);
-		if (text_member(cause, "name")) {
-			print_code(text_member(cause, "metric"));
-			fputs(" in ", stdout);
-			print_code(text_member(cause, "name"));
+		if (cause->name) {
+			print_code("", cause->metric);
+			print_code(" in ", cause->name);
 		} else {
-			fputs(text_member(cause, "kind"), stdout);
+			fputs(cause->kind, stdout);
 		}
-		puts(json_is_true(json_object_get(cause, "certain")) ? "" :
-								       ", " WITHIN_SAMPLES_NOISE);
+		if (line)
+			print_code(", most at ", line);
+		puts(cause->certain ? "" : ", " MAY_BE_NOISE);
 		free(difference);
+		free(line);
 	}
 }
 
-static void print_remarks(const json_t *list, const char *heading)
+static void print_remarks(const struct outcome *outcome, bool obstacles)
 {
-	json_t *remark;
-	size_t i;
+	size_t count = 0;
 
-	if (json_array_size(list))
-		printf("\n%s\n\n", heading);
-	json_array_foreach(list, i, remark) {
-		fputs("- ", stdout);
-		print_code(text_member(remark, "id"));
-		fputs(": ", stdout);
-		print_code(text_member(remark, "message"));
+	for_each(remark, outcome->remarks) {
+		if (!remark->obstacle == obstacles)
+			continue;
+		if (!count++)
+			printf("\n%s\n\n", obstacles ? "**Obstacles**" : "Notes:");
+		print_code("- ", remark->id);
+		print_code(": ", remark->message);
 		putchar('\n');
 	}
 }
 
-void print_diff_as_markdown(json_t *result)
+/* The first sentence is the heading. */
+static void print_verdict(const struct comparison *comparison)
 {
-	char *verdict = phrase_verdict(result);
-	size_t explained = 0, i;
-	json_t *region;
+	char *verdict = phrase_verdict(comparison) ?: formatted("Changes by region");
+	const char *rest = strstr(verdict, ". ");
 
-	printf("### %s\n\n", verdict ?: "Changes by region");
+	if (rest)
+		printf("### %.*s\n\n%s\n\n", (int)(rest + 1 - verdict), verdict, rest + 2);
+	else
+		printf("### %s\n\n", verdict);
+	free(verdict);
+}
+
+void print_diff_as_markdown(const struct comparison *comparison)
+{
+	size_t explained = 0;
+
+	print_verdict(comparison);
 	for (int age = 0; age < NR_AGES; age++) {
-		const json_t *side = json_object_get(result, age_name(age));
-		unsigned int runs = (unsigned int)number_member(side, "runs");
+		size_t runs = arrlenu(comparison->sides[age].runs);
 
-		fputs(age == OLD ? "From " : " to ", stdout);
-		print_code(text_member(side, "path"));
-		printf(" (%u run%s)%s", runs, plural(runs), age == OLD ? "" : ".\n");
+		print_code(age == OLD ? "From " : " to ", comparison->sides[age].path);
+		printf(" (%zu run%s)%s", runs, plural(runs), age == OLD ? "" : ".\n");
 	}
-	print_remarks(json_object_get(result, "obstacles"), "**Obstacles**");
-	print_tables(result, true, "");
-	json_array_foreach(json_object_get(result, "regions"), i, region) {
-		if (json_array_size(json_object_get(region, "causes")) && printed < MOST_BYTES &&
-		    explained++ < MOST_CAUSES)
+	print_remarks(&comparison->outcome, true);
+	print_tables(comparison, true, "");
+	for_each(region, comparison->outcome.regions) {
+		if (region->causes && printed < MOST_BYTES && explained++ < MOST_CAUSES)
 			print_causes(region);
 	}
-	print_remarks(json_object_get(result, "notes"), "Notes:");
-	if (print_tables(result, false, "\n<details><summary>Other metrics</summary>\n"))
+	print_remarks(&comparison->outcome, false);
+	if (print_tables(comparison, false, "\n<details><summary>Other metrics</summary>\n"))
 		puts("\n</details>");
-	free(verdict);
 }

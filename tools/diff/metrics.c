@@ -16,10 +16,14 @@ static bool is_percentile(const char *metric)
 	return false;
 }
 
-static bool is_wait(const char *metric)
+bool metric_is_wait(const char *metric)
 {
-	return equal(metric, wait_name(PERFGATE_WAIT_BLOCKED)) ||
-	       equal(metric, wait_name(PERFGATE_WAIT_PREEMPTED));
+	return equal(metric, "blocked") || equal(metric, "preempted");
+}
+
+static bool is_part_of_time(const char *metric)
+{
+	return metric_is_wait(metric) || equal(metric, "net") || equal(metric, "running");
 }
 
 bool metric_adds_up(const char *metric)
@@ -29,35 +33,29 @@ bool metric_adds_up(const char *metric)
 
 bool metric_is_time(const char *metric)
 {
-	return equal(metric, "time") || is_percentile(metric) || is_wait(metric) ||
+	return equal(metric, "time") || is_percentile(metric) || is_part_of_time(metric) ||
 	       counter_is_clock(metric) || ends_with(metric, "_time");
 }
 
 bool metric_is_usual(const char *metric)
 {
-	return metric_adds_up(metric) && !is_wait(metric);
+	return metric_adds_up(metric) && !is_part_of_time(metric);
+}
+
+static int place_of(const char *metric)
+{
+	return equal(metric, "calls") - equal(metric, "time") - 2 * equal(metric, "net");
 }
 
 static int compare_metrics(const void *a, const void *b)
 {
 	const char *left = *(const char *const *)a, *right = *(const char *const *)b;
 
-	return equal(right, "time") - equal(left, "time")	    ?:
-		       equal(left, "calls") - equal(right, "calls") ?:
-								      strcmp(left, right);
+	return place_of(left) - place_of(right) ?: strcmp(left, right);
 }
 
-json_t *metrics_in_order(json_t *set)
+void metrics_sort(struct words *metrics)
 {
-	char **names = allocated(calloc(json_object_size(set) + 1, sizeof(char *)));
-	json_t *list, *value;
-	const char *name;
-	size_t count = 0;
-
-	json_object_foreach(set, name, value)
-		names[count++] = (char *)name;
-	qsort((void *)names, count, sizeof(char *), compare_metrics);
-	list = words_json(names);
-	free((void *)names);
-	return list;
+	if (metrics->count)
+		qsort((void *)metrics->list, metrics->count, sizeof(char *), compare_metrics);
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Puts the figures of a result into words. */
+/* Puts the figures of an outcome into words. */
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
+#include "diff/judge.h"
 #include "diff/phrases.h"
-#include "util/util.h"
 
-static char *amount_text(double amount, const char *metric)
+char *phrase_amount(double amount, const char *metric)
 {
 	static const char *const prefixes[] = { "", " k", " M", " G", " T" };
 	size_t prefix = 0;
@@ -28,121 +28,186 @@ static void add_cell(struct words *cells, char *text)
 	free(text);
 }
 
-static const char *remark_on(const json_t *metric, const json_t *region, const json_t *entry)
+static const char *remark_on(const struct comparison *comparison, const struct metric *metric,
+			     const struct region *region)
 {
-	const char *judgement = text_member(entry, "judgement");
+	const struct change *change = change_of(&comparison->outcome, region, metric);
 
-	if (!equal(text_member(region, "status"), "both"))
-		return text_member(region, "status");
-	if (equal(judgement, "higher") && json_is_true(json_object_get(region, "regressed")) &&
-	    json_is_true(json_object_get(metric, "judged")))
-		return "REGRESSION";
-	if (equal(judgement, "inherited"))
+	if (!region_is_in_both(region))
+		return region->sides[OLD] ? "gone" : "new";
+	switch (change->judgement) {
+	case HIGHER:
+		return region->regressed && metric->role ? "REGRESSION" : "higher";
+	case LOWER:
+		return "lower";
+	case INHERITED:
 		return "from a region inside";
-	if (equal(judgement, "noise"))
-		return "within the noise";
-	return !judgement || equal(judgement, "within") ? "" : judgement;
+	case NOISE:
+		if (comparison->guards && change_is_in_doubt(comparison, region, metric))
+			return "cannot tell";
+		return fabs(change->estimate) > comparison->limit ? "within the noise" : "";
+	default:
+		return "";
+	}
 }
 
-struct words phrase_cells(const json_t *result, const json_t *metric, const json_t *region)
+static char *percent_text(double share)
 {
-	const char *name = text_member(metric, "name");
-	const json_t *entry = region_metric(region, name);
-	double change = number_member(entry, "change_percent"), chance = number_member(entry, "p");
+	return formatted(!share ? "0" : fabs(share) < 9.9995 ? "%+.1f%%" : "%+.0f%%", 100 * share);
+}
+
+static char *interval_text(const struct change *change)
+{
+	bool has_low = change->low > -1 && isfinite(change->low), has_high = isfinite(change->high);
+	char *low = percent_text(change->low), *high = percent_text(change->high);
+	char *text = has_low && has_high ? formatted("%s to %s", low, high) :
+		     has_low		 ? formatted("%s or more", low) :
+		     has_high		 ? formatted("%s or less", high) :
+					   formatted("%s", "");
+
+	free(low);
+	free(high);
+	return text;
+}
+
+struct words phrase_cells(const struct comparison *comparison, const struct metric *metric,
+			  const struct region *region)
+{
+	const struct change *change;
 	struct words cells = { 0 };
 
 	if (!region) {
-		words_add_until(
-			&cells,
-			(char *[]){ "old", "new", "change",
-				    equal(text_member(result, "noise"), "unknown") ? "" : "p", "",
-				    NULL },
-			NULL);
+		words_add_until(&cells, (char *[]){ "old", "new", "change", "interval", "", NULL },
+				NULL);
 		return cells;
 	}
+	change = change_of(&comparison->outcome, region, metric);
 	for (int age = 0; age < NR_AGES; age++)
-		add_cell(&cells, amount_text(number_member(entry, age_name(age)), name));
-	if (isnan(change))
-		words_add(&cells, text_member(entry, "judgement") ? "from 0" : "");
-	else
-		add_cell(&cells, formatted(change ? "%+.1f%%" : "0", change));
-	add_cell(&cells, isnan(chance) ? formatted("%s", "") :
-					 formatted(chance < 0.001 ? "%.0e" : "%.3f", chance));
-	words_add(&cells, remark_on(metric, region, entry));
+		add_cell(&cells, phrase_amount(change->medians[age], metric->name));
+	if (change->judgement) {
+		add_cell(&cells, isinf(change->estimate) ? formatted("from 0") :
+							   percent_text(change->estimate));
+		add_cell(&cells, interval_text(change));
+	} else {
+		words_add(&cells, "");
+		words_add(&cells, "");
+	}
+	words_add(&cells, remark_on(comparison, metric, region));
 	return cells;
 }
 
-bool line_has_news(const json_t *metric, const json_t *region)
+bool column_is_shown(const struct comparison *comparison, size_t column)
 {
-	return *remark_on(metric, region, region_metric(region, text_member(metric, "name")));
+	return column != COLUMN_INTERVAL || !has_one_run_a_side(comparison);
 }
 
-/* Calls are shown only if they matter. */
-bool metric_has_table(const json_t *result, const json_t *metric)
+/* Calls are shown only if they differ, and the whole time only if it tells more than the net time. */
+bool metric_has_table(const struct comparison *comparison, const struct metric *metric)
 {
-	json_t *region;
-	size_t i;
+	const struct outcome *outcome = &comparison->outcome;
 
-	if (!equal(text_member(metric, "name"), "calls") ||
-	    json_is_true(json_object_get(metric, "judged")))
+	if (metric->role == JUDGED || (metric->role == SHOWN && !equal(metric->name, "calls")))
 		return true;
-	json_array_foreach(json_object_get(result, "regions"), i, region) {
-		if (fabs(number_member(region_metric(region, "calls"), "change_percent")) > 0)
+	for_each(region, outcome->regions) {
+		const struct change *change = change_of(outcome, region, metric);
+
+		if (metric->role == SHOWN ?
+			    change->judgement && change->estimate :
+			    region->changed == metric ||
+				    (!outcome->regressions &&
+				     change_is_in_doubt(comparison, region, metric)))
 			return true;
 	}
 	return false;
 }
 
-const char *phrase_basis(const json_t *metric)
+const struct region **table_lines(const struct comparison *comparison, const struct metric *metric,
+				  size_t most)
 {
-	const char *name = text_member(metric, "name");
+	bool all_fit = arrlenu(comparison->outcome.regions) <= most;
+	const struct region **lines = NULL;
 
-	if (json_is_true(json_object_get(metric, "per_call")))
-		return " per call";
-	return metric_adds_up(name) || equal(name, "calls") ? " per run" : " of the calls";
+	for (int wanted = all_fit ? 0 : 2; wanted >= 0; wanted--) {
+		for_each(region, comparison->outcome.regions) {
+			int urgency =
+				region->regressed ? 2 : !!*remark_on(comparison, metric, region);
+
+			if (all_fit || (urgency == wanted && arrlenu(lines) < most))
+				arrput(lines, region);
+		}
+	}
+	return lines;
 }
 
-char *phrase_difference(const json_t *cause)
+const char *phrase_basis(const struct comparison *comparison, const struct metric *metric)
 {
-	double difference = number_member(cause, "new") - number_member(cause, "old");
-	char *amount = amount_text(difference, text_member(cause, "metric"));
+	bool per_call = comparison->outcome.per_call;
+
+	if (equal(metric->name, "net") || equal(metric->name, "running"))
+		return per_call ? " time per call" : " time per run";
+	if (metric_adds_up(metric->name))
+		return per_call ? " per call" : " per run";
+	return equal(metric->name, "calls") ? " per run" : " of the calls";
+}
+
+char *phrase_difference(const struct cause *cause)
+{
+	double difference = cause->amounts[NEW] - cause->amounts[OLD];
+	char *amount = phrase_amount(difference, cause->metric);
 	char *text = formatted("%s%s", difference > 0 ? "+" : "", amount);
 
 	free(amount);
 	return text;
 }
 
-char *phrase_verdict(const json_t *result)
+char *phrase_line(const struct cause *cause)
 {
-	const char *verdict = text_member(result, "verdict");
-	double limit = number_member(result, "limit_percent");
-	size_t regressed = 0, noisy = 0, i, j;
-	json_t *region, *metric;
+	if (!cause->source)
+		return NULL;
+	return formatted("%s:%u%s%s", basename(cause->source), cause->line,
+			 cause->inlined ? ", in " : "", cause->inlined ?: "");
+}
 
-	json_array_foreach(json_object_get(result, "regions"), i, region) {
-		bool in_noise = false;
+static char *doubt_text(const struct comparison *comparison)
+{
+	const struct doubt *doubt = &comparison->outcome.doubt;
+	char *reach = isfinite(doubt->detectable) ?
+			      formatted("The smallest that they could have shown is %.1f%%",
+					100 * doubt->detectable) :
+			      formatted("They are too few to show a rise of any size");
+	char *text = formatted(
+		"No verdict: the runs cannot tell whether %zu region%s rose by more than %g%%. %s. It takes about %zu more run%s a side%s.",
+		doubt->regions, plural(doubt->regions), 100 * comparison->limit, reach,
+		doubt->more_runs, plural(doubt->more_runs),
+		comparison->is_live ? ": raise --max-time" :
+				      ", which perfgate compare makes by itself");
 
-		regressed += json_is_true(json_object_get(region, "regressed"));
-		json_array_foreach(json_object_get(result, "metrics"), j, metric) {
-			json_t *entry = region_metric(region, text_member(metric, "name"));
+	free(reach);
+	return text;
+}
 
-			in_noise |= json_is_true(json_object_get(metric, "judged")) &&
-				    equal(text_member(entry, "judgement"), "noise") &&
-				    number_member(entry, "new") > number_member(entry, "old");
-		}
-		noisy += in_noise && region_is_judged(region);
+char *phrase_verdict(const struct comparison *comparison)
+{
+	const struct outcome *outcome = &comparison->outcome;
+	double limit = 100 * comparison->limit;
+
+	if (!comparison->guards)
+		return NULL;
+	if (outcome->status == EXIT_REGRESSION)
+		return formatted("Regression: %zu region%s rose by more than %g%%.",
+				 outcome->regressions, plural(outcome->regressions), limit);
+	for_each(remark, outcome->remarks) {
+		if (remark->obstacle && !equal(remark->id, "noise"))
+			return formatted(
+				"No verdict: remove each obstacle, or accept it with --allow=ID.");
 	}
-	if (equal(verdict, "regression"))
-		return formatted("Regression: %zu region%s rose by more than %g%%.", regressed,
-				 plural(regressed), limit);
-	if (equal(verdict, "pass") && noisy)
+	if (outcome->status)
+		return doubt_text(comparison);
+	if (outcome->doubt.regions ||
+	    (outcome->few_runs && words_have(&comparison->allowed, "noise")))
 		return formatted(
-			"Pass: %zu region%s rose by more than %g%%, but within the noise. More runs would tell.",
-			noisy, plural(noisy), limit);
-	if (equal(verdict, "pass"))
-		return formatted("Pass: no judged region rose by more than %g%%.", limit);
-	return verdict ?
-		       formatted(
-			       "No verdict: remove each obstacle, or accept it with --allow=ID.") :
-		       NULL;
+			"Pass, with --allow=noise: a rise of more than %g%% was not shown, but is not ruled out.",
+			limit);
+	return formatted("Pass: a rise of more than %g%% is ruled out in every judged region.",
+			 limit);
 }

@@ -4,33 +4,42 @@
 
 #include "diff/comparison.h"
 
-/* The pieces that the text and the Markdown of a result share. The caller frees each char *. */
+/* The pieces that the text, the Markdown and the page share. The caller frees each char *. */
 
 enum column {
 	COLUMN_OLD,
 	COLUMN_NEW,
 	COLUMN_CHANGE,
-	COLUMN_CHANCE,
+	COLUMN_INTERVAL,
 	COLUMN_REMARK,
 	NR_COLUMNS,
 };
 
 /* The cells of a region's line in the table of a metric; or, without a region, their headings. */
-struct words phrase_cells(const json_t *result, const json_t *metric, const json_t *region);
+struct words phrase_cells(const struct comparison *comparison, const struct metric *metric,
+			  const struct region *region);
+bool column_is_shown(const struct comparison *comparison, size_t column);
+bool metric_has_table(const struct comparison *comparison, const struct metric *metric);
 
-/* Whether a metric has a table; and whether a region's line in it has any news. */
-bool metric_has_table(const json_t *result, const json_t *metric);
-bool line_has_news(const json_t *metric, const json_t *region);
+/* An array of the regions in a table. If there are too many, regressions come first, and then other news. */
+const struct region **table_lines(const struct comparison *comparison, const struct metric *metric,
+				  size_t most);
 
 /* What follows a metric's name: " per call", or the like. */
-const char *phrase_basis(const json_t *metric);
+const char *phrase_basis(const struct comparison *comparison, const struct metric *metric);
+
+/* As "80.0 us". */
+char *phrase_amount(double amount, const char *metric);
 
 /* As "+80.0 us". */
-char *phrase_difference(const json_t *cause);
+char *phrase_difference(const struct cause *cause);
 
-/* One sentence, with no name in it. NULL without --fail-above. */
-char *phrase_verdict(const json_t *result);
+/* As "parse.c:42", or "parse.c:42, in hash". It is not escaped. NULL if the line is not known. */
+char *phrase_line(const struct cause *cause);
 
-#define WITHIN_SAMPLES_NOISE "within the noise of the samples"
+/* With no name in it. NULL if no verdict was wanted. */
+char *phrase_verdict(const struct comparison *comparison);
+
+#define MAY_BE_NOISE "which may be noise"
 
 #endif

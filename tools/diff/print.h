@@ -2,11 +2,14 @@
 #ifndef TOOLS_DIFF_PRINT_H
 #define TOOLS_DIFF_PRINT_H
 
-#include "util/json.h"
+#include "diff/comparison.h"
 
-/* Each prints the result of a comparison to stdout. */
-void print_diff_as_text(json_t *result);
-void print_diff_as_markdown(json_t *result);
-void print_diff_as_json(json_t *result);
+/* Each prints the outcome of a comparison to stdout. */
+void print_diff_as_text(const struct comparison *comparison);
+void print_diff_as_markdown(const struct comparison *comparison);
+void print_diff_as_json(const struct comparison *comparison);
+
+/* The sides that have the samples need their stacks for this one. */
+void print_diff_as_page(const struct comparison *comparison);
 
 #endif

@@ -4,13 +4,10 @@
 
 #include "diff/comparison.h"
 
-enum obstacle {
-	NO_OBSTACLE,
-	INCOMPLETE, /* something could not be compared, so there can be no pass */
-	SPOILED, /* the numbers may be wrong, so there can be no verdict */
-};
+/* Adds the obstacles and notes to an outcome whose regions have been judged. */
+void remarks_add(struct comparison *comparison);
 
-/* Adds "obstacles" and "notes" to a result that has its regions. Returns the worst obstacle. */
-enum obstacle remarks_add(struct comparison *comparison);
+/* Adds the notes on profiles that were made after the verdict. trouble is why they name no cause, or NULL. */
+void remarks_add_on_profiles(struct comparison *comparison, const char *trouble);
 
 #endif

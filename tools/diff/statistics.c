@@ -20,6 +20,7 @@ void values_add(struct values *values, double value)
 {
 	size_t at = values->count++;
 
+	values->by_run[at] = value;
 	for (; at && values->list[at - 1] > value; at--)
 		values->list[at] = values->list[at - 1];
 	values->list[at] = value;
@@ -110,18 +111,4 @@ double chance_of_difference(const struct values *a, const struct values *b)
 		return 1;
 	return fmin(1, ranking.count <= MOST_EXACT ? exact_chance(&ranking, seen) :
 						     normal_chance(&ranking, seen));
-}
-
-double least_chance(size_t a, size_t b)
-{
-	double chance = 2;
-
-	for (size_t i = 1; i <= a; i++)
-		chance *= (double)i / (double)(b + i);
-	if (a + b > MOST_EXACT) {
-		double product = (double)(a * b);
-
-		chance = erfc((product - 1) / sqrt(2 * product * (double)(a + b + 1) / 3));
-	}
-	return fmin(chance, 1);
 }

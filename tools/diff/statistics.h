@@ -2,13 +2,15 @@
 #ifndef TOOLS_DIFF_STATISTICS_H
 #define TOOLS_DIFF_STATISTICS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define MOST_RUNS 1000
 
-/* One value from each run that has it, in rising order. */
+/* One value from each run that has it. */
 struct values {
-	double list[MOST_RUNS];
+	double list[MOST_RUNS]; /* in rising order */
+	double by_run[MOST_RUNS];
 	size_t count;
 };
 
@@ -19,8 +21,5 @@ double values_median(const struct values *values);
 
 /* Mann and Whitney's test: how often chance alone would set the two so far apart, in either direction. */
 double chance_of_difference(const struct values *a, const struct values *b);
-
-/* Its result when every value of one side is below all of the other's. */
-double least_chance(size_t a, size_t b);
 
 #endif

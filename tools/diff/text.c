@@ -1,139 +1,117 @@
 // SPDX-License-Identifier: MIT
 /* A comparison for a terminal: a table for each metric, the causes, the remarks and the verdict. */
-#include <stdlib.h>
-
 #include "diff/phrases.h"
 #include "diff/print.h"
 #include "util/escape.h"
-#include "util/util.h"
+#include "util/table.h"
 
-/* Without a region, the heading. The caller frees it. */
-static char *label_of(const json_t *metric, const json_t *region)
+#define NUMBER_WIDTH 8
+
+static void print_table(const struct comparison *comparison, const struct metric *metric)
 {
-	size_t level = region_depth(region) - 1;
-	const json_t *last = json_array_get(json_object_get(region, "path"), level);
-	char *name = escaped(region ? json_string_value(last) : text_member(metric, "name"), "");
-	char *label = region ? formatted("%*s%s", 2 * (int)level, "", name) :
-			       formatted("%s%s", name, phrase_basis(metric));
+	struct words cells = phrase_cells(comparison, metric, NULL);
+	char *name = escaped(metric->name, "");
+	char *heading = formatted("%s%s", name, phrase_basis(comparison, metric));
+	struct table *table = table_new("  ");
 
-	free(name);
-	return label;
-}
-
-static void print_line(const json_t *result, const json_t *metric, const json_t *region, int width)
-{
-	struct words cells = phrase_cells(result, metric, region);
-	char *label = label_of(metric, region);
-	size_t count = NR_COLUMNS;
-
-	while (!*cells.list[count - 1])
-		count--;
-	printf("%s%*s", label, width - escaped_width(label), "");
-	for (size_t i = 0; i < count; i++) {
-		if (i == COLUMN_REMARK)
-			printf("  %s", cells.list[i]);
-		else if (i != COLUMN_CHANCE)
-			printf(" %9s", cells.list[i]);
-		else if (!equal(text_member(result, "noise"), "unknown"))
-			printf(" %6s", cells.list[i]);
+	table_column(table, heading, ALIGN_LEFT, 0);
+	for (size_t i = 0; i < NR_COLUMNS; i++) {
+		if (column_is_shown(comparison, i))
+			table_column(table, cells.list[i],
+				     i == COLUMN_REMARK ? ALIGN_LEFT : ALIGN_RIGHT, NUMBER_WIDTH);
+	}
+	for_each(region, comparison->outcome.regions) {
+		free(name);
+		words_free(&cells);
+		name = escaped(region_name(region), "");
+		cells = phrase_cells(comparison, metric, region);
+		table_cell(table, "%*s%s", 2 * (int)(region->path->count - 1), "", name);
+		for (size_t i = 0; i < NR_COLUMNS; i++) {
+			if (column_is_shown(comparison, i))
+				table_cell(table, "%s", cells.list[i]);
+		}
 	}
 	putchar('\n');
-	free(label);
+	table_print_and_free(table, stdout);
 	words_free(&cells);
+	free(heading);
+	free(name);
 }
 
-static void print_table(const json_t *result, const json_t *metric)
+static void print_after(const char *words, const char *text)
 {
-	const json_t *regions = json_object_get(result, "regions");
-	int width = 0;
-
-	/* Past the last there is no region, which gives the heading. */
-	for (size_t i = 0; i <= json_array_size(regions); i++) {
-		char *label = label_of(metric, json_array_get(regions, i));
-
-		width = escaped_width(label) > width ? escaped_width(label) : width;
-		free(label);
-	}
-	putchar('\n');
-	print_line(result, metric, NULL, width);
-	for (size_t i = 0; i < json_array_size(regions); i++)
-		print_line(result, metric, json_array_get(regions, i), width);
+	fputs(words, stdout);
+	print_escaped(stdout, text, "");
 }
 
-static void print_cause(const json_t *cause)
+static void print_cause(const struct cause *cause)
 {
-	char *difference = phrase_difference(cause);
+	char *difference = phrase_difference(cause), *line = phrase_line(cause);
 
-	printf("%12s  ", difference);
-	if (text_member(cause, "name")) {
-		print_escaped(stdout, text_member(cause, "metric"), "");
-		fputs(" in ", stdout);
-		print_escaped(stdout, text_member(cause, "name"), "");
-		fputs(" (", stdout);
-		print_escaped(stdout, text_member(cause, "file"), "");
+	printf("%12s", difference);
+	print_after("  ", cause->name ? cause->metric : cause->kind);
+	if (cause->name) {
+		print_after(" in ", cause->name);
+		print_after(" (", cause->file);
 		putchar(')');
-	} else {
-		fputs(text_member(cause, "kind"), stdout);
 	}
-	puts(json_is_true(json_object_get(cause, "certain")) ? "" : ", " WITHIN_SAMPLES_NOISE);
+	if (line)
+		print_after(", most at ", line);
+	puts(cause->certain ? "" : ", " MAY_BE_NOISE);
 	free(difference);
+	free(line);
 }
 
-static void print_causes(const json_t *region)
+static void print_causes(const struct region *region)
 {
-	json_t *causes = json_object_get(region, "causes"), *cause;
-	char *path = path_text(json_object_get(region, "path"));
-	size_t i;
+	char *path = path_text(region->path);
 
-	if (json_array_size(causes))
-		printf("\nWhat changed in %s:\n", path);
-	json_array_foreach(causes, i, cause)
+	printf("\nWhat changed in %s:\n", path);
+	for_each(cause, region->causes)
 		print_cause(cause);
 	free(path);
 }
 
-static void print_remarks(const json_t *list, const char *kind)
+static void print_remarks(const struct outcome *outcome, bool obstacles)
 {
-	json_t *remark;
-	size_t i;
+	size_t count = 0;
 
-	json_array_foreach(list, i, remark) {
-		printf("%s%s (", i ? "" : "\n", kind);
-		print_escaped(stdout, text_member(remark, "id"), "");
-		fputs("): ", stdout);
-		print_escaped(stdout, text_member(remark, "message"), "");
-		putchar('\n');
+	for_each(remark, outcome->remarks) {
+		char *message;
+
+		if (!remark->obstacle == obstacles)
+			continue;
+		fputs(count++ ? "" : "\n", stdout);
+		print_after(obstacles ? "obstacle (" : "note (", remark->id);
+		message = printable(remark->message);
+		printf("): %s\n", message);
+		free(message);
 	}
 }
 
-void print_diff_as_text(json_t *result)
+void print_diff_as_text(const struct comparison *comparison)
 {
-	char *verdict = phrase_verdict(result);
-	json_t *item;
-	size_t i;
+	const struct outcome *outcome = &comparison->outcome;
+	char *verdict = phrase_verdict(comparison);
 
 	for (int age = 0; age < NR_AGES; age++) {
-		const json_t *side = json_object_get(result, age_name(age));
-		unsigned int runs = (unsigned int)number_member(side, "runs");
+		size_t runs = arrlenu(comparison->sides[age].runs);
 
-		printf("%s: ", age_name(age));
-		print_escaped(stdout, text_member(side, "path"), "");
-		printf(runs > 1 ? ", the median of %u runs\n" : "\n", runs);
+		fputs(age_name(age), stdout);
+		print_after(": ", comparison->sides[age].path);
+		printf(runs > 1 ? ", the median of %zu runs\n" : "\n", runs);
 	}
-	json_array_foreach(json_object_get(result, "metrics"), i, item) {
-		if (metric_has_table(result, item))
-			print_table(result, item);
+	for_each(metric, outcome->metrics) {
+		if (metric_has_table(comparison, metric))
+			print_table(comparison, metric);
 	}
-	json_array_foreach(json_object_get(result, "regions"), i, item)
-		print_causes(item);
-	print_remarks(json_object_get(result, "notes"), "note");
-	print_remarks(json_object_get(result, "obstacles"), "obstacle");
+	for_each(region, outcome->regions) {
+		if (region->causes)
+			print_causes(region);
+	}
+	print_remarks(outcome, false);
+	print_remarks(outcome, true);
 	if (verdict)
 		printf("\n%s\n", verdict);
 	free(verdict);
-}
-
-void print_diff_as_json(json_t *result)
-{
-	print_and_free_json(stdout, json_incref(result));
 }

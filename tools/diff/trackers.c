@@ -11,27 +11,24 @@ typedef void figure_taker(json_t *output, const struct side *runs, const char *r
 /* Takes the output over. */
 static void print_figures(json_t *output, const struct side *runs, figure_taker *take)
 {
-	json_t *metrics = metrics_in_order(runs->metrics), *region, *name;
+	struct words metrics = { 0 };
 	struct values values;
-	const char *key;
-	size_t i;
 
-	json_object_foreach(runs->regions, key, region) {
-		char *path = path_text(json_object_get(region, "path"));
+	words_add_until(&metrics, runs->metrics.list, NULL);
+	metrics_sort(&metrics);
+	for_each(region, runs->regions) {
+		char *path = path_text(&region->path);
 
-		json_array_foreach(metrics, i, name) {
-			const char *metric = json_string_value(name);
-
-			side_values(&values, json_object_get(region, "runs"), metric,
-				    runs->has_calls);
-			if (values.count && metric_is_usual(metric))
-				take(output, runs, path, metric, &values);
+		for (size_t i = 0; i < metrics.count; i++) {
+			side_values(&values, region, metrics.list[i], !runs->lacks_calls);
+			if (values.count && metric_is_usual(metrics.list[i]))
+				take(output, runs, path, metrics.list[i], &values);
 		}
 		free(path);
 	}
 	if (!json_array_size(output) && !json_object_size(output))
 		die("no region ran, so there is nothing to follow. See the warnings of the run");
-	json_decref(metrics);
+	words_free(&metrics);
 	print_and_free_json(stdout, output);
 }
 
@@ -44,15 +41,14 @@ static void take_for_github(json_t *output, const struct side *runs, const char 
 	put_member(entry, "name", json_sprintf("%s: %s", region, metric));
 	put_member(entry, "unit",
 		   json_sprintf("%s/%s", metric_is_time(metric) ? "ns" : "events",
-				runs->has_calls ? "call" : "run"));
+				runs->lacks_calls ? "run" : "call"));
 	put_member(entry, "value", number_json(values_median(values)));
 	if (count > 1)
 		put_member(entry, "range",
 			   json_sprintf("%.6g to %.6g", values->list[0], values->list[count - 1]));
 	put_member(entry, "extra",
 		   json_sprintf("%s%zu run%s%s", count > 1 ? "median of " : "", count,
-				plural(count),
-				json_array_size(runs->warnings) ? ", with warnings" : ""));
+				plural(count), runs->warnings ? ", with warnings" : ""));
 }
 
 /* Bencher has a measure named latency, in nanoseconds, and makes any other when it first meets it. */

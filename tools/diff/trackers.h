@@ -2,7 +2,7 @@
 #ifndef TOOLS_DIFF_TRACKERS_H
 #define TOOLS_DIFF_TRACKERS_H
 
-#include "diff/side.h"
+#include "diff/load.h"
 
 /* Each prints the medians of some runs, for a service that follows them from commit to commit. */
 void print_for_github_benchmark(const struct side *runs);

@@ -57,20 +57,6 @@ char *printable(const char *text)
 	return escape(text, "", false);
 }
 
-int escaped_width(const char *text)
-{
-	size_t room = strlen(text) + 1;
-	wchar_t *wide = allocated(calloc(room, sizeof(*wide)));
-	locale_t old = use_utf8();
-	int width;
-
-	mbstowcs(wide, text, room);
-	width = wcswidth(wide, room);
-	uselocale(old);
-	free(wide);
-	return width;
-}
-
 void print_escaped(FILE *file, const char *text, const char *also)
 {
 	char *safe = escaped(text, also);

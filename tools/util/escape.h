@@ -15,9 +15,6 @@ void print_escaped(FILE *file, const char *text, const char *also);
 /* The same, but backslashes stay, for text that has escaped parts. */
 char *printable(const char *text);
 
-/* The columns that a terminal gives to text from escaped(). */
-int escaped_width(const char *text);
-
 /* Two hexadecimal digits for each byte; and back, in place, which returns the number of bytes. */
 char *in_hexadecimal(const char *text);
 size_t from_hexadecimal(char *digits);
