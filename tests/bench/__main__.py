@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import native, reports
+from tests.bench import native, reports, verdicts
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -123,7 +123,12 @@ def main():
     parser.add_argument("--only", metavar="REGEX", help="count instructions for these rows only")
     parser.add_argument("--reports", action="store_true", help="time perfgate report, and no more")
     parser.add_argument("--native", action="store_true", help="time the recorder, and no more")
+    parser.add_argument("--verdicts", choices=verdicts.LOADS,
+                        help="try perfgate compare on this machine, and no more")
     args = parser.parse_args()
+    if args.verdicts:
+        print(*verdicts.tables(args.verdicts), sep="\n")
+        return
     rows = [row for row in ROWS if re.search(args.only or "", row.name)]
     if args.here:
         print(*table(rows, "nanoseconds", on_this_machine(rows)), sep="\n")
@@ -149,6 +154,7 @@ def main():
             footer = memory(guest)
         footer += native.table()
         footer += report_costs(kernel)
+        footer += verdicts.tables("add-load")
     print(*table(rows, "guest instructions", instructions), *footer, sep="\n")
 
 
