@@ -109,6 +109,7 @@ def test_bad_arguments_name_the_fix(host, argv, words):
 def test_workflow_in_the_manual_passes_actionlint_and_installs_what_the_build_needs(conda_tool):
     [workflow] = re.findall(r"```yaml\n(.*?)```", (SOURCE / "docs/diff.md").read_text(), re.S)
     call(conda_tool("actionlint") / "bin/actionlint", "-", input=workflow)
-    needed = re.search(r"\n\[build\]\n(.*?)\n\n", (SOURCE / "scripts/packages.txt").read_text(), re.S)
+    packages = (SOURCE / "scripts/packages.txt").read_text()
+    needed = re.search(r"\n\[build\]\n(.*?)\n\n", packages, re.S)
     assert set(needed[1].split()) - set(workflow.split()) - {"gcc", "libc6-dev", "python3"} == {
         "linux-perf"}

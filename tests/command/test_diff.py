@@ -17,7 +17,7 @@ GUARD = "--fail-above=5%"
 
 
 def run(times, calls=10, counters=None, waits=None, fastest=None, overhead=0, **more):
-    """times has the nanoseconds of a call for each path, spelt a>b. waits is (blocked, preempted)."""
+    """times has the nanoseconds of a call for each path, as a>b. waits is (blocked, preempted)."""
     def row(path, time):
         made = {"path": path.split(">"), "calls": calls,
                 "time_ns": {"total": round(time * calls), "self": 0, "overhead": overhead * calls},
