@@ -127,7 +127,8 @@ def main():
                         help="try perfgate compare on this machine, and no more")
     args = parser.parse_args()
     if args.verdicts:
-        print(*verdicts.tables(args.verdicts), sep="\n")
+        for line in verdicts.tables(args.verdicts):
+            print(line, flush=True)
         return
     rows = [row for row in ROWS if re.search(args.only or "", row.name)]
     if args.here:

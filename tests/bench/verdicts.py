@@ -19,7 +19,7 @@ LOADS = ("add-load", "already-busy")
 PERFGATE = BUILD / "bin/perfgate"
 RISE = 0.1
 TRIALS = 10
-RECORDED, RESAMPLES, RUNS = 60, 40, 20
+RECORDED, RESAMPLES, RUNS = 50, 20, 20
 METRICS = ("default", "time", "running", "p50", "min")
 TIMER_SLACK_NS = 50_000
 
@@ -125,15 +125,19 @@ def metrics_table(folder, changes):
 
 
 def tables(load):
-    lines = ["", f"| {TRIALS} trials of `compare` | change | pass | fail | function named "
-             "| no verdict | runs a side | seconds | longest | load |", "|---|" + "--:|" * 9]
+    yield ""
+    yield (f"| {TRIALS} trials of `compare` | change | pass | fail | function named | no verdict "
+           "| runs a side | seconds | longest | load |")
+    yield "|---|" + "--:|" * 9
     with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         with busy(load):
-            changes = commands(Path(scratch))
+            changes = commands(folder)
             old = changes["none"]
-            lines += [trials_line("a planted change, busy", old, changes["every call"]),
-                      trials_line("equal builds, busy", old, old)]
-            by_metric = list(metrics_table(Path(scratch), changes))
+            yield trials_line("a planted change, busy", old, changes["every call"])
+            yield trials_line("equal builds, busy", old, old)
         if load == "add-load":
-            lines.append(trials_line("equal builds, no load added", old, old))
-    return [*lines, "", *by_metric]
+            yield trials_line("equal builds, no load added", old, old)
+        yield ""
+        with busy(load):
+            yield from metrics_table(folder, changes)
