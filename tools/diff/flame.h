@@ -9,8 +9,8 @@ struct flame_node {
 	char *name;
 	bool is_region;
 	size_t depth;
-	double amounts
-		[NR_AGES]; /* for each run, with the old build's regions scaled to the new one's calls */
+	/* For each run, with the old build's regions scaled to the new one's calls. */
+	double amounts[NR_AGES];
 };
 
 /* Returns an array of util/containers.h, outer before inner, without nodes that are too small to see. */

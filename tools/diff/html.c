@@ -5,6 +5,7 @@
 
 #include "diff/flame.h"
 #include "diff/functions.h"
+#include "diff/page.h"
 #include "diff/phrases.h"
 #include "diff/print.h"
 #include "util/escape.h"
@@ -12,13 +13,12 @@
 #define MOST_LINES 1000
 #define MOST_CAUSES 100
 
-/* The paths are from the top of the source, where the compiler runs. */
-asm(".pushsection .rodata\n"
-    "comparison_style: .incbin \"tools/diff/page/comparison.css\"; .byte 0\n"
-    "comparison_script: .incbin \"tools/diff/page/flame.js\"; .byte 0\n"
-    ".popsection");
-extern const char comparison_style[] __attribute__((visibility("hidden")));
-extern const char comparison_script[] __attribute__((visibility("hidden")));
+/* The path is from the top of the source, where the compiler runs. */
+#define EMBED(name, path) \
+	asm(".pushsection .rodata; " #name ": .incbin \"" path "\"; .byte 0; .popsection")
+
+EMBED(comparison_style, "tools/diff/page/comparison.css");
+EMBED(comparison_script, "tools/diff/page/flame.js");
 
 /* The markup is ours, and the text may be the user's. */
 static void print_text(const char *before, const char *text, const char *after)
@@ -197,7 +197,7 @@ static void print_flame(const struct comparison *comparison)
 		return;
 	}
 	print_text("<section>\n<h2>Flame graph of ", event, " per run</h2>\n");
-	puts("<p class=\"bar\"><label>Widths of <select id=\"widths\"><option value=\"new\">the new build</option>"
+	puts("<p class=\"bar\"><label>Widths of <select id=\"widths\"><option value=\"new\">the new build</option>\n"
 	     "<option value=\"old\">the old build</option></select></label>\n"
 	     "<button id=\"reset\">Zoom out</button>\n"
 	     "<span class=\"key more\">more in the new</span> <span class=\"key less\">less</span></p>\n"

@@ -59,7 +59,7 @@ static size_t rank_of_bound(size_t old, size_t new, double risk)
 	size_t rank;
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (known[i].old == old && known[i].new == new &&known[i].risk == risk)
+		if (known[i].old == old && known[i].risk == risk && known[i].new == new)
 			return known[i].rank;
 	}
 	rank = old * new > MOST_EXACT ? normal_rank(old, new, risk) :
