@@ -54,7 +54,9 @@ def test_with_the_module_loaded_it_is_used_unless_only_names_are_timed(guest):
     guest.run("install", "-m", "4755", BUILD / "tests/steps", "setuid")
     guest.run("chmod", "777", ".")
     guest.run("rm", "report", "perf.data", "perf.data.old")
-    assert kept(guest, *CLOCK, "./setuid", "m1", env=AUTO, user=1000) == ("module", True, False)
+    # The kernel takes the events off such a program, and perf may then end it.
+    assert kept(guest, *CLOCK, "./setuid", "m1", env=AUTO, user=1000, check=False) == (
+        "module", True, False)
 
 
 @pytest.mark.userspace
