@@ -78,7 +78,8 @@ def test_every_warning_has_both_a_rule_and_a_message():
 def test_every_warning_is_in_the_manual():
     """That a test sees each one raised is checked at the end of a whole run: see raised.py."""
     manual = (SOURCE / "docs/command.md").read_text().partition("## Warnings")[2]
-    assert sorted(re.findall(r"^\| `([a-z-]+)` \|.*\|.*\|$", manual, re.M)) == sorted(warning_ids())
+    manual = manual.partition("\n## ")[0]
+    assert sorted(re.findall(r"^\| `([a-z-]+)` \|.*\|$", manual, re.M)) == sorted(warning_ids())
 
 
 def keys(value, path):

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Each task's gate and path at any recent time, as docs/guide.md and docs/regions.md say that they are. */
+/* Each task's gate and path at any recent time, as docs/guide.md says that they are. */
 #include <string.h>
 
 #include "recording/tasks.h"
