@@ -48,7 +48,7 @@ def _profile(guest, profiler, command):
 
 
 def _profile_by_region(guest, command, top):
-    status = _record(guest, ["perfgate", "record", "--by-region"], command)
+    status = _record(guest, ["perfgate", "record"], command)
     print(f"$ perfgate report --top={top}", flush=True)
     report = guest.run("perfgate", "report", f"--top={top}", check=False, timeout=None)
     print(report.stdout + report.stderr, end="", flush=True)
@@ -64,9 +64,7 @@ def show(guest, command):
         print("\nA server with named regions (examples/server.c):")
         statuses = [_profile_by_region(guest, [str(BUILD / "examples/server")], 2)]
         statuses += [_record(guest, ["perfgate", "stat", "--by-region"],
-                             [str(BUILD / "examples/server")],
-                             # Without the module, counters would have the server's client too.
-                             ("--null",) if isinstance(guest, Here) else EVENT)]
+                             [str(BUILD / "examples/server")])]
         print("\nA program that brackets its second phase with prctl (examples/phases.c):")
         statuses += [_profile(guest, profiler, [str(BUILD / "examples/phases")])
                      for profiler in ("perf", "perfgate")]
