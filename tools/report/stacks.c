@@ -5,28 +5,45 @@
 #include "util/containers.h"
 #include "util/escape.h"
 
+/* Most nodes have one inner node, for which a table would only cost memory and cache misses. */
+#define MOST_WITHOUT_INDEX 8
+
 struct stack_entry {
-	struct stack_key {
-		const struct stack *outer;
-		const void *step; /* a frame or a place */
-	} key;
+	const void *key;
 	struct stack *value;
 };
+
+static const void *key_of(const struct stack *node)
+{
+	return node->place ?: (const void *)node->frame;
+}
+
+static struct stack *find_inner(struct stack *outer, const void *key)
+{
+	if (outer->index)
+		return hmget(outer->index, key);
+	for_each(inner, outer->inner) {
+		if (key_of(*inner) == key)
+			return *inner;
+	}
+	return NULL;
+}
 
 static struct stack *step_to(struct stack *root, struct stack *outer, const struct frame *frame,
 			     const struct place *place)
 {
-	struct stack_key key = { outer, place ?: (const void *)frame };
-	struct stack *inner = hmget(root->index, key);
+	struct stack *inner = find_inner(outer, place ?: (const void *)frame);
 
 	if (inner)
 		return inner;
 	inner = allocated(malloc(sizeof(*inner)));
 	*inner = (struct stack){ frame, place, outer, outer->event ?: inner,
 				 .number = ++root->number };
-	hmput(root->index, key, inner);
 	arrput(outer->inner, inner);
 	outer->count++;
+	for (size_t i = hmlenu(outer->index); outer->count > MOST_WITHOUT_INDEX && i < outer->count;
+	     i++)
+		hmput(outer->index, key_of(outer->inner[i]), outer->inner[i]);
 	return inner;
 }
 
@@ -83,9 +100,9 @@ const struct stack *stacks_pick_event(const struct stack *root, bool may_be_wait
 
 void stacks_clear(struct stack *root)
 {
-	for (ptrdiff_t i = 0; i < hmlen(root->index); i++) {
-		arrfree(root->index[i].value->inner);
-		free(root->index[i].value);
+	for_each(inner, root->inner) {
+		stacks_clear(*inner);
+		free(*inner);
 	}
 	hmfree(root->index);
 	arrfree(root->inner);

@@ -16,7 +16,7 @@ struct stack {
 	const struct stack *event; /* that it lies in, or is */
 	struct stack **inner; /* in the order of their coming */
 	size_t count;
-	struct stack_entry *index; /* in the root: all the nodes, by their outer ones */
+	struct stack_entry *index; /* of the inner ones, if they are many */
 	struct amount total, self;
 	size_t number; /* from 1, in the order of their coming; in the root, the last one's */
 	bool uneven; /* for an event: its samples differ in their periods */
