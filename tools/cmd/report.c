@@ -49,7 +49,7 @@ static void prepare_pprof(struct profile *profile)
 static const struct format {
 	const char *name;
 	const char *suffix; /* of a file that is taken to be of this format */
-	bool needs_stacks, not_for_terminal;
+	bool needs_stacks, not_for_terminal, has_threads;
 	void (*prepare)(struct profile *profile);
 	sample_listener *listener;
 	void (*print)(const struct profile *profile, size_t top);
@@ -58,17 +58,17 @@ static const struct format {
 			   size_t top);
 	void (*print_runs)(const struct side *runs);
 	void (*conclude)(struct profile *profile); /* after the last sample */
-	bool has_threads;
 } formats[] = {
 	{ "text", .prepare = prepare_text, studies_take, print_text_report,
 	  .print_slow = print_text_of_slow, .conclude = tails_find, .has_threads = true },
 	{ "json", ".json", .prepare = tails_begin, studies_take, print_json_report,
 	  .print_slow = print_json_of_slow, .conclude = tails_find, .has_threads = true },
-	{ "html", ".html", true, true, prepare_html, studies_take, print_page,
+	{ "html", ".html", true, true, .prepare = prepare_html, studies_take, print_page,
 	  .print_json = print_page_of_json },
 	{ "folded", ".folded", true, .print = print_folded_report },
-	{ "firefox", NULL, true, true, NULL, take_for_firefox, .print = print_firefox_report },
-	{ "pprof", ".pb.gz", true, true, prepare_pprof, .print = print_pprof_report },
+	{ "firefox", NULL, true, true, .listener = take_for_firefox,
+	  .print = print_firefox_report },
+	{ "pprof", ".pb.gz", true, true, .prepare = prepare_pprof, .print = print_pprof_report },
 	{ "perf", ".data", .print = print_perf_data, .print_slow = print_perf_data_of_slow },
 	{ "github-benchmark", .print_runs = print_for_github_benchmark },
 	{ "bencher", .print_runs = print_for_bencher },

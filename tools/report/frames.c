@@ -18,9 +18,14 @@ const struct frame *frame_for(enum frame_kind kind, const char *name, const char
 {
 	/* This runs for each frame of each sample, so it keeps its buffer. */
 	static char *key;
+	static size_t room;
+	size_t size = strlen(name) + strlen(file) + sizeof("0/");
 	struct frame *frame;
 
-	arrsetlen(key, strlen(name) + strlen(file) + sizeof("0/"));
+	if (!key || size > room) {
+		room = size;
+		key = allocated(realloc(key, room));
+	}
 	key[0] = (char)('0' + kind);
 	stpcpy(stpcpy(stpcpy(key + 1, file), "/"), name);
 	frame = shget(frames, key);

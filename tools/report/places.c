@@ -143,26 +143,27 @@ static struct place *look_up(const struct sighting *seen)
 {
 	struct place *place = allocated(calloc(1, sizeof(*place)));
 	const struct open_file *file = seen->build ? file_of(seen->build) : NULL;
-	const struct source_step *steps = &(struct source_step){ 0 };
+	const struct source_step *steps = NULL;
 	uint64_t offset;
 
 	place->number = arrlen(places);
-	place->nr_lines = 1;
 	arrput(places, place);
 	if (file && file->map)
 		place->address =
 			source_map_address(file->map, seen->symbol, seen->offset, seen->address);
-	if (place->address) {
+	if (file && place->address) {
 		/* What follows a call can belong to the next line, or to another function. */
 		place->address -= seen->is_return_address && seen->offset;
 		place->binary = file->binary;
 		if (elf_file_code_offset(file->elf, place->address, &offset))
 			file->binary->start = place->address - offset;
 		steps = source_map_steps(file->map, place->address);
-		place->nr_lines = arrlen(steps);
 	}
-	for (size_t i = 0; i < place->nr_lines; i++)
-		arrput(place->lines, line_for(seen->frame, &steps[i], place->binary));
+	if (!steps)
+		arrput(place->lines, line_for(seen->frame, &(struct source_step){ 0 }, NULL));
+	for_each(step, steps)
+		arrput(place->lines, line_for(seen->frame, step, place->binary));
+	place->nr_lines = arrlen(place->lines);
 	return place;
 }
 

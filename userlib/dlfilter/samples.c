@@ -63,5 +63,6 @@ int filter_event(void *data, const struct sample *sample, void *context)
 	fwrite_unlocked(&head, sizeof(head), 1, stdout);
 	for (int i = 0; i < NR_SAMPLE_TEXTS; i++)
 		fwrite_unlocked(texts[i], 1, head.sizes[i], stdout);
-	return 0;
+	/* The record of a call has no frames that are worth perf's time to print. */
+	return head.call.kind == PERFGATE_CALL_END;
 }
