@@ -102,7 +102,7 @@ def test_without_debug_information_samples_are_listed_by_function(host):
 @pytest.mark.lengthy
 def test_stacks_have_inlined_functions_among_callers_too(host):
     build(host, "-g")
-    record(host, "--user-callchains", "--call-graph=dwarf,512", "./app")
+    record(host, "-m512", "--user-callchains", "--call-graph=dwarf,512", "./app")
     assert stacks(host) == {"main;serve;store;hash": 400, "main;serve;store;copy": 100,
                             "main;serve;store": 200, "main;other;store": 300}
     assert stacks(host, "--no-inline") == {"main;store": 700, "main;other;store": 300}
