@@ -19,9 +19,11 @@
 	} *
 
 /* item points at each element in turn. The array may not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares item. */
 #define for_each(item, array)                                                                 \
 	for (__typeof__(&*(array)) item = (array); (array) && item < (array) + arrlen(array); \
 	     item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* As arrins(), which compares a signed with an unsigned length. */
 #define arrinsert(array, place, item)                                       \
