@@ -74,7 +74,8 @@ def test_report_says_how_a_run_went_wrong(host):
 def test_long_tail_gets_its_first_cause_unasked_and_slowest_needs_no_region(host):
     build(host, "app", TAIL)
     run(host, "perfgate", "record", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "a.data", "./app")
-    [line] = [line for line in report(host, "a.data").splitlines() if "long tail" in line]
+    [(line, hint)] = re.findall(r"(.*long tail.*)\n.*: (.*)", report(host, "a.data"))
+    assert hint == "perfgate report --slowest --region request -i a.data"
     # On a busy machine, those calls wait for a CPU for longer than they run.
     assert re.match(r"request has a long tail: \d calls took .* First cause: \+\S+ ms "
                     r"(in rehash \(app\)|preempted)", line)

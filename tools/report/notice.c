@@ -12,6 +12,6 @@ const char *profile_notice(const struct profile *profile)
 	if (is_empty)
 		return "there are no samples to show. If any region ran, it was short: sample more often, with -F or -c";
 	if (!profile->labelled)
-		return "the file has no labels, so this is a plain profile. To tell regions apart, name them with PERFGATE_REGION and record with: perfgate record --by-region";
+		return "the file has no labels, so this is a plain profile. If the program has named regions, record with: perfgate record --by-region";
 	return NULL;
 }

@@ -11,7 +11,6 @@
 #include "util/util.h"
 
 #define LONGEST_COMMAND 300
-#define NEEDS_QUOTES " \t\n\"'\\$`&|;<>(){}*?[]#~!"
 
 static unsigned long long total(const struct profile *profile, const char *key)
 {
@@ -53,21 +52,6 @@ char *overview_outside(const struct profile *profile)
 			 dropped + kept, kept ? " They count in no share below." : "");
 }
 
-static void put_word(FILE *out, const char *word)
-{
-	if (*word && !strpbrk(word, NEEDS_QUOTES)) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++) {
-		if (*word == '\'')
-			fputs("'\\'", out);
-		fputc(*word, out);
-	}
-	fputc('\'', out);
-}
-
 /* As a shell would take it. */
 static void print_command(const json_t *words)
 {
@@ -77,7 +61,7 @@ static void print_command(const json_t *words)
 
 	for (size_t i = 0; i < json_array_size(words); i++) {
 		fputs(i ? " " : "", out);
-		put_word(out, json_string_value(json_array_get(words, i)));
+		put_shell_word(out, json_string_value(json_array_get(words, i)));
 	}
 	if (fclose(out))
 		die("out of memory");

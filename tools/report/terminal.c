@@ -12,6 +12,7 @@
 #define QUIET_MS 1000
 #define REFRESH_MS 200
 #define BACKSLASH "\\x5c"
+#define NEEDS_QUOTES " \t\n\"'\\$`&|;<>(){}*?[]#~!"
 #define ERASE_LINE "\033[K"
 
 static struct progress {
@@ -52,6 +53,21 @@ char *excerpt(const char *text, size_t most_bytes)
 		memmove(at + 1, at + strlen(BACKSLASH), strlen(at + strlen(BACKSLASH)) + 1);
 	free(start);
 	return safe;
+}
+
+void put_shell_word(FILE *out, const char *word)
+{
+	if (*word && !strpbrk(word, NEEDS_QUOTES)) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", out);
+		fputc(*word, out);
+	}
+	fputc('\'', out);
 }
 
 static uint64_t now_ms(void)

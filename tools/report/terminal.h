@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum colour {
 	PLAIN,
@@ -18,6 +19,9 @@ const char *colour(enum colour wanted);
 
 /* The beginning of some code or a command, as from escaped() but with its backslashes. */
 char *excerpt(const char *text, size_t most_bytes);
+
+/* With quotes if a shell needs them. It can still have control characters. */
+void put_shell_word(FILE *out, const char *word);
 
 /* From a second on, a terminal on stderr shows how many samples have been read. 0 is no known total. */
 void progress_begin(uint64_t total);

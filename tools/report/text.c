@@ -4,6 +4,7 @@
 
 #include <perfgate.h>
 
+#include "report/choice.h"
 #include "report/formats.h"
 #include "report/overview.h"
 #include "report/source_text.h"
@@ -216,6 +217,38 @@ static void print_tail(const struct tail *tail)
 	free(path);
 }
 
+/* A name alone would choose the inner regions of that name too. */
+static bool has_namesake(const struct rows *rows, const struct row *row)
+{
+	for (size_t i = 0; i < rows->nr_shown; i++) {
+		if (rows->shown[i] != row && equal(rows->shown[i]->name, row->name))
+			return true;
+	}
+	return false;
+}
+
+static void print_tail_command(const struct profile *profile, const struct row *row)
+{
+	const char *path[PERFGATE_MAX_LEVELS];
+	char *choice = choice_of_path(path, row_path(row, path)), *words, *shown;
+	size_t size;
+	FILE *out = allocated(open_memstream(&words, &size));
+
+	put_shell_word(out, has_namesake(profile->rows, row) ? choice : row->name);
+	if (!equal(profile->path, "perf.data")) {
+		fputs(" -i ", out);
+		put_shell_word(out, profile->path);
+	}
+	if (fclose(out))
+		die("out of memory");
+	shown = excerpt(words, size);
+	printf("For all causes and the worst calls: perfgate report --slowest --region %s\n",
+	       shown);
+	free(shown);
+	free(words);
+	free(choice);
+}
+
 static void print_thread(const struct profile *profile, const struct thread_profile *thread,
 			 size_t top)
 {
@@ -238,7 +271,7 @@ void print_text_report(const struct profile *profile, size_t top)
 		begin_section();
 		for_each(tail, profile->tails)
 			print_tail(tail);
-		puts("For all causes and the worst calls: perfgate report --slowest --region NAME");
+		print_tail_command(profile, profile->tails[0].row);
 	}
 	print_samples(profile, &profile->events, &profile->waits, profile->per_thread ? 0 : top);
 	for_each(thread, profile->threads)
