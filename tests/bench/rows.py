@@ -174,6 +174,9 @@ def userspace():
     yield Row("no module: an inner boundary, reading 4 counters",
               without_module(stat("perfgate", *loop("inner", 10)), "--by-region"),
               "an inner boundary, reading 4 counters", module=False)
+    yield Row("no module: a boundary under `record --durations`",
+              without_module(record("perfgate", *loop("inner")), "--durations"),
+              "a boundary under `record --durations`", module=False)
     yield Row("no module: any other prctl", without_module(stat("perfgate", *loop("floor"))),
               FLOOR, module=False)
 
