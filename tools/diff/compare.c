@@ -35,6 +35,15 @@ static enum role role_of(const struct comparison *comparison, const char *metric
 	return equal(metric, "time") && both_have(comparison, "net") ? WATCHED : SHOWN;
 }
 
+static _Noreturn void die_of_metric(const struct words *known, const char *metric)
+{
+	json_t *list = words_json(known->list);
+	char *names = allocated(json_dumps(list, 0));
+
+	json_decref(list);
+	die("neither side has the metric '%s'. They have: %s", escaped(metric, ""), names);
+}
+
 static void choose_metrics(struct comparison *comparison)
 {
 	struct words all = { 0 };
@@ -50,9 +59,7 @@ static void choose_metrics(struct comparison *comparison)
 	metrics_sort(&all);
 	for (size_t i = 0; i < comparison->metrics.count; i++) {
 		if (!words_have(&all, comparison->metrics.list[i]))
-			die("neither side has the metric '%s'. They have: %s",
-			    escaped(comparison->metrics.list[i], ""),
-			    json_dumps(words_json(all.list), 0));
+			die_of_metric(&all, comparison->metrics.list[i]);
 	}
 	for (size_t i = 0; i < all.count; i++) {
 		struct metric metric = { side_text(comparison->sides, all.list[i]),
