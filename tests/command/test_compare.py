@@ -100,7 +100,8 @@ def test_signal_ends_the_run_and_leaves_no_file(host):
 @pytest.mark.parametrize("argv, words", [
     (["./old"], "Quote each"), (["./old", " "], "new command is empty"),
     (["--max-time=3 days", "a", "b"], "=90s"), (["-o", "absent/file", "a", "b"], "absent"),
-    (["true", "true"], "--from-main"), (["./absent", "true"], "status 127")])
+    (["true", "true"], "--from-main"), (["./absent", "true"], "status 127"),
+    (["--metric=p95", "true", "true"], "events of -e and --metric")])
 def test_bad_arguments_name_the_fix(host, argv, words):
     result = compare(host, *argv)
     assert (result.returncode, result.stdout) == (125, "") and words in result.stderr

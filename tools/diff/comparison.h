@@ -39,6 +39,7 @@ struct metric {
 struct change {
 	double medians[NR_AGES];
 	double estimate, low, high;
+	double overhead; /* the markers' share of the old value */
 	enum judgement judgement;
 	size_t runs; /* of the side that has fewer */
 };

@@ -122,7 +122,7 @@ static void add_side(struct search *search, const struct comparison *comparison,
 	const struct side *side = &sampled_sides(comparison)[age];
 	const struct side_region *found = side_find(side, region->path);
 
-	search->calls[age] = allocated(calloc(search->runs[age], sizeof(double)));
+	search->calls[age] = allocated(calloc(search->runs[age] + 1, sizeof(double)));
 	for (size_t i = 0; i < side_runs(found); i++) {
 		const struct reading *reading = &found->readings[i];
 		double calls = comparison->outcome.per_call ? reading_value(reading, "calls") : 1;

@@ -134,7 +134,7 @@ static double bound_of_all(const struct values *old, const struct values *new, d
 static double bound(const struct values *old, const struct values *new, double risk, bool upper)
 {
 	size_t rank = old->count == new->count ? rank_among_pairs(old->count, risk / 2) : 0;
-	struct values pairs;
+	static struct values pairs;
 
 	if (rank < LEAST_PAIR_RANK)
 		return bound_of_all(old, new, risk, upper);

@@ -97,8 +97,9 @@ static void judge_change(const struct comparison *comparison, const struct regio
 					       gain_of_fastest_call(region, change->medians[OLD],
 								    outcome->low_risk)));
 	/* The markers' cost is the same in both builds, and makes a rise look smaller than it is. */
+	change->overhead = overhead_share(region->sides[OLD], metric->name);
 	if (change->high > 0)
-		change->high /= 1 - overhead_share(region->sides[OLD], metric->name);
+		change->high /= 1 - change->overhead;
 
 	if (outcome->few_runs && (!comparison->guards || words_have(&comparison->allowed, "noise")))
 		change->judgement =

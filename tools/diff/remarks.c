@@ -54,11 +54,8 @@ static void find_traits_of_reading(bool *has, const struct side *side,
 				   const struct reading *reading, const char *metric)
 {
 	const struct measure *measure = reading_measure(reading, metric);
-	bool is_percentile = !metric_adds_up(metric) && metric_is_time(metric);
-	const struct measure *whole = is_percentile ? reading_measure(reading, "time") : measure;
 
 	has[UNFINISHED] |= reading->unfinished > reading_value(reading, "calls") / 100;
-	has[OVERHEAD] |= whole && is_much_overhead(whole->overhead, whole->value);
 	if (!measure)
 		return;
 	has[UNMEASURED] |= isnan(measure->value);
@@ -88,6 +85,7 @@ static void find_traits(bool *has, const struct comparison *comparison, const st
 
 		has[IN_DOUBT] |= comparison->guards && !comparison->outcome.regressions &&
 				 change_is_in_doubt(comparison, region, metric);
+		has[OVERHEAD] |= metric->role == JUDGED && is_much_overhead(change->overhead, 1);
 		for (int age = 0; metric->role == JUDGED && age < NR_AGES; age++) {
 			const struct side *side = &comparison->sides[age];
 

@@ -99,7 +99,10 @@ static void count(const struct session *session, enum age age, const char *file)
 	words_free(&words);
 	if (failure) {
 		runner_show_output();
-		die("the %s command %s: %s", age_name(age), failure, escaped(command, ""));
+		die("the %s command %s%s: %s", age_name(age), failure,
+		    rounds->events.count ? ", or perf cannot count the events of -e and --metric" :
+					   "",
+		    escaped(command, ""));
 	}
 }
 
