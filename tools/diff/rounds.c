@@ -80,7 +80,7 @@ static void add_run(struct side *side, enum age age, const char *file)
 	free(name);
 }
 
-static void count(const struct session *session, enum age age, const char *file)
+static void run_under_stat(const struct session *session, enum age age, const char *file)
 {
 	const struct rounds *rounds = session->rounds;
 	const char *command = session->comparison->sides[age].path;
@@ -114,7 +114,7 @@ static void warm_up(const struct session *session)
 
 	runner_progress("warming up");
 	for (int age = 0; age < NR_AGES; age++) {
-		count(session, age, file);
+		run_under_stat(session, age, file);
 		add_run(&comparison->sides[age], age, file);
 	}
 	runner_progress(NULL);
@@ -135,7 +135,7 @@ static void measure(const struct session *session, enum age age, size_t number)
 	char *file =
 		keep ? kept_file(keep, age, number) : formatted("%s/run.json", session->scratch);
 
-	count(session, age, file);
+	run_under_stat(session, age, file);
 	add_run(&session->comparison->sides[age], age, file);
 	free(file);
 }
