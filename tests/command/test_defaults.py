@@ -75,6 +75,12 @@ def test_labels_and_durations_come_with_names_where_they_can(guest, argv, labels
     assert kept(guest, *CLOCK, *argv) == ("userspace", labels, durations)
 
 
+@pytest.mark.parametrize("option", ["--overwrite", "--no-timestamp"])
+def test_a_refusal_names_the_users_option_and_not_a_default(host, option):
+    result = host.run("perfgate", "record", option, *CLOCK, *NAMED, check=False)
+    assert result.returncode == 125 and f"{option} needs the module" in result.stderr
+
+
 @pytest.mark.needs("rustc", "cargo")
 def test_rust_program_is_seen_to_have_names(host):
     assert kept(host, *CLOCK, bridged.rust_program(), "overlap")[1:] == (True, True)

@@ -49,7 +49,7 @@ struct defaults defaults_find(const struct plan *plan, const struct workload *wo
 	if (!has_names || lacks_recorder(workload->files.programs) ||
 	    lacks_recorder(workload->files.libraries))
 		return defaults;
-	defaults.durations = defaults.labels && plan_record_can_time(scan);
+	defaults.durations = defaults.labels && plan_record_can_time(scan) && sift_accepts(scan);
 	defaults.prefers_userspace = options->backend == BACKEND_AUTO &&
 				     (options->durations || defaults.durations) &&
 				     !gains_from_module(options, scan) &&
