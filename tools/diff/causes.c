@@ -74,13 +74,17 @@ static void add_functions(const struct target *target)
 	const char *event = functions_event(target->comparison);
 	const struct side *sides = sampled_sides(target->comparison);
 	struct function *functions;
-	double rate;
+	double rate, candidates = 0;
 
 	if (!event || metric_is_wait(target->metric) || !functions_are_listed(&sides[OLD], event) ||
 	    !functions_are_listed(&sides[NEW], event))
 		return;
 	rate = rate_of(target, event);
 	functions = functions_match(target->comparison, target->region, event);
+	/* Those that are too small to be a cause need no share of the risk. */
+	for_each(function, functions)
+		candidates += (function->amounts[OLD] + function->amounts[NEW]) * rate >=
+			      LEAST_SHARE * fabs(target->amount);
 	for_each(function, functions) {
 		double gain = function->amounts[NEW] - function->amounts[OLD];
 		double chance = erfc(fabs(gain) / sqrt(2 * function->variance)) / 2;
@@ -92,7 +96,7 @@ static void add_functions(const struct target *target)
 				       .share = gain * rate / target->amount,
 				       .certain = true };
 
-		if (!fits(cause.share) || chance * (double)arrlen(functions) > CAUSE_RISK)
+		if (!fits(cause.share) || chance * candidates > CAUSE_RISK)
 			continue;
 		cause.name = formatted("%s", function->name);
 		add_line(&cause, function);
