@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import native, reports, verdicts
+from tests.bench import native, reports, sizes, verdicts
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -125,6 +125,7 @@ def main():
     parser.add_argument("--native", action="store_true", help="time the recorder, and no more")
     parser.add_argument("--verdicts", choices=verdicts.LOADS,
                         help="try perfgate compare on this machine, and no more")
+    parser.add_argument("--sizes", action="store_true", help="measure 100,000 rows, and no more")
     args = parser.parse_args()
     if args.verdicts:
         for line in verdicts.tables(args.verdicts):
@@ -137,6 +138,10 @@ def main():
 
     if args.native:
         print(*native.table(), sep="\n")
+        return
+
+    if args.sizes:
+        print(*sizes.table(), sep="\n")
         return
 
     kernel = kernels.find(args.kernel)
@@ -154,6 +159,7 @@ def main():
             progress("Measuring memory, which takes a few minutes")
             footer = memory(guest)
         footer += native.table()
+        footer += sizes.table()
         footer += report_costs(kernel)
         footer += verdicts.tables("add-load")
     print(*table(rows, "guest instructions", instructions), *footer, sep="\n")

@@ -5,7 +5,6 @@ import os
 import statistics
 import subprocess
 import tempfile
-import time
 
 from tests.vm.host import BUILD, progress
 
@@ -16,20 +15,19 @@ RUNS = 5
 
 
 def cost(scratch, *argv):
-    """Seconds, and the most megabytes of any one process."""
-    start = time.monotonic()
+    """The CPU seconds of all its processes, and the most megabytes of any one process."""
     child = subprocess.Popen([PERFGATE, *map(str, argv)], cwd=scratch, stderr=subprocess.DEVNULL,
                              env={**os.environ, "PERFGATE_BACKEND": "userspace"})
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, child.args)
-    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def table():
     progress("Measuring 100,000 rows and paths")
-    yield from ["", "| | seconds | beside the text | MB |", "|---|--:|--:|--:|"]
+    yield from ["", "| | CPU seconds | beside the text | MB |", "|---|--:|--:|--:|"]
     with tempfile.TemporaryDirectory() as scratch:
         seconds, megabytes = cost(scratch, "stat", "--by-region", "--per-thread", "--null",
                                   "-o", "table", GRID, 100, 1000)

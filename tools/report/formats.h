@@ -7,7 +7,7 @@
 /* Each prints to stdout. top is how many functions a region shows. */
 void print_text_report(const struct profile *profile, size_t top);
 void print_json_report(const struct profile *profile, size_t top);
-json_t *profile_json(const struct profile *profile, size_t top);
+void profile_print_json(FILE *out, const struct profile *profile, size_t top);
 
 /* Writes to stdout, which has to be a new file. */
 void print_perf_data(const struct profile *profile, size_t top);

@@ -141,27 +141,39 @@ static json_t *unsampled_events_json(const struct profile *profile)
 }
 
 /* Only a < can end a script element, and in JSON one is always inside a string. */
-static int print_in_script(const char *text, size_t size, void *unused)
+static ssize_t write_in_script(void *unused, const char *text, size_t size)
 {
 	(void)unused;
-	for (size_t i = 0; i < size; i++) {
-		if (text[i] == '<')
-			fputs("\\u003c", stdout);
-		else
-			putchar_unlocked(text[i]);
+	for (const char *end = text + size, *angle; text < end; text = angle + 1) {
+		angle = memchr(text, '<', end - text);
+		fwrite(text, 1, (angle ?: end) - text, stdout);
+		if (!angle)
+			break;
+		fputs("\\u003c", stdout);
 	}
-	return 0;
+	return (ssize_t)size;
 }
 
-/* Takes the data over. */
-static void print_with_data(json_t *data, const char *path)
+/* Returns where to print the report, which is the first member of the data. */
+static FILE *begin_data(void)
 {
-	const char *mark = strstr(page, DATA_MARK);
+	FILE *script = allocated(
+		fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_in_script }));
 
+	fwrite(page, 1, strstr(page, DATA_MARK) - page, stdout);
+	fputs("{\"report\":", script);
+	return script;
+}
+
+/* Takes the other members over. */
+static void end_data(FILE *script, json_t *data, const char *path)
+{
 	put_member(data, "file", text_json(basename(path)));
-	fwrite(page, 1, mark - page, stdout);
-	json_dump_callback(data, print_in_script, NULL, JSON_COMPACT);
-	fputs(mark + strlen(DATA_MARK), stdout);
+	fputc(',', script);
+	json_dumpf(data, script, JSON_COMPACT | JSON_EMBED);
+	fputc('}', script);
+	fclose(script);
+	fputs(strstr(page, DATA_MARK) + strlen(DATA_MARK), stdout);
 	json_decref(data);
 }
 
@@ -169,19 +181,23 @@ void print_page(const struct profile *profile, size_t top)
 {
 	json_t *data = json_object();
 	char *outside = overview_outside(profile);
+	FILE *script = begin_data();
 
 	put_member(data, "outside", text_json(outside));
 	free(outside);
-	put_member(data, "report", profile_json(profile, top));
+	profile_print_json(script, profile, top);
 	put_member(data, "top", count_json(top));
 	put_member(data, "notice", text_json(profile_notice(profile)));
 	put_member(data, "unsampled", unsampled_events_json(profile));
 	put_member(data, "flames", flames_json(&profile->stacks, FLAME_BYTES));
 	put_member(data, "slow", studies_json());
-	print_with_data(data, profile->path);
+	end_data(script, data, profile->path);
 }
 
 void print_page_of_json(json_t *report, const char *path)
 {
-	print_with_data(allocated(json_pack("{s:O}", "report", report)), path);
+	FILE *script = begin_data();
+
+	json_dumpf(report, script, JSON_COMPACT);
+	end_data(script, json_object(), path);
 }

@@ -65,7 +65,8 @@ static void put_pair(json_t *object, const struct tally *event, uint64_t total, 
 struct walk {
 	const struct profile *profile;
 	const struct tally *events;
-	json_t *rows;
+	json_t *rows; /* takes the rows, unless the stream does */
+	struct json_stream *stream;
 	size_t top;
 	const char *path[PERFGATE_MAX_LEVELS];
 };
@@ -101,7 +102,7 @@ static void add_durations(json_t *object, const struct walk *walk, size_t levels
 
 static void add_row(const struct walk *walk, size_t levels, const struct tally **regions)
 {
-	json_t *row = put_element(walk->rows, json_object());
+	json_t *row = json_object();
 	json_t *path = put_member(row, "path", json_array());
 	json_t *samples = put_member(row, "samples", json_object());
 	json_t *periods = put_member(row, "period", json_object());
@@ -123,6 +124,10 @@ static void add_row(const struct walk *walk, size_t levels, const struct tally *
 	}
 	if (walk->events == &walk->profile->events)
 		add_durations(row, walk, levels);
+	if (walk->stream)
+		json_stream_put(walk->stream, row);
+	else
+		put_element(walk->rows, row);
 }
 
 /* Returns the first event that has a region of that name inside its outer one. */
@@ -223,21 +228,17 @@ static void add_findings(json_t *report, const struct profile *profile)
 	}
 }
 
-json_t *profile_json(const struct profile *profile, size_t top)
+void profile_print_json(FILE *out, const struct profile *profile, size_t top)
 {
 	json_t *report = json_object();
-	struct walk walk = { .profile = profile, .events = &profile->events, .top = top };
+	struct json_stream rows;
+	struct walk walk = { profile, &profile->events, .stream = &rows, .top = top };
 
 	put_member(report, "format", count_json(JSON_FORMAT));
 	put_member(report, "version", text_json(perfgate_version()));
 	put_member(report, "labelled", json_boolean(profile->labelled));
 	put_member(report, "selected", words_json(profile->selection.regions.list));
 	add_events(report, profile, &profile->events, top);
-	walk.rows = put_member(report, "by_region", json_array());
-	if (profile->events.count)
-		add_rows(&walk, 0, (const struct tally **)profile->events.parts);
-	if (profile->rows)
-		add_rows_without_samples(&walk, profile->rows);
 	if (profile->per_thread)
 		put_member(report, "by_thread", json_array());
 	for_each(thread, profile->threads)
@@ -247,10 +248,15 @@ json_t *profile_json(const struct profile *profile, size_t top)
 	put_member(report, "warnings", profile_warnings_json(profile));
 	if (profile->run)
 		put_member(report, "run", json_incref(profile->run));
-	return report;
+	rows = json_stream_begin(out, report, "by_region");
+	if (profile->events.count)
+		add_rows(&walk, 0, (const struct tally **)profile->events.parts);
+	if (profile->rows)
+		add_rows_without_samples(&walk, profile->rows);
+	json_stream_end(&rows);
 }
 
 void print_json_report(const struct profile *profile, size_t top)
 {
-	print_and_free_json(stdout, profile_json(profile, top));
+	profile_print_json(stdout, profile, top);
 }

@@ -145,7 +145,7 @@ struct json_stream json_stream_begin(FILE *file, json_t *object, const char *key
 void json_stream_put(struct json_stream *stream, json_t *element)
 {
 	fputs(stream->count++ ? ",\n    " : "\n    ", stream->file);
-	dump_and_free(stream->file, element, 0);
+	dump_and_free(stream->file, element, JSON_COMPACT);
 }
 
 void json_stream_end(struct json_stream *stream)

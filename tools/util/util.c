@@ -61,11 +61,6 @@ void *allocated(void *memory)
 	return memory;
 }
 
-void *grown(void *array, size_t count, size_t size)
-{
-	return allocated(reallocarray(array, count + 1, size));
-}
-
 char *vformatted(const char *format, va_list args)
 {
 	char *text;

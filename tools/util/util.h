@@ -32,9 +32,6 @@ _Noreturn void die_of_library_error(void);
 /* Returns what an allocator returned, unless that is NULL. */
 void *allocated(void *memory);
 
-/* Makes room for one more element at the end of an array that has count of them. */
-void *grown(void *array, size_t count, size_t size);
-
 /* The caller frees the text. */
 char *formatted(const char *format, ...) PRINTF(1, 2);
 char *vformatted(const char *format, va_list args) PRINTF(1, 0);
