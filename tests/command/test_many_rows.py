@@ -7,7 +7,6 @@ import re
 import pytest
 
 PER_THREAD = ("--by-region", "--per-thread", "--null", "-o", "table")
-MOST_BYTES_A_ROW = 3000
 
 PEAK = """
 import os, sys
@@ -24,11 +23,11 @@ def calls_by_thread(table):
 
 @pytest.mark.lengthy
 @pytest.mark.skipif(bool(os.environ.get("SANITIZE")), reason="ASan keeps freed memory")
-def test_a_row_takes_under_3_kb(host):
-    result = host.run("python3", "-c", PEAK, "perfgate", "stat", *PER_THREAD, "grid", 25, 1000)
+def test_100_threads_with_1000_paths_each_take_under_300_mb(host):
+    result = host.run("python3", "-c", PEAK, "perfgate", "stat", *PER_THREAD, "grid", 100, 1000)
     status, peak = map(int, result.stdout.split())
-    assert list(calls_by_thread(host.read("table")).values()) == [[1] * 1000] * 25
-    assert status == 0 and peak <= 25_000 * MOST_BYTES_A_ROW
+    assert list(calls_by_thread(host.read("table")).values()) == [[1] * 1000] * 100
+    assert status == 0 and peak <= 300e6
 
 
 @pytest.mark.lengthy

@@ -219,14 +219,14 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 
 static void say_warnings(const struct profile *profile)
 {
-	json_t *warnings = profile_warnings_json(profile);
+	struct warning *warnings = profile_warnings(profile);
 	char *advice = stack_check_advice(&profile->stack_check);
 
 	if (advice)
 		say("%s", advice);
 	free(advice);
-	warnings_say(warnings);
-	json_decref(warnings);
+	warnings_print(warnings);
+	warnings_free(warnings);
 }
 
 static void report_regions(struct profile *profile, const struct request *request)

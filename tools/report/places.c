@@ -187,11 +187,6 @@ const struct place *place_for(const struct sighting *seen)
 	return place;
 }
 
-size_t places_count(void)
-{
-	return arrlen(places);
-}
-
 bool places_have_marker(const struct frame *function)
 {
 	return hmgeti(marked, function) >= 0;

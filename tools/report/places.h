@@ -46,7 +46,6 @@ struct sighting {
 };
 
 const struct place *place_for(const struct sighting *seen);
-size_t places_count(void);
 
 /* Whether the debug information says that a function which has been seen begins a region. */
 bool places_have_marker(const struct frame *function);

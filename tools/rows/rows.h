@@ -135,7 +135,7 @@ void rows_add(struct rows *rows, const struct perfgate_row *from, const struct b
 
 /* These make what is not there yet. The parent 0 is for an outermost region. */
 uint32_t rows_path_named(struct rows *rows, uint32_t parent, const char *name);
-struct row *rows_row(struct rows *rows, uint32_t tid, uint32_t path);
+struct row *rows_row(struct rows *rows, uint32_t tid, uint32_t id);
 
 /* Whether a thread has rows of its own, when there are so many. Its first answer stands. */
 bool thread_keeps_rows(struct thread_with_rows **threads, uint32_t tid, size_t nr_rows);

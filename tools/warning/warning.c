@@ -5,7 +5,8 @@
 #include "warning/table.h"
 #include "warning/warning.h"
 
-bool warning_spoils(const char *id)
+/* True of an unknown id. */
+static bool spoils(const char *id)
 {
 	const struct warning_kind *kind = warning_kind(id);
 
@@ -17,8 +18,7 @@ bool warning_spoils(const char *id)
 
 void warning_add(struct warning **list, const char *id, const char *message)
 {
-	struct warning warning = { formatted("%s", id), formatted("%s", message), 1,
-				   warning_spoils(id) };
+	struct warning warning = { formatted("%s", id), formatted("%s", message), 1, spoils(id) };
 
 	arrput(*list, warning);
 }

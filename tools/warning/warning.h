@@ -15,7 +15,7 @@ struct details {
 struct warning {
 	char *id, *message;
 	uint64_t count; /* of what it is about; 1 where that is not counted, or was not stored */
-	bool spoils; /* the figures of regions may be wrong */
+	bool spoils; /* the figures of regions may be wrong; true of an unknown id */
 };
 
 /* Adds one from table.c. Its details, which are texts that are safe for a terminal, follow the count. */
@@ -30,9 +30,6 @@ void warning_add(struct warning **list, const char *id, const char *message);
 
 /* Adds those of a report's "warnings" whose ids are not yet in the list. */
 void warnings_load(struct warning **list, const json_t *stored);
-
-/* True of an unknown id. */
-bool warning_spoils(const char *id);
 
 bool warnings_have(const struct warning *list, const char *id);
 json_t *warnings_json(const struct warning *list);
