@@ -163,14 +163,17 @@ def test_calls_that_change_threads_are_reported(guest):
 
 
 @pytest.mark.icount
-def test_overhead_is_measured_and_marked_and_not_subtracted(guest):
+def test_overhead_is_measured_and_marked_and_not_subtracted(guest, backend):
     event = "raw_syscalls:sys_enter"
     found = report_of(guest, "stat", "--by-region", "-e", event, "latency", "empty", 1000)
     [row] = found["by_region"]
     assert row["high_overhead"]
-    assert row["counters"][event] == {"total": 1000, "self": 1000, "overhead": 1000}
+    # Without the module, a marker that comes after a preemption checks its descriptor.
+    exact = pytest.approx(1000, abs={"module": 0, "userspace": 5}[backend])
+    assert row["counters"][event] == {"total": exact, "self": exact, "overhead": exact}
     assert row["time_ns"]["overhead"] == pytest.approx(row["time_ns"]["total"], rel=0.1)
-    assert table(found["stderr"])[1][-1] == "1,000!" and "not subtracted" in found["stderr"]
+    assert table(found["stderr"])[1][-1] == f"{row['counters'][event]['self']:,}!"
+    assert "not subtracted" in found["stderr"]
 
 
 @pytest.mark.needs_module

@@ -250,9 +250,10 @@ def test_no_sample_of_5_us_regions_is_in_the_wrong_one(guest):
 @pytest.mark.in_guest
 def test_marker_under_by_region_makes_no_system_call(guest):
     def calls(rounds):
-        guest.run("perfgate", "record", "--by-region", "--start=open", *QUICK, "-c", 1, "-e",
-                  "syscalls:sys_enter_prctl", *steps(f"loop:{rounds} push:a pop end"))
-        return report(guest)["events"]["syscalls:sys_enter_prctl"]["samples"]
+        guest.run("perfgate", "record", "--by-region", *QUICK, "-e", "page-faults:u",
+                  "perf", "stat", "-x,", "-o", "counts", "-e", "syscalls:sys_enter_prctl",
+                  *steps(f"loop:{rounds} push:a pop end"))
+        return int(guest.read("counts").splitlines()[-1].split(",")[0])
 
     assert calls(1) == calls(1000)
 

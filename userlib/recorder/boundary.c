@@ -58,12 +58,36 @@ static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref 
 	return ref;
 }
 
+/* The last page of the log, with room for an entry, or NULL. */
+static struct log_page *extend_log(struct arena *arena, struct thread *thread)
+{
+	struct log_page *last = arena_at(arena, thread->log), *page;
+	arena_ref ref;
+
+	if (thread->log && last->count < LOG_ENTRIES)
+		return last;
+	if (!(arena_ref)SHARED_LOAD(arena->free_pages) &&
+	    SHARED_LOAD(arena->used_bytes) >= LOG_BYTES)
+		return NULL;
+	ref = arena_take_page(arena);
+	if (!ref)
+		return NULL;
+	page = arena_at(arena, ref);
+	page->next = page->count = 0;
+	SHARED_STORE(*(thread->log ? &last->next : &thread->first_log), ref);
+	thread->log = ref;
+	thread->is_disturbed = true;
+	return page;
+}
+
 uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *name)
 {
 	arena_ref outer = thread->place & ~PLACE_FLAGS, *chain, ref;
 	const struct node *around = arena_at(arena, outer);
 	struct node *node;
 
+	/* So that its page fault comes before the call begins. */
+	extend_log(arena, thread);
 	if (around->levels && node_is_named(around, name))
 		return thread->place;
 	if (around->levels >= PERFGATE_MAX_LEVELS) {
@@ -88,25 +112,6 @@ uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *n
 	return ref;
 }
 
-static struct log_page *extend_log(struct arena *arena, struct thread *thread)
-{
-	struct log_page *last = arena_at(arena, thread->log), *page;
-	arena_ref ref;
-
-	if (!(arena_ref)SHARED_LOAD(arena->free_pages) &&
-	    SHARED_LOAD(arena->used_bytes) >= LOG_BYTES)
-		return NULL;
-	ref = arena_take_page(arena);
-	if (!ref)
-		return NULL;
-	page = arena_at(arena, ref);
-	page->next = page->count = 0;
-	SHARED_STORE(*(thread->log ? &last->next : &thread->first_log), ref);
-	thread->log = ref;
-	thread->is_disturbed = true;
-	return page;
-}
-
 static void add_worst(struct node *node, struct worst_call call)
 {
 	size_t rank = PERFGATE_WORST_CALLS - 1;
@@ -119,12 +124,9 @@ static void add_worst(struct node *node, struct worst_call call)
 static void add_entry(struct arena *arena, struct thread *thread, uint64_t start_ns,
 		      uint64_t end_ns, uint32_t place, bool is_call)
 {
-	struct log_page *page = arena_at(arena, thread->log);
+	struct log_page *page =
+		end_ns - start_ns < thread->least_stretch_ns ? NULL : extend_log(arena, thread);
 
-	if (end_ns - start_ns < thread->least_stretch_ns)
-		return;
-	if (!thread->log || page->count >= LOG_ENTRIES)
-		page = extend_log(arena, thread);
 	if (page)
 		step_log(page, start_ns, end_ns, place, is_call);
 }

@@ -154,7 +154,7 @@ static bool read_directly(struct local *local, struct perfgate_reading *latest,
 }
 
 /* The gains go to the sums, unless that is NULL. */
-static bool read_counters(struct local *local, struct perfgate_reading *sums)
+static bool read_counters(struct local *local, struct perfgate_reading *sums, uint64_t now_ns)
 {
 	const struct arena *arena = local->arena;
 	struct perfgate_reading *latest = arena_at(arena, local->thread->latest);
@@ -163,10 +163,8 @@ static bool read_counters(struct local *local, struct perfgate_reading *sums)
 
 	if (read_directly(local, latest, sums))
 		return true;
-	if (local_now(local) - local->checked_ns > REOPENING_NS) {
+	if (now_ns - local->thread->since_ns > REOPENING_NS)
 		check_descriptors(local);
-		local->checked_ns = local_now(local);
-	}
 	for (size_t i = 0; i < arena->nr_groups; i++) {
 		if (local->fds[0] < 0 ||
 		    !readings_take_group(local->fds[i], arena->group_size[i], &group)) {
@@ -209,7 +207,7 @@ static bool pass_alone(struct local *local, const char *name, uint64_t time_ns)
 	struct perfgate_reading *sums = was_open ? sums_at(arena, thread, thread->place) : NULL;
 
 	time_ns = time_ns ?: name ? 0 : local_now(local);
-	if ((was_open && !sums) || !read_counters(local, sums))
+	if ((was_open && !sums) || !read_counters(local, sums, time_ns ?: local_now(local)))
 		return false;
 	thread->is_disturbed = false;
 	if (name) {
@@ -226,7 +224,7 @@ static bool pass_alone(struct local *local, const char *name, uint64_t time_ns)
 		arena_count_open(arena, thread->opens_gate, thread->since_ns);
 	}
 	if (thread->is_disturbed && thread->is_alone)
-		read_counters(local, NULL);
+		read_counters(local, NULL, thread->since_ns);
 	return true;
 }
 

@@ -75,8 +75,7 @@ struct local {
 	uint32_t nr_passed; /* of the deferred; a handler that jumps out must not repeat those */
 	uint32_t loan;
 	int fds[MOST_LENT_GROUPS];
-	uint64_t ids[MOST_LENT_GROUPS],
-		checked_ns; /* of their events, and when they last had those */
+	uint64_t ids[MOST_LENT_GROUPS]; /* of their events */
 	void *pages[MOST_MAPPED_COUNTERS]; /* of those counters, for rdpmc */
 	uint32_t nr_pages,
 		pages_number; /* the incarnation that has them, since a fork copies none */
