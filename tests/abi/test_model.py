@@ -154,6 +154,7 @@ def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
 def without_module(guest, program, scope, start):
     found = marks.report_of(guest, "stat", f"--scope={scope}", f"--start={start}", "-x,",
                             "-e", marks.MARK, "steps", *program.steps)
+    assert "uncounted" not in found["warned"], found["warnings"]
     return marks.counts(found["stderr"])[marks.MARK]
 
 
@@ -197,6 +198,7 @@ def test_random_program_without_the_module_has_exact_rows(guest, seed, scope):
 def rows_of(guest, program, *options):
     found = marks.report_of(guest, "stat", "--by-region", *options, "-x,", "-e", marks.MARK,
                             "steps", *program.steps)
+    assert "uncounted" not in found["warned"], found["warnings"]
     return {tuple(name for name in row["path"] if name != "(unnamed)"):
             (row["calls"], row["counters"][marks.MARK]["self"]) for row in found["by_region"]}
 

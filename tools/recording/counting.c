@@ -145,7 +145,8 @@ static void open_own(struct task *task, struct account wanted)
 	task->account = wanted;
 	task->lacks_meter = !wanted.meter && errno != ESRCH ? errno : 0;
 	if (wanted.is_open && (!wanted.meter || task->ran_on || task->ran_ns > LATE_NS))
-		missed_ns += task->ran_ns;
+		task->missed_ns = task->ran_ns;
+	missed_ns += task->missed_ns;
 	task->ran_ns = 0;
 }
 
@@ -304,6 +305,13 @@ static void end_loan(struct task *task)
 
 	if (account->meter && account->meter->borrower == task)
 		take_back(account, NEVER);
+}
+
+void counting_note_first_call(struct task *task)
+{
+	if (!task->ran_on && task->account.meter)
+		missed_ns -= task->missed_ns;
+	task->missed_ns = 0;
 }
 
 void counting_note_exec(struct task *task)

@@ -20,6 +20,9 @@ void counting_lend(struct task *task);
 /* For a thread that has been lent them. -1 if there is none. */
 int counting_lent_fd(const struct task *task, size_t index, bool of_group);
 
+/* The task has waited at the first call that its runtime makes, so it has run none of the program. */
+void counting_note_first_call(struct task *task);
+
 /* The task has left the recorder for good, by an exec. */
 void counting_note_exec(struct task *task);
 

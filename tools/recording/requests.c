@@ -83,8 +83,11 @@ void requests_answer_call(int listener, struct seccomp_notif *request)
 		return;
 	follow_catch_up();
 	task = tasks_find_live(request->pid);
-	if (!task || !filter_is_prctl(&request->data) || !serve_prctl(listener, request, task))
-		filter_let_through(listener, request->id);
+	if (task && !filter_is_prctl(&request->data))
+		counting_note_first_call(task);
+	else if (task && serve_prctl(listener, request, task))
+		return;
+	filter_let_through(listener, request->id);
 }
 
 static void answer_thread(struct thread *thread)

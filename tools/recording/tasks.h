@@ -106,6 +106,7 @@ struct task {
 	struct account account;
 	int lacks_meter; /* the errno */
 	bool has_followers;
+	uint64_t missed_ns; /* before it had counters */
 	bool ran_on; /* past its first system call, as far as an exec */
 };
 
