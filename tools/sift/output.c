@@ -233,7 +233,7 @@ void output_sample(struct output *output, const struct bytes *record,
 		times[0] = time_ns;
 	if (time_ns > times[1])
 		times[1] = time_ns;
-	output->samples++;
+	output->samples += !sample->is_made_up;
 	output->in_round |= !sample->is_made_up;
 	programs_note_sample(output->programs, sample);
 	add(output, record->data, record->size, time_ns);
