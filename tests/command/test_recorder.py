@@ -293,3 +293,10 @@ def test_block_ends_the_regions_that_were_left_open_inside_it(host):
     host.run("cc", "-I", BUILD / "include", "a.c")
     assert {path: row["calls"] for path, row in tallied(host, "-n", "./a.out").items()} == {
         "a": 2, "a>b": 2}
+
+
+@pytest.mark.parametrize("options", [[], ["--by-region"]])
+def test_event_that_the_machine_lacks_is_shown_as_perf_shows_it(host, options):
+    result = host.run("perfgate", "stat", *options, "-x,", "-e", "software/config=999/u",
+                      *steps("push:a pop"))
+    assert result.stderr.startswith("<not supported>,")

@@ -114,7 +114,7 @@ bool perf_counters_serve(int socket, bool numbered)
 			drop(i);
 		}
 	}
-	if (message.kind == COUNTER_OPENS)
+	if (message.kind == COUNTER_OPENS && message.fd >= 0)
 		arrput(opened,
 		       ((struct counter){ message.fd, message.leader, message.attr, NULL }));
 	if (message.kind == COUNTER_READS)

@@ -70,11 +70,11 @@ static long open_event(struct perf_event_attr *attr, const long *others)
 		short_syscall(__NR_close, message.fd, 0, 0, 0);
 		return -EMFILE;
 	}
-	if (message.fd >= 0) {
-		message.attr = as_given;
+	message.attr = as_given;
+	if (message.fd >= 0)
 		events[message.fd] = (struct event){ true, attr->read_format };
-		tell(&message);
-	}
+	/* A failure too shows that this library is in place. */
+	tell(&message);
 	return message.fd;
 }
 
