@@ -187,7 +187,7 @@ static void print_notes(FILE *out, const struct sheet *sheet)
 		fputs(" * includes unfinished calls, which count for their time so far and are in no percentile\n",
 		      out);
 	if (sheet->has_overhead)
-		fputs(" ! over a tenth of this is the cost of the boundaries themselves, which is not subtracted\n",
+		fputs(" ! over a tenth of this is the cost of entering and leaving regions, which is not subtracted\n",
 		      out);
 	if (sheet->has_scaled)
 		fprintf(out, " (N%%) the counter ran for that share of the region, and is %s\n",

@@ -114,7 +114,7 @@ static const char *how_to_open(const struct inquiry *run)
 		return "Call __itt_resume() or MPI_Pcontrol(1) where the region begins";
 	if (options->by_region)
 		return "Name a region with PERFGATE_REGION() from <perfgate/region.h>, or with --function; perfgate list PROGRAM shows those that it has for other tools";
-	return "Call prctl(PR_TASK_PERF_EVENTS_ENABLE) where the region begins";
+	return "Mark one with PERFGATE_REGION() from <perfgate/region.h>, perfgate.region in Python, or prctl(PR_TASK_PERF_EVENTS_ENABLE)";
 }
 
 static void never_opened(struct inquiry *run)

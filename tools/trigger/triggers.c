@@ -413,9 +413,10 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 		require_exits(session);
 	atexit(triggers_remove);
 	keeper_start(profiler);
-	if (functions)
+	if (functions) {
 		add_function_probes();
-	add_pair_probes();
+		add_pair_probes();
+	}
 
 	if (target->kind == TARGET_LAUNCHED)
 		arm_one(session, profiler, -1);
