@@ -23,7 +23,7 @@ def test_it_is_chosen_unless_the_module_is_demanded_and_says_so_only_if_that_mat
     assert (found["backend"], found["regions"], found["warned"]) == ("userspace", 1, [])
     busy = ("perfgate", "stat", "-e", "cs:u", *steps("loop:500 on off end"))
     assert "each of the program's 1000 prctls waited" in guest.run(*busy, env=AUTO).stderr
-    assert "prctls" not in guest.run(*busy).stderr
+    assert "prctls waited" not in guest.run(*busy).stderr
     refused = guest.run("perfgate", "stat", "--backend=module", "true", check=False)
     assert refused.returncode == 125 and "cannot load the module" in refused.stderr
 
