@@ -25,14 +25,23 @@ class StandIn:
         self.can_be_core = guest.kernel.arch == "amd64" and os.environ.get("KVM") != "1"
 
     def core(self, **parameters):
-        """Adds the PMU cpu, or with hybrid=1 cpu_core and cpu_atom. Takes ibs=1, and
-        cycles_per_mark=N, with which cycles and its kin count marks in place of nanoseconds."""
+        """Adds the PMU cpu, with four counters, for cycles, instructions and perf's default event.
+
+        They count nanoseconds, and a timer of the HPET raises their NMI, so it can land anywhere.
+        Precise events write batches of 16 past the overflow handler, where Intel's driver would
+        use large PEBS. cpu/marks/ counts getppid calls, each of which waits for its own NMI.
+        cpu/event=0x11/ is like a topdown metric. modules/standin_core.c has more.
+
+        ibs=1: never batch, like AMD's IBS.
+        hybrid=1: cpu_core on the first half of the CPUs, and cpu_atom on the rest.
+        cycles_per_mark=N: count N for each getppid call, in place of nanoseconds.
+        """
         if not self.can_be_core:
             pytest.skip("the stand-in for a core PMU needs an emulated x86 CPU")
         self._load("standin_core", parameters)
 
     def uncore(self):
-        """Adds the PMU uncore_standin, on the last CPU. Returns its type."""
+        """Adds the PMU of ALL_MARKS, with the last CPU in its cpumask. Returns its type."""
         self._load("standin_uncore", {})
         return int(self.guest.read("/sys/bus/event_source/devices/uncore_standin/type"))
 
