@@ -183,6 +183,8 @@ def test_perf_inject_names_generated_code_and_keeps_the_labels(host):
     host.run("perf", "inject", "--jit", "-i", "raw.data", "-o", "perf.data")
     assert by_path(host, event=EVENT) == {"outer>inner": count}
     assert [line[-1] for line in script(host, "ip,sym")].count("jitted!") == 100
+    printed = host.run("perfgate", "report")
+    assert (" 100  jitted! (" in printed.stdout, "warning" in printed.stderr) == (True, False)
 
 
 @pytest.mark.parametrize("options, words", [

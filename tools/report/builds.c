@@ -124,7 +124,8 @@ static bool is_same_inode(const struct mapping *mapping, const char *path, uint6
 	/* overlayfs puts its layer in the high bits. */
 	if (mapping->inode && (uint32_t)mapping->inode != (uint32_t)inode)
 		return false;
-	fd = mapping->generation ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	/* perf inject gives each file of generated code the generation 1. */
+	fd = mapping->generation > 1 ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 	if (fd < 0)
 		return true;
 	if (ioctl(fd, FS_IOC_GETVERSION, &generation))
