@@ -107,8 +107,8 @@ def test_thread_that_moves_across_cpus_is_not_inflated(guest):
 def test_marker_reads_hardware_counters_with_no_system_call_where_that_is_allowed(guest):
     def in_each_call(allowed):
         guest.sysctl("kernel.perf_user_access", allowed)
-        [row] = tallied(guest, "-e", "instructions:u,instructions:k", "latency", "loop",
-                        10_000).values()
+        row = tallied(guest, "-e", "instructions:u,instructions:k", "latency", "loop",
+                      10_000)["outer>loop"]
         return [counter["total"] / row["calls"] for counter in row["counters"].values()]
 
     user, kernel = in_each_call(0)
