@@ -50,7 +50,7 @@ static void read_name(const struct task *task, uint64_t address, char name[NAME_
 	ssize_t got = get(task, address, name, NAME_BYTES);
 
 	if (got <= 0 || (got < NAME_BYTES && strnlen(name, got) == (size_t)got))
-		strcpy(name, UNREADABLE_NAME);
+		memcpy(name, UNREADABLE_NAME, sizeof(UNREADABLE_NAME));
 }
 
 /* A call that a signal has restarted comes twice, with the same state. */
@@ -61,7 +61,7 @@ bool blocks_read(struct task *task, bool pushed, char name[NAME_BYTES])
 
 	if (!task->block)
 		return false;
-	strcpy(name, UNREADABLE_NAME);
+	memcpy(name, UNREADABLE_NAME, sizeof(UNREADABLE_NAME));
 	if (get(task, task->block, &block, sizeof(block)) != sizeof(block))
 		return true;
 	slot = (block.state & PERFGATE_MARKER_DEPTH) - pushed;

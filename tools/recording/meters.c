@@ -152,7 +152,8 @@ static int open_one(const struct counter *counter, pid_t tid, int leader, bool f
 	attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.inherit &= inherited;
-	attr.config1 |= are_mapped && !inherited ? USER_ACCESS : 0;
+	if (are_mapped && !inherited)
+		attr.config1 |= USER_ACCESS;
 	attr.disabled = leader < 0;
 	attr.enable_on_exec = from_exec && leader < 0;
 	fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);

@@ -25,7 +25,7 @@ struct meter {
 };
 
 /* Puts the counters in as few groups as can run, and tells the recorder. The list stays the caller's. */
-void meters_plan(const struct counter *counters, size_t count, bool keeps_rows);
+void meters_plan(const struct counter *all, size_t count, bool keeps_rows);
 
 size_t meters_count(void);
 

@@ -128,7 +128,7 @@ static void tick(void)
 	if (read(ticks, &passed, sizeof(passed)) < 0 || !has_launched)
 		return;
 	follow_catch_up();
-	old_ns = tasks_now_ns - MIN(tasks_now_ns, 2 * TICK_NS);
+	old_ns = tasks_now_ns - MIN(tasks_now_ns, 2UL * TICK_NS);
 	/* A thread that died while it asked must leave that list before its page is freed. */
 	requests_answer_threads();
 	if (rules.counts)

@@ -94,7 +94,7 @@ static enum gate state_at(const struct move *moves, uint64_t time_ns)
 {
 	size_t made = moves_until(moves, time_ns);
 
-	return made ? moves[made - 1].state : GATE_UNSET;
+	return moves && made ? moves[made - 1].state : GATE_UNSET;
 }
 
 static void move(struct move **moves, enum gate state)
@@ -282,6 +282,7 @@ static void skip_idle_makers(struct task *task)
 {
 	struct task *maker;
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the new maker has been given a holder. */
 	while ((maker = task->maker) && !maker->tenancies && !maker->call && maker->maker &&
 	       ((maker->process != task->process && task->trail) || maker->leads_ns == NEVER)) {
 		task->maker = maker->maker;

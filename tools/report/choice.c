@@ -44,7 +44,7 @@ size_t choice_level(const char *choice, const char *const *names, size_t count)
 
 	if (level < count)
 		return level;
-	for (level = 0; level < count && strncmp(choice, names[level], PERFGATE_MAX_NAME);)
+	for (level = 0; level < count && strncmp(choice, names[level], PERFGATE_MAX_NAME) != 0;)
 		level++;
 	return level;
 }

@@ -220,7 +220,7 @@ static void print_tail(const struct tail *tail)
 /* A name alone would choose the inner regions of that name too. */
 static bool has_namesake(const struct rows *rows, const struct row *row)
 {
-	for (size_t i = 0; i < rows->nr_shown; i++) {
+	for (size_t i = 0; rows && i < rows->nr_shown; i++) {
 		if (rows->shown[i] != row && equal(rows->shown[i]->name, row->name))
 			return true;
 	}

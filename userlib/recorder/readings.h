@@ -19,6 +19,7 @@ static inline bool readings_take_group(int fd, size_t members, struct group_read
 	long size = (long)(offsetof(struct group_reading, values) + members * sizeof(uint64_t)),
 	     got;
 
+	group->count = 0;
 	do {
 		got = raw_syscall(__NR_read, fd, (long)group, size, 0, 0, 0);
 	} while (got == -ECHILD);
