@@ -63,6 +63,35 @@ def test_waits_that_the_sums_cannot_tell_apart_are_not_guessed(guest):
     assert (cause["kind"], cause["may_be"]) == ("unexplained", ["blocked", "preempted"])
 
 
+def napping(host, slow_part, *options):
+    """Each of 200 requests sleeps for a millisecond, and two do more."""
+    host.write("a.c", f"""#include <fcntl.h>\n#include <unistd.h>\n#include <perfgate/region.h>
+        static char page[1 << 20];
+        int main(void) {{
+            int zeros = open("/dev/zero", O_RDONLY);
+            for (int i = 0; i < 200; i++) {{
+                PERFGATE_REGION("request");
+                usleep(1000);
+                if (i % 100 == 50) {slow_part};
+            }}
+        }}""")
+    host.run("cc", "-I", BUILD / "include", "a.c")
+    record(host, "cpu-clock:u", 100_000, *options, "./a.out")
+    return slow_calls(host)
+
+
+def test_wait_that_may_be_in_the_slow_calls_too_is_not_shown_as_absent_there(host):
+    found = napping(host, "for (int j = 0; j < 500; j++) read(zeros, page, sizeof(page))")
+    assert [cause for cause in found["causes"]
+            if cause["kind"] == "blocked" and cause["difference_ns"] < 0] == []
+
+
+def test_longer_block_may_be_a_late_wakeup_without_the_module(host):
+    [cause, *_] = napping(host, "usleep(300000)", "--waits")["causes"]
+    assert (cause["kind"], cause["may_be"]) == ("blocked", ["blocked", "preempted"])
+    assert ", or woken and waiting for a CPU" in host.run("perfgate", "report", "--slowest").stdout
+
+
 def test_call_that_has_all_the_page_faults_is_not_given_the_time_of_the_others(host):
     record(host, FAULTS, 1, "slow_calls", "faults")
     found = slow_calls(host, "--slowest=10%")

@@ -308,7 +308,7 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 		free(choice);
 	}
 	require_region(profile, selection->regions.list[0]);
-	study = study_of_choice(profile->rows, selection->regions.list[0]);
+	study = study_of_choice(profile, selection->regions.list[0]);
 	asked = asked_threshold(study, request);
 	exported_region = request->format->print == print_perf_data ? study->region : NULL;
 	exported_ns = PERFGATE_BUCKET_START_NS(asked);

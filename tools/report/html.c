@@ -66,7 +66,7 @@ void prepare_page(struct profile *profile)
 	}
 	qsort((void *)whole, count, sizeof(struct row *), compare_totals);
 	for (; nr_studies < count && nr_studies < MOST_STUDIES; nr_studies++)
-		studies[nr_studies] = study_of_row(rows, whole[nr_studies]);
+		studies[nr_studies] = study_of_row(profile, whole[nr_studies]);
 	free((void *)whole);
 }
 

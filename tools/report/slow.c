@@ -214,6 +214,20 @@ static void explain_rest(struct slow_calls *found, struct budget *budgets,
 	found->may_have_run |= !waited[PERFGATE_WAIT_BLOCKED] && !waited[PERFGATE_WAIT_PREEMPTED];
 }
 
+/* Of a wait that the rest may be, the slow calls have only a lower bound, which is no reason for a line. */
+static void absorb_waits(struct slow_calls *found, struct part *rest)
+{
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+		struct part *wait = found->may_have_waited[kind] ? part_of_wait(found, kind) : NULL;
+
+		if (!wait || part_difference(wait) > 0)
+			continue;
+		for (int pace = 0; pace < NR_PACES; pace++)
+			rest->ns[pace] += wait->ns[pace];
+		*wait = found->parts[--found->nr_parts];
+	}
+}
+
 /* It matters if it is much, and more than noise. */
 static void add_unexplained(struct slow_calls *found, const struct budget *budgets,
 			    const struct study *study)
@@ -222,6 +236,8 @@ static void add_unexplained(struct slow_calls *found, const struct budget *budge
 
 	for (int pace = 0; pace < NR_PACES; pace++)
 		rest.ns[pace] = unsampled_ns(&budgets[pace]) / budgets[pace].calls;
+	if (rest.ns[SLOW])
+		absorb_waits(found, &rest);
 	if (study->own_samples &&
 	    part_difference(&rest) >= fmax(LARGE_SHARE * slow_calls_gap(found),
 					   noise_ns(&budgets[SLOW], study) / budgets[SLOW].calls))
@@ -299,6 +315,9 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 	fit_samples(found, &budgets[TYPICAL], study, TYPICAL, 0);
 	explain_rest(found, budgets, study, left_ns);
 	add_unexplained(found, budgets, study);
+	for (struct part *part = found->parts; part < found->parts + found->nr_parts; part++)
+		part->may_be_preempted =
+			study->wakeups_estimated && part->kind == PART_BLOCKED && part->ns[TYPICAL];
 	judge(found, threshold_bias_ns(study, study->thresholds[threshold]));
 }
 

@@ -19,6 +19,7 @@ struct part {
 	double variance[NR_PACES]; /* from the samples' noise */
 	double doubt_ns; /* what its samples claim beyond the time that the slow calls surely ran */
 	bool certain; /* the difference is more than the noise */
+	bool may_be_preempted; /* a block that all calls have, whose difference may be late wakeups */
 };
 
 struct slow_calls {

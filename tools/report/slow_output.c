@@ -47,6 +47,7 @@ static char *unexplained_text(const struct slow_calls *found)
 /* The caller frees it. */
 static char *part_text(const struct slow_calls *found, const struct part *part)
 {
+	const char *doubt = part->may_be_preempted ? ", or woken and waiting for a CPU" : "";
 	char *name, *file, *text;
 
 	if (part->kind == PART_UNEXPLAINED)
@@ -54,11 +55,14 @@ static char *part_text(const struct slow_calls *found, const struct part *part)
 	if (part->kind == PART_PREEMPTED)
 		return formatted("preempted: ready to run, while other tasks had the CPU");
 	if (part->kind == PART_BLOCKED && !part->name[0])
-		return formatted("blocked: to see where, record with --waits");
+		return formatted("blocked%s: to see where, record with --waits", doubt);
 	name = part->kind == PART_BLOCKED ? wait_summary(part->name) : escaped(part->name, "");
 	file = escaped(part->file, "");
-	text = formatted("%s%s%s%s%s", part->kind == PART_BLOCKED ? "blocked in " : "", name,
-			 *file ? " (" : "", file, *file ? ")" : "");
+	if (part->kind == PART_BLOCKED && equal(name, "[unknown]"))
+		text = formatted("blocked (no stack recorded)%s", doubt);
+	else
+		text = formatted("%s%s%s%s%s%s", part->kind == PART_BLOCKED ? "blocked in " : "",
+				 name, *file ? " (" : "", file, *file ? ")" : "", doubt);
 	free(file);
 	free(name);
 	return text;
@@ -237,6 +241,8 @@ static json_t *part_json(const struct slow_calls *found, const struct part *part
 		put_member(object, "stack", wait_stack_json(part->name));
 	if (part->kind == PART_UNEXPLAINED)
 		put_member(object, "may_be", candidates_json(found));
+	if (part->may_be_preempted)
+		put_member(object, "may_be", json_pack("[ss]", "blocked", "preempted"));
 	put_member(object, "difference_ns", number_json(rint(part_difference(part))));
 	put_member(object, "slow_ns", number_json(rint(part->ns[SLOW])));
 	put_member(object, "typical_ns", number_json(rint(part->ns[TYPICAL])));

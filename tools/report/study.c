@@ -75,8 +75,12 @@ static void add_row(struct study *study, const struct row *row)
 	worst_calls_add(study->worst, row->span.sums.worst);
 }
 
-static struct study *begin(struct study *study, const struct rows *rows)
+static struct study *begin(struct study *study, const struct profile *profile)
 {
+	const char *backend = json_string_value(json_object_get(profile->run, "backend"));
+	const struct rows *rows = profile->rows;
+
+	study->wakeups_estimated = backend && equal(backend, "userspace");
 	arrput(studies, study);
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		const char *path[PERFGATE_MAX_LEVELS];
@@ -93,21 +97,21 @@ static struct study *begin(struct study *study, const struct rows *rows)
 	return study;
 }
 
-struct study *study_of_choice(const struct rows *rows, const char *choice)
+struct study *study_of_choice(const struct profile *profile, const char *choice)
 {
 	struct study *study = allocated(calloc(1, sizeof(*study)));
 
 	study->region = formatted("%s", choice);
-	return begin(study, rows);
+	return begin(study, profile);
 }
 
-struct study *study_of_row(const struct rows *rows, const struct row *row)
+struct study *study_of_row(const struct profile *profile, const struct row *row)
 {
 	struct study *study = allocated(calloc(1, sizeof(*study)));
 
 	study->levels = row_path(row, study->path);
 	study->region = choice_of_path(study->path, study->levels);
-	return begin(study, rows);
+	return begin(study, profile);
 }
 
 static struct item *item_for(struct study *study, enum part_kind kind, const char *name,

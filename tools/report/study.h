@@ -46,6 +46,7 @@ struct study {
 	struct bucket buckets[PERFGATE_BUCKETS];
 	double total_ns, running_ns; /* of all the calls, finished or not */
 	double unrecorded_ns[PERFGATE_NR_WAITS]; /* their waits that have no record */
+	bool wakeups_estimated; /* a block can include the wait for a CPU that followed it */
 	uint64_t unfinished;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
 
@@ -65,8 +66,8 @@ struct study {
 };
 
 /* Both take the calls from the rows: of what --region chooses, or of one row's path. */
-struct study *study_of_choice(const struct rows *rows, const char *choice);
-struct study *study_of_row(const struct rows *rows, const struct row *row);
+struct study *study_of_choice(const struct profile *profile, const char *choice);
+struct study *study_of_row(const struct profile *profile, const struct row *row);
 
 /* Of several events, the studies have the first that they are given. */
 sample_listener studies_take;

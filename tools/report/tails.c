@@ -76,7 +76,7 @@ void tails_begin(struct profile *profile)
 	if (arrlen(candidates) > MOST_TAILS)
 		arrsetlen(candidates, MOST_TAILS);
 	for_each(candidate, candidates)
-		candidate->study = study_of_row(rows, candidate->row);
+		candidate->study = study_of_row(profile, candidate->row);
 }
 
 /* Time that nothing saw, as that of interrupts, is nothing that a reader could act on. */

@@ -45,9 +45,10 @@ function listThresholds(row) {
 function causeName(cause) {
   const advice = (/** @type {string} */ aim) =>
     ranWith("--waits") ? [] : [`: ${aim}, use `, code("perfgate record --waits")];
-  if (cause.stack && cause.stack.length) return waitStack(cause.kind, cause.stack);
+  const doubt = cause.may_be ? ", or woken and waiting for a CPU" : "";
+  if (cause.stack && cause.stack.length) return [waitStack(cause.kind, cause.stack), doubt].flat();
   if (cause.name !== undefined) return functionName(cause.name, cause.file);
-  if (cause.kind === "blocked") return ["blocked", ...advice("to see where")];
+  if (cause.kind === "blocked") return [`blocked${doubt}`, ...advice("to see where")];
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
   const candidates = cause.may_be || [];
   const waits = candidates.filter((kind) => kind !== "running");
