@@ -41,7 +41,7 @@ def test_it_can_be_forced_beside_the_module(guest):
 def test_what_needs_the_module_is_refused_with_the_reason(guest):
     guest.run("install", "-m", "4755", "/usr/bin/true", "setuid")
     for words, reason in [
-            ("stat -p 1", "attaching"), ("record -a true", "whole CPUs"), ("stat", "whole CPUs"),
+            ("stat -p 1", "attaching"), ("record -a true", "whole CPUs"), ("stat -a", "whole CPUs"),
             ("record --function main true", "no probe"),
             ("record --context=process true", "--context"), ("run true", "perfgate run"),
             ("stat -D 5 true", "-D or --control"), ("record --control=fd:3 true", "--control"),

@@ -93,13 +93,27 @@ static const struct format *find_format(const char *name)
 	die("--format cannot be '%s'. Use one of " FORMAT_NAMES, name);
 }
 
+static bool has_suffix(const char *path, const char *suffix)
+{
+	return path && suffix && strlen(path) >= strlen(suffix) &&
+	       !strcasecmp(path + strlen(path) - strlen(suffix), suffix);
+}
+
 static const struct format *format_of_file(const char *path)
 {
-	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
-		if (formats[i].suffix && ends_with(path, formats[i].suffix))
+	static const char *const pictures[] = { ".svg", ".svgz", ".png", ".jpg", ".jpeg",
+						".gif", ".webp", ".bmp", ".pdf", ".eps" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (has_suffix(path, formats[i].suffix))
 			return &formats[i];
 	}
-	return formats;
+	for (size_t i = 0; i < ARRAY_SIZE(pictures); i++) {
+		if (has_suffix(path, pictures[i]))
+			die("report writes no %s picture. For flame graphs use -o report.html, or give -o stacks.folded to flamegraph.pl",
+			    pictures[i]);
+	}
+	return has_suffix(path, ".htm") ? find_format("html") : formats;
 }
 
 static size_t parse_top(const char *text)
@@ -241,12 +255,14 @@ static void report_regions(struct profile *profile, const struct request *reques
 		format->conclude(profile);
 	require_selection(profile);
 	output_begin(request->output);
-	format->print(profile, request->top != SIZE_MAX ? request->top :
-			       profile->labelled	? DEFAULT_TOP :
-							  PLAIN_TOP);
+	format->print(profile, request->top != SIZE_MAX	  ? request->top :
+			       profile_has_names(profile) ? DEFAULT_TOP :
+							    PLAIN_TOP);
 	output_finish(request->output);
 	if (profile_notice(profile))
 		say("%s", profile_notice(profile));
+	if (format->print == print_text_report)
+		say_missing_symbols(profile);
 	say_warnings(profile);
 }
 

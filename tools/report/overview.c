@@ -17,9 +17,27 @@ static unsigned long long total(const struct profile *profile, const char *key)
 	return (unsigned long long)json_number_value(json_object_get(profile->run, key));
 }
 
+static bool picks_contexts(const struct profile *profile)
+{
+	const json_t *contexts = json_object_get(profile->run, "contexts");
+
+	return contexts && json_array_size(contexts) < PERFGATE_NR_CONTEXTS;
+}
+
+/* A few samples may be dropped even so: the launcher's, from before the program began. */
+bool overview_is_whole_run(const struct profile *profile)
+{
+	return equal(json_string_value(json_object_get(profile->run, "start")), "open") &&
+	       !total(profile, "calls") && !total(profile, "trigger_events") &&
+	       !(total(profile, "regions") && total(profile, "samples_dropped")) &&
+	       !picks_contexts(profile) &&
+	       !json_array_size(json_object_get(profile->run, "selected"));
+}
+
 double overview_outside_share(const struct profile *profile)
 {
-	double dropped = (double)total(profile, "samples_dropped");
+	double dropped =
+		overview_is_whole_run(profile) ? 0 : (double)total(profile, "samples_dropped");
 	double all = dropped + (double)total(profile, "samples_kept");
 
 	/* An event that is switched off outside regions has no samples there to count. */
@@ -29,9 +47,7 @@ double overview_outside_share(const struct profile *profile)
 /* record --region and --context drop samples too. */
 static const char *dropped_where(const struct profile *profile)
 {
-	const json_t *contexts = json_object_get(profile->run, "contexts");
-
-	if (contexts && json_array_size(contexts) < PERFGATE_NR_CONTEXTS)
+	if (picks_contexts(profile))
 		return "outside regions or in other contexts";
 	return json_array_size(json_object_get(profile->run, "selected")) ?
 		       "outside the regions that were recorded" :
@@ -45,6 +61,8 @@ char *overview_outside(const struct profile *profile)
 
 	if (overview_outside_share(profile) < 0)
 		return NULL;
+	if (overview_is_whole_run(profile))
+		return formatted("The whole run was measured.");
 	if (!dropped)
 		return formatted("No sample was outside regions.");
 	return formatted("%.1f%% of the samples were %s (%llu of %llu).%s",

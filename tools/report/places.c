@@ -139,6 +139,14 @@ static const struct source_line *line_for(const struct frame *outer, const struc
 	return line;
 }
 
+/* A compiler may let the range of an inlined marker run on over the calls that follow it. */
+static bool is_marker_as_caller(const struct sighting *seen, const struct source_step *steps,
+				const struct source_step *step)
+{
+	return step->inlined && (seen->is_return_address || step != &arrlast(steps)) &&
+	       starts_with(function_signature(step->inlined), "perfgate_");
+}
+
 static struct place *look_up(const struct sighting *seen)
 {
 	struct place *place = allocated(calloc(1, sizeof(*place)));
@@ -161,8 +169,10 @@ static struct place *look_up(const struct sighting *seen)
 	}
 	if (!steps)
 		arrput(place->lines, line_for(seen->frame, &(struct source_step){ 0 }, NULL));
-	for_each(step, steps)
-		arrput(place->lines, line_for(seen->frame, step, place->binary));
+	for_each(step, steps) {
+		if (!is_marker_as_caller(seen, steps, step))
+			arrput(place->lines, line_for(seen->frame, step, place->binary));
+	}
 	place->nr_lines = arrlen(place->lines);
 	return place;
 }

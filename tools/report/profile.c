@@ -32,6 +32,11 @@ bool selection_has_path(const struct selection *selection, const char *const *na
 	return !selection->regions.count;
 }
 
+bool profile_has_names(const struct profile *profile)
+{
+	return profile->names.count > !!tally_find(&profile->names, UNNAMED_REGION);
+}
+
 static bool is_selected(const struct sample *sample, const struct selection *selection)
 {
 	if (selection->event && !sample_is_call(sample) &&
@@ -239,7 +244,9 @@ void profile_open(struct profile *profile)
 	if (profile->run && shape_find_fault(profile->run))
 		trailer_die_of_damage(profile->path, TRAILER_RUN);
 	profile->rows = rows_load(profile->path, &profile->has_waits);
-	profile->labelled = profile->rows || profile->run;
+	profile->labelled =
+		profile->rows ||
+		(profile->run && !json_is_false(json_object_get(profile->run, "labelled")));
 	if (!profile->rows)
 		return;
 	for (size_t i = 0; i < profile->rows->nr_shown; i++)

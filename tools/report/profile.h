@@ -81,6 +81,9 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 void profile_sort(struct profile *profile);
 void profile_free(struct profile *profile);
 
+/* Whether the file has a region other than (unnamed). */
+bool profile_has_names(const struct profile *profile);
+
 bool selection_has_path(const struct selection *selection, const char *const *names, size_t count);
 
 /* The tally of a row's path under an event, or NULL. */

@@ -157,17 +157,18 @@ static void print_event(const struct profile *profile, const struct tally *event
 				   .top = top,
 				   .of_lines = profile->with_lines,
 				   .add = profile->with_lines ? add_line : add_function };
+	bool has_tree = event->count && profile_has_names(profile);
 
 	fputs(colour(HEADING), stdout);
 	print_escaped(stdout, event->name, "");
 	printf(": %llu sample%s%s\n\n", (unsigned long long)event->total.samples,
 	       plural(event->total.samples), colour(PLAIN));
-	if (event->count)
+	if (has_tree)
 		print_tree(event, listing.whole);
 	if (!top)
 		return;
 	listing.table = list_table("self", "samples", listing.of_lines ? "line" : "function");
-	if (event->count) {
+	if (has_tree) {
 		putchar('\n');
 		add_selves(&listing, event, NULL);
 	} else {
@@ -263,7 +264,8 @@ static void print_thread(const struct profile *profile, const struct thread_prof
 void print_text_report(const struct profile *profile, size_t top)
 {
 	has_printed = overview_print(profile);
-	if (profile->rows && profile->rows->nr_shown) {
+	if (profile->rows && profile->rows->nr_shown &&
+	    (profile_has_names(profile) || !overview_is_whole_run(profile))) {
 		begin_section();
 		rows_print_table(stdout, profile->rows, &(struct row_style){ .waits = true });
 	}

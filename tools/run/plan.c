@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The parts of a plan that do not depend on perf's subcommand. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "perf/ask.h"
 #include "run/plan.h"
@@ -26,7 +27,7 @@ struct module_need plan_need_of_module(const struct gate_options *options,
 					     "perfgate must start the program: name one" };
 	if ((scan->traits & TRAIT_CPUS) || !scan->workload || options->any_process)
 		return (struct module_need){
-			"watching whole CPUs, with -a, -C, -G, --any-process or no program,",
+			"watching whole CPUs, with -a, -C, -G or --any-process,",
 			"perfgate must start the program: name one, and leave those out"
 		};
 	if (options_have_kernel_triggers(options))
@@ -79,6 +80,31 @@ void plan_other_profiler(struct plan *plan, char **args)
 	words_add_until(&plan->command, args, NULL);
 }
 
+static void refuse_options_of_report(const struct perf_args *scan)
+{
+	static const char *const names[] = { "--slowest", "--slower-than", "--lines", "--format" };
+
+	for (size_t i = 0; i < scan->nr_unlisted; i++) {
+		const char *word = scan->unlisted[i];
+
+		for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
+			if (starts_with(word, names[j]) && strcspn(word, "=") == strlen(names[j]))
+				die("%s is an option of perfgate report. Run perfgate record without it, and then: perfgate report %s",
+				    names[j], word);
+		}
+	}
+}
+
+/* With the module, that means whole CPUs, as it does to perf. */
+static void require_target(const struct plan *plan, const struct perf_args *scan)
+{
+	const char *tool = plan->is_stat ? "stat" : "record";
+
+	if (plan->in_userspace && !scan->workload && !plan->options.any_process &&
+	    !(scan->traits & (TRAIT_TASKS | TRAIT_CPUS | TRAIT_NO_RUN)))
+		die("%s needs a program, as in: perfgate %s ./program", tool, tool);
+}
+
 /* Only a word that is close to one of our options is worth a question to perf. */
 static void refuse_misspellings(const struct perf_args *scan)
 {
@@ -96,6 +122,7 @@ struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args)
 	struct perf_args scan = perf_args_scan(tool, args, NULL);
 	struct module_need need = plan_need_of_module(&plan->options, &scan);
 
+	refuse_options_of_report(&scan);
 	refuse_misspellings(&scan);
 	plan->is_perf = true;
 	plan->is_stat = tool == PERF_STAT;
@@ -104,9 +131,11 @@ struct perf_args plan_perf(struct plan *plan, enum perf_tool tool, char **args)
 	plan->in_cgroups = scan.traits & TRAIT_CGROUP;
 	plan->off_cpu = scan.traits & TRAIT_OFF_CPU;
 	plan->opens_no_events = scan.traits & TRAIT_NO_RUN;
+	plan->may_make_program = plan->is_stat && perf_args_find(&scan, "pre");
 	plan->first_option = plan->command.count;
 	for (; *args; args++)
 		plan->workload_words += plan->workload_words || *args == scan.workload;
+	require_target(plan, &scan);
 	plan_require_module(plan, need.what, need.what, need.instead);
 	return scan;
 }

@@ -54,6 +54,7 @@ struct plan {
 	bool mixes_threads; /* this perf misreads inherited events that have --timings */
 	bool counts_run_time; /* duration_time or its kin, which perf measures by itself */
 	bool opens_no_events; /* perf was asked only for help or the like */
+	bool may_make_program; /* perf stat has --pre */
 	bool needs_no_events; /* perf stat was asked only for times */
 	bool counts_only_tracepoints;
 	bool prints_for_programs; /* perf stat has -x or -j */

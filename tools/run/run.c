@@ -227,6 +227,9 @@ int run_profiler(struct profiler profiler, char **args)
 	if (plan.output)
 		claim_output(plan.output, "-o");
 	backend->open(&plan);
+	/* perf would replace the last run's files before it found out. */
+	if (plan.target.workload && !plan.opens_no_events && !plan.may_make_program)
+		workload_require(plan.target.workload);
 	report = plan.options.report_path ? open_report(plan.options.report_path) : NULL;
 	prepare_preloads(&plan);
 	backend->prepare(&plan, &result);

@@ -160,8 +160,8 @@ static bool python_may_have_regions(const struct workload *workload, const struc
 	int error;
 
 	for (char **word = scan->workload_words; *word; word++) {
-		if (strchr(*word, ' ') ? speaks_of_regions(*word) :
-					 ends_with(*word, ".py") && script_speaks_of_regions(*word))
+		if ((strpbrk(*word, " (") && speaks_of_regions(*word)) ||
+		    (ends_with(*word, ".py") && script_speaks_of_regions(*word)))
 			return true;
 	}
 	for (size_t i = 0; i < workload->commands.count; i++) {
@@ -194,8 +194,8 @@ void runtimes_plan(struct plan *plan, const struct workload *workload, const str
 		plan_node(plan);
 	else if (is_jvm(workload))
 		plan_jvm(plan, scan);
-	plan->runtime.whole_run =
-		plan->runtime.name && seems_to_lack_regions(&plan->options, workload, scan);
+	plan->runtime.whole_run = (plan->runtime.name || workload_python(workload)) &&
+				  seems_to_lack_regions(&plan->options, workload, scan);
 	if (plan->runtime.whole_run)
 		plan->options.start = PERFGATE_START_OPEN;
 }

@@ -136,8 +136,8 @@ static struct timespec last_change(const struct plan *plan)
 {
 	struct stat status;
 
-	if (!plan->profile || equal(plan->profile, "-") || stat(plan->profile, &status) ||
-	    !S_ISREG(status.st_mode))
+	if (plan->is_stat || !plan->output || equal(plan->output, "-") ||
+	    stat(plan->output, &status) || !S_ISREG(status.st_mode))
 		return (struct timespec){ 0 };
 	return status.st_mtim;
 }
@@ -154,11 +154,14 @@ bool summary_store(const struct plan *plan, const struct result *result,
 {
 	struct timespec changed = last_change(plan);
 
+	/* A perf that was killed has put no size in the header, so a reader goes on to the file's end. */
+	if (!plan->profile && result->wait_status == W_EXITCODE(0, SIGKILL))
+		return true;
 	if (!changed.tv_sec || !memcmp(&changed, &result->older_profile, sizeof(changed)) ||
 	    !result->stats.filtered_events ||
-	    trailer_add(plan->profile, TRAILER_RUN, summary_json(plan, result, warnings)))
+	    trailer_add(plan->output, TRAILER_RUN, summary_json(plan, result, warnings)))
 		return true;
-	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them",
-	    plan->profile, strerror(errno));
+	say("cannot add the run's warnings to '%s': %s. Reports of it will lack them", plan->output,
+	    strerror(errno));
 	return false;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds out, before a run, what code it will run. */
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "run/workload.h"
+#include "util/escape.h"
 #include "util/util.h"
 
 /* Each language's markers put this among a file's constants: see docs/marker-abi.md. */
@@ -85,6 +87,65 @@ static bool add_command(struct workload *workload, char **words, int depth)
 			;
 	}
 	return true;
+}
+
+/* As execve() would have it, or 0. */
+static int error_of_file(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || access(path, X_OK))
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+/* The same for execvp(), which tells a file that it may not run from none. */
+static int error_of_search(const char *name)
+{
+	char *list = formatted("%s", getenv("PATH") ?: "/bin:/usr/bin");
+	int error = ENOENT;
+
+	for (char *rest = list, *folder; *name && (folder = strsep(&rest, ":"));) {
+		char *path = formatted("%s/%s", *folder ? folder : ".", name);
+
+		if (error && !access(path, F_OK))
+			error = error_of_file(path);
+		free(path);
+	}
+	free(list);
+	return error;
+}
+
+static void require_runnable(const char *program, const char *interpreter, int error)
+{
+	if (!error)
+		return;
+	if (interpreter)
+		say("cannot run '%s': its interpreter '%s': %s. Correct its #! line",
+		    escaped(program, ""), escaped(interpreter, ""), strerror(error));
+	else
+		say("cannot run '%s': %s. %s", escaped(program, ""), strerror(error),
+		    error == ENOENT ? "Check its name and PATH" :
+				      "Check that it is a program that you may run");
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+void workload_require(const char *program)
+{
+	char *path = find_command(program);
+	struct words interpreter;
+
+	if (!path) {
+		require_runnable(program, NULL,
+				 strchr(program, '/') ? error_of_file(program) :
+							error_of_search(program));
+		return;
+	}
+	interpreter = interpreter_of(path);
+	if (interpreter.count)
+		require_runnable(program, interpreter.list[0], error_of_file(interpreter.list[0]));
+	words_free(&interpreter);
+	free(path);
 }
 
 /* Otherwise it is for perf to say what is wrong. */

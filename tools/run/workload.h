@@ -17,6 +17,9 @@ struct workload {
 struct workload workload_open(const struct perf_args *scan);
 void workload_close(struct workload *workload);
 
+/* Exits with 127 or 126, as a shell would, if the program cannot be run. */
+void workload_require(const char *program);
+
 bool workload_has_names(const struct workload *workload);
 bool workload_runs(const struct workload *workload, const char *name);
 

@@ -17,8 +17,8 @@
  *   waits?: {kind: string, ns: number, count: number, stack: string[]}[], worst?: Call[],
  *   lines?: Record<string, SourceLine[]>, histogram?: number[][], marked?: string[]}} Row
  * @typedef {{invocation?: string[], command?: string[], started?: string, selected?: string[],
- *   exit_status?: number?, signal?: number?, regions?: number, open_ns?: number, machine?: {host?: string,
- *   kernel?: string, arch?: string, cpu?: string, cpus?: number}}} Run
+ *   exit_status?: number?, signal?: number?, regions?: number, open_ns?: number, met_names?: boolean,
+ *   machine?: {host?: string, kernel?: string, arch?: string, cpu?: string, cpus?: number}}} Run
  * @typedef {Run & {version: string, run?: Run, runs?: number, by_region?: Row[],
  *   events?: Record<string, {samples: number, period: number, functions: SampledFunction[],
  *     lines?: SourceLine[]}>,

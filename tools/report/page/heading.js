@@ -54,6 +54,7 @@ function drawEnd() {
 function notice() {
   if (data.notice) return [sentence(data.notice)];
   if (report.events && !eventNames.length) return ["There are no samples to show."];
+  if (report.events && !report.labelled && run.met_names === false) return [];
   if (report.events && !report.labelled) return ["The file has no labels, so this is a plain profile."];
   if (regions.length) return [];
   if (report.by_region || ranWith("--by-region")) return ["No region was entered."];
