@@ -8,7 +8,7 @@
 #include "util/util.h"
 
 #define TYPE_ZSTD 1
-#define PIECE (15 * 4096) /* a reader wants whole pages */
+#define PIECE (15 * 4096UL) /* a reader wants whole pages */
 
 _Static_assert(ZSTD_COMPRESSBOUND(PIECE) + sizeof(struct perf_event_header) <= LARGEST_RECORD,
 	       "a piece fits a record, however badly it compresses");

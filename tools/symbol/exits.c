@@ -195,7 +195,7 @@ static bool find_return_site(const struct code *code, uint64_t function, uint64_
 			     uint64_t *site)
 {
 	const struct extent *extent = extents_find(code->extents, reference);
-	struct instruction instruction;
+	struct instruction instruction = { 0 };
 	uint64_t at;
 
 	*site = 0;
