@@ -300,3 +300,9 @@ def test_event_that_the_machine_lacks_is_shown_as_perf_shows_it(host, options):
     result = host.run("perfgate", "stat", *options, "-x,", "-e", "software/config=999/u",
                       *steps("push:a pop"))
     assert result.stderr.startswith("<not supported>,")
+
+
+@pytest.mark.parametrize("events", ["duration_time,page-faults:u", "page-faults:u,user_time"])
+def test_time_that_perf_measures_by_itself_has_no_column(host, events):
+    rows = tallied(host, "-e", events, *steps("push:a pop"), warned=["ungated-time"])
+    assert list(rows["a"]["counters"]) == ["page-faults:u"]

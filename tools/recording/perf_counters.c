@@ -44,6 +44,17 @@ static void drop(ptrdiff_t index)
 	arrdel(opened, index);
 }
 
+/* perf opens one for each time that it measures by itself. */
+static bool is_lone_dummy(const struct counter *counter)
+{
+	for_each(other, opened) {
+		if (other->leader == counter->fd)
+			return false;
+	}
+	return counter->leader < 0 && counter->attr.type == PERF_TYPE_SOFTWARE &&
+	       counter->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
 const struct counter *perf_counters_begin_run(size_t *count)
 {
 	static const struct counter none;
@@ -55,8 +66,12 @@ const struct counter *perf_counters_begin_run(size_t *count)
 		census.findings.why_no_counts =
 			"perf opened more than 64 events: count fewer at once";
 	for (ptrdiff_t i = 0; arrlen(opened) <= PERFGATE_MAX_COUNTERS && i < arrlen(opened); i++) {
-		arrput(running, opened[i]);
-		running[i].filter = opened[i].filter ? formatted("%s", opened[i].filter) : NULL;
+		struct counter copy = opened[i];
+
+		if (is_lone_dummy(&copy))
+			continue;
+		copy.filter = copy.filter ? formatted("%s", copy.filter) : NULL;
+		arrput(running, copy);
 	}
 	sums_total(before_run);
 	told = UINT64_MAX;
