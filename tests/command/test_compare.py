@@ -74,6 +74,26 @@ def test_equal_builds_pass_after_a_warm_up_and_pairs_of_runs(host, builds):
     assert [sorted(order[at:at + 2]) for at in range(0, len(order), 2)] == [["n", "o"]] * 9
 
 
+@pytest.mark.lengthy
+def test_caller_that_only_waits_has_the_function_and_line_of_its_worker(host):
+    host.write("app.c", """#include <pthread.h>
+        #include <perfgate/region.h>
+        void *work(void *unused) { for (volatile int i = 0; i < ROUNDS; i++); return unused; }
+        int main(void)
+        {
+            pthread_t worker;
+            PERFGATE_REGION("job");
+            pthread_create(&worker, 0, work, 0);
+            pthread_join(worker, 0);
+        }""")
+    for name, rounds in [("old", 1000), ("new", 30_000_000)]:
+        host.run("gcc", "-g", "-pthread", "-I", BUILD / "include", f"-DROUNDS={rounds}", "app.c",
+                 "-o", name)
+    result = compare(host, "--format=json", "--max-time=1h", "./old", "./new")
+    [job] = json.loads(result.stdout)["regions"]
+    assert ("work", 3) in [(cause.get("name"), cause.get("line")) for cause in job["causes"]]
+
+
 def test_time_that_is_spent_gives_no_verdict_and_the_page_still_has_its_flame_graph(host, builds):
     result = compare(host, "--max-time=0.001s", "-o", "page.html", "./old", "./new")
     assert result.returncode == 2 and "more runs a side: raise --max-time" in result.stderr

@@ -44,7 +44,9 @@ def test_page_has_the_changes_and_colours_frames_by_their_difference_for_each_ca
         assert browser.texts("h1") == ["Regression: 1 region rose by more than 5%."]
         assert browser.lines(".metric")[1] == [HOSTILE, "1.00 us", "1.50 us", "+50.0%",
                                                "+50.0% to +50.0%", "", "REGRESSION"]
-        assert browser.texts(".causes p") == ["+700 ns cpu-clock in grows"]
+        assert browser.texts(".causes p") == [
+            "+700 ns cpu-clock in grows", "-100 ns cpu-clock in goes",
+            "-100 ns cpu-clock in shrinks"]
         assert frames() == {HOSTILE: [100, 0.71], "grows": [60, 1], "stays": [33, 0],
                             "shrinks": [7, -0.14]}
         browser.find("#widths option[value=old]").click()

@@ -201,6 +201,55 @@ def test_cause_fits_the_change_in_size_and_is_beyond_the_noise(diff):
         ("work", pytest.approx(1000), pytest.approx(1100))]
 
 
+def listed(result):
+    return [line.split(maxsplit=2)[::2] for line in
+            result.stdout.split("What changed in a:\n")[1].split("\n\n")[0].splitlines()]
+
+
+def test_causes_that_exceed_the_change_come_with_what_fell(diff):
+    small = {f"small{number}": 10 for number in range(5)}
+    old, new = sampled(500, replaced=150, **small), sampled(800, one=400, two=100)
+    assert listed(diff([old] * 10, [new] * 10, GUARD)) == [
+        ["+400", "cpu-clock in one (app)"], ["+100", "cpu-clock in two (app)"],
+        ["-150", "cpu-clock in replaced (app)"], ["-50", "other functions"]]
+
+
+@pytest.mark.parametrize("gain", [30, 900], ids=["starved workers", "many workers"])
+def test_wait_for_workers_comes_with_their_function(diff, gain):
+    old, new = sampled(500, (490, 0), work=100), sampled(820, (810, 0), work=100 + gain)
+    assert listed(diff([old] * 10, [new] * 10, GUARD)) == [
+        ["+320", "blocked"], [f"+{gain}", "cpu-clock in work (app), during the wait"]]
+
+
+def test_columns_have_the_ratio_that_is_the_change(diff):
+    """The medians of these runs are 60 and 110, which is less than the interval allows."""
+    old = [40, 41, 42, 43, 44, 60, 61, 62, 63, 64, 65]
+    new = [100, 102, 104, 106, 108, 110, 152, 155, 157, 160, 162]
+    text = diff(*([run({"a": time}) for time in side] for side in (old, new)), GUARD).stdout
+    [row] = [line.split() for line in text.splitlines() if "REGRESSION" in line]
+    before, after, change, low, high = (float(row[at].rstrip("%")) for at in (1, 3, 5, 6, 8))
+    assert before == 60 and low <= change <= high
+    assert after == pytest.approx(before * (1 + change / 100), abs=0.6)
+
+
+def test_doubt_names_its_widest_region_and_asks_for_no_more_runs_than_are_taken(diff):
+    old, new = ([run({"a": 1000 + 20 * (number * step % 10),
+                      "@b`": rise * (1000 + 300 * (number * step % 10))}) for number in range(10)]
+                for step, rise in [(1, 1), (3, 1.05)])
+    text = diff(old, new, GUARD).stdout
+    assert "whether 2 regions rose" in text and "In '@b`', the smallest" in text
+    assert all(word in text for word in ("at most 1000", "--region", "--allow=noise"))
+    assert r"In `@b\x60`, the smallest" in diff(old, new, GUARD, "--format=markdown").stdout
+
+
+@pytest.mark.parametrize("given, renamed", [
+    ("task-clock", "task-clock:u"), ("cycles:p", "cycles:pu"), ("cpu/r1/", "cpu/r1/u"),
+    ("cpu-clock", "cpu-clock:uhppp")])
+def test_metric_keeps_its_name_when_perf_confines_it_to_user_mode(guard, given, renamed):
+    old, new = (run({"a": 1}, counters={renamed: count, f"{given}-us": 1}) for count in (100, 200))
+    assert guard(old, new, f"--metric={given}") == (1, ["a"], [])
+
+
 def test_preemption_in_one_run_is_no_cause(diff):
     result = diff(sampled(1000, work=1000), sampled(1200, (0, 100), work=1100), "--metric=time",
                   "--format=json")
@@ -330,7 +379,8 @@ def test_markdown_of_many_regions_fits_a_comment_and_has_the_regression(diff):
 
 
 @pytest.mark.parametrize("argv, words", [
-    (["--fail-above=5"], "=5%"), (["--fail-above=-1%"], "=5%"), (["--metric=cycles"], '"time"'),
+    (["--fail-above=5"], "=5%"), (["--fail-above=-1%"], "=5%"),
+    (["--metric=cycles"], "They have: time, calls\n"),
     (["--region=b"], "without its path"), (["--format=pdf"], "markdown"),
     (["third"], "two folders"), (["-o", "absent/file"], "absent")])
 def test_bad_arguments_name_the_fix(diff, argv, words):

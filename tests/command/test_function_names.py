@@ -135,7 +135,8 @@ def causes(host, old="old.data"):
 
 
 @pytest.mark.parametrize("old, new, expected", [
-    ({}, {"WHOLE": 100, "TEXT": 900}, [("encode(char const*)", 200, 900)]),
+    ({}, {"WHOLE": 100, "TEXT": 900}, [("encode(char const*)", 200, 900),
+                                       ("encode(int)", 300, 100)]),
     ({"TEXT": 0}, {"TEXT": 900}, [("encode(char const*)", 0, 900)]),
     ({}, {"PARAMETER": "long", "TEXT": 500}, [("encode(char const*)", 200, 500)]),
     ({}, {"PARAMETER": "long", "PARSE": 900}, [("parse", 400, 900)]),

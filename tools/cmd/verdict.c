@@ -88,7 +88,8 @@ int verdict_print(const struct verdict_request *request, const struct comparison
 	find_format(request)->print(comparison);
 	output_finish(request->output);
 	if (request->output && (comparison->outcome.status || comparison->is_live)) {
-		char *verdict = phrase_verdict(comparison), *file = escaped(request->output, "");
+		char *verdict = phrase_verdict(comparison, "'"),
+		     *file = escaped(request->output, "");
 
 		say("%s See '%s'", verdict, file);
 		free(verdict);

@@ -10,12 +10,15 @@
 #include "rows/figures.h"
 
 #define MOST_CAUSES 3
+#define REST "other functions"
 /* As shares of the change. A cause can exceed it, where other work has shrunk. */
 #define LEAST_SHARE 0.1
 #define MOST_SHARE 2.5
 #define ENOUGH_SHARE 0.5
 /* A cause is worth a line if it is at least this much of the largest. */
 #define LEAST_OF_LARGEST 0.2
+/* Threads that are waited for can get little CPU, so their work counts from this share of the change. */
+#define LEAST_WORK 0.02
 /* How often equal builds may show any of a region's functions, or a wait, to differ so much. */
 #define CAUSE_RISK 0.01
 
@@ -39,13 +42,13 @@ static bool fits(double share)
 }
 
 /* How much of the target's metric one of the sampled event stands for. */
-static double rate_of(const struct target *target, const char *event)
+static double rate_of(const struct target *target, const char *event, bool waits)
 {
 	const struct comparison *comparison = target->comparison;
 	const struct side_region *sampled =
 		side_find(&sampled_sides(comparison)[NEW], target->region->path);
 	bool is_time = metric_is_time(target->metric);
-	double running = is_time ? median_of(target, NEW, "running") : NAN;
+	double running = is_time && !waits ? median_of(target, NEW, "running") : NAN;
 
 	if (equal(event, target->metric) || (is_time && counter_is_clock(event)))
 		return 1;
@@ -69,40 +72,153 @@ static void add_line(struct cause *cause, struct function *function)
 	}
 }
 
-static void add_functions(const struct target *target)
+static double gain_of(const struct function *function)
 {
-	const char *event = functions_event(target->comparison);
-	const struct side *sides = sampled_sides(target->comparison);
-	struct function *functions;
-	double rate, candidates = 0;
+	return function->amounts[NEW] - function->amounts[OLD];
+}
 
-	if (!event || metric_is_wait(target->metric) || !functions_are_listed(&sides[OLD], event) ||
-	    !functions_are_listed(&sides[NEW], event))
-		return;
-	rate = rate_of(target, event);
-	functions = functions_match(target->comparison, target->region, event);
+/* How often equal builds would differ so much, in this direction. */
+static double chance_of(const struct function *function)
+{
+	return erfc(fabs(gain_of(function)) / sqrt(2 * function->variance)) / 2;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	const struct function *left = a, *right = b;
+	double one = fabs(gain_of(left)), other = fabs(gain_of(right));
+
+	return (one < other) - (one > other) ?: strcmp(left->name, right->name);
+}
+
+/* A region's functions, as they are made causes. */
+struct listing {
+	struct region *region;
+	const char *event;
+	struct function *functions; /* the largest change first */
+	struct function rest; /* the sum of those that are not listed */
+	double whole; /* the change to explain, in the event's units */
+	double listed; /* the share of it that is */
+	bool during_wait;
+};
+
+static void list_function(struct listing *listing, struct function *function)
+{
+	struct cause cause = { "function",
+			       listing->event,
+			       formatted("%s", function->name),
+			       function->file,
+			       .amounts = { function->amounts[OLD], function->amounts[NEW] },
+			       .share = gain_of(function) / listing->whole,
+			       .certain = true,
+			       .during_wait = listing->during_wait };
+
+	add_line(&cause, function);
+	arrput(listing->region->causes, cause);
+	listing->listed += cause.share;
+	for (int age = 0; age < NR_AGES; age++)
+		listing->rest.amounts[age] -= function->amounts[age];
+	listing->rest.variance = fmax(listing->rest.variance - function->variance, 0);
+}
+
+static bool lists_too_much(const struct listing *listing)
+{
+	return listing->listed > 1 + LEAST_SHARE;
+}
+
+/* With a sign of 1, those that went the way of the change; with -1, those that make up for them. */
+static void list_functions(struct listing *listing, double sign)
+{
+	double candidates = 0, largest = 0;
+	size_t count = 0;
+
 	/* Those that are too small to be a cause need no share of the risk. */
-	for_each(function, functions)
-		candidates += (function->amounts[OLD] + function->amounts[NEW]) * rate >=
-			      LEAST_SHARE * fabs(target->amount);
-	for_each(function, functions) {
-		double gain = function->amounts[NEW] - function->amounts[OLD];
-		double chance = erfc(fabs(gain) / sqrt(2 * function->variance)) / 2;
-		struct cause cause = { "function",
-				       event,
-				       .file = function->file,
-				       .amounts = { function->amounts[OLD],
-						    function->amounts[NEW] },
-				       .share = gain * rate / target->amount,
-				       .certain = true };
+	for_each(function, listing->functions)
+		candidates += function->amounts[OLD] + function->amounts[NEW] >=
+			      LEAST_SHARE * fabs(listing->whole);
+	for_each(function, listing->functions) {
+		double share = sign * gain_of(function) / listing->whole;
 
-		if (!fits(cause.share) || chance * candidates > CAUSE_RISK)
+		if (count == MOST_CAUSES || (sign < 0 && !lists_too_much(listing)))
+			return;
+		if (!fits(share) || share < LEAST_OF_LARGEST * largest ||
+		    chance_of(function) * candidates > CAUSE_RISK)
 			continue;
-		cause.name = formatted("%s", function->name);
-		add_line(&cause, function);
-		arrput(target->region->causes, cause);
+		list_function(listing, function);
+		largest = fmax(largest, share);
+		count++;
 	}
-	functions_free_matched(functions);
+}
+
+static void list_what_makes_up(struct listing *listing)
+{
+	const struct function *rest = &listing->rest;
+	struct cause cause = { REST, listing->event, .certain = true,
+			       .during_wait = listing->during_wait };
+
+	if (!lists_too_much(listing))
+		return;
+	list_functions(listing, -1);
+	cause.share = gain_of(rest) / listing->whole;
+	for (int age = 0; age < NR_AGES; age++)
+		cause.amounts[age] = fmax(rest->amounts[age], 0);
+	if (fabs(cause.share) >= LEAST_SHARE && chance_of(rest) <= CAUSE_RISK)
+		arrput(listing->region->causes, cause);
+}
+
+static bool has_functions(const struct comparison *comparison, const char *event)
+{
+	const struct side *sides = sampled_sides(comparison);
+
+	return event && functions_are_listed(&sides[OLD], event) &&
+	       functions_are_listed(&sides[NEW], event);
+}
+
+/*
+ * waited is the share of the change that waits account for. The threads that are waited for can run
+ * side by side, or be preempted, so their functions are measured against the change in all samples.
+ */
+static enum explanation add_functions(const struct target *target, double waited)
+{
+	struct listing listing = { target->region, .event = functions_event(target->comparison) };
+	bool waits = waited >= ENOUGH_SHARE, may_work, works;
+	double work, found;
+
+	if (!has_functions(target->comparison, listing.event))
+		return waits ? ONLY_A_WAIT : UNEXPLAINED;
+	if (!waits && metric_is_wait(target->metric))
+		return UNEXPLAINED;
+	listing.whole = target->amount / rate_of(target, listing.event, waits);
+	listing.functions = functions_match(target->comparison, target->region, listing.event);
+	if (listing.functions)
+		qsort(listing.functions, arrlenu(listing.functions), sizeof(struct function),
+		      compare_sizes);
+	for_each(function, listing.functions) {
+		for (int age = 0; age < NR_AGES; age++)
+			listing.rest.amounts[age] += function->amounts[age];
+		listing.rest.variance += function->variance;
+	}
+	work = gain_of(&listing.rest) / listing.whole;
+	may_work = work + 2 * sqrt(listing.rest.variance) / fabs(listing.whole) >= LEAST_SHARE;
+	works = waits && work >= LEAST_WORK;
+	if (works) {
+		double own =
+			(median_of(target, NEW, "running") - median_of(target, OLD, "running")) /
+			target->amount;
+
+		listing.during_wait = counter_is_clock(listing.event) && work > 2 * fmax(own, 0);
+		listing.whole = gain_of(&listing.rest);
+	} else {
+		listing.listed = waited;
+	}
+	list_functions(&listing, 1);
+	found = listing.listed;
+	if (works || found > waited)
+		list_what_makes_up(&listing);
+	functions_free_matched(listing.functions);
+	if (waits)
+		return !may_work || (works && found >= ENOUGH_SHARE) ? EXPLAINED : ONLY_A_WAIT;
+	return found >= ENOUGH_SHARE ? EXPLAINED : UNEXPLAINED;
 }
 
 /* Preemption comes and goes with the neighbours, so it is never named on the word of a few runs. */
@@ -131,61 +247,65 @@ static void add_wait(const struct target *target, const char *kind)
 		arrput(target->region->causes, cause);
 }
 
-static int compare_shares(const void *a, const void *b)
+/* What went the way of the change comes first, and work that overlaps a wait comes after that wait. */
+static int place_of(const struct cause *cause)
+{
+	return 3 * cause->during_wait + (equal(cause->kind, REST) ? 2 : cause->share < 0);
+}
+
+static int compare_causes(const void *a, const void *b)
 {
 	const struct cause *left = a, *right = b;
+	double one = fabs(left->share), other = fabs(right->share);
 
-	return (left->share < right->share) - (left->share > right->share) ?:
+	if (place_of(left) != place_of(right))
+		return place_of(left) - place_of(right);
+	return (one < other) - (one > other) ?:
 		       strcmp(left->name ?: left->kind, right->name ?: right->kind);
 }
 
-/* Returns the share of the change that is explained. */
-static double keep_largest(struct region *region)
-{
-	struct cause *causes = region->causes;
-	double sum = 0;
-
-	if (!causes)
-		return 0;
-	qsort(causes, arrlenu(causes), sizeof(*causes), compare_shares);
-	while (arrlen(causes) > MOST_CAUSES ||
-	       arrlast(causes).share < LEAST_OF_LARGEST * causes[0].share)
-		free(arrpop(causes).name);
-	for_each(cause, causes)
-		sum += cause->share;
-	return sum;
-}
-
 /* Causes are averages, so for a percentile they explain what the average call has gained. */
-static double explain(const struct comparison *comparison, struct region *region)
+static enum explanation explain(const struct comparison *comparison, struct region *region)
 {
 	const struct change *change = change_of(&comparison->outcome, region, region->changed);
 	struct target target = { comparison, region, .metric = region->changed->name };
+	enum explanation explanation;
+	double waited = 0;
 
 	if (equal(target.metric, "calls"))
-		return 1;
+		return EXPLAINED;
 	if (!metric_adds_up(target.metric))
 		target.metric = isnan(median_of(&target, OLD, "net")) ? "time" : "net";
 	target.amount =
-		median_of(&target, NEW, target.metric) - median_of(&target, OLD, target.metric);
+		(metric_adds_up(region->changed->name) ? change_new_value(change) :
+							 median_of(&target, NEW, target.metric)) -
+		median_of(&target, OLD, target.metric);
 	if (!(target.amount * change->estimate > 0))
-		return 1;
-	add_functions(&target);
+		return EXPLAINED;
 	add_wait(&target, "blocked");
 	add_wait(&target, "preempted");
-	return keep_largest(region);
+	for_each(cause, region->causes)
+		waited += cause->share;
+	explanation = add_functions(&target, waited);
+	if (region->causes)
+		qsort(region->causes, arrlenu(region->causes), sizeof(struct cause),
+		      compare_causes);
+	return explanation;
 }
 
-bool causes_find(struct comparison *comparison)
+enum explanation causes_find(struct comparison *comparison)
 {
-	bool explained = true;
+	enum explanation worst = EXPLAINED;
 
 	for_each(region, comparison->outcome.regions) {
+		enum explanation found;
+
 		causes_free(region);
-		if (region->changed && explain(comparison, region) < ENOUGH_SHARE)
-			explained &= !region->regressed;
+		found = region->changed ? explain(comparison, region) : EXPLAINED;
+		if (region->regressed && found < worst)
+			worst = found;
 	}
-	return explained;
+	return worst;
 }
 
 void causes_free(struct region *region)

@@ -37,11 +37,29 @@ static enum role role_of(const struct comparison *comparison, const char *metric
 
 static _Noreturn void die_of_metric(const struct words *known, const char *metric)
 {
-	json_t *list = words_json(known->list);
-	char *names = allocated(json_dumps(list, 0));
+	char *names = words_text(known, ", ");
 
-	json_decref(list);
 	die("neither side has the metric '%s'. They have: %s", escaped(metric, ""), names);
+}
+
+/* Gives a metric that the user has named the name that it has in the runs. */
+static void resolve_metric(const struct words *known, char **metric)
+{
+	const char *found = NULL;
+	size_t count = 0;
+
+	if (words_have(known, *metric))
+		return;
+	for (size_t i = 0; i < known->count; i++) {
+		if (metric_is_user_mode_of(known->list[i], *metric)) {
+			found = known->list[i];
+			count++;
+		}
+	}
+	if (count != 1)
+		die_of_metric(known, *metric);
+	free(*metric);
+	*metric = formatted("%s", found);
 }
 
 static void choose_metrics(struct comparison *comparison)
@@ -57,10 +75,8 @@ static void choose_metrics(struct comparison *comparison)
 		}
 	}
 	metrics_sort(&all);
-	for (size_t i = 0; i < comparison->metrics.count; i++) {
-		if (!words_have(&all, comparison->metrics.list[i]))
-			die_of_metric(&all, comparison->metrics.list[i]);
-	}
+	for (size_t i = 0; i < comparison->metrics.count; i++)
+		resolve_metric(&all, &comparison->metrics.list[i]);
 	for (size_t i = 0; i < all.count; i++) {
 		struct metric metric = { side_text(comparison->sides, all.list[i]),
 					 role_of(comparison, all.list[i]) };

@@ -2,6 +2,8 @@
 #ifndef TOOLS_DIFF_COMPARISON_H
 #define TOOLS_DIFF_COMPARISON_H
 
+#include <math.h>
+
 #include "diff/side.h"
 
 /* How often a comparison may fail a build that is within the limit, and how often pass one beyond it. */
@@ -50,8 +52,9 @@ struct cause {
 	const char *file, *source, *inlined; /* the last two may be NULL */
 	unsigned int line;
 	double amounts[NR_AGES]; /* for each call, or each run */
-	double share; /* of the region's change */
+	double share; /* of the region's change; behind a wait, of the change in its samples */
 	bool certain;
+	bool during_wait; /* the work of other threads, which the wait's amount has too */
 };
 
 struct region {
@@ -79,6 +82,7 @@ struct remark {
 struct doubt {
 	size_t regions;
 	double detectable; /* the smallest rise that would have failed in each; INFINITY if none */
+	const struct region *widest; /* the one that takes so large a rise */
 	size_t more_runs; /* a side */
 };
 
@@ -123,6 +127,14 @@ static inline struct region *region_end(const struct outcome *outcome, const str
 	       next->path->count > region->path->count)
 		next++;
 	return next;
+}
+
+/* What the old median becomes by the change. The ratio of two medians is too noisy to agree with it. */
+static inline double change_new_value(const struct change *change)
+{
+	return change->judgement && change->medians[OLD] && isfinite(change->estimate) ?
+		       change->medians[OLD] * (1 + change->estimate) :
+		       change->medians[NEW];
 }
 
 static inline bool region_is_in_both(const struct region *region)

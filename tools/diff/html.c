@@ -21,14 +21,19 @@ EMBED(comparison_style, "tools/diff/page/comparison.css");
 EMBED(comparison_script, "tools/diff/page/flame.js");
 
 /* The markup is ours, and the text may be the user's. */
+static void print_printable(const char *before, const char *text, const char *after)
+{
+	fputs(before, stdout);
+	for (const char *c = text; *c; c++)
+		printf(strchr("&<>\"", *c) ? "&#%d;" : "%c", *c);
+	fputs(after, stdout);
+}
+
 static void print_text(const char *before, const char *text, const char *after)
 {
 	char *printable = escaped(text, "");
 
-	fputs(before, stdout);
-	for (const char *c = printable; *c; c++)
-		printf(strchr("&<>\"", *c) ? "&#%d;" : "%c", *c);
-	fputs(after, stdout);
+	print_printable(before, printable, after);
 	free(printable);
 }
 
@@ -41,7 +46,7 @@ static void print_path(const struct region *region)
 static void print_head(const struct comparison *comparison)
 {
 	static const char *const classes[] = { "pass", "regression", "unknown" };
-	char *verdict = phrase_verdict(comparison);
+	char *verdict = phrase_verdict(comparison, "'");
 
 	printf("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -51,7 +56,7 @@ static void print_head(const struct comparison *comparison)
 	       "<style>\n%s</style>\n</head>\n<body>\n<p class=\"brand\">perfgate comparison</p>\n"
 	       "<h1 class=\"%s\">",
 	       comparison_style, verdict ? classes[comparison->outcome.status] : "plain");
-	print_text("", verdict ?: "Changes by region", "</h1>\n");
+	print_printable("", verdict ?: "Changes by region", "</h1>\n");
 	for (int age = 0; age < NR_AGES; age++) {
 		size_t runs = arrlenu(comparison->sides[age].runs);
 
@@ -166,7 +171,7 @@ static void print_causes(const struct region *region)
 			print_text(" in <code>", cause->name, "</code>");
 		if (line)
 			print_text(", most at <code>", line, "</code>");
-		puts(cause->certain ? "</p>" : ", " MAY_BE_NOISE "</p>");
+		printf("%s</p>\n", phrase_caveat(cause));
 		free(difference);
 		free(line);
 	}

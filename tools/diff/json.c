@@ -59,6 +59,8 @@ static json_t *cause_json(const struct cause *cause)
 	put_member(object, "metric", text_json(cause->metric));
 	for (int age = 0; age < NR_AGES; age++)
 		put_member(object, age_name(age), number_json(cause->amounts[age]));
+	if (cause->during_wait)
+		put_member(object, "during_wait", json_true());
 	put_member(object, "certain", json_boolean(cause->certain));
 	return object;
 }

@@ -227,15 +227,17 @@ static void add_doubt(struct comparison *comparison, const struct region *region
 	for_each(metric, comparison->outcome.metrics) {
 		const struct change *change = change_of(&comparison->outcome, region, metric);
 		double spread = (1 + change->estimate) / (1 + change->low);
+		double detectable = isnan(spread) ? INFINITY : (1 + comparison->limit) * spread - 1;
 		size_t more;
 
 		if (!change_is_in_doubt(comparison, region, metric))
 			continue;
 		doubt->regions += !counted;
 		counted = true;
-		doubt->detectable =
-			fmax(doubt->detectable,
-			     isnan(spread) ? INFINITY : (1 + comparison->limit) * spread - 1);
+		if (!doubt->widest || detectable > doubt->detectable) {
+			doubt->detectable = detectable;
+			doubt->widest = region;
+		}
 		more = runs_to_tell(comparison, change);
 		doubt->more_runs = more > doubt->more_runs ? more : doubt->more_runs;
 	}

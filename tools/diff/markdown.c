@@ -91,7 +91,7 @@ static void print_causes(const struct region *region)
 		}
 		if (line)
 			print_code(", most at ", line);
-		puts(cause->certain ? "" : ", " MAY_BE_NOISE);
+		puts(phrase_caveat(cause));
 		free(difference);
 		free(line);
 	}
@@ -115,7 +115,7 @@ static void print_remarks(const struct outcome *outcome, bool obstacles)
 /* The first sentence is the heading. */
 static void print_verdict(const struct comparison *comparison)
 {
-	char *verdict = phrase_verdict(comparison) ?: formatted("Changes by region");
+	char *verdict = phrase_verdict(comparison, "`") ?: formatted("Changes by region");
 	const char *rest = strstr(verdict, ". ");
 
 	if (rest)

@@ -42,6 +42,20 @@ bool metric_is_usual(const char *metric)
 	return metric_adds_up(metric) && !is_part_of_time(metric);
 }
 
+bool metric_is_user_mode_of(const char *metric, const char *event)
+{
+	const char *added;
+
+	if (!starts_with(metric, event))
+		return false;
+	added = metric + strlen(event);
+	if (*added == ':')
+		added++;
+	else if (!strpbrk(event, ":/"))
+		return false;
+	return strchr(added, 'u') && !added[strspn(added, "uhpPHG")];
+}
+
 static int place_of(const char *metric)
 {
 	return equal(metric, "calls") - equal(metric, "time") - 2 * equal(metric, "net");

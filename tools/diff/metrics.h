@@ -17,4 +17,7 @@ bool metric_is_usual(const char *metric);
 /* Puts times first and calls last. */
 void metrics_sort(struct words *metrics);
 
+/* Whether it is the event as perf renames it for a user who may count only user mode. */
+bool metric_is_user_mode_of(const char *metric, const char *event);
+
 #endif

@@ -82,8 +82,8 @@ struct words phrase_cells(const struct comparison *comparison, const struct metr
 		return cells;
 	}
 	change = change_of(&comparison->outcome, region, metric);
-	for (int age = 0; age < NR_AGES; age++)
-		add_cell(&cells, phrase_amount(change->medians[age], metric->name));
+	add_cell(&cells, phrase_amount(change->medians[OLD], metric->name));
+	add_cell(&cells, phrase_amount(change_new_value(change), metric->name));
 	if (change->judgement) {
 		add_cell(&cells, isinf(change->estimate) ? formatted("from 0") :
 							   percent_text(change->estimate));
@@ -168,25 +168,60 @@ char *phrase_line(const struct cause *cause)
 			 cause->inlined ? ", in " : "", cause->inlined ?: "");
 }
 
-static char *doubt_text(const struct comparison *comparison)
+const char *phrase_caveat(const struct cause *cause)
 {
-	const struct doubt *doubt = &comparison->outcome.doubt;
-	char *reach = isfinite(doubt->detectable) ?
-			      formatted("The smallest that they could have shown is %.1f%%",
-					100 * doubt->detectable) :
-			      formatted("They are too few to show a rise of any size");
-	char *text = formatted(
-		"No verdict: the runs cannot tell whether %zu region%s rose by more than %g%%. %s. It takes about %zu more run%s a side%s.",
-		doubt->regions, plural(doubt->regions), 100 * comparison->limit, reach,
-		doubt->more_runs, plural(doubt->more_runs),
-		comparison->is_live ? ": raise --max-time" :
-				      ", which perfgate compare makes by itself");
+	if (cause->during_wait)
+		return ", during the wait";
+	return cause->certain ? "" : ", which may be noise";
+}
 
-	free(reach);
+static char *reach_text(const struct doubt *doubt, const char *quote)
+{
+	char *path, *text;
+
+	if (!doubt->widest || !isfinite(doubt->detectable))
+		return formatted("They are too few to show a rise of any size");
+	path = path_text(doubt->widest->path);
+	/* Nothing may end a code span early. */
+	for (char *at; equal(quote, "`") && (at = strchr(path, '`'));) {
+		text = formatted("%.*s\\x60%s", (int)(at - path), path, at + 1);
+		free(path);
+		path = text;
+	}
+	text = formatted("In %s%s%s, the smallest that they could have shown is %.1f%%", quote,
+			 path, quote, 100 * doubt->detectable);
+	free(path);
 	return text;
 }
 
-char *phrase_verdict(const struct comparison *comparison)
+static char *advice_text(const struct comparison *comparison)
+{
+	size_t old = arrlenu(comparison->sides[OLD].runs),
+	       new = arrlenu(comparison->sides[NEW].runs);
+
+	if ((old < new ? old : new) + comparison->outcome.doubt.more_runs > MOST_RUNS)
+		return formatted(
+			", and a side has at most %d: judge steadier regions with --region, raise --fail-above, or accept the doubt with --allow=noise",
+			MOST_RUNS);
+	return formatted("%s", comparison->is_live ? ": raise --max-time" :
+						     ", which perfgate compare makes by itself");
+}
+
+static char *doubt_text(const struct comparison *comparison, const char *quote)
+{
+	const struct doubt *doubt = &comparison->outcome.doubt;
+	char *reach = reach_text(doubt, quote), *advice = advice_text(comparison);
+	char *text = formatted(
+		"No verdict: the runs cannot tell whether %zu region%s rose by more than %g%%. %s. It takes about %zu more run%s a side%s.",
+		doubt->regions, plural(doubt->regions), 100 * comparison->limit, reach,
+		doubt->more_runs, plural(doubt->more_runs), advice);
+
+	free(reach);
+	free(advice);
+	return text;
+}
+
+char *phrase_verdict(const struct comparison *comparison, const char *quote)
 {
 	const struct outcome *outcome = &comparison->outcome;
 	double limit = 100 * comparison->limit;
@@ -202,7 +237,7 @@ char *phrase_verdict(const struct comparison *comparison)
 				"No verdict: remove each obstacle, or accept it with --allow=ID.");
 	}
 	if (outcome->status)
-		return doubt_text(comparison);
+		return doubt_text(comparison, quote);
 	if (outcome->doubt.regions ||
 	    (outcome->few_runs && words_have(&comparison->allowed, "noise")))
 		return formatted(

@@ -37,9 +37,10 @@ char *phrase_difference(const struct cause *cause);
 /* As "parse.c:42", or "parse.c:42, in hash". It is not escaped. NULL if the line is not known. */
 char *phrase_line(const struct cause *cause);
 
-/* With no name in it. NULL if no verdict was wanted. */
-char *phrase_verdict(const struct comparison *comparison);
+/* What ends a cause's line: ", which may be noise", or the like, or nothing. */
+const char *phrase_caveat(const struct cause *cause);
 
-#define MAY_BE_NOISE "which may be noise"
+/* A region's name in it is escaped for a terminal, and stands between quotes. NULL if no verdict was wanted. */
+char *phrase_verdict(const struct comparison *comparison, const char *quote);
 
 #endif

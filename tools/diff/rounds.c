@@ -173,12 +173,21 @@ static void measure_until_settled(const struct session *session)
 	} while (!look_at_runs(session->comparison, is_last));
 }
 
+static bool is_counted(const struct words *events, const char *metric)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		if (metric_is_user_mode_of(metric, events->list[i]))
+			return true;
+	}
+	return words_have(events, metric);
+}
+
 /* A counter that has risen is sampled itself. */
 static const char *event_to_sample(const struct session *session)
 {
 	for_each(region, session->comparison->outcome.regions) {
 		if (region->regressed &&
-		    words_have(&session->rounds->events, region->changed->name) &&
+		    is_counted(&session->rounds->events, region->changed->name) &&
 		    !metric_is_time(region->changed->name))
 			return region->changed->name;
 	}
@@ -221,6 +230,7 @@ static char *profile_until_explained(const struct session *session)
 	for (size_t runs = 1;; runs++) {
 		bool first = lrand48() & 1, is_last;
 		char *failure = profile(session, first) ?: profile(session, !first);
+		enum explanation explanation;
 
 		if (failure) {
 			runner_show_output();
@@ -236,7 +246,8 @@ static char *profile_until_explained(const struct session *session)
 		if (runs < next_look && !is_last)
 			continue;
 		next_look *= 2;
-		if (causes_find(comparison))
+		explanation = causes_find(comparison);
+		if (explanation == EXPLAINED || (is_last && explanation == ONLY_A_WAIT))
 			return NULL;
 		if (is_last)
 			return formatted(
@@ -256,7 +267,7 @@ void rounds_run(const struct rounds *rounds, struct comparison *comparison)
 	srand48((long)(1e9 * fmod(session.start, 1)));
 	warm_up(&session);
 	measure_until_settled(&session);
-	explained = causes_find(comparison);
+	explained = causes_find(comparison) == EXPLAINED;
 	if (rounds->wants_stacks || (!explained && comparison->outcome.status == EXIT_REGRESSION)) {
 		char *trouble;
 

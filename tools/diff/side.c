@@ -8,8 +8,7 @@
 
 const char *const machine_facts[] = { "arch", "cpu", "cpus", "kernel", "host" };
 
-/* No escaped name has the separator if that is a newline. */
-static char *joined(const struct words *path, const char *separator)
+char *words_text(const struct words *path, const char *separator)
 {
 	size_t size;
 	char *text;
@@ -26,12 +25,12 @@ static char *joined(const struct words *path, const char *separator)
 
 char *path_text(const struct words *path)
 {
-	return joined(path, " > ");
+	return words_text(path, " > ");
 }
 
 const struct side_region *side_find(const struct side *side, const struct words *path)
 {
-	char *key = joined(path, "\n");
+	char *key = words_text(path, "\n");
 	size_t number;
 	bool found = number_find(&side->keys, key, &number);
 
@@ -116,7 +115,7 @@ const char *side_text(struct side *side, const char *text)
 
 struct side_region *side_region(struct side *side, const struct words *path)
 {
-	char *key = joined(path, "\n");
+	char *key = words_text(path, "\n");
 	size_t number = number_of(&side->keys, key);
 
 	free(key);

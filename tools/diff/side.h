@@ -98,6 +98,9 @@ void side_values(struct values *values, const struct side_region *region, const 
 double side_median(const struct side_region *region, const char *metric, bool per_call);
 double side_samples(const struct side_region *region, const char *event);
 
+/* Each is escaped for a terminal, so none has a newline. The caller frees it. */
+char *words_text(const struct words *path, const char *separator);
+
 /* As request > parse, escaped for a terminal. The caller frees it. */
 char *path_text(const struct words *path);
 

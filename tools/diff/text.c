@@ -57,7 +57,7 @@ static void print_cause(const struct cause *cause)
 	}
 	if (line)
 		print_after(", most at ", line);
-	puts(cause->certain ? "" : ", " MAY_BE_NOISE);
+	puts(phrase_caveat(cause));
 	free(difference);
 	free(line);
 }
@@ -92,14 +92,15 @@ static void print_remarks(const struct outcome *outcome, bool obstacles)
 void print_diff_as_text(const struct comparison *comparison)
 {
 	const struct outcome *outcome = &comparison->outcome;
-	char *verdict = phrase_verdict(comparison);
+	char *verdict = phrase_verdict(comparison, "'");
 
 	for (int age = 0; age < NR_AGES; age++) {
 		size_t runs = arrlenu(comparison->sides[age].runs);
 
 		fputs(age_name(age), stdout);
 		print_after(": ", comparison->sides[age].path);
-		printf(runs > 1 ? ", the median of %zu runs\n" : "\n", runs);
+		printf(runs > 1 ? ", %s%zu runs\n" : "\n", age == OLD ? "the median of " : "",
+		       runs);
 	}
 	for_each(metric, outcome->metrics) {
 		if (metric_has_table(comparison, metric))
