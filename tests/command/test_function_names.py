@@ -78,7 +78,7 @@ def test_overloads_are_apart_in_every_format_and_other_names_stay_short(host):
         run(host, "perfgate", "report", f"--format={form}", "-o", "out")
         text = host.run("sh", "-c", "gzip -cdf <out | tr -cd '[:print:]'").stdout
         assert "encode(int)" in text and "encode(char const*)" in text, form
-        assert "parse(int)" not in text.replace('"signature":"parse(int)"', ""), form
+        assert "parse(int)" not in re.sub(r'"signature": ?"[^"]*"', "", text), form
 
 
 @pytest.mark.needs("g++")
@@ -155,7 +155,7 @@ def test_baseline_without_signatures_is_compared_with_all_overloads_together(hos
     record_overloads(host, "new.data", TEXT=900)
     saved = run(host, "perfgate", "report", "-i", "old.data", "--top=1000000",
                 "--format=json").stdout
-    host.write("old.json", re.sub(r'"signature": ".*",|(?<=encode)\(.*\)', "", saved))
+    host.write("old.json", re.sub(r'"signature": ?"[^"]*",|(?<=encode)\([^)]*\)', "", saved))
     assert causes(host, "old.json") == [("encode", 500, 1200)]
 
 
