@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.host_report import DATA, perfgate, stored_warnings
+from tests.host_report import DATA, perfgate, stored_warnings, stored_warnings
 from tests.marks import MARK, QUICK, labelled, report, steps
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
@@ -143,4 +143,4 @@ def test_paths_past_the_limit_share_one_row(guest, tmp_path):
     found = json.loads(on_host("--format=json", "--top=0", file=tmp_path / "perf.data").stdout)
     rows = {row["path"][0]: row["samples"][MARK]["total"] for row in found["by_region"]}
     assert rows.pop("(other)") == 4 and set(rows.values()) == {1} and len(rows) == 65_536
-    assert [item["id"] for item in found["warnings"]] == ["many-paths"]
+    assert stored_warnings(found) == ["many-paths"]

@@ -35,4 +35,5 @@ def test_waits_have_stacks_without_the_module_for_a_user_who_may_sample_the_kern
     [row] = report(guest)["by_region"]
     blocked = [str(wait["stack"]) for wait in row["waits"] if wait["kind"] == "blocked"]
     assert found["warned"] == []
-    assert all(any(name in stack for stack in blocked) for name in ("lock_wait", "read", "sleep"))
+    assert all(any(name in stack for stack in blocked) for name in ("lock_wait", "read", "sleep")), (
+        blocked)

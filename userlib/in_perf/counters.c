@@ -78,6 +78,7 @@ static long open_event(struct perf_event_attr *attr, const long *others)
 	return message.fd;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
 	long words[6];
@@ -143,6 +144,7 @@ static void fill_in(uint64_t *words, uint64_t format)
 	}
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t read(int fd, void *buffer, size_t size)
 {
 	ssize_t got = with_errno(short_syscall(__NR_read, fd, (long)buffer, (long)size, 0));

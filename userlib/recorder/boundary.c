@@ -164,7 +164,7 @@ static void add_call(struct arena *arena, struct thread *thread, const struct le
 		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
 		return;
 	}
-	if (length_ns < node->sums.min_ns || !node->sums.calls)
+	if (!node->sums.calls)
 		node->sums.min_ns = length_ns;
 	if (length_ns > node->worst[PERFGATE_WORST_CALLS - 1].duration_ns)
 		add_worst(node, (struct worst_call){ level->start_ns, length_ns });

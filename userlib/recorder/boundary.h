@@ -84,6 +84,8 @@ ALWAYS_INLINE void step_push(struct thread *thread, size_t depth, uint32_t place
 ALWAYS_INLINE void step_count(struct node *node, uint64_t *bucket, const struct level *level,
 			      uint64_t length_ns)
 {
+	if (RARELY(length_ns < node->sums.min_ns))
+		node->sums.min_ns = length_ns;
 	++*bucket;
 	node->sums.calls++;
 	node->sums.total_ns += length_ns;

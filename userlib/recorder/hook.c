@@ -233,8 +233,7 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 		   !thread->names_measure || !node->is_selected))
 		return false;
 	length_ns = now_ns - level->start_ns;
-	if (RARELY(length_ns < node->sums.min_ns ||
-		   length_ns > node->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
+	if (RARELY(length_ns > node->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
 		return false;
 	bucket = bucket_of(length_ns);
 	doubling = node->doublings[bucket / DOUBLING_BUCKETS];

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The two functions of the C library that a compiler calls even where there is none. */
-#include <string.h>
+#include <stddef.h>
+
+void *memset(void *memory, int value, size_t size);
+void *memcpy(void *restrict target, const void *restrict source, size_t size);
 
 void *memset(void *memory, int value, size_t size)
 {
