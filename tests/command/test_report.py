@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.host_report import DATA, perfgate, stored_warnings, stored_warnings
+from tests.host_report import DATA, perfgate, stored_warnings
 from tests.marks import MARK, QUICK, labelled, report, steps
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
