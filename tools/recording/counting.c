@@ -21,6 +21,7 @@
 /* A task that is killed on that way has missed nothing of its own. */
 #define LEAST_MISSED_NS 100000
 #define MISSED_SHARE 100
+#define SPLIT_TRIES 20
 
 static struct account whole;
 static bool is_counting, holds_open;
@@ -150,16 +151,44 @@ static void open_own(struct task *task, struct account wanted)
 	task->ran_ns = 0;
 }
 
+/* Drops what the tasks' own meters have gained. Returns whether that was anything. */
+static bool drop_own_gains(void)
+{
+	struct perfgate_reading gains[PERFGATE_MAX_COUNTERS] = { 0 };
+	bool has_gained = false;
+
+	for_each(task, live_tasks) {
+		if ((*task)->account.meter)
+			meter_read((*task)->account.meter, gains);
+	}
+	for (size_t i = 0; i < meters_count(); i++)
+		has_gained |= gains[i].count;
+	return has_gained;
+}
+
+/*
+ * The tasks run on, and what they do between the last reading of the whole and the first of their own is
+ * lost. So those are repeated until they did nothing, or else until the gap is as short as it gets.
+ */
 static void split(void)
 {
+	uint64_t least_ns = UINT64_MAX / 2;
+
 	for_each(task, live_tasks) {
 		(*task)->ran_ns = 0;
 		open_own(*task, whole);
 	}
-	settle(&whole, NULL);
-	for_each(task, live_tasks) {
-		if ((*task)->account.meter)
-			meter_read((*task)->account.meter, NULL);
+	for (int tries = 0;; tries++) {
+		uint64_t gap_ns = -clock_now();
+
+		drop_own_gains();
+		settle(&whole, NULL);
+		if (!drop_own_gains())
+			break;
+		gap_ns += clock_now();
+		if (tries >= SPLIT_TRIES && (gap_ns < 2 * least_ns || tries >= 2 * SPLIT_TRIES))
+			break;
+		least_ns = gap_ns < least_ns ? gap_ns : least_ns;
 	}
 	meter_close(whole.meter);
 	whole.meter = NULL;
