@@ -18,4 +18,4 @@ $(EXITS): tests/programs/exits.c
 	$(CC) $(TEST_FLAGS) -O2 $(VARIANT) -o $@ $<
 
 $(THROWS): tests/programs/throws.cpp
-	$(CXX) $(TEST_FLAGS) -O2 $(VARIANT) -o $@ $<
+	$(CXX) $(filter-out -Werror=implicit-%,$(TEST_FLAGS)) -O2 $(VARIANT) -o $@ $<

@@ -130,7 +130,7 @@ static struct process *find_process(void)
 	long maps = short_syscall(__NR_openat, AT_FDCWD, (long)"/proc/self/maps", O_CLOEXEC, 0),
 	     got;
 	struct process *found = NULL;
-	char chunk[1024], line[160];
+	char chunk[1024] = { 0 }, line[160];
 	size_t length = 0;
 
 	while (!found &&
