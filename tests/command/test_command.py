@@ -135,7 +135,7 @@ def test_record_adds_a_dummy_event_only_where_side_band_records_would_be_lost(gu
         "-a -e {a,b}:S true": "",
         "-e {a,b}:S true": "-e dummy",
         "-z -ge{a,b}:uS true": "--buildid-mmap -e dummy",
-        "--switch-output --ev=cycles:S --count 9 true": "-e dummy",
+        "--switch-output --ev=cycles:S --count 9 true": "--buildid-mmap -e dummy",
         "-e cpu/event=1,period=0/P -p 1": "-e dummy",
         "-e intel_pt//u true": "-e dummy",
         "-n true": "-e dummy -e cycles:P",

@@ -102,12 +102,13 @@ def test_json_keeps_its_keys_and_their_types(guest):
     profile = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/labels-1.data")
     stored = ("report", "--format=json", "-f", "-i", SOURCE / "tests/data/durations-1.data")
     timed, slow = output(*stored), output(*stored, "--region=request", "--slowest=10%")
-    changes = output("diff", "--format=json", "--fail-above=5%", "-f",
-                     *(SOURCE / "tests/data" / name for name in ("durations-1.data", "run-1.data")))
+    changes, noted = (output("diff", "--format=json", "--fail-above=5%", "-f",
+                             SOURCE / "tests/data" / old, SOURCE / "tests/data/run-1.data")
+                      for old in ("durations-1.data", "labels-1.data"))
     with_run = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/run-1.data")
     doctor = output("doctor", "--json", env={"PERF": "false"})
     assert_kept("check", [check["id"] for check in doctor["checks"]])
     assert_kept("json", keys(reports[0], "report") | keys(reports[1], "report")
                 | keys(output("status", "--json"), "status") | keys(doctor, "doctor")
                 | keys(profile, "profile") | keys(timed, "profile") | keys(slow, "slow")
-                | keys(with_run, "profile") | keys(changes, "diff"))
+                | keys(with_run, "profile") | keys(changes, "diff") | keys(noted, "diff"))
