@@ -4,6 +4,7 @@
 import json
 import subprocess
 
+from tests import raised
 from tests.vm.host import BUILD, SOURCE
 
 DATA = SOURCE / "tests/data"
@@ -11,8 +12,10 @@ DATA = SOURCE / "tests/data"
 
 def perfgate(command, *argv, **options):
     """A checkout may belong to another user, hence --force."""
-    return subprocess.run([BUILD / "bin/perfgate", command, "--force", *map(str, argv)],
-                          capture_output=True, text=True, check=False, **options)
+    result = subprocess.run([BUILD / "bin/perfgate", command, "--force", *map(str, argv)],
+                            capture_output=True, text=True, check=False, **options)
+    raised.note(result.stdout.encode())
+    return result
 
 
 def export(source, target, *argv):

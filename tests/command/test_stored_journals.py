@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.host_report import DATA, as_json
+from tests.host_report import DATA, as_json, stored_warnings
 from tests.marks import MARK, rows_in
 
 # perfgate record --by-region -c 1 -e MARK, of steps with threads, forks, execs, calls and markers.
@@ -22,3 +22,12 @@ def test_journal_of_many_tasks_is_replayed_by_its_rules(tmp_path, scope, start, 
     found = {path: row["samples"][MARK]["self"]
              for path, row in rows_in(as_json(tmp_path / "perf.data")).items()}
     assert found == {**expected, "a>b": 61, "a>c": 29}
+
+
+def test_samples_after_markers_that_a_journal_lost_have_no_region(tmp_path):
+    push, loss = b"\x08\0\0\5reply", b"\x0a\0\0\5reply"
+    (tmp_path / "perf.data").write_bytes((DATA / "journal-1.data").read_bytes().replace(push, loss))
+    found = as_json(tmp_path / "perf.data")
+    assert stored_warnings(found) == ["lost-markers"]
+    assert [rows_in(found)[path]["samples"][MARK]["self"]
+            for path in ("request>parse", "reply")] == [300, 0]
