@@ -47,7 +47,8 @@ def comma(host):
     host.write("charmap", CHARMAP)
     host.write("source", COMMA)
     host.run("localedef", "-c", "-f", "./charmap", "-i", "./source", "./comma", check=False)
-    return {"LOCPATH": host.cwd, "LC_ALL": "comma"}
+    # glibc's newlocale() leaks its copy of LOCPATH.
+    return {"LOCPATH": host.cwd, "LC_ALL": "comma", "LSAN_OPTIONS": "detect_leaks=0"}
 
 
 def test_output_for_programs_has_a_decimal_point_and_the_program_keeps_its_comma(host, comma):

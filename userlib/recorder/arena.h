@@ -41,6 +41,9 @@
 /* An offset in the arena, which is a multiple of 8; 0 for none. */
 typedef uint32_t arena_ref;
 
+/* Not a bool, since the program can write any byte there. */
+typedef uint8_t arena_flag;
+
 struct arena_clock {
 	uint64_t mult; /* nanoseconds are ticks * mult >> 32; 0 where ticks are not the clock */
 	uint64_t in_vdso; /* the offset of clock_gettime(), or 0 */
@@ -54,12 +57,12 @@ struct arena {
 	};
 	struct arena_clock clock;
 	uint64_t pid_namespace, time_namespace;
-	bool logs_calls, keeps_rows, names_measure, starts_open;
+	arena_flag logs_calls, keeps_rows, names_measure, starts_open;
 	uint32_t nr_selected;
 	/* By perfgate. */
-	bool has_ended;
-	bool threads_ask; /* a new thread cannot know its gate or its counters by itself */
-	bool maps_counters; /* a thread can read its own with rdpmc */
+	arena_flag has_ended;
+	arena_flag threads_ask; /* a new thread cannot know its gate or its counters by itself */
+	arena_flag maps_counters; /* a thread can read its own with rdpmc */
 	uint32_t nr_counters, nr_groups;
 	uint8_t group_size[PERFGATE_MAX_COUNTERS];
 	uint8_t counter_of[PERFGATE_MAX_COUNTERS]; /* for each member of each group in turn */
@@ -69,7 +72,7 @@ struct arena {
 	uint32_t used_bytes;
 	arena_ref new_threads, asking_threads;
 	uint32_t doorbell;
-	bool has_threads, is_deep, has_stray_pop, has_strangers;
+	arena_flag has_threads, is_deep, has_stray_pop, has_strangers;
 	uint64_t unrecorded_calls;
 
 	_Alignas(64) int64_t open_gates;
@@ -93,7 +96,7 @@ struct node {
 	uint32_t path; /* by perfgate: its own number for it, or 0 */
 	uint16_t head_mask; /* a bit for each byte of a short name and its NUL; 0 for a long one */
 	uint8_t levels;
-	bool is_selected, is_cut;
+	arena_flag is_selected, is_cut;
 	struct call_sums sums;
 	struct worst_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
 	arena_ref doublings[PERFGATE_BUCKETS / DOUBLING_BUCKETS]; /* each has 64-bit counts */
@@ -108,14 +111,14 @@ struct node {
 struct level {
 	uint64_t start_ns, inner_ns;
 	uint32_t place;
-	bool is_call; /* it added a level, and this thread began it */
+	arena_flag is_call; /* it added a level, and this thread began it */
 };
 
 /* The time between two boundaries, or a whole call. A log is in the order of their ends. */
 struct log_entry {
 	uint64_t start_ns, end_ns;
 	uint32_t place;
-	bool is_call;
+	arena_flag is_call;
 };
 
 #define LOG_ENTRIES ((ARENA_PAGE - 8) / sizeof(struct log_entry))
@@ -145,18 +148,19 @@ struct thread {
 	uint32_t overflow; /* pushes that found no level */
 
 	/* By perfgate, at any time. */
-	bool names_measure; /* the prctls leave it to the names */
-	bool asks; /* for each boundary that matters to counters */
-	bool asks_always;
-	bool is_unwanted; /* it is of no run that is going on */
+	arena_flag names_measure; /* the prctls leave it to the names */
+	arena_flag asks; /* for each boundary that matters to counters */
+	arena_flag asks_always;
+	arena_flag is_unwanted; /* it is of no run that is going on */
 	uint32_t least_stretch_ns;
 	uint64_t closed_at_ns;
 
 	/* While perfgate has lent it counters. */
 	uint32_t is_reading;
-	bool opens_gate;
-	bool is_disturbed; /* it has touched fresh memory, whose page faults are not the program's */
-	bool is_alone; /* by perfgate: they count no other task */
+	arena_flag opens_gate;
+	arena_flag
+		is_disturbed; /* it has touched fresh memory, whose page faults are not the program's */
+	arena_flag is_alone; /* by perfgate: they count no other task */
 	uint32_t loan; /* changes with the descriptors */
 	arena_ref latest; /* readings */
 	uint64_t regions;
