@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * bench_markers program|library ROUNDS: prints the nanoseconds that a marker adds to a function, as
+ * bench_markers program|block|library ROUNDS: prints the nanoseconds that a marker adds to a function, as
  * the mean of a push and a pop. That is the median over batches, which leaves out interrupts.
  *
  * bench_markers bare|names|calls|control ROUNDS: prints those of a region of 1,000 instructions that is
@@ -81,6 +81,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: bench_markers WAY ROUNDS");
 	if (!strcmp(argv[1], "program")) {
 		print_marker(program_with_region, program_without, rounds);
+	} else if (!strcmp(argv[1], "block")) {
+		print_marker(program_with_block, program_without, rounds);
 	} else if (!strcmp(argv[1], "library")) {
 		print_marker(dlsym(library, "library_with_region"),
 			     dlsym(library, "library_without"), rounds);

@@ -12,6 +12,13 @@ static __attribute__((noipa)) void work(void)
 
 __attribute__((noipa)) void NAMED(with_region)(void)
 {
+	perfgate_region_push("region");
+	work();
+	perfgate_region_pop();
+}
+
+__attribute__((noipa)) void NAMED(with_block)(void)
+{
 	PERFGATE_REGION("region");
 
 	work();

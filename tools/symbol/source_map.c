@@ -199,7 +199,7 @@ static bool finds_marker(Dwarf_Die *scope, int depth)
 		int tag = dw.dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine &&
-		    equal(text_of(&die, DW_AT_name) ?: "", "perfgate_region_push"))
+		    equal(text_of(&die, DW_AT_name) ?: "", "perfgate_begin_block_"))
 			return true;
 		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
 		    finds_marker(&die, depth + 1))

@@ -379,18 +379,25 @@ static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 	}
 }
 
-static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+/* Returns the region's slot. */
+static inline PERFGATE_INLINE_ unsigned int perfgate_begin_block_(const char *name)
 {
 	struct perfgate_marker_ *block = perfgate_block_;
 	const uint32_t state = block->state;
 
 	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast && perfgate_touch_quickly_(name)) {
 		perfgate_fill_(block, state, (uintptr_t)name);
-	} else {
-		/* By this text, perfgate record knows that the program has names. */
-		__asm__ volatile("" : : "r"("PERFGATE_HAS_NAMES"));
-		perfgate_push_slowly_(name);
+		return state & PERFGATE_MARKER_DEPTH_;
 	}
+	/* By this text, perfgate record knows that the program has names. */
+	__asm__ volatile("" : : "r"("PERFGATE_HAS_NAMES"));
+	perfgate_push_slowly_(name);
+	return (perfgate_block_->state - 1) & PERFGATE_MARKER_DEPTH_;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_region_push(const char *name)
+{
+	(void)perfgate_begin_block_(name);
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
@@ -407,24 +414,32 @@ static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 		perfgate_pop_slowly_();
 }
 
-static inline PERFGATE_INLINE_ unsigned int perfgate_begin_block_(const char *name)
-{
-	perfgate_region_push(name);
-	return perfgate_block_->state & PERFGATE_MARKER_DEPTH_;
-}
-
-static PERFGATE_SLOW_ void perfgate_pop_to_(unsigned int depth)
-{
-	while ((perfgate_registered_()->state & PERFGATE_MARKER_DEPTH_) > depth)
-		perfgate_pop_any_();
-}
-
 /* Regions that were left open inside the block, as by an exception or a return, end with it. */
-static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *depth)
+static PERFGATE_SLOW_ void perfgate_pop_through_(unsigned int slot)
 {
-	if (__builtin_expect((perfgate_block_->state & PERFGATE_MARKER_DEPTH_) > *depth, 0))
-		perfgate_pop_to_(*depth);
-	perfgate_region_pop();
+	while ((perfgate_registered_()->state & PERFGATE_MARKER_DEPTH_) > slot + 1)
+		perfgate_pop_any_();
+	perfgate_pop_any_();
+}
+
+static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *slot)
+{
+	struct perfgate_marker_ *block;
+	uint32_t state;
+
+	PERFGATE_BARRIER_();
+	block = perfgate_block_;
+	state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	if (__builtin_expect((uint8_t)state != (uint8_t)*slot, 0)) {
+		perfgate_pop_through_(*slot);
+	} else if (*slot < block->fast) {
+		PERFGATE_BARRIER_();
+		block->name[*slot] = 0;
+		__atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
+		PERFGATE_BARRIER_();
+	} else {
+		perfgate_pop_slowly_();
+	}
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_open(void)
