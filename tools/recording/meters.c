@@ -135,7 +135,7 @@ void meters_plan(const struct counter *all, size_t count, bool keeps_rows)
 	if (!can_open())
 		group(AS_PERF_HAS_THEM);
 	are_mapped = keeps_rows && are_all_generic();
-	are_mapped = arena->maps_counters = are_mapped && can_map();
+	arena->maps_counters = are_mapped = are_mapped && can_map();
 	memcpy(arena->group_size, group_size, sizeof(group_size));
 	memcpy(arena->counter_of, counter_of, sizeof(counter_of));
 	arena->nr_groups = nr_groups;

@@ -114,7 +114,7 @@ bool threads_make_remote(struct task *task)
 
 	SHARED_STORE(arena->threads_ask, true);
 	if (task->trail && !task->trail->is_past) {
-		task->is_remote = task->trail->thread->asks_always = true;
+		task->trail->thread->asks_always = task->is_remote = true;
 		return true;
 	}
 	thread = arena_new_thread(arena, task->tid, tasks_now_ns);

@@ -158,8 +158,7 @@ struct thread {
 	/* While perfgate has lent it counters. */
 	uint32_t is_reading;
 	arena_flag opens_gate;
-	arena_flag
-		is_disturbed; /* it has touched fresh memory, whose page faults are not the program's */
+	arena_flag is_disturbed; /* by page faults of ours, in fresh memory */
 	arena_flag is_alone; /* by perfgate: they count no other task */
 	uint32_t loan; /* changes with the descriptors */
 	arena_ref latest; /* readings */
