@@ -155,7 +155,7 @@ static void find_inherited(const struct comparison *comparison, const struct reg
 	    (change->judgement != HIGHER && change->judgement != LOWER))
 		return;
 	for (const struct region *inner = region + 1, *end = region_end(outcome, region);
-	     inner < end; inner++) {
+	     inner && inner < end; inner++) {
 		const struct change *its = change_of(outcome, inner, metric);
 
 		if (!inner->judged || its->judgement != change->judgement)
