@@ -4,6 +4,7 @@
 import collections
 import re
 import stat
+import struct
 
 import pytest
 
@@ -46,6 +47,20 @@ def files(host):
 def test_file_has_just_the_kept_samples_each_with_its_label(host, options):
     count = kept(host, *options.split())
     assert count > 200 // 3 and by_path(host, event=EVENT) == {"outer>inner": count}
+
+
+def test_sample_that_perf_writes_again_in_its_next_round_counts_once(host):
+    host.run("sh", "-c", '"$@" >stream', "sh", *RECORD, "-e", EVENT, "-o", "-", "sifted", "1")
+    stream, at, samples = host.read_bytes("stream"), 16, []
+    while at < len(stream):
+        kind, _, size = struct.unpack_from("IHH", stream, at)
+        samples += [(at, at + size)] * (kind == 9)
+        at += size
+    (start, end), next_round = samples[-1], struct.pack("IHH", 68, 0, 8)
+    host.write("stream", stream[:end] + next_round + stream[start:])
+    host.write("perf", "#!/bin/sh\ncat stream\n", mode=0o755)
+    totals = host.run("sifter", "labels", "--", "./perf", *RECORD[1:], "true").stderr
+    assert sum(map(int, re.findall(r"(?:kept|dropped) (\d+)", totals))) == len(set(samples))
 
 
 def test_file_has_no_raw_data_unless_labels_are_wanted(host):

@@ -10,6 +10,15 @@
 #include "util/containers.h"
 #include "util/util.h"
 
+/* So much of a sample has its event, its address, its thread and its time. */
+struct sample_start {
+	char bytes[48];
+};
+
+struct seen_sample {
+	struct sample_start key;
+};
+
 struct sift {
 	struct sift_options options;
 	sift_judge *judge;
@@ -20,6 +29,7 @@ struct sift {
 	struct made_up *made_up; /* if timed */
 	struct output *output; /* once the header is complete */
 	struct read_counter *counters;
+	struct seen_sample *this_round, *last_round;
 	uint64_t kept, dropped, lost, lost_by_event;
 };
 
@@ -53,6 +63,19 @@ static bool begin_output(struct sift *sift)
 	perf_header_complete(header);
 	sift->output = output_open(options, header);
 	return true;
+}
+
+/* Before 6.1.193, perf writes a sample again in its next round if that came as it emptied a buffer. */
+static bool is_repeated(struct sift *sift, struct cursor body)
+{
+	size_t size = body.end - body.at;
+	struct seen_sample seen = { 0 };
+
+	memcpy(&seen.key, body.at, size < sizeof(seen.key) ? size : sizeof(seen.key));
+	if (hmfind(sift->last_round, seen.key))
+		return true;
+	hmputs(sift->this_round, seen);
+	return false;
 }
 
 static bool take_sample(struct sift *sift, uint16_t misc, struct cursor body)
@@ -97,8 +120,11 @@ static bool take_record(struct sift *sift, const struct perf_event_header *head,
 		return false;
 	switch (head->type) {
 	case PERF_RECORD_SAMPLE:
-		return take_sample(sift, head->misc, body);
+		return is_repeated(sift, body) || take_sample(sift, head->misc, body);
 	case RECORD_FINISHED_ROUND:
+		hmfree(sift->last_round);
+		sift->last_round = sift->this_round;
+		sift->this_round = NULL;
 		output_round(sift->output);
 		return true;
 	case PERF_RECORD_LOST:
@@ -205,6 +231,8 @@ bool sift_close(struct sift *sift, struct sift_totals *totals)
 	hmfree(sift->counters);
 	bytes_free(&sift->unread);
 	bytes_free(&sift->record);
+	hmfree(sift->this_round);
+	hmfree(sift->last_round);
 	free(sift);
 	return whole;
 }
