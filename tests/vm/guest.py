@@ -10,7 +10,7 @@ from .. import raised
 from . import checks, module, userland
 from .channel import Channel, GuestHung, GuestLost, Type, strings
 from .host import BUILD, CACHE, SOURCE
-from .process import Process, as_bytes
+from .process import Process, Runner, as_bytes
 from .qemu import Machine
 
 LOG_WARNING = 4
@@ -44,7 +44,7 @@ PERFGATE = r"(^|[\s/])perfgate(\s|$)"
 TRACEFS = "/sys/kernel/tracing"
 
 
-class Guest:
+class Guest(Runner):
     cwd = PurePosixPath("/run/test")
     module = PurePosixPath("/run/perfgate.ko")  # There from the first load() on.
     _profiler = None  # The user who runs perfgate, unless that is root.
@@ -110,12 +110,6 @@ class Guest:
         process = Process(self._channel, exchange, argv, timeout)
         process.write(input)
         return process
-
-    def run(self, *argv, check=True, **options):
-        """Run a command to its end. Takes the options of spawn()."""
-        process = self.spawn(*argv, **options)
-        process.close_stdin()
-        return process.wait(check)
 
     def read_bytes(self, path):
         exchange = self._channel.request(Type.READ, strings(self.cwd / path), about=str(path))

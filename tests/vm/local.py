@@ -17,7 +17,7 @@ from .. import raised
 from . import ordinary
 from .channel import Type
 from .host import BUILD, CACHE, SOURCE
-from .process import CommandFailed, Process, as_bytes
+from .process import CommandFailed, Process, Runner, as_bytes
 
 
 class Streams:
@@ -85,7 +85,7 @@ class LocalProcess(Process):
             raise CommandFailed(f"did not {action} in {self._timeout} seconds: {self._result()}")
 
 
-class Local:
+class Local(Runner):
     process_type = LocalProcess
     exact_event = "page-faults:u"
 
@@ -143,12 +143,6 @@ class Local:
         process = self.process_type(self, self._commands[-1], argv, timeout)
         process.write(input)
         return process
-
-    def run(self, *argv, check=True, **options):
-        """Run a command to its end. Takes the options of spawn()."""
-        process = self.spawn(*argv, **options)
-        process.close_stdin()
-        return process.wait(check)
 
     def read_bytes(self, path):
         return raised.note((self.cwd / path).read_bytes())

@@ -101,3 +101,13 @@ class Process:
             # Puts blocked tasks' stacks in the kernel log, or finds that the whole guest hung.
             self._channel.request(Type.WRITE, b"/proc/sysrq-trigger\0w")
             raise CommandFailed(f"did not {action} in {self._timeout} seconds: {self._result()}")
+
+
+class Runner:
+    """What this machine and a guest both build on their own spawn()."""
+
+    def run(self, *argv, check=True, **options):
+        """Run a command to its end. Takes the options of spawn()."""
+        process = self.spawn(*argv, **options)
+        process.close_stdin()
+        return process.wait(check)
