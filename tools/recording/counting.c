@@ -37,15 +37,18 @@ static void give_up(const char *why)
 	census.findings.why_no_counts = census.findings.why_no_counts ?: why;
 }
 
+/* Counts go to a path of their own only where rows or --region need that. */
+static struct path *charged_path(struct path *path, bool is_open)
+{
+	return is_open && (rules.keeps_rows || rules.selected.count) ? path : empty_path;
+}
+
 static struct account wanted_by(struct task *task)
 {
 	struct path *path = task_own_spot(task_leader(task, LATEST), LATEST).path;
 	bool is_open = task_is_open(task, path, LATEST);
 
-	return (struct account){ NULL,
-				 is_open && (rules.keeps_rows || rules.selected.count) ? path :
-											 empty_path,
-				 is_open };
+	return (struct account){ NULL, charged_path(path, is_open), is_open };
 }
 
 static bool are_alike(struct account left, struct account right)
@@ -101,8 +104,7 @@ static void take_back(struct account *account, uint64_t deadline_ns)
 	account->meter->borrower = NULL;
 	path = thread->begun_ns ? trail_path_at(thread->place) : task->inherited;
 	account->is_open = thread->opens_gate;
-	account->path =
-		account->is_open && (rules.keeps_rows || rules.selected.count) ? path : empty_path;
+	account->path = charged_path(path, account->is_open);
 	if (thread->opens_gate && !holds_open)
 		holds_open = true;
 	else if (thread->opens_gate)
