@@ -47,12 +47,12 @@ thread_local! {
 }
 
 #[cfg(target_os = "linux")]
-mod system {
+pub(crate) mod system {
     use std::os::raw::{c_int, c_long, c_ulong, c_void};
 
     extern "C" {
         fn prctl(option: c_int, ...) -> c_int;
-        fn mmap(
+        pub fn mmap(
             at: *mut c_void,
             size: usize,
             access: c_int,

@@ -11,6 +11,7 @@ pub fn is_off() -> bool {
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 mod mapped {
+    use crate::block::system::mmap;
     use std::os::raw::{c_int, c_long, c_ulong, c_void};
     use std::os::unix::fs::{FileExt, OpenOptionsExt};
     use std::os::unix::io::AsRawFd;
@@ -27,14 +28,6 @@ mod mapped {
 
     extern "C" {
         fn getauxval(kind: c_ulong) -> c_ulong;
-        fn mmap(
-            at: *mut c_void,
-            size: usize,
-            access: c_int,
-            flags: c_int,
-            fd: c_int,
-            offset: c_long,
-        ) -> *mut c_void;
         fn munmap(at: *mut c_void, size: usize) -> c_int;
     }
 
