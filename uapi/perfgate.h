@@ -35,6 +35,7 @@
 #define PERFGATE_FEATURE_TALLIES (1ULL << 8) /* ioctls 11 to 14, and their helper events */
 #define PERFGATE_FEATURE_PAIRS (1ULL << 9) /* ioctl 15 */
 #define PERFGATE_FEATURE_EXITS (1ULL << 10) /* PERFGATE_ROLE_EXIT and PERFGATE_ROLE_REENTER */
+#define PERFGATE_FEATURE_SPANS (1ULL << 11) /* marker operations 4 to 7, and notes */
 
 struct perfgate_info {
 	__u32 size;
@@ -255,6 +256,8 @@ struct perfgate_probe {
 #define PERFGATE_LABEL_CUT (1U << 1) /* a name was longer */
 #define PERFGATE_LABEL_UNREADABLE (1U << 2) /* "(unreadable)" stands for a name */
 #define PERFGATE_LABEL_TIMED (1U << 3) /* a struct perfgate_call comes before the names */
+#define PERFGATE_LABEL_SPAN (1U << 4) /* a struct perfgate_span_call comes before that */
+#define PERFGATE_LABEL_NOTE (1U << 5) /* a struct perfgate_note comes before those */
 
 #define PERFGATE_CALL_SAMPLE 0 /* by the thread whose path it is */
 #define PERFGATE_CALL_FOLLOWERS_SAMPLE 1
@@ -270,6 +273,27 @@ struct perfgate_call {
 	__aligned_u64 duration_ns;
 	__u32 tid; /* of the marking thread, in the namespace of the session's creator */
 	__u32 kind; /* PERFGATE_CALL_* */
+};
+
+/*
+ * The span that a thread is in, or that has ended.
+ * Levels up to outer_levels are described by the record of outer_id. Those from there to the span's own
+ * are the calls that origin_tid was in at origin_ns. Further ones are the thread's own calls.
+ */
+struct perfgate_span_call {
+	__aligned_u64 id; /* 0 for a job, which carries a path and has no level of its own */
+	__aligned_u64 outer_id; /* of the span in which it began, or 0 */
+	__aligned_u64 origin_ns; /* CLOCK_MONOTONIC */
+	__aligned_u64 suspended_ns; /* in the record of its own end; otherwise 0 */
+	__u32 origin_tid;
+	__u8 levels; /* of its path */
+	__u8 outer_levels;
+	__u8 has_ended; /* this is the record of its own end, and not of a call inside it */
+	__u8 pad;
+};
+
+struct perfgate_note {
+	char text[PERFGATE_MAX_NAME + 1]; /* any bytes, and then zeros */
 };
 
 /*
@@ -440,6 +464,11 @@ struct perfgate_stats {
 
 	/* The first processes older than the session that had its events, and ended other than with 0. */
 	struct perfgate_death deaths[PERFGATE_MAX_DEATHS];
+
+	/* PERFGATE_MARKER_MISUSED and PERFGATE_MARKER_OVERTAKEN, and the name of the first of the latter. */
+	__aligned_u64 misused_spans;
+	__aligned_u64 overtaken_regions;
+	char overtaken_name[PERFGATE_MAX_NAME + 1];
 };
 
 /* Keep the rows of each thread apart, and not only until it exits. */
@@ -515,6 +544,22 @@ struct perfgate_sums {
 	struct perfgate_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
 };
 
+/*
+ * The part of a row's calls that were spans. Each is in the row of the thread that ended it, where it adds
+ * nothing to self_ns: that has the time for which threads were in them, without the calls inside.
+ */
+struct perfgate_span_sums {
+	__aligned_u64 calls;
+	__aligned_u64 total_ns;
+	__aligned_u64 suspended_ns; /* with no thread in them */
+	/*
+	 * Spans that began here less those that ended here, and the same for their ages, modulo 2^64. Over all
+	 * the rows of a path these add up to the spans that are open, which no other field has.
+	 */
+	__aligned_u64 open;
+	__aligned_u64 open_ns;
+};
+
 /* The times are 0 for an event that needs no hardware counter. */
 struct perfgate_reading {
 	__aligned_u64 count;
@@ -542,6 +587,7 @@ struct perfgate_row {
 	char comm[16];
 	struct perfgate_sums sums;
 	struct perfgate_reading counters[PERFGATE_MAX_COUNTERS]; /* without the paths inside */
+	struct perfgate_span_sums spans;
 };
 
 #define PERFGATE_MAX_OPENERS 64
@@ -596,12 +642,22 @@ struct perfgate_openers {
 /* The thread has just done that to a slot below notify. */
 #define PERFGATE_MARKER_PUSHED 2
 #define PERFGATE_MARKER_POPPED 3
+/* These are made only while hears_spans is set. The first two take the address of a span. */
+#define PERFGATE_MARKER_SPAN_BEGUN 4
+#define PERFGATE_MARKER_SPAN_ENDED 5
+#define PERFGATE_MARKER_MISUSED 6 /* a span was */
+#define PERFGATE_MARKER_OVERTAKEN 7 /* takes the name of a region that ended after one around it */
 
 #define PERFGATE_MARKER_ALIGNMENT 1024
 #define PERFGATE_MARKER_SLOTS 72
 #define PERFGATE_MARKER_PLAIN_SLOTS 32 /* the first; they have no repeats */
 #define PERFGATE_MARKER_DEPTH 0xff /* in state */
 #define PERFGATE_MARKER_CHANGE 0x100
+/*
+ * Added to the address of a span, in the slot that stands for being in it. The path begins anew there,
+ * with the span's. The lowest bit is the thread's own, and is no part of the address.
+ */
+#define PERFGATE_MARKER_IN_SPAN 0x8080000000000000ULL
 
 /* One thread's stack of names. */
 struct perfgate_marker {
@@ -610,11 +666,44 @@ struct perfgate_marker {
 	__u32 notify; /* by the module: tell it of changes to slots below this */
 	__u32 stray_pops;
 	__aligned_u64 self; /* by the module: the block's address */
-	/* If not 0, a function (block, operation) to call in place of the prctl. */
+	/* If not 0, a function (block, operation, argument) to call in place of the prctl. */
 	__aligned_u64 hook;
-	__aligned_u64 reserved[4];
+	__u32 hears_spans; /* by the module: 0, or PERFGATE_MARKER_SLOTS */
+	__u32 early_leaves;
+	__aligned_u64 time_ns; /* by the module: that of the latest change that it was told of */
+	__aligned_u64 reserved[2];
 	__aligned_u64 name[PERFGATE_MARKER_SLOTS]; /* addresses; 0 in a slot that is changing */
 	__u32 repeats[PERFGATE_MARKER_SLOTS]; /* further pushes that a slot stands for */
+};
+
+#define PERFGATE_SPAN_OPEN 0x4e45504f4e415053ULL
+#define PERFGATE_SPAN_ENDED 0x454e4f444e415053ULL
+#define PERFGATE_SPAN_THREAD_BITS 16
+#define PERFGATE_SPAN_PATH_BYTES 804
+
+/* In a span's flags, beside PERFGATE_LABEL_DEEP, _CUT and _UNREADABLE. */
+#define PERFGATE_SPAN_IS_CALL (1U << 8) /* it has a name, which found room in its path */
+#define PERFGATE_SPAN_COUNTED (1U << 9) /* it is among some row's open ones */
+
+/* What is in a struct perfgate_span of <perfgate/region.h>. */
+struct perfgate_span_data {
+	__aligned_u64 check; /* PERFGATE_SPAN_OPEN or _ENDED; anything else is no span */
+	/*
+	 * How many threads are in it. Above that, modulo 2^48, the time with any, less the time_ns at which
+	 * the first of the present ones came.
+	 */
+	__aligned_u64 inside;
+	__aligned_u64 name; /* its address; 0 for a job */
+	/* By the module, as is all below but state and note: a hash of path. With 0, none of that is valid. */
+	__aligned_u64 key;
+	__u32 state; /* the block's, as it began */
+	__u32 pid; /* only the process that began it can end it */
+	__aligned_u64 begun_ns;
+	struct perfgate_span_call call;
+	struct perfgate_note note; /* up to its first NUL */
+	__u16 path_size;
+	__u16 flags;
+	char path[PERFGATE_SPAN_PATH_BYTES]; /* as in a label; its own name is the last */
 };
 
 #endif /* _UAPI_LINUX_PERFGATE_H */

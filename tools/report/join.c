@@ -32,6 +32,7 @@ static const struct sample *with_label(void)
 	labelled.labelled = true;
 	labelled.flags = label->flags | (join.replayed.timed ? PERFGATE_LABEL_TIMED : 0);
 	labelled.call = label->call;
+	labelled.note = "";
 	return &labelled;
 }
 

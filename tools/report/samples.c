@@ -171,6 +171,8 @@ static bool read_head(void)
 	sample.labelled = head.label_version;
 	sample.flags = head.label_flags;
 	sample.call = head.call;
+	sample.span = head.span;
+	sample.note = texts[SAMPLE_NOTE];
 	sample.pid = head.pid;
 	sample.tid = head.tid;
 	sample.time_ns = head.time_ns;

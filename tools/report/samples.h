@@ -20,6 +20,8 @@ struct sample {
 	bool labelled;
 	unsigned int flags; /* PERFGATE_LABEL_* */
 	struct perfgate_call call; /* with PERFGATE_LABEL_TIMED; otherwise zero */
+	struct perfgate_span_call span; /* with PERFGATE_LABEL_SPAN; otherwise zero */
+	const char *note; /* of a call; otherwise empty */
 	struct words path;
 	int pid, tid;
 	uint64_t time_ns;

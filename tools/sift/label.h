@@ -19,6 +19,8 @@ struct sift_label {
 	size_t names_size;
 	uint8_t flags; /* PERFGATE_LABEL_*, without TIMED */
 	struct perfgate_call call; /* used if timed */
+	struct perfgate_span_call span; /* these two as the flags say, and only if timed */
+	struct perfgate_note note;
 };
 
 #endif

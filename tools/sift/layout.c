@@ -161,16 +161,22 @@ uint64_t layout_time(const struct perf_header *header, struct cursor body)
 static void put_raw(struct bytes *out, struct cursor own, const struct sift_label *label,
 		    bool timed)
 {
-	struct perfgate_label end = { label->names_size,
-				      label->flags | (timed ? PERFGATE_LABEL_TIMED : 0),
-				      PERFGATE_LABEL_VERSION, PERFGATE_LABEL_MAGIC };
+	uint8_t flags = timed ? label->flags | PERFGATE_LABEL_TIMED :
+				label->flags & ~(PERFGATE_LABEL_SPAN | PERFGATE_LABEL_NOTE);
+	struct perfgate_label end = { label->names_size, flags, PERFGATE_LABEL_VERSION,
+				      PERFGATE_LABEL_MAGIC };
+	size_t span_size = flags & PERFGATE_LABEL_SPAN ? sizeof(label->span) : 0;
+	size_t note_size = flags & PERFGATE_LABEL_NOTE ? sizeof(label->note) : 0;
 	size_t own_size = cursor_u32(&own), call_size = timed ? sizeof(label->call) : 0;
-	size_t size = own_size + call_size + label->names_size + sizeof(end);
+	size_t size =
+		own_size + note_size + span_size + call_size + label->names_size + sizeof(end);
 	size_t padding = -(size + sizeof(uint32_t)) % WORD;
 
 	bytes_add_u32(out, size + padding);
 	bytes_add(out, own.at, own_size);
 	bytes_add(out, NULL, padding);
+	bytes_add(out, &label->note, note_size);
+	bytes_add(out, &label->span, span_size);
 	bytes_add(out, &label->call, call_size);
 	bytes_add(out, label->names, label->names_size);
 	bytes_add(out, &end, sizeof(end));

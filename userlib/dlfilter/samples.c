@@ -41,10 +41,12 @@ int filter_event(void *data, const struct sample *sample, void *context)
 	struct perfgate_label label = { 0 };
 	const char *names = perfgate_label_find(sample->raw_data, sample->raw_size, &label);
 	bool labelled = names || errno == EPROTO;
+	struct perfgate_note note = { "" };
 	const char *const texts[] = { [SAMPLE_NAMES] = names ?: "",
 				      [SAMPLE_COMM] =
 					      location && location->comm ? location->comm : "",
-				      [SAMPLE_EVENT] = sample->event ?: "unknown" };
+				      [SAMPLE_EVENT] = sample->event ?: "unknown",
+				      [SAMPLE_NOTE] = note.text };
 	struct sample_head head = { .period = sample->period,
 				    .time_ns = sample->time,
 				    .pid = sample->pid,
@@ -54,11 +56,15 @@ int filter_event(void *data, const struct sample *sample, void *context)
 				    .sizes = { [SAMPLE_NAMES] = names ? label.names_size : 0,
 					       [SAMPLE_COMM] = strlen(texts[SAMPLE_COMM]),
 					       [SAMPLE_EVENT] = strlen(texts[SAMPLE_EVENT]) } };
-	struct perfgate_call call;
 
 	(void)data;
-	if (names && !perfgate_label_find_call(sample->raw_data, sample->raw_size, &call))
-		head.call = call;
+	if (head.label_flags & PERFGATE_LABEL_TIMED)
+		perfgate_label_find_call(sample->raw_data, sample->raw_size, &head.call);
+	if (head.label_flags & PERFGATE_LABEL_SPAN)
+		perfgate_label_find_span(sample->raw_data, sample->raw_size, &head.span);
+	if (head.label_flags & PERFGATE_LABEL_NOTE)
+		perfgate_label_find_note(sample->raw_data, sample->raw_size, &note);
+	head.sizes[SAMPLE_NOTE] = strlen(note.text);
 	putchar_unlocked(SAMPLE_MARK);
 	fwrite_unlocked(&head, sizeof(head), 1, stdout);
 	for (int i = 0; i < NR_SAMPLE_TEXTS; i++)

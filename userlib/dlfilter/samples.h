@@ -17,12 +17,14 @@ enum sample_text {
 	SAMPLE_NAMES, /* of its label, each ended by a NUL */
 	SAMPLE_COMM,
 	SAMPLE_EVENT,
+	SAMPLE_NOTE,
 	NR_SAMPLE_TEXTS,
 };
 
 struct sample_head {
 	uint64_t period, time_ns;
-	struct perfgate_call call; /* zero if it has none */
+	struct perfgate_call call; /* these two are zero if it has none */
+	struct perfgate_span_call span;
 	int32_t pid, tid;
 	uint16_t label_version; /* 0 for no label */
 	uint16_t label_flags;

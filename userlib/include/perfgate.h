@@ -130,6 +130,10 @@ const char *perfgate_label_find(const void *raw, size_t raw_size, struct perfgat
 /* The same for the call in a timed label. Returns 0, or fails as that does. */
 int perfgate_label_find_call(const void *raw, size_t raw_size, struct perfgate_call *call);
 
+/* The same for the span that the thread was in or that ended, and for a call's note. */
+int perfgate_label_find_span(const void *raw, size_t raw_size, struct perfgate_span_call *span);
+int perfgate_label_find_note(const void *raw, size_t raw_size, struct perfgate_note *note);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,6 +10,18 @@
  * They leave errno alone. After a thread's first in each program or library, they are
  * async-signal-safe. With PERFGATE_MARKERS=off in the environment they make no system call.
  *
+ * A span is one call that is set aside, goes on elsewhere, or hands jobs to other threads:
+ *
+ *   perfgate_span_begin(&span, name)  the call begins, inside the thread's present path
+ *   perfgate_span_note(&span, text)   copies up to 127 bytes, which are shown with this call
+ *   perfgate_span_enter(&span)        the thread has the span's path; any thread, and several at once
+ *   perfgate_span_leave(&span)        it has its own again
+ *   perfgate_span_end(&span)          on any thread
+ *   perfgate_span_carry(&span)        in place of begin and end: takes the present path, and is no call
+ *
+ * The span and its name must last until it has ended and all threads have left it, but for the thread
+ * that ended it. It may be moved while no thread is in it. These are not for signal handlers.
+ *
  *   perfgate_region_open(), perfgate_region_close()   the two prctl calls, which do not nest
  *
  * Names that end in an underscore are private.
@@ -17,7 +29,22 @@
 #ifndef PERFGATE_REGION_H
 #define PERFGATE_REGION_H
 
+#include <stdint.h>
+
 #define PERFGATE_INLINE_ __attribute__((__always_inline__, __unused__))
+
+/* Its fields are private. They are those of struct perfgate_span_data in <linux/perfgate.h>. */
+struct perfgate_span {
+	uint64_t check_ __attribute__((__aligned__(8)));
+	uint64_t inside_, name_, key_;
+	uint32_t state_, call_[13];
+	char note_[128], path_[808];
+};
+
+struct perfgate_guard_ {
+	unsigned int slot;
+	const char *name;
+};
 
 #ifdef PERFGATE_DISABLE
 
@@ -38,21 +65,53 @@ static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 {
 }
 
+static inline PERFGATE_INLINE_ void perfgate_span_begin(struct perfgate_span *span,
+							const char *name)
+{
+	(void)span;
+	(void)name;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_note(struct perfgate_span *span, const char *text)
+{
+	(void)span;
+	(void)text;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_carry(struct perfgate_span *span)
+{
+	(void)span;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_enter(struct perfgate_span *span)
+{
+	(void)span;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_leave(struct perfgate_span *span)
+{
+	(void)span;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_end(struct perfgate_span *span)
+{
+	(void)span;
+}
+
 static inline PERFGATE_INLINE_ unsigned int perfgate_begin_block_(const char *name)
 {
 	(void)name;
 	return 0;
 }
 
-static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *depth)
+static inline PERFGATE_INLINE_ void perfgate_end_guard_(const struct perfgate_guard_ *guard)
 {
-	(void)depth;
+	(void)guard;
 }
 
 #else
 
 #include <errno.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -74,6 +133,11 @@ enum {
 	PERFGATE_MARKER_NEEDS_MEMORY_ = 1,
 	PERFGATE_MARKER_PUSHED_ = 2,
 	PERFGATE_MARKER_POPPED_ = 3,
+	PERFGATE_MARKER_SPAN_BEGUN_ = 4,
+	PERFGATE_MARKER_SPAN_ENDED_ = 5,
+	PERFGATE_MARKER_MISUSED_ = 6,
+	PERFGATE_MARKER_OVERTAKEN_ = 7,
+	PERFGATE_SPAN_THREAD_BITS_ = 16,
 	PERFGATE_MARKER_SLOTS_ = 72,
 	PERFGATE_MARKER_PLAIN_SLOTS_ = 32,
 	PERFGATE_MARKER_DEPTH_ = 0xff,
@@ -83,9 +147,15 @@ enum {
 	PERFGATE_RECORDER_CODE_BYTES_ = 0x10000
 };
 
+#define PERFGATE_MARKER_IN_SPAN_ UINT64_C(0x8080000000000000)
+#define PERFGATE_SPAN_OPEN_ UINT64_C(0x4e45504f4e415053)
+#define PERFGATE_SPAN_ENDED_ UINT64_C(0x454e4f444e415053)
+
 struct perfgate_marker_ {
 	uint32_t state, fast, notify, stray_pops;
-	uint64_t self, hook, reserved[4];
+	uint64_t self, hook;
+	uint32_t hears_spans, early_leaves;
+	uint64_t time_ns, reserved[2];
 	uint64_t name[PERFGATE_MARKER_SLOTS_];
 	uint32_t repeats[PERFGATE_MARKER_SLOTS_];
 };
@@ -227,7 +297,7 @@ static inline PERFGATE_INLINE_ struct perfgate_marker_ *perfgate_registered_(voi
 
 /* In this order, a signal handler's markers can come between any two steps. */
 static inline PERFGATE_INLINE_ void perfgate_fill_(struct perfgate_marker_ *block, uint32_t state,
-						   uintptr_t name)
+						   uint64_t name)
 {
 	PERFGATE_BARRIER_();
 	__atomic_store_n(&block->state, state + PERFGATE_MARKER_CHANGE_ + 1, __ATOMIC_RELEASE);
@@ -247,7 +317,7 @@ static inline PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *blo
 
 #if defined(__x86_64__) && defined(__LP64__)
 /* The C library's wrapper, and saving errno from it, would cost as much as the rest of a marker. */
-static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation)
+static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, void *argument)
 {
 	register long fourth __asm__("r10") = 0;
 	register long fifth __asm__("r8") = 0;
@@ -257,31 +327,48 @@ static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation)
 		result = 157; /* prctl */
 		__asm__ volatile("syscall"
 				 : "+a"(result)
-				 : "D"((long)PERFGATE_PRCTL_), "S"(operation), "d"(0L), "r"(fourth),
-				   "r"(fifth)
+				 : "D"((long)PERFGATE_PRCTL_), "S"(operation), "d"(argument),
+				   "r"(fourth), "r"(fifth)
 				 : "rcx", "r11", "cc", "memory");
 	} while (result == -EINTR);
 }
 #else
-static PERFGATE_SLOW_ void perfgate_announce_(unsigned long operation)
+static PERFGATE_SLOW_ void perfgate_announce_(unsigned long operation, void *argument)
 {
 	const int error = errno;
 
-	perfgate_prctl_(PERFGATE_PRCTL_, operation, PERFGATE_NULL_, PERFGATE_NULL_);
+	perfgate_prctl_(PERFGATE_PRCTL_, operation, argument, PERFGATE_NULL_);
 	errno = error;
 }
 #endif
 
-static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block,
-						     unsigned long operation)
+static inline PERFGATE_INLINE_ void perfgate_tell_(struct perfgate_marker_ *block,
+						   unsigned long operation, void *argument)
 {
-	typedef void hook_function(struct perfgate_marker_ *, unsigned long);
+	typedef void hook_function(struct perfgate_marker_ *, unsigned long, void *);
 	const uintptr_t hook = block->hook & UINTPTR_MAX;
 
 	if (hook)
-		((hook_function *)hook)(block, operation);
+		((hook_function *)hook)(block, operation, argument);
 	else
-		perfgate_announce_(operation);
+		perfgate_announce_(operation, argument);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block,
+						     unsigned long operation)
+{
+	perfgate_tell_(block, operation, PERFGATE_NULL_);
+}
+
+static PERFGATE_SLOW_ void perfgate_misused_(struct perfgate_marker_ *block)
+{
+	if (block->hears_spans)
+		perfgate_notify_(block, PERFGATE_MARKER_MISUSED_);
+}
+
+static inline PERFGATE_INLINE_ int perfgate_is_span_(uint64_t name)
+{
+	return (name & PERFGATE_MARKER_IN_SPAN_) == PERFGATE_MARKER_IN_SPAN_;
 }
 
 /* A sample cannot bring a page in, so the marker does. */
@@ -310,7 +397,8 @@ static inline PERFGATE_INLINE_ int perfgate_repeats_(const struct perfgate_marke
 		return 0;
 	top = block->name[depth - 1] & UINTPTR_MAX;
 	return depth >= PERFGATE_MARKER_SLOTS_ ||
-	       (name && top > 1 && !strncmp((const char *)top, name, PERFGATE_MAX_NAME_));
+	       (name && top > 1 && !perfgate_is_span_(block->name[depth - 1]) &&
+		!strncmp((const char *)top, name, PERFGATE_MAX_NAME_));
 }
 
 static PERFGATE_SLOW_ void perfgate_push_any_(const char *name)
@@ -344,6 +432,11 @@ static PERFGATE_SLOW_ void perfgate_pop_any_(void)
 	} else if (block->repeats[slot]) {
 		block->repeats[slot]--;
 	} else {
+		/* A region around a span is ending first. It will end when the span is left. */
+		if (perfgate_is_span_(block->name[slot]) && block->hears_spans) {
+			block->early_leaves++;
+			perfgate_misused_(block);
+		}
 		perfgate_empty_(block, state);
 		if (slot < block->notify)
 			perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
@@ -371,7 +464,8 @@ static PERFGATE_SLOW_ void perfgate_pop_slowly_(void)
 	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
 	const uint32_t slot = state & PERFGATE_MARKER_DEPTH_;
 
-	if (slot < block->notify && slot < PERFGATE_MARKER_PLAIN_SLOTS_) {
+	if (slot < block->notify && slot < PERFGATE_MARKER_PLAIN_SLOTS_ &&
+	    (int64_t)block->name[slot] >= 0) {
 		perfgate_empty_(block, state);
 		perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
 	} else {
@@ -414,15 +508,220 @@ static inline PERFGATE_INLINE_ void perfgate_region_pop(void)
 		perfgate_pop_slowly_();
 }
 
-/* Regions that were left open inside the block, as by an exception or a return, end with it. */
-static PERFGATE_SLOW_ void perfgate_pop_through_(unsigned int slot)
+/*
+ * Regions that were left open inside the block, as by an exception or a return, end with it. So one
+ * that ends after the region around it, as under coroutines, has ended already.
+ */
+static PERFGATE_SLOW_ void perfgate_end_any_(unsigned int slot, const char *name)
 {
-	while ((perfgate_registered_()->state & PERFGATE_MARKER_DEPTH_) > slot + 1)
+	struct perfgate_marker_ *block = perfgate_registered_();
+	const int is_gone = (block->state & PERFGATE_MARKER_DEPTH_) <= slot;
+
+	if (block->hears_spans && name &&
+	    (is_gone ||
+	     (slot < PERFGATE_MARKER_PLAIN_SLOTS_ && block->name[slot] != (uintptr_t)name)))
+		perfgate_tell_(block, PERFGATE_MARKER_OVERTAKEN_, (void *)(uintptr_t)name);
+	if (is_gone)
+		return;
+	while ((block->state & PERFGATE_MARKER_DEPTH_) > slot + 1)
 		perfgate_pop_any_();
 	perfgate_pop_any_();
 }
 
-static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *slot)
+static PERFGATE_SLOW_ void perfgate_end_slowly_(unsigned int slot, const char *name)
+{
+	struct perfgate_marker_ *block = perfgate_block_;
+	const uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+
+	if ((uint8_t)state == slot && slot < block->notify && slot < PERFGATE_MARKER_PLAIN_SLOTS_ &&
+	    block->name[slot] == (uintptr_t)name) {
+		perfgate_empty_(block, state);
+		perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
+	} else {
+		perfgate_end_any_(slot, name);
+	}
+}
+
+static inline PERFGATE_INLINE_ void perfgate_end_guard_(const struct perfgate_guard_ *guard)
+{
+	const unsigned int slot = guard->slot;
+	struct perfgate_marker_ *block;
+	uint32_t state;
+
+	PERFGATE_BARRIER_();
+	block = perfgate_block_;
+	state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	if (__builtin_expect((uint8_t)state == (uint8_t)slot && slot < block->fast, 1)) {
+		PERFGATE_BARRIER_();
+		block->name[slot] = 0;
+		__atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
+		PERFGATE_BARRIER_();
+	} else {
+		perfgate_end_slowly_(slot, guard->name);
+	}
+}
+
+static inline PERFGATE_INLINE_ int perfgate_spans_are_unheard_(const struct perfgate_marker_ *block)
+{
+	return block->fast > block->hears_spans;
+}
+
+static PERFGATE_SLOW_ void perfgate_span_begin_slowly_(struct perfgate_span *span)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+
+	span->state_ = block->state;
+	if (block->hears_spans)
+		perfgate_tell_(block, PERFGATE_MARKER_SPAN_BEGUN_, span);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_start_(struct perfgate_span *span, uintptr_t name)
+{
+	const struct perfgate_marker_ *block = perfgate_block_;
+
+	span->check_ = PERFGATE_SPAN_OPEN_;
+	span->inside_ = span->key_ = 0;
+	span->name_ = name;
+	span->state_ = block->state;
+	span->note_[0] = 0;
+	if (perfgate_spans_are_unheard_(block))
+		return;
+	__asm__ volatile("" : : "r"("PERFGATE_HAS_NAMES"));
+	perfgate_span_begin_slowly_(span);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_begin(struct perfgate_span *span,
+							const char *name)
+{
+	if (name)
+		perfgate_touch_(name);
+	perfgate_span_start_(span, name ? (uintptr_t)name : 1);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_carry(struct perfgate_span *span)
+{
+	perfgate_span_start_(span, 0);
+}
+
+static PERFGATE_SLOW_ void perfgate_span_note_slowly_(struct perfgate_span *span, const char *text)
+{
+	int length = 0;
+
+	for (; text && length < PERFGATE_MAX_NAME_ && text[length]; length++)
+		span->note_[length] = text[length];
+	span->note_[length] = 0;
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_note(struct perfgate_span *span, const char *text)
+{
+	if (span->key_)
+		perfgate_span_note_slowly_(span, text);
+}
+
+/* Keeps the time for which any thread has been in the span. The step is 1 or -1. */
+static inline PERFGATE_INLINE_ void perfgate_span_count_(struct perfgate_span *span, int step,
+							 uint64_t time_ns)
+{
+	const uint64_t time = time_ns << PERFGATE_SPAN_THREAD_BITS_;
+	uint64_t inside = __atomic_load_n(&span->inside_, __ATOMIC_RELAXED), next;
+
+	do {
+		const uint16_t threads = (uint16_t)inside;
+
+		if (span->check_ != PERFGATE_SPAN_OPEN_ || (step < 0 && !threads))
+			return;
+		next = step > 0 ? inside + 1 - (threads ? 0 : time) :
+				  inside - 1 + (threads > 1 ? 0 : time);
+	} while (!__atomic_compare_exchange_n(&span->inside_, &inside, next, 1, __ATOMIC_RELAXED,
+					      __ATOMIC_RELAXED));
+}
+
+static inline PERFGATE_INLINE_ uint64_t perfgate_span_slot_(const struct perfgate_span *span)
+{
+	return (uintptr_t)span | PERFGATE_MARKER_IN_SPAN_;
+}
+
+static PERFGATE_SLOW_ void perfgate_span_enter_slowly_(struct perfgate_span *span)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+	const uint32_t state = block->state, depth = state & PERFGATE_MARKER_DEPTH_;
+
+	if (depth >= PERFGATE_MARKER_SLOTS_) {
+		block->repeats[PERFGATE_MARKER_SLOTS_ - 1]++;
+		return;
+	}
+	perfgate_fill_(block, state, perfgate_span_slot_(span));
+	if (depth >= block->notify)
+		return;
+	perfgate_notify_(block, PERFGATE_MARKER_PUSHED_);
+	if (span->check_ == PERFGATE_SPAN_OPEN_)
+		perfgate_span_count_(span, 1, block->time_ns);
+	else if (span->check_ != PERFGATE_SPAN_ENDED_)
+		perfgate_misused_(block);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_enter(struct perfgate_span *span)
+{
+	struct perfgate_marker_ *block = perfgate_block_;
+	const uint32_t state = block->state;
+
+	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast)
+		perfgate_fill_(block, state, perfgate_span_slot_(span));
+	else
+		perfgate_span_enter_slowly_(span);
+}
+
+/* Makes the span's slot the top one, ending what was left open inside. Returns 0 if there is none. */
+static PERFGATE_SLOW_ int perfgate_span_uncover_(struct perfgate_marker_ *block, uint64_t wanted)
+{
+	uint32_t depth = block->state & PERFGATE_MARKER_DEPTH_;
+
+	if (depth == PERFGATE_MARKER_SLOTS_ && block->repeats[depth - 1]) {
+		block->repeats[depth - 1]--;
+		return 0;
+	}
+	while (depth && depth <= PERFGATE_MARKER_SLOTS_ &&
+	       (block->name[depth - 1] | 1) != (wanted | 1))
+		depth--;
+	if (!depth && block->early_leaves) {
+		block->early_leaves--;
+		perfgate_pop_any_();
+		return 0;
+	}
+	if (!depth || depth != (block->state & PERFGATE_MARKER_DEPTH_))
+		perfgate_misused_(block);
+	while (depth && (block->state & PERFGATE_MARKER_DEPTH_) > depth) {
+		const uint32_t owed = block->early_leaves;
+
+		perfgate_pop_any_();
+		block->early_leaves = owed;
+	}
+	return depth && depth <= PERFGATE_MARKER_SLOTS_;
+}
+
+static PERFGATE_SLOW_ void perfgate_span_leave_slowly_(struct perfgate_span *span)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+	const uint64_t wanted = perfgate_span_slot_(span);
+	uint32_t state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+	int is_there = 1;
+
+	if ((uint8_t)state >= PERFGATE_MARKER_PLAIN_SLOTS_ ||
+	    block->name[(uint8_t)state] != wanted) {
+		if (!perfgate_span_uncover_(block, wanted))
+			return;
+		state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
+		is_there = block->name[(uint8_t)state] == wanted;
+	}
+	perfgate_empty_(block, state);
+	if ((uint8_t)state >= block->notify)
+		return;
+	perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
+	if (is_there)
+		perfgate_span_count_(span, -1, block->time_ns);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_leave(struct perfgate_span *span)
 {
 	struct perfgate_marker_ *block;
 	uint32_t state;
@@ -430,16 +729,36 @@ static inline PERFGATE_INLINE_ void perfgate_end_block_(const unsigned int *slot
 	PERFGATE_BARRIER_();
 	block = perfgate_block_;
 	state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
-	if (__builtin_expect((uint8_t)state != (uint8_t)*slot, 0)) {
-		perfgate_pop_through_(*slot);
-	} else if (*slot < block->fast) {
-		PERFGATE_BARRIER_();
-		block->name[*slot] = 0;
-		__atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
-		PERFGATE_BARRIER_();
-	} else {
-		perfgate_pop_slowly_();
+	if ((state & PERFGATE_MARKER_DEPTH_) < block->fast &&
+	    block->name[state & PERFGATE_MARKER_DEPTH_] == perfgate_span_slot_(span))
+		perfgate_empty_(block, state);
+	else
+		perfgate_span_leave_slowly_(span);
+}
+
+static PERFGATE_SLOW_ void perfgate_span_end_slowly_(struct perfgate_span *span)
+{
+	struct perfgate_marker_ *block = perfgate_registered_();
+	uint32_t slot = block->state & PERFGATE_MARKER_DEPTH_;
+
+	if (span->check_ != PERFGATE_SPAN_OPEN_) {
+		perfgate_misused_(block);
+		return;
 	}
+	if (block->hears_spans && span->name_)
+		perfgate_tell_(block, PERFGATE_MARKER_SPAN_ENDED_, span);
+	span->check_ = PERFGATE_SPAN_ENDED_;
+	/* The span may be freed before this thread leaves it. The lowest bit says not to look. */
+	while (slot-- && slot < PERFGATE_MARKER_SLOTS_)
+		block->name[slot] |= block->name[slot] == perfgate_span_slot_(span);
+}
+
+static inline PERFGATE_INLINE_ void perfgate_span_end(struct perfgate_span *span)
+{
+	if (perfgate_spans_are_unheard_(perfgate_block_))
+		span->check_ = PERFGATE_SPAN_ENDED_;
+	else
+		perfgate_span_end_slowly_(span);
 }
 
 static inline PERFGATE_INLINE_ void perfgate_region_open(void)
@@ -459,11 +778,20 @@ static inline PERFGATE_INLINE_ void perfgate_region_close(void)
 
 #endif /* PERFGATE_DISABLE */
 
+static inline PERFGATE_INLINE_ struct perfgate_guard_ perfgate_begin_guard_(const char *name)
+{
+	struct perfgate_guard_ guard;
+
+	guard.slot = perfgate_begin_block_(name);
+	guard.name = name;
+	return guard;
+}
+
 #define PERFGATE_JOIN_(left, right) left##right
 #define PERFGATE_GUARD_(number) PERFGATE_JOIN_(perfgate_guard_, number)
-#define PERFGATE_REGION(name)                                                            \
-	__attribute__((__cleanup__(perfgate_end_block_), __unused__)) const unsigned int \
-	PERFGATE_GUARD_(__COUNTER__) = perfgate_begin_block_(name)
+#define PERFGATE_REGION(name)                                                                      \
+	__attribute__((__cleanup__(perfgate_end_guard_), __unused__)) const struct perfgate_guard_ \
+	PERFGATE_GUARD_(__COUNTER__) = perfgate_begin_guard_(name)
 
 #ifdef __cplusplus
 /* Keeps the gate open from its declaration to the end of the block. */
