@@ -95,6 +95,11 @@ static void print_row(const struct line *line, const struct ratio *ratios)
 
 	print_figure(line, "calls", "", CALLS);
 	print_figure(line, "time", "ns", TIME);
+	if (line->row->has_spans)
+		print_value(line, "suspended", "ns",
+			    line->row->figures[SUSPENDED].total /
+				    row_divisor(line->row, line->style->per_call),
+			    false);
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
 		print_value(line, percentiles[i].name, "ns", line->row->percentiles[i],
 			    percentile_has_much_overhead(line->row, i));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "rows/figures.h"
+#include "rows/spans.h"
 #include "util/containers.h"
 
 #define MUCH_OVERHEAD 0.1
@@ -29,9 +30,14 @@ static void find_span(const struct rows *rows, struct row *row, enum span span)
 	struct perfgate_sums *sums = &row->span.sums;
 
 	*sums = span == WHOLE_SESSION ? now->sums : (struct perfgate_sums){ 0 };
-	sums->calls = less(now->sums.calls, before->sums.calls);
-	sums->unfinished = less(now->sums.unfinished, before->sums.unfinished);
-	sums->total_ns = less(now->sums.total_ns, before->sums.total_ns);
+	sums->calls = less(now->sums.calls + now->settled.open,
+			   before->sums.calls + before->settled.open);
+	sums->unfinished = less(now->sums.unfinished + now->settled.open,
+				before->sums.unfinished + before->settled.open);
+	sums->total_ns = less(now->sums.total_ns + now->settled.open_ns,
+			      before->sums.total_ns + before->settled.open_ns);
+	row->span.settled.suspended_ns =
+		less(now->settled.suspended_ns, before->settled.suspended_ns);
 	sums->self_ns = less(now->sums.self_ns, before->sums.self_ns);
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		sums->wait_ns[kind] = less(now->sums.wait_ns[kind], before->sums.wait_ns[kind]);
@@ -92,10 +98,32 @@ static double share_of_inner_waits(const struct row *row)
 {
 	double room = row->figures[TIME].total - row->figures[TIME].self, waits = 0;
 
+	if (row->holds_spans)
+		return 1;
 	for (size_t i = 0; i < arrlenu(row->inner); i++)
 		waits += row->inner[i]->figures[BLOCKED].total +
 			 row->inner[i]->figures[PREEMPTED].total;
 	return row->figures[TIME].total && waits > room ? room / waits : 1;
+}
+
+static double waited(const struct row *row)
+{
+	return row->figures[BLOCKED].total + row->figures[PREEMPTED].total;
+}
+
+/*
+ * The time for which threads were in the row's path. Several can be in one span, and a thread that enters
+ * a span or a job from elsewhere has left the path of its own region meanwhile.
+ */
+static double threads_time(const struct row *row)
+{
+	double total = row->figures[TIME].total, sum = row->figures[TIME].self;
+
+	for_each(inner, row->inner)
+		sum += (*inner)->figures[RUNNING].total + waited(*inner);
+	if (row->holds_spans)
+		return sum;
+	return row->path ? fmin(sum, total) : total;
 }
 
 static void add_up_times(struct row *row)
@@ -113,6 +141,9 @@ static void add_up_times(struct row *row)
 		for (size_t i = 0; i < arrlenu(row->inner); i++)
 			wait->total += floor(share * row->inner[i]->figures[BLOCKED + kind].total);
 	}
+	set_figure(&row->figures[SUSPENDED],
+		   fmin((double)row->span.settled.suspended_ns, (double)sums->total_ns), 0);
+	set_figure(&row->figures[RUNNING], fmax(threads_time(row) - waited(row), 0), 0);
 }
 
 static const struct cost *cost_of(const struct rows *rows, const struct row *row, size_t quantity)
@@ -215,7 +246,7 @@ static bool is_empty(const struct rows *rows, const struct row *row)
 		    (!rows->room || quantity < BLOCKED || quantity >= FIRST_COUNTER))
 			return false;
 	}
-	return !row_durations(row);
+	return !row_durations(row) && !row->figures[TIME].self;
 }
 
 static void show(struct rows *rows, struct row **siblings, bool means)
@@ -242,6 +273,7 @@ void figures_work_out(struct rows *rows, enum span span)
 {
 	struct perfgate_reading all[PERFGATE_MAX_COUNTERS] = { 0 };
 
+	spans_settle(rows);
 	for_each(row, rows->outermost)
 		work_out(rows, *row, span, all);
 	arrfree(rows->shown);
@@ -329,11 +361,16 @@ bool percentile_has_much_overhead(const struct row *row, enum percentile_id whic
 struct figure row_running_time(const struct row *row)
 {
 	const struct figure *all = row->figures;
-	double total = fmax(all[TIME].total - all[BLOCKED].total - all[PREEMPTED].total, 0);
+	double total = all[RUNNING].total;
 
 	return (struct figure){ .total = total,
 				.overhead =
 					fmin(all[TIME].overhead - all[BLOCKED].overhead, total) };
+}
+
+double row_time_without_waits(const struct row *row)
+{
+	return fmax(row->figures[TIME].total - waited(row), 0);
 }
 
 bool counter_is_clock(const char *name)

@@ -39,8 +39,11 @@ bool row_has_much_overhead(const struct rows *rows, const struct row *row);
 /* The same for a percentile, against the overhead of an average call. */
 bool percentile_has_much_overhead(const struct row *row, enum percentile_id which);
 
-/* The total and the overhead of the time that was neither blocked nor preempted. */
+/* The total and the overhead of the time for which threads ran in the row. */
 struct figure row_running_time(const struct row *row);
+
+/* Where no thread enters a span or a job, that is the same. */
+double row_time_without_waits(const struct row *row);
 
 bool counter_is_clock(const char *name);
 

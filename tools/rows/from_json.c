@@ -66,6 +66,18 @@ static void load_durations(struct row *row, const json_t *object)
 			      amount_from_json(json_array_get(item, 2)));
 }
 
+static void load_spans(struct rows *rows, struct row *row, const json_t *object)
+{
+	const json_t *suspended = json_object_get(json_object_get(object, "wait_ns"), "suspended");
+	const json_t *running = json_object_get(json_object_get(object, "time_ns"), "running");
+
+	row->has_spans = suspended != NULL;
+	rows->has_spans |= row->has_spans;
+	load_amount(&row->figures[SUSPENDED], suspended);
+	row->figures[RUNNING].total =
+		running ? json_number_value(running) : row_time_without_waits(row);
+}
+
 static void load_row(struct rows *rows, struct row *row, const json_t *object)
 {
 	const json_t *waits = json_object_get(object, "wait_ns");
@@ -76,6 +88,7 @@ static void load_row(struct rows *rows, struct row *row, const json_t *object)
 	load_figure(rows, &row->figures[TIME], json_object_get(object, "time_ns"));
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		load_amount(&row->figures[BLOCKED + kind], json_object_get(waits, wait_name(kind)));
+	load_spans(rows, row, object);
 	for (size_t i = 0; i < rows->counters.count; i++)
 		load_figure(rows, &row->figures[FIRST_COUNTER + i],
 			    json_object_get(counters, rows->counters.list[i]));

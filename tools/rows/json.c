@@ -42,6 +42,13 @@ static void add_times(json_t *object, const struct rows *rows, const struct row 
 		put_member(waits, wait_name(kind),
 			   divisor ? number_json(row->figures[BLOCKED + kind].total / divisor) :
 				     json_null());
+	if (row->has_spans)
+		put_member(waits, "suspended",
+			   divisor ? number_json(row->figures[SUSPENDED].total / divisor) :
+				     json_null());
+	if (divisor && (row->holds_spans ||
+			fabs(row->figures[RUNNING].total - row_time_without_waits(row)) >= 1))
+		put_member(time, "running", number_json(row->figures[RUNNING].total / divisor));
 }
 
 static void add_counters(json_t *object, const struct rows *rows, const struct row *row,

@@ -149,6 +149,12 @@ static void add_to(struct rows *rows, struct row *row, const struct perfgate_row
 	for (struct row *outer = row->outer; outer; outer = outer->outer)
 		memcpy(outer->comm, row->comm, sizeof(outer->comm));
 	sums_add(&now->sums, &from->sums);
+	now->spans.calls += from->spans.calls;
+	now->spans.total_ns += from->spans.total_ns;
+	now->spans.suspended_ns += from->spans.suspended_ns;
+	now->spans.open += from->spans.open;
+	now->spans.open_ns += from->spans.open_ns;
+	rows->has_spans |= from->spans.calls || from->spans.open;
 	for (size_t i = 0; i < rows->room; i++) {
 		now->counters[i].count += from->counters[i].count;
 		now->counters[i].enabled_ns += from->counters[i].enabled_ns;

@@ -23,6 +23,8 @@ enum quantity {
 	TIME,
 	BLOCKED,
 	PREEMPTED,
+	SUSPENDED,
+	RUNNING,
 	FIRST_COUNTER,
 };
 
@@ -53,9 +55,16 @@ struct figure {
 	struct spreads *spreads; /* NULL without repeats */
 };
 
+/* What the sums lack: the spans that are open, and the time for which any, open or not, were suspended. */
+struct settled_spans {
+	uint64_t open, open_ns, suspended_ns;
+};
+
 /* What a backend has added up for a row. */
 struct raw_row {
 	struct perfgate_sums sums;
+	struct perfgate_span_sums spans;
+	struct settled_spans settled;
 	struct bin *histogram;
 	struct perfgate_reading *counters;
 };
@@ -69,9 +78,11 @@ struct row {
 	struct row *outer;
 	struct row **inner;
 	bool hidden; /* it only adds to the totals around it, and is shown in the row (other) */
+	bool has_spans; /* among the calls of its path */
+	bool holds_spans; /* there, or in a path inside */
 	struct raw_row now, *before; /* the two latest readings; NULL until there are two */
 
-	/* These are for the span that was last worked out. */
+	/* These are for the stretch of time that was last worked out. */
 	struct raw_row span;
 	double percentiles[NR_PERCENTILES]; /* NAN if no call has a duration */
 	size_t nr_figures;
@@ -108,6 +119,7 @@ struct rows {
 	struct words functions; /* the names that are those of --function */
 	struct cost costs[NR_BOUNDARY_KINDS][MAX_QUANTITIES];
 	bool has_costs;
+	bool has_spans;
 	bool markers_open_gate; /* and so switch counters */
 	bool unscaled;
 	bool per_thread;

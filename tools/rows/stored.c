@@ -16,6 +16,7 @@
 #define COST "[fff]" /* the blocked share may follow */
 #define PATH "{s:i, s:i, s:s}"
 #define ROW "{s:i, s:[IIIIIII], s:o, s:o}"
+#define SPANS "[IIIII]" /* only a row that has any */
 #define CALL "[IIi]"
 #define BUCKET "[iI]"
 
@@ -24,7 +25,8 @@ typedef json_int_t wide;
 static json_t *row_json(const struct row *row)
 {
 	const struct perfgate_sums *sums = &row->now.sums;
-	json_t *worst = json_array(), *histogram = json_array();
+	const struct perfgate_span_sums *spans = &row->now.spans;
+	json_t *worst = json_array(), *histogram = json_array(), *entry;
 
 	for (const struct perfgate_call *call = sums->worst;
 	     call < sums->worst + PERFGATE_WORST_CALLS && call->duration_ns; call++)
@@ -32,10 +34,16 @@ static json_t *row_json(const struct row *row)
 					     (int)call->tid));
 	for_each(bin, row->now.histogram)
 		put_element(histogram, json_pack(BUCKET, (int)bin->bucket, (wide)bin->calls));
-	return json_pack(ROW, "path", (int)row->path, "sums", (wide)sums->calls,
-			 (wide)sums->unfinished, (wide)sums->total_ns, (wide)sums->self_ns,
-			 (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1],
-			 "worst", worst, "histogram", histogram);
+	entry = json_pack(ROW, "path", (int)row->path, "sums", (wide)sums->calls,
+			  (wide)sums->unfinished, (wide)sums->total_ns, (wide)sums->self_ns,
+			  (wide)sums->min_ns, (wide)sums->wait_ns[0], (wide)sums->wait_ns[1],
+			  "worst", worst, "histogram", histogram);
+	if (spans->calls || spans->open)
+		put_member(entry, "spans",
+			   json_pack(SPANS, (wide)spans->calls, (wide)spans->total_ns,
+				     (wide)spans->suspended_ns, (wide)spans->open,
+				     (wide)spans->open_ns));
+	return entry;
 }
 
 /* The row (other) is made again from those that it stands for. */
@@ -91,6 +99,13 @@ static bool load_path(struct rows *rows, json_t *entry)
 	return true;
 }
 
+static bool load_spans(struct perfgate_span_sums *spans, json_t *list)
+{
+	return !list || (!json_unpack(list, SPANS, &spans->calls, &spans->total_ns,
+				      &spans->suspended_ns, &spans->open, &spans->open_ns) &&
+			 spans->suspended_ns <= spans->total_ns);
+}
+
 static bool load_row(struct rows *rows, json_t *entry)
 {
 	struct bin *histogram = NULL;
@@ -104,7 +119,8 @@ static bool load_row(struct rows *rows, json_t *entry)
 	if (json_unpack(entry, ROW, "path", &row.path, "sums", &sums->calls, &sums->unfinished,
 			&sums->total_ns, &sums->self_ns, &sums->min_ns, &sums->wait_ns[0],
 			&sums->wait_ns[1], "worst", &worst, "histogram", &buckets) ||
-	    row.path >= arrlenu(rows->paths) || json_array_size(worst) > PERFGATE_WORST_CALLS)
+	    row.path >= arrlenu(rows->paths) || json_array_size(worst) > PERFGATE_WORST_CALLS ||
+	    !load_spans(&row.spans, json_object_get(entry, "spans")))
 		return false;
 	json_array_foreach(worst, i, item) {
 		if (json_unpack(item, CALL, &sums->worst[i].start_ns, &sums->worst[i].duration_ns,

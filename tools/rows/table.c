@@ -18,7 +18,7 @@ struct sheet {
 	const struct rows *rows;
 	const struct row_style *style;
 	struct ratio *ratios;
-	bool has_unfinished, has_overhead, has_scaled;
+	bool has_spans, has_unfinished, has_overhead, has_scaled;
 };
 
 /* Takes the text over. Each cell ends with its mark or a space. */
@@ -47,6 +47,8 @@ static void add_columns(struct sheet *sheet)
 		add_column(sheet, first[i]);
 	for (size_t i = 0; sheet->style->waits && i < ARRAY_SIZE(waits); i++)
 		add_column(sheet, waits[i]);
+	if (sheet->has_spans)
+		add_column(sheet, "suspended");
 	for (size_t i = 0; i < sheet->rows->counters.count; i++)
 		add_column(sheet, sheet->rows->counters.list[i]);
 	for (const struct ratio *ratio = sheet->ratios; ratio->name; ratio++)
@@ -104,11 +106,12 @@ static void add_times(struct sheet *sheet, const struct row *row)
 	static const enum percentile_id shown[] = { P50, P99, LONGEST };
 	const struct figure *time = &row->figures[TIME];
 	double divisor = row_divisor(row, sheet->style->per_call);
-	bool timed = time->total && divisor;
+	/* A thread can work in spans that others end. */
+	bool timed = (time->total || time->self) && divisor;
 	const struct figure *blocked = &row->figures[BLOCKED];
 	struct figure running = row_running_time(row);
 
-	if (timed)
+	if (timed && time->total)
 		add_cell(sheet, with_spread(sheet, time_text(time->total / divisor), time),
 			 overhead_mark(sheet, time->overhead, time->total));
 	else
@@ -160,6 +163,10 @@ static void add_row(struct sheet *sheet, const struct row *row)
 		 row->span.sums.unfinished ? '*' : ' ');
 	sheet->has_unfinished |= row->span.sums.unfinished;
 	add_times(sheet, row);
+	if (sheet->has_spans)
+		add_time(sheet, row->has_spans && calls->total,
+			 row->figures[SUSPENDED].total / row_divisor(row, sheet->style->per_call),
+			 ' ');
 	for (size_t i = 0; i < sheet->rows->counters.count; i++)
 		add_counter(sheet, row, i);
 	for (const struct ratio *ratio = sheet->ratios; ratio->name; ratio++) {
@@ -198,6 +205,8 @@ void rows_print_table(FILE *out, const struct rows *rows, const struct row_style
 {
 	struct sheet sheet = { table_new(" "), rows, style, .ratios = ratios_find(rows) };
 
+	for (size_t i = 0; i < rows->nr_shown; i++)
+		sheet.has_spans |= rows->shown[i]->has_spans;
 	add_columns(&sheet);
 	for (size_t i = 0; i < rows->nr_shown; i++) {
 		if (rows->per_thread && (!i || rows->shown[i]->tid != rows->shown[i - 1]->tid))
