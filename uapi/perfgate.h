@@ -36,6 +36,7 @@
 #define PERFGATE_FEATURE_PAIRS (1ULL << 9) /* ioctl 15 */
 #define PERFGATE_FEATURE_EXITS (1ULL << 10) /* PERFGATE_ROLE_EXIT and PERFGATE_ROLE_REENTER */
 #define PERFGATE_FEATURE_SPANS (1ULL << 11) /* marker operations 4 to 7, and notes */
+#define PERFGATE_FEATURE_WAKERS (1ULL << 12) /* PERFGATE_TALLIES_WAKERS and its helper event */
 
 struct perfgate_info {
 	__u32 size;
@@ -187,6 +188,12 @@ struct perfgate_adopt {
  */
 #define PERFGATE_PMU_CALLS 7
 #define PERFGATE_PMU_WAITS 8
+/*
+ * With PERFGATE_TALLIES_WAKERS, this writes one as its task ends such a wait of another's, if that has
+ * lasted PERFGATE_LONG_WAIT_NS. So it has the waker's stack. Its period is the wait's length so far.
+ */
+#define PERFGATE_PMU_WAKEUPS 10
+#define PERFGATE_LONG_WAIT_NS 100000
 
 /* Hand samples to sinks. Those in a context without a sink stay with their event. */
 #define PERFGATE_SAMPLING_SPLIT (1U << 0)
@@ -258,11 +265,13 @@ struct perfgate_probe {
 #define PERFGATE_LABEL_TIMED (1U << 3) /* a struct perfgate_call comes before the names */
 #define PERFGATE_LABEL_SPAN (1U << 4) /* a struct perfgate_span_call comes before that */
 #define PERFGATE_LABEL_NOTE (1U << 5) /* a struct perfgate_note comes before those */
+#define PERFGATE_LABEL_WAKERS (1U << 6) /* the raw data begins with a struct perfgate_waker */
 
 #define PERFGATE_CALL_SAMPLE 0 /* by the thread whose path it is */
 #define PERFGATE_CALL_FOLLOWERS_SAMPLE 1
 #define PERFGATE_CALL_END 2
 #define PERFGATE_CALL_WAIT 3 /* plus a PERFGATE_WAIT_* */
+#define PERFGATE_CALL_WAKEUP 5 /* tid is woken, and start_ns is the time_ns of its first waker */
 
 /*
  * One call of a region. In a sample or a wait, start_ns is the time of the thread's latest boundary,
@@ -294,6 +303,35 @@ struct perfgate_span_call {
 
 struct perfgate_note {
 	char text[PERFGATE_MAX_NAME + 1]; /* any bytes, and then zeros */
+};
+
+#define PERFGATE_WAKER_THREAD 0
+#define PERFGATE_WAKER_HIDDEN 1 /* a task that the session may not profile */
+#define PERFGATE_WAKER_TIMER 2
+#define PERFGATE_WAKER_INTERRUPT 3 /* hard or soft */
+#define PERFGATE_WAKER_IDLE 4 /* with PERFGATE_WAKER_PREEMPTS: the CPU ran nothing */
+#define PERFGATE_NR_WAKER_KINDS 5
+
+#define PERFGATE_WAKER_PREEMPTS (1U << 0) /* the wait was for a CPU, on which this ran longest */
+/* The path is that of a call which it had just ended, after the second half of the wait. */
+#define PERFGATE_WAKER_HAS_LEFT (1U << 1)
+/* It had itself waited for half of the recorded wait, and its own waker follows its names. */
+#define PERFGATE_WAKER_HAS_NEXT (1U << 2)
+
+#define PERFGATE_MAX_WAKERS 4
+
+/* Who ended a wait. The names of its path follow, as in a label. Nothing is aligned. */
+struct perfgate_waker {
+	__aligned_u64 time_ns; /* CLOCK_MONOTONIC */
+	__aligned_u64 waited_ns; /* until then */
+	/* These are zero but for PERFGATE_WAKER_THREAD. The ids are as in struct perfgate_call. */
+	__u32 pid;
+	__u32 tid;
+	char comm[16];
+	__u16 names_size;
+	__u8 kind;
+	__u8 flags;
+	__u32 pad;
 };
 
 /*
@@ -481,6 +519,8 @@ struct perfgate_stats {
  */
 #define PERFGATE_TALLIES_NUMBERED (1U << 2)
 #define PERFGATE_NUMBERED_SHIFT 48
+/* With PERFGATE_TALLIES_RECORDS: give waits PERFGATE_LABEL_WAKERS, and serve PERFGATE_PMU_WAKEUPS. */
+#define PERFGATE_TALLIES_WAKERS (1U << 3)
 
 #define PERFGATE_MAX_COUNTERS 64
 #define PERFGATE_MAX_PATHS 8192

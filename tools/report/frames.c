@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The functions, regions and events that stacks are made of, each kept once. */
+#include <stdio.h>
 #include <string.h>
 
 #include "report/frames.h"
@@ -67,4 +68,17 @@ void frames_use_shown_names(void)
 		if (frames[i].value->kind < FRAME_REGION)
 			frames[i].value->name = function_shown(frames[i].value->signature);
 	}
+}
+
+char *frames_text(const struct frame *const *list, size_t count)
+{
+	size_t size;
+	char *text;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%c%s\n", list[i]->kind == FRAME_KERNEL ? 'k' : 'u', list[i]->name);
+	if (fclose(out))
+		die("out of memory");
+	return text;
 }

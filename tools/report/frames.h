@@ -25,6 +25,9 @@ const struct frame *frame_for(enum frame_kind kind, const char *name, const char
 const struct frame *frame_numbered(size_t number);
 size_t frames_count(void);
 
+/* A line for each function, which begins with k or u for its mode. The caller frees it. */
+char *frames_text(const struct frame *const *list, size_t count);
+
 /*
  * While samples are read, a function's name is its signature. Only then is it known which are
  * overloaded, and each name becomes that of function_shown().

@@ -113,7 +113,7 @@ static bool is_helper(const char *event)
 			return true;
 	}
 	return starts_with(event, "dummy") || equal(event, "gate-calls") ||
-	       equal(event, "gate-scale");
+	       equal(event, "gate-scale") || equal(event, "gate-wakeups");
 }
 
 /* With --split-contexts, an event's samples are all under other names. */

@@ -52,7 +52,7 @@ static bool has_event(const char *event, unsigned int kind)
 	if (kind - PERFGATE_CALL_WAIT < PERFGATE_NR_WAITS)
 		return selection->event &&
 		       equal(selection->event, wait_name(kind - PERFGATE_CALL_WAIT));
-	return kind != PERFGATE_CALL_END &&
+	return kind != PERFGATE_CALL_END && kind != PERFGATE_CALL_WAKEUP &&
 	       (!selection->event || equal(selection->event, hybrid_event(event)));
 }
 

@@ -177,6 +177,12 @@ static bool read_head(void)
 	sample.tid = head.tid;
 	sample.time_ns = head.time_ns;
 	sample.comm = texts[SAMPLE_COMM];
+	sample.wakers.count = 0;
+	if (head.sizes[SAMPLE_WAKERS] &&
+	    !wakers_read(&sample.wakers, head.call.tid, texts[SAMPLE_WAKERS],
+			 head.sizes[SAMPLE_WAKERS]))
+		die("a wait's wakers do not fit its record, so '%s' is damaged. Record it again",
+		    shown_path);
 	for (size_t at = 0; at < head.sizes[SAMPLE_NAMES];
 	     at += strlen(texts[SAMPLE_NAMES] + at) + 1)
 		words_add(&sample.path, texts[SAMPLE_NAMES] + at);
@@ -291,6 +297,7 @@ static void finish(void)
 	changed = builds_end();
 	hybrid_end();
 	jit_end();
+	wakers_end();
 	frames_use_shown_names();
 }
 
@@ -311,13 +318,11 @@ static void drop_interpreter(void)
 	sample.nr_frames = kept;
 }
 
-const struct sample *samples_next(void)
+static bool read_sample(void)
 {
 	words_free(&sample.path);
-	if (!at_sample || !read_head()) {
-		finish();
-		return NULL;
-	}
+	if (!at_sample || !read_head())
+		return false;
 	sample.nr_frames = 0;
 	for (char *text; (text = next_line());)
 		read_frame(text);
@@ -325,7 +330,18 @@ const struct sample *samples_next(void)
 		drop_interpreter();
 	if (!sample.nr_frames)
 		add_frame(&(struct sighting){ .frame = frame_for(FRAME_USER, UNKNOWN, UNKNOWN) });
-	return &sample;
+	return true;
+}
+
+const struct sample *samples_next(void)
+{
+	while (read_sample()) {
+		if (sample.call.kind != PERFGATE_CALL_WAKEUP)
+			return &sample;
+		wakers_note_wakeup(&sample.call, sample.frames, sample.nr_frames);
+	}
+	finish();
+	return NULL;
 }
 
 struct call_graph samples_call_graph(void)

@@ -8,6 +8,7 @@
 #include <perfgate.h>
 
 #include "report/places.h"
+#include "report/wakers.h"
 #include "util/words.h"
 
 /* perf gives 127 unless it is told otherwise. */
@@ -22,6 +23,7 @@ struct sample {
 	struct perfgate_call call; /* with PERFGATE_LABEL_TIMED; otherwise zero */
 	struct perfgate_span_call span; /* with PERFGATE_LABEL_SPAN; otherwise zero */
 	const char *note; /* of a call; otherwise empty */
+	struct wakers wakers; /* of a wait */
 	struct words path;
 	int pid, tid;
 	uint64_t time_ns;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The call stacks of waits. As text, each function is a line that begins with k or u for its mode. */
+/* Where a thread waited and who ended the wait, as text and as JSON. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,16 +22,9 @@ size_t wait_own_frames(const struct sample *sample)
 
 char *wait_stack(const struct sample *sample)
 {
-	size_t size;
-	char *stack;
-	FILE *out = allocated(open_memstream(&stack, &size));
+	size_t first = wait_own_frames(sample);
 
-	for (size_t i = wait_own_frames(sample); i < sample->nr_frames; i++)
-		fprintf(out, "%c%s\n", sample->frames[i]->kind == FRAME_KERNEL ? 'k' : 'u',
-			sample->frames[i]->name);
-	if (fclose(out))
-		die("out of memory");
-	return stack;
+	return frames_text(sample->frames + first, sample->nr_frames - first);
 }
 
 /* Takes the next function off a stack. The caller frees it. */
@@ -83,5 +76,79 @@ json_t *wait_stack_json(const char *stack)
 		put_element(list, text_json(function_shown(function)));
 		free(function);
 	}
+	return list;
+}
+
+static const struct {
+	const char *name, *text;
+} waker_kinds[PERFGATE_NR_WAKER_KINDS] = {
+	[PERFGATE_WAKER_THREAD] = { "thread", "" },
+	[PERFGATE_WAKER_HIDDEN] = { "hidden", "a task that you may not profile" },
+	[PERFGATE_WAKER_TIMER] = { "timer", "a timer" },
+	[PERFGATE_WAKER_INTERRUPT] = { "interrupt", "an interrupt" },
+	[PERFGATE_WAKER_IDLE] = { "idle", "nothing" },
+};
+
+static void print_waker(FILE *out, const struct waker *waker)
+{
+	bool preempts = waker->flags & PERFGATE_WAKER_PREEMPTS;
+
+	fprintf(out, "%s%s", preempts ? "" : "woken by ", waker_kinds[waker->kind].text);
+	print_escaped(out, waker->comm, "");
+	if (waker->tid)
+		fprintf(out, " (%u)", waker->tid);
+	if (*waker->region)
+		fputs(waker->flags & PERFGATE_WAKER_HAS_LEFT ? " after " : " in ", out);
+	print_escaped(out, waker->region, "");
+	fputs(preempts ? " ran in its place" : "", out);
+}
+
+char *wakers_text(const struct waker *chain, size_t count)
+{
+	size_t size;
+	char *text;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			fputs(chain[i].flags & PERFGATE_WAKER_PREEMPTS ? ", itself preempted: " :
+									 ", itself ",
+			      out);
+		print_waker(out, &chain[i]);
+	}
+	if (fclose(out))
+		die("out of memory");
+	return text;
+}
+
+static json_t *waker_json(const struct waker *waker)
+{
+	json_t *object = json_object();
+
+	put_member(object, "kind", text_json(waker_kinds[waker->kind].name));
+	put_member(object, "preempts", json_boolean(waker->flags & PERFGATE_WAKER_PREEMPTS));
+	if (waker->time_ns) {
+		put_member(object, "time_ns", count_json(waker->time_ns));
+		put_member(object, "waited_ns", count_json(waker->waited_ns));
+	}
+	if (waker->kind != PERFGATE_WAKER_THREAD)
+		return object;
+	if (waker->tid) {
+		put_member(object, "pid", count_json(waker->pid));
+		put_member(object, "tid", count_json(waker->tid));
+	}
+	put_member(object, "comm", text_json(waker->comm));
+	put_member(object, "region", text_json(*waker->region ? waker->region : NULL));
+	put_member(object, "has_left", json_boolean(waker->flags & PERFGATE_WAKER_HAS_LEFT));
+	put_member(object, "stack", wait_stack_json(waker->stack));
+	return object;
+}
+
+json_t *wakers_json(const struct wakers *wakers)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < wakers->count; i++)
+		put_element(list, waker_json(&wakers->chain[i]));
 	return list;
 }

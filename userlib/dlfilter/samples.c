@@ -46,7 +46,8 @@ int filter_event(void *data, const struct sample *sample, void *context)
 				      [SAMPLE_COMM] =
 					      location && location->comm ? location->comm : "",
 				      [SAMPLE_EVENT] = sample->event ?: "unknown",
-				      [SAMPLE_NOTE] = note.text };
+				      [SAMPLE_NOTE] = note.text,
+				      [SAMPLE_WAKERS] = names ? sample->raw_data : "" };
 	struct sample_head head = { .period = sample->period,
 				    .time_ns = sample->time,
 				    .pid = sample->pid,
@@ -64,6 +65,8 @@ int filter_event(void *data, const struct sample *sample, void *context)
 		perfgate_label_find_span(sample->raw_data, sample->raw_size, &head.span);
 	if (head.label_flags & PERFGATE_LABEL_NOTE)
 		perfgate_label_find_note(sample->raw_data, sample->raw_size, &note);
+	if (names && (head.label_flags & PERFGATE_LABEL_WAKERS))
+		head.sizes[SAMPLE_WAKERS] = names - texts[SAMPLE_WAKERS];
 	head.sizes[SAMPLE_NOTE] = strlen(note.text);
 	putchar_unlocked(SAMPLE_MARK);
 	fwrite_unlocked(&head, sizeof(head), 1, stdout);

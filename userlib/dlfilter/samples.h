@@ -18,6 +18,7 @@ enum sample_text {
 	SAMPLE_COMM,
 	SAMPLE_EVENT,
 	SAMPLE_NOTE,
+	SAMPLE_WAKERS, /* the raw data before the names, with PERFGATE_LABEL_WAKERS */
 	NR_SAMPLE_TEXTS,
 };
 
