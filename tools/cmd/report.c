@@ -290,17 +290,12 @@ static size_t asked_threshold(const struct study *study, const struct request *r
 
 /* Waits count whichever event was chosen. */
 static const char *slow_event;
-/* For a perf.data, which needs each slow call. */
-static const char *exported_region;
-static uint64_t exported_ns;
 
 static void take_for_slow(const struct sample *sample, const struct stack *stack)
 {
 	if (!slow_event || sample_is_call(sample) || sample_is_wait(sample) ||
 	    equal(slow_event, sample->event))
 		studies_take(sample, stack);
-	if (exported_region)
-		note_slow_call(sample, exported_region, exported_ns);
 }
 
 static void report_slow_calls(struct profile *profile, const struct request *request)
@@ -326,13 +321,12 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 	require_region(profile, selection->regions.list[0]);
 	study = study_of_choice(profile, selection->regions.list[0]);
 	asked = asked_threshold(study, request);
-	exported_region = request->format->print == print_perf_data ? study->region : NULL;
-	exported_ns = PERFGATE_BUCKET_START_NS(asked);
 	slow_event = selection->event;
 	selection->event = NULL;
 	profile_read(profile, false, take_for_slow);
 	selection->event = slow_event;
-	if (slow_event && !(exported_region && tally_find(&profile->waits, slow_event)))
+	if (slow_event &&
+	    !(request->format->print == print_perf_data && tally_find(&profile->waits, slow_event)))
 		require_event(&profile->events, slow_event);
 	studies_fill_buckets();
 	study->thresholds[study->nr_thresholds++] = threshold_without_bias(study, asked);

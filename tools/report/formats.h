@@ -33,8 +33,7 @@ json_t *slow_calls_json(const struct slow_calls *found, size_t top);
 /* The slow calls and their first cause, as a sentence for a terminal. The caller frees it. */
 char *slow_calls_summary(const struct slow_calls *found);
 
-/* The second needs the first to have seen all samples. The threshold will be least_ns or more. */
-void note_slow_call(const struct sample *sample, const char *region, uint64_t least_ns);
+/* It needs the pieces that the study has kept. */
 void print_perf_data_of_slow(const struct profile *profile, const struct slow_calls *found,
 			     size_t top);
 

@@ -10,40 +10,32 @@
 #include "sift/extract.h"
 #include "util/containers.h"
 
+/* All that a label says of the calls around it. */
+struct moment_key {
+	const struct piece_path *path;
+	uint64_t tid, start_ns, span_id, origin_ns;
+};
+
 static const struct selection *selection;
 static bool only_calls;
-static struct perfgate_call *calls;
+static TABLE_OF(struct moment_key, bool) slow_moments;
 
-void note_slow_call(const struct sample *sample, const char *region, uint64_t least_ns)
+static struct moment_key key_of(const struct piece_path *path, const struct perfgate_call *call,
+				const struct perfgate_span_call *span)
 {
-	const char *const *path = sample->path.count ? (const char *const *)sample->path.list :
-						       (const char *[]){ UNNAMED_REGION };
-	size_t count = sample->path.count ?: 1;
-
-	if (sample_is_call(sample) && sample->call.duration_ns >= least_ns &&
-	    choice_level(region, path, count) == count - 1)
-		arrput(calls, sample->call);
+	return (struct moment_key){ path, call->tid, call->start_ns, span->id, span->origin_ns };
 }
 
-/* A moment is equal to the call that it lies in. */
-static int compare_with_call(const void *a, const void *b)
+static void note_if_slow(const struct piece *piece, void *context)
 {
-	const struct perfgate_call *moment = a, *call = b;
+	const struct slow_calls *found = context;
+	const struct piece_path *path = piece->path;
+	const struct recorded_call *call =
+		piece_call_at(piece, choice_level(found->region, path->names, path->levels));
 
-	if (moment->tid != call->tid)
-		return moment->tid < call->tid ? -1 : 1;
-	if (moment->start_ns < call->start_ns)
-		return -1;
-	return moment->start_ns - call->start_ns >= call->duration_ns;
-}
-
-static int compare_calls(const void *a, const void *b)
-{
-	const struct perfgate_call *left = a, *right = b;
-
-	if (left->tid != right->tid)
-		return left->tid < right->tid ? -1 : 1;
-	return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
+	if (!piece_is_call(piece) && call &&
+	    (double)call->record.call.duration_ns >= found->threshold_ns)
+		hmput(slow_moments, key_of(path, &piece->call, &piece->span), true);
 }
 
 /* Waits have to be asked for, as in the other formats that would mix them with samples. */
@@ -68,8 +60,8 @@ static bool is_wanted(const char *event, const struct sift_label *label)
 		path[count++] = label->names + at;
 	if (!has_event(event, label->call.kind) || !selection_has_path(selection, path, count ?: 1))
 		return false;
-	return !only_calls || (calls && bsearch(&label->call, calls, arrlen(calls), sizeof(*calls),
-						compare_with_call));
+	return !only_calls ||
+	       hmfind(slow_moments, key_of(pieces_path(path, count), &label->call, &label->span));
 }
 
 void print_perf_data(const struct profile *profile, size_t top)
@@ -98,17 +90,8 @@ void print_perf_data(const struct profile *profile, size_t top)
 void print_perf_data_of_slow(const struct profile *profile, const struct slow_calls *found,
 			     size_t top)
 {
-	size_t count = 0;
-
-	for_each(call, calls) {
-		if ((double)call->duration_ns >= found->threshold_ns)
-			calls[count++] = *call;
-	}
-	if (calls) {
-		arrsetlen(calls, count);
-		qsort(calls, count, sizeof(*calls), compare_calls);
-	}
+	pieces_walk(note_if_slow, (void *)found);
 	only_calls = true;
 	print_perf_data(profile, top);
-	arrfree(calls);
+	hmfree(slow_moments);
 }

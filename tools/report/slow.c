@@ -8,7 +8,7 @@
 #include "report/slow.h"
 #include "report/slow_threshold.h"
 #include "rows/figures.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 /* A difference counts beyond so many standard deviations of the samples' noise. */
 #define DEVIATIONS 2.5
@@ -22,7 +22,7 @@
 /* How the time of all the calls on one side divides. */
 struct budget {
 	double calls;
-	double room_ns; /* what waits leave of it */
+	double room_ns; /* what waits and suspension leave of it */
 	double own_ns, variance; /* by the samples of the calls' own threads */
 };
 
@@ -33,7 +33,8 @@ void slow_calls_divide(struct slow_calls *found, const struct study *study, size
 				      .event = study->event,
 				      .threshold_ns = (double)PERFGATE_BUCKET_START_NS(first_slow),
 				      .unfinished = study->unfinished,
-				      .has_followers = study->has_followers };
+				      .has_followers = study->has_followers,
+				      .has_spans = study->suspension.awaits };
 	found->asked_ns = found->threshold_ns;
 	memcpy(found->worst, study->worst, sizeof(found->worst));
 	for (size_t i = 0; i < PERFGATE_BUCKETS; i++) {
@@ -61,8 +62,9 @@ static void share_out(struct slow_calls *found, struct budget *budgets, const st
 			const struct spending *spent = &study->items[i]->bands[band];
 			struct part *part = &found->parts[i];
 
-			part->ns[pace] += (spent->own_periods + spent->followers_periods) * scale +
-					  spent->waited_ns / budget->calls;
+			part->ns[pace] +=
+				(spent->own_periods + spent->followers_periods) * scale +
+				(spent->waited_ns + spent->followers_waited_ns) / budget->calls;
 			part->own_ns[pace] += spent->own_periods * scale;
 			part->variance[pace] += spent->squares * scale * scale;
 			if (part->kind == PART_REGION)
@@ -71,6 +73,42 @@ static void share_out(struct slow_calls *found, struct budget *budgets, const st
 			budget->own_ns += spent->own_periods * unit;
 			budget->variance += spent->own_periods ? spent->squares * unit * unit : 0;
 		}
+	}
+}
+
+/* Names are kept once. */
+static struct part *part_of_region(struct slow_calls *found, const char *name)
+{
+	struct part *part = found->parts;
+
+	while (part->kind != PART_REGION || part->name != name)
+		part++;
+	return part;
+}
+
+static void add_suspension(struct slow_calls *found, struct budget *budgets,
+			   const struct study *study, size_t threshold)
+{
+	struct division division = { threshold + 1, study->thresholds[threshold], .calls = { 0 } };
+
+	for (int pace = 0; pace < NR_PACES; pace++) {
+		division.calls[pace] = budgets[pace].calls;
+		division.time_ns[pace] = budgets[pace].room_ns;
+	}
+	suspension_divide(&study->suspension, &division);
+	for_each(each, study->suspension.awaits) {
+		const struct await *await = *each;
+		struct part part = { PART_SUSPENDED, await->names[0] ?: "", "",
+				     .inside = await->names };
+
+		for (int pace = 0; pace < NR_PACES; pace++) {
+			part.ns[pace] = await->ns[pace] / budgets[pace].calls;
+			budgets[pace].room_ns = fmax(budgets[pace].room_ns - await->ns[pace], 0);
+			if (await->outer)
+				part_of_region(found, part.name)->ns[pace] += part.ns[pace];
+		}
+		if (part.ns[SLOW] || part.ns[TYPICAL])
+			found->parts[found->nr_parts++] = part;
 	}
 }
 
@@ -100,7 +138,7 @@ static double most_waited(const struct budget *budget, const struct study *study
 {
 	double ran = measures_time(study) ? budget->own_ns - noise_ns(budget, study) : 0;
 
-	return fmax(budget->room_ns * (1 + BUCKET_ERROR) - fmax(ran, 0), 0);
+	return fmax(budget->room_ns * (1 + BUCKET_ERROR) + study->overlap_ns - fmax(ran, 0), 0);
 }
 
 /* Whether the calls ran for longer than their samples show, as in a mode that the event leaves out. */
@@ -173,8 +211,9 @@ static double surplus(const struct budget *budget, double ran_ns)
 static void fit_samples(struct slow_calls *found, struct budget *budget, const struct study *study,
 			enum pace pace, double maybe_preempted_ns)
 {
-	double doubted = surplus(budget, budget->room_ns - maybe_preempted_ns);
-	double cut = measures_time(study) ? surplus(budget, budget->room_ns) : doubted;
+	double most_ns = budget->room_ns + study->overlap_ns;
+	double doubted = surplus(budget, most_ns - maybe_preempted_ns);
+	double cut = measures_time(study) ? surplus(budget, most_ns) : doubted;
 
 	budget->own_ns *= 1 - cut;
 	for (struct part *part = found->parts; part < found->parts + found->nr_parts; part++) {
@@ -202,8 +241,9 @@ static void explain_rest(struct slow_calls *found, struct budget *budgets,
 	for (kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		waited[kind] = left_ns[kind] > LARGE_SHARE * rest_ns;
 	found->may_have_run = ran_unsampled(budgets, study);
+	found->may_have_left = study->away_ns > LARGE_SHARE * rest_ns;
 	kind = waited[PERFGATE_WAIT_BLOCKED] ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
-	if (!found->may_have_run &&
+	if (!found->may_have_run && !found->may_have_left &&
 	    waited[PERFGATE_WAIT_BLOCKED] != waited[PERFGATE_WAIT_PREEMPTED] &&
 	    rest_ns > noise_ns(&budgets[SLOW], study)) {
 		left_ns[kind] -= add_wait(found, budgets, kind, SLOW, fmin(rest_ns, left_ns[kind]));
@@ -211,7 +251,8 @@ static void explain_rest(struct slow_calls *found, struct budget *budgets,
 			 fmin(unsampled_ns(&budgets[TYPICAL]), left_ns[kind]));
 		waited[kind] = false;
 	}
-	found->may_have_run |= !waited[PERFGATE_WAIT_BLOCKED] && !waited[PERFGATE_WAIT_PREEMPTED];
+	found->may_have_run |= !waited[PERFGATE_WAIT_BLOCKED] && !waited[PERFGATE_WAIT_PREEMPTED] &&
+			       !found->may_have_left;
 }
 
 /* Of a wait that the rest may be, the slow calls have only a lower bound, which is no reason for a line. */
@@ -293,8 +334,9 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 	struct budget budgets[NR_PACES];
 
 	slow_calls_divide(found, study, study->thresholds[threshold]);
-	found->parts =
-		allocated(calloc(study->nr_items + PERFGATE_NR_WAITS + 1, sizeof(*found->parts)));
+	found->parts = allocated(
+		calloc(study->nr_items + arrlenu(study->suspension.awaits) + PERFGATE_NR_WAITS + 1,
+		       sizeof(*found->parts)));
 	for (size_t i = 0; i < study->nr_items; i++) {
 		const struct item *item = study->items[i];
 		const char *name =
@@ -308,6 +350,7 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 			.calls = (double)found->calls[pace],
 			.room_ns = (double)found->calls[pace] * found->mean_ns[pace],
 		};
+	add_suspension(found, budgets, study, threshold);
 	share_out(found, budgets, study, threshold);
 	place_waits(found, budgets, study, left_ns);
 	/* Preemption gathers in the slow calls. */

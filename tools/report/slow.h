@@ -4,12 +4,6 @@
 
 #include "report/study.h"
 
-enum pace {
-	SLOW,
-	TYPICAL, /* all the other calls */
-	NR_PACES,
-};
-
 /* An item of a study, on both sides of a threshold. A wait that has no record has no name. */
 struct part {
 	enum part_kind kind;
@@ -18,6 +12,8 @@ struct part {
 	double own_ns[NR_PACES]; /* of that, from the samples of the calls' own threads */
 	double variance[NR_PACES]; /* from the samples' noise */
 	double doubt_ns; /* what its samples claim beyond the time that the slow calls surely ran */
+	const char *const
+		*inside; /* for suspended time, the path within the region; it ends with NULL */
 	bool certain; /* the difference is more than the noise */
 	bool may_be_preempted; /* a block that all calls have, whose difference may be late wakeups */
 };
@@ -32,9 +28,10 @@ struct slow_calls {
 	double mean_ns[NR_PACES];
 	uint64_t unfinished; /* these calls are on neither side */
 	bool has_followers;
+	bool has_spans;
 	bool too_few_samples;
 	/* What the part that is unexplained can be. */
-	bool may_have_waited[PERFGATE_NR_WAITS], may_have_run;
+	bool may_have_waited[PERFGATE_NR_WAITS], may_have_run, may_have_left;
 	struct part *parts; /* the inner regions last, and otherwise the largest difference first */
 	size_t nr_parts;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];

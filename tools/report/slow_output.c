@@ -36,12 +36,34 @@ static char *unexplained_text(const struct slow_calls *found)
 	bool blocked = found->may_have_waited[PERFGATE_WAIT_BLOCKED];
 	bool preempted = found->may_have_waited[PERFGATE_WAIT_PREEMPTED];
 
+	if (found->may_have_left)
+		return formatted("in spans or jobs of other paths, which the thread entered%s%s",
+				 blocked || preempted ? ", or waiting" : "",
+				 found->may_have_run ? ", or running but not sampled" : "");
 	if (!blocked && !preempted)
 		return formatted(
 			"running but not sampled: in a mode that the event leaves out, taken by a hypervisor, or missed at so high a -F");
 	return formatted("%s%s%s%s: to tell which, record with --waits", blocked ? "blocked" : "",
 			 blocked && preempted ? " or " : "", preempted ? "preempted" : "",
 			 found->may_have_run ? ", or running but not sampled" : "");
+}
+
+static char *suspended_text(const char *const *inside)
+{
+	char *text;
+	size_t size;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	fputs(*inside ? "suspended in " :
+			"suspended: no thread was in the call, as at an await or in a queue",
+	      out);
+	for (const char *const *name = inside; *name; name++) {
+		fputs(name > inside ? " > " : "", out);
+		print_escaped(out, *name, "");
+	}
+	if (fclose(out))
+		die("out of memory");
+	return text;
 }
 
 /* The caller frees it. */
@@ -52,6 +74,8 @@ static char *part_text(const struct slow_calls *found, const struct part *part)
 
 	if (part->kind == PART_UNEXPLAINED)
 		return unexplained_text(found);
+	if (part->kind == PART_SUSPENDED)
+		return suspended_text(part->inside);
 	if (part->kind == PART_PREEMPTED)
 		return formatted("preempted: ready to run, while other tasks had the CPU");
 	if (part->kind == PART_BLOCKED && !part->name[0])
@@ -96,13 +120,20 @@ static struct table *table_of_parts(const char *heading)
 	return table;
 }
 
+static const char *heading_of_regions(const struct profile *profile, const struct slow_calls *found)
+{
+	if (profile->has_waits)
+		return "inner region, per call";
+	return found->has_spans ? "inner region, per call, running or suspended" :
+				  "inner region, per call, without its waits";
+}
+
 /* Returns whether any was within the noise. */
 static bool print_parts(const struct profile *profile, const struct slow_calls *found, bool regions,
 			size_t top)
 {
-	const char *heading = !regions		 ? "function or wait, per call" :
-			      profile->has_waits ? "inner region, per call" :
-						   "inner region, per call, without its waits";
+	const char *heading =
+		regions ? heading_of_regions(profile, found) : "function or wait, per call";
 	double least = LEAST_SHARE * slow_calls_gap(found);
 	struct table *table = NULL;
 	bool any_uncertain = false;
@@ -220,6 +251,8 @@ static json_t *candidates_json(const struct slow_calls *found)
 	}
 	if (found->may_have_run)
 		put_element(list, text_json("running"));
+	if (found->may_have_left)
+		put_element(list, text_json("elsewhere"));
 	return list;
 }
 
@@ -228,7 +261,7 @@ static json_t *part_json(const struct slow_calls *found, const struct part *part
 	static const char *const kinds[] = {
 		[PART_FUNCTION] = "function",	[PART_BLOCKED] = "blocked",
 		[PART_PREEMPTED] = "preempted", [PART_UNEXPLAINED] = "unexplained",
-		[PART_REGION] = "region",
+		[PART_SUSPENDED] = "suspended", [PART_REGION] = "region",
 	};
 	json_t *object = json_object();
 
@@ -239,6 +272,8 @@ static json_t *part_json(const struct slow_calls *found, const struct part *part
 		put_member(object, "file", text_json(part->file));
 	if (part->kind == PART_BLOCKED)
 		put_member(object, "stack", wait_stack_json(part->name));
+	if (part->kind == PART_SUSPENDED)
+		put_member(object, "inside", words_json((char **)part->inside));
 	if (part->kind == PART_UNEXPLAINED)
 		put_member(object, "may_be", candidates_json(found));
 	if (part->may_be_preempted)

@@ -52,7 +52,7 @@ static struct bias excess_above(const struct study *study, size_t threshold, siz
 		double due = bucket_time(study, i) * periods_per_ns;
 
 		/* Samples come at even intervals, so chance gives no call more than one too many. */
-		excess += fmin(bucket->own_periods - due, (double)bucket->hit * period);
+		excess += fmin(bucket->own_periods - due, (double)bucket->sampled * period);
 		variance += fmin(due, (double)bucket->calls * period / 2) * period;
 		bias.periods = fmax(bias.periods, excess);
 		bias.beyond_noise |= excess - period > DEVIATIONS_OF_EXCESS * sqrt(variance);
@@ -108,8 +108,8 @@ static struct bias bias_at(const struct study *study, size_t threshold)
 	if (study->own_periods <= (double)study->own_samples)
 		return overfull;
 	near = bias_among_neighbours(study, threshold);
-	/* No calls can hold more of a clock than their own time, however long an interrupt takes. */
-	if (counter_is_clock(study->event))
+	/* One thread's calls hold no more of a clock than their own time, however long an interrupt takes. */
+	if (counter_is_clock(study->event) && !study->overlap_ns)
 		overfull = excess_above(study, threshold, PERFGATE_BUCKETS - 1, 1);
 	return (struct bias){ fmax(near.periods, overfull.periods),
 			      near.beyond_noise || overfull.beyond_noise };

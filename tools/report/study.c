@@ -1,34 +1,16 @@
 // SPDX-License-Identifier: MIT
-/*
- * Joins samples and waits to the calls that they lay in. A call that was hit has a record of its own,
- * which comes when it has ended. So all go to a file first, and that is read from its end: then only
- * each thread's latest call has to be in memory.
- */
-#include <errno.h>
+/* Adds up the samples, waits and inner spans of a region's calls, by the durations of those calls. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "report/choice.h"
 #include "report/study.h"
-#include "report/waits.h"
 #include "rows/figures.h"
-#include "util/numbering.h"
-#include "util/output.h"
 #include "util/containers.h"
 
-#define PIECES_AT_ONCE 1024
+/* Below this share of the calls' time, an overlap is only the error of reading rows while threads run. */
+#define LEAST_OVERLAP 0.02
 
-/* A sample, a wait or a call, for one study. The names last as long as the studies. */
-struct piece {
-	struct study *study;
-	struct perfgate_call call;
-	double period;
-	struct item *cause, *region; /* the region is NULL for the call's self */
-};
-
-/* Names are those of frames or of stacks, each of which is kept once, so their addresses will do. */
+/* Names are those of frames or of pieces, each of which is kept once, so their addresses will do. */
 struct known_item {
 	struct item_key {
 		const char *name, *file;
@@ -37,20 +19,17 @@ struct known_item {
 	struct item *value;
 };
 
-struct latest_call {
-	uint32_t key; /* its thread */
-	struct perfgate_call value;
+struct known_level {
+	const struct piece_path *key;
+	size_t value;
 };
 
-static const char none[] = "";
-static struct numbering stacks;
-static struct study **studies;
-static const char *event;
-static FILE *pieces;
-static size_t nr_pieces;
+typedef void piece_taker(struct study *study, const struct piece *piece, size_t level);
 
-/* The level of the study's region in a path, or the count if it is not there. */
-static size_t level_of(const struct study *study, const char *const *path, size_t count)
+static const char none[] = "";
+static struct study **studies;
+
+size_t study_level(const struct study *study, const char *const *path, size_t count)
 {
 	if (!study->levels)
 		return choice_level(study->region, path, count);
@@ -61,16 +40,31 @@ static size_t level_of(const struct study *study, const char *const *path, size_
 	return study->levels - 1;
 }
 
+static void add_threads_time(struct study *study, const struct row *row)
+{
+	const struct figure *all = row->figures;
+	double occupied_ns = all[TIME].total - all[SUSPENDED].total;
+	double more_ns =
+		all[RUNNING].total + all[BLOCKED].total + all[PREEMPTED].total - occupied_ns;
+
+	study->running_ns += all[RUNNING].total;
+	study->holds_spans |= row->holds_spans;
+	if (row->holds_spans && more_ns > LEAST_OVERLAP * occupied_ns) {
+		study->overlap_ns += more_ns;
+		study->has_followers = true;
+	}
+	study->away_ns += fmax(-more_ns, 0);
+}
+
 static void add_row(struct study *study, const struct row *row)
 {
 	for_each(bin, row->span.histogram)
 		study->buckets[bin->bucket].calls += bin->calls;
 	study->total_ns += row->figures[TIME].total;
-	study->running_ns += row->figures[TIME].total;
-	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
+	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		study->unrecorded_ns[kind] += row->figures[BLOCKED + kind].total;
-		study->running_ns -= row->figures[BLOCKED + kind].total;
-	}
+	add_threads_time(study, row);
+	suspension_add_row(&study->suspension, row);
 	study->unfinished += row->span.sums.unfinished;
 	worst_calls_add(study->worst, row->span.sums.worst);
 }
@@ -87,7 +81,7 @@ static struct study *begin(struct study *study, const struct profile *profile)
 		size_t count = row_path(rows->shown[i], path);
 		char *choice;
 
-		if (level_of(study, path, count) != count - 1)
+		if (study_level(study, path, count) != count - 1)
 			continue;
 		add_row(study, rows->shown[i]);
 		choice = choice_of_path(path, count);
@@ -131,62 +125,13 @@ static struct item *item_for(struct study *study, enum part_kind kind, const cha
 }
 
 /* Where a thread happened to be when it was preempted says nothing. */
-static struct item *cause_of(struct study *study, const struct sample *sample)
+static struct item *cause_of(struct study *study, const struct piece *piece)
 {
-	size_t number;
-	char *stack;
-
-	if (!sample_is_wait(sample))
-		return item_for(study, PART_FUNCTION, sample->frames[0]->name,
-				sample->frames[0]->file);
-	if (sample->call.kind != PERFGATE_CALL_WAIT + PERFGATE_WAIT_BLOCKED)
-		return item_for(study, PART_PREEMPTED, none, none);
-	stack = wait_stack(sample);
-	number = number_of(&stacks, stack);
-	free(stack);
-	return item_for(study, PART_BLOCKED, stacks.texts.list[number], none);
-}
-
-static _Noreturn void die_of_pieces(void)
-{
-	die("cannot keep the samples in a temporary file: %s. Make room, or set TMPDIR",
-	    strerror(errno));
-}
-
-static void keep(const struct piece *piece)
-{
-	pieces = pieces ?: temporary_file();
-	if (!fwrite(piece, sizeof(*piece), 1, pieces))
-		die_of_pieces();
-	nr_pieces++;
-}
-
-/* inner is the name that follows the study's in the sample's path, or NULL. */
-static void take(struct study *study, const struct sample *sample, const char *inner)
-{
-	struct piece piece = { study, sample->call, (double)sample->period, NULL, NULL };
-
-	if (sample_is_call(sample)) {
-		if (!inner)
-			keep(&piece);
-		return;
-	}
-	if (sample_is_wait(sample)) {
-		study->unrecorded_ns[sample->call.kind - PERFGATE_CALL_WAIT] -= piece.period;
-	} else {
-		event = event ?: frame_for(FRAME_EVENT, sample->event, "")->name;
-		if (!equal(event, sample->event))
-			return;
-	}
-	if (sample->call.kind == PERFGATE_CALL_SAMPLE) {
-		study->own_periods += piece.period;
-		study->own_samples++;
-	}
-	piece.cause = cause_of(study, sample);
-	if (inner)
-		piece.region = item_for(study, PART_REGION,
-					frame_for(FRAME_REGION, inner, "")->name, none);
-	keep(&piece);
+	if (piece->function)
+		return item_for(study, PART_FUNCTION, piece->function->name, piece->function->file);
+	if (piece->stack)
+		return item_for(study, PART_BLOCKED, piece->stack, none);
+	return item_for(study, PART_PREEMPTED, none, none);
 }
 
 void studies_take(const struct sample *sample, const struct stack *stack)
@@ -196,103 +141,127 @@ void studies_take(const struct sample *sample, const struct stack *stack)
 	size_t count = sample->path.count ?: 1;
 
 	(void)stack;
-	for (size_t i = 0; i < arrlenu(studies) && (sample->flags & PERFGATE_LABEL_TIMED); i++) {
-		size_t level = level_of(studies[i], path, count);
-
-		if (level < count)
-			take(studies[i], sample, level + 1 < count ? path[level + 1] : NULL);
-	}
-}
-
-/* Returns the call that a piece is or lay in, or NULL if that never ended. */
-static const struct perfgate_call *call_of(const struct piece *piece)
-{
-	const struct latest_call *next;
-
-	if (!piece->cause) {
-		hmput(piece->study->calls, piece->call.tid, piece->call);
-		return &piece->call;
-	}
-	next = hmfind(piece->study->calls, piece->call.tid);
-	if (!next || piece->call.start_ns - next->value.start_ns >= (next->value.duration_ns ?: 1))
-		return NULL;
-	return &next->value;
-}
-
-static void join_pieces(void (*join)(const struct piece *piece, uint64_t duration_ns))
-{
-	static struct piece chunk[PIECES_AT_ONCE];
-
-	for (size_t left = nr_pieces; left;) {
-		size_t count = left < PIECES_AT_ONCE ? left : PIECES_AT_ONCE;
-
-		left -= count;
-		if (fseek(pieces, (long)(left * sizeof(*chunk)), SEEK_SET) ||
-		    fread(chunk, sizeof(*chunk), count, pieces) != count)
-			die_of_pieces();
-		while (count--) {
-			const struct perfgate_call *call = call_of(&chunk[count]);
-
-			if (call)
-				join(&chunk[count], call->duration_ns);
+	for_each(study, studies) {
+		if (study_level(*study, path, count) < count) {
+			pieces_take(sample);
+			return;
 		}
 	}
-	for (size_t i = 0; i < arrlenu(studies); i++)
-		hmfree(studies[i]->calls);
 }
 
-static void add_to_bucket(const struct piece *piece, uint64_t duration_ns)
+static size_t level_in(struct study *study, const struct piece_path *path)
 {
-	struct bucket *bucket = &piece->study->buckets[bucket_of_duration((double)duration_ns)];
+	if (!hmfind(study->levels_in, path))
+		hmput(study->levels_in, path, study_level(study, path->names, path->levels));
+	return hmget(study->levels_in, path);
+}
 
-	if (!piece->cause) {
+static void give_to_studies(const struct piece *piece, void *taker)
+{
+	if (piece->function && piece->event != pieces_first_event())
+		return;
+	for_each(study, studies) {
+		size_t level = level_in(*study, piece->path);
+
+		if (level < piece->path->levels)
+			(*(piece_taker **)taker)(*study, piece, level);
+	}
+}
+
+/* Whether it lay in time that the rows have for the region. A job has that only in the regions inside a span. */
+static bool is_own(const struct study *study, const struct piece *piece, size_t level)
+{
+	const struct perfgate_span_call *span = &piece->span;
+
+	if (!span->id && level < span->levels)
+		return study->holds_spans && piece->path->levels > span->levels;
+	return piece->call.kind != PERFGATE_CALL_FOLLOWERS_SAMPLE;
+}
+
+static void add_to_bucket(struct study *study, const struct piece *piece, size_t level)
+{
+	bool is_own_sample = piece->function && is_own(study, piece, level);
+	struct recorded_call *call = piece_call_at(piece, level);
+	double period = (double)piece->period, duration_ns;
+	struct bucket *bucket;
+
+	if (piece_is_wait(piece) && is_own(study, piece, level))
+		study->unrecorded_ns[piece->call.kind - PERFGATE_CALL_WAIT] -= period;
+	study->own_periods += is_own_sample ? period : 0;
+	study->own_samples += is_own_sample;
+	if (!call)
+		return;
+	duration_ns = (double)call->record.call.duration_ns;
+	bucket = &study->buckets[bucket_of_duration(duration_ns)];
+	if (piece_is_call(piece) && level + 1 == piece->path->levels) {
 		bucket->hit++;
-		bucket->hit_ns += (double)duration_ns;
-	} else if (piece->call.kind == PERFGATE_CALL_SAMPLE) {
-		bucket->own_periods += piece->period;
+		bucket->hit_ns += duration_ns;
+	} else if (is_own_sample) {
+		bucket->own_periods += period;
+		bucket->sampled += !call->is_marked;
+		call->is_marked = true;
 	}
 }
 
 void studies_fill_buckets(void)
 {
-	join_pieces(add_to_bucket);
-	for (size_t i = 0; i < arrlenu(studies); i++)
-		studies[i]->event = event;
+	pieces_walk(give_to_studies, (void *)&(piece_taker *){ add_to_bucket });
+	for_each(study, studies)
+		(*study)->event = pieces_first_event();
 }
 
-static void spend(struct spending *spent, const struct piece *piece)
+static void spend(struct spending *spent, const struct piece *piece, bool own)
 {
-	if (piece->cause->kind != PART_FUNCTION) {
-		spent->waited_ns += piece->period;
+	double period = (double)piece->period;
+
+	if (!piece->function) {
+		*(own ? &spent->waited_ns : &spent->followers_waited_ns) += period;
 		return;
 	}
-	if (piece->call.kind == PERFGATE_CALL_SAMPLE)
-		spent->own_periods += piece->period;
-	else
-		spent->followers_periods += piece->period;
-	spent->squares += piece->period * piece->period;
+	*(own ? &spent->own_periods : &spent->followers_periods) += period;
+	spent->squares += period * period;
 }
 
-static void add_to_items(const struct piece *piece, uint64_t duration_ns)
+static size_t band_of(const struct study *study, const struct recorded_call *call)
 {
-	struct study *study = piece->study;
 	size_t band = 0;
 
-	if (!piece->cause)
-		return;
-	while (band < study->nr_thresholds &&
-	       duration_ns >= PERFGATE_BUCKET_START_NS(study->thresholds[band]))
+	while (call && band < study->nr_thresholds &&
+	       call->record.call.duration_ns >= PERFGATE_BUCKET_START_NS(study->thresholds[band]))
 		band++;
-	study->samples[band] += piece->cause->kind == PART_FUNCTION;
-	study->has_followers |= piece->call.kind == PERFGATE_CALL_FOLLOWERS_SAMPLE;
-	spend(&piece->cause->bands[band], piece);
-	if (piece->region)
-		spend(&piece->region->bands[band], piece);
+	return band;
+}
+
+static void add_to_items(struct study *study, const struct piece *piece, size_t level)
+{
+	const struct recorded_call *call = piece_call_at(piece, level);
+	size_t band = band_of(study, call), last = piece->path->levels - 1;
+	const struct recorded_call *span =
+		piece_is_call(piece) && piece->span.has_ended ? piece_call_at(piece, last) : NULL;
+	bool own = is_own(study, piece, level);
+
+	if (span)
+		suspension_take(&study->suspension, span, band_of(study, span), call, band);
+	if (piece_is_call(piece) || !call)
+		return;
+	study->samples[band] += !!piece->function;
+	study->has_followers |= !own;
+	spend(&cause_of(study, piece)->bands[band], piece, own);
+	if (level < last)
+		spend(&item_for(study, PART_REGION, piece->path->names[level + 1], none)
+			       ->bands[band],
+		      piece, own);
 }
 
 void studies_fill_items(void)
 {
-	join_pieces(add_to_items);
+	pieces_walk(give_to_studies, (void *)&(piece_taker *){ add_to_items });
+	for_each(study, studies) {
+		for_each(await, (*study)->suspension.awaits) {
+			if ((*await)->outer)
+				item_for(*study, PART_REGION, (*await)->names[0], none);
+		}
+	}
 }
 
 void studies_free(void)
@@ -302,14 +271,14 @@ void studies_free(void)
 			free(*item);
 		arrfree(studies[i]->items);
 		hmfree(studies[i]->index);
+		hmfree(studies[i]->levels_in);
+		suspension_free(&studies[i]->suspension);
 		words_free(&studies[i]->paths);
 		free(studies[i]->region);
 		free(studies[i]);
 	}
 	arrfree(studies);
-	numbering_free(&stacks);
-	if (pieces)
-		fclose(pieces);
+	pieces_free();
 }
 
 /* An event that is no clock is taken to tick evenly through the time in which the calls ran. */

@@ -3,13 +3,13 @@
 #define TOOLS_REPORT_STUDY_H
 
 #include "report/profile.h"
-
-#define MAX_THRESHOLDS 10
+#include "report/suspension.h"
 
 enum part_kind {
 	PART_FUNCTION,
 	PART_BLOCKED,
 	PART_PREEMPTED,
+	PART_SUSPENDED,
 	PART_UNEXPLAINED,
 	PART_REGION, /* these overlap the others */
 };
@@ -17,7 +17,7 @@ enum part_kind {
 /* What the calls between two thresholds spent in one thing. */
 struct spending {
 	double own_periods, followers_periods, squares; /* of its samples */
-	double waited_ns;
+	double waited_ns, followers_waited_ns;
 };
 
 /* Something that calls spend time in. */
@@ -33,6 +33,7 @@ struct bucket {
 	uint64_t calls;
 	uint64_t hit; /* those that have a record, and so an exact duration */
 	double hit_ns;
+	uint64_t sampled; /* a call can have a record for being slow, or for a wait */
 	double own_periods;
 };
 
@@ -46,6 +47,10 @@ struct study {
 	struct bucket buckets[PERFGATE_BUCKETS];
 	double total_ns, running_ns; /* of all the calls, finished or not */
 	double unrecorded_ns[PERFGATE_NR_WAITS]; /* their waits that have no record */
+	double overlap_ns; /* by which the threads' time exceeds that with any thread in the calls */
+	double away_ns; /* or falls short of it, since they entered spans or jobs of other paths */
+	bool holds_spans;
+	struct suspension suspension;
 	bool wakeups_estimated; /* a block can include the wait for a CPU that followed it */
 	uint64_t unfinished;
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
@@ -58,24 +63,27 @@ struct study {
 	double own_periods; /* of the samples that were taken in running_ns */
 	uint64_t own_samples;
 	uint64_t samples[MAX_THRESHOLDS + 1];
-	bool has_followers;
+	bool has_followers; /* or several threads at once */
 	struct item **items;
 	size_t nr_items;
 	struct known_item *index;
-	struct latest_call *calls;
+	struct known_level *levels_in;
 };
 
 /* Both take the calls from the rows: of what --region chooses, or of one row's path. */
 struct study *study_of_choice(const struct profile *profile, const char *choice);
 struct study *study_of_row(const struct profile *profile, const struct row *row);
 
-/* Of several events, the studies have the first that they are given. */
+/* Keeps the pieces that lay in some study. Of several events, the studies have the first. */
 sample_listener studies_take;
 
 /* After the last sample: fill the buckets, set each study's thresholds, and fill the items. */
 void studies_fill_buckets(void);
 void studies_fill_items(void);
 void studies_free(void);
+
+/* The level of the study's region in a path, or the count if it is not there. */
+size_t study_level(const struct study *study, const char *const *path, size_t count);
 
 /* The time that one unit of a sample's period stands for. */
 double study_ns_per_period(const struct study *study);

@@ -87,7 +87,7 @@ static bool has_cause(const struct slow_calls *found)
 	if (!found->nr_parts || found->too_few_samples || first->kind == PART_REGION)
 		return false;
 	if (first->kind == PART_UNEXPLAINED && !found->may_have_waited[PERFGATE_WAIT_BLOCKED] &&
-	    !found->may_have_waited[PERFGATE_WAIT_PREEMPTED])
+	    !found->may_have_waited[PERFGATE_WAIT_PREEMPTED] && !found->may_have_left)
 		return false;
 	return first->certain && part_difference(first) >= LEAST_SHARE * slow_calls_gap(found);
 }

@@ -62,9 +62,12 @@ static bool find_label(struct cursor raw, struct sift_label *label, struct perfg
 	if (!label->names)
 		return false;
 	label->names_size = end->names_size;
-	label->flags = end->flags & ~PERFGATE_LABEL_TIMED;
+	label->flags =
+		end->flags & ~(PERFGATE_LABEL_TIMED | PERFGATE_LABEL_SPAN | PERFGATE_LABEL_NOTE);
 	if (end->flags & PERFGATE_LABEL_TIMED)
 		perfgate_label_find_call(raw.at, size, &label->call);
+	if (end->flags & PERFGATE_LABEL_SPAN)
+		perfgate_label_find_span(raw.at, size, &label->span);
 	return true;
 }
 

@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Joins samples, waits and calls to the calls that they lay in. A call's record comes when it has ended.
+ * So all go to a file first, and that is read from its end: then only the open calls have to be in memory.
+ */
+#include <errno.h>
+#include <math.h>
+
+#include "report/pieces.h"
+#include "report/waits.h"
+#include "rows/rows.h"
+#include "util/containers.h"
+#include "util/numbering.h"
+#include "util/output.h"
+
+#define PIECES_AT_ONCE 1024
+#define MOST_PATHS ((size_t)8 * PERFGATE_MAX_PATHS)
+/* A span inside one of its own name adds no level, so a chain can be longer than a path. */
+#define LONGEST_CHAIN 256
+/* A record is written well within this time of its call's end. */
+#define LATEST_RECORD_NS 1000000000
+
+struct path_key {
+	const struct piece_path *outer;
+	const char *name;
+};
+
+struct thread_key {
+	const struct piece_path *path;
+	uint64_t tid;
+};
+
+struct spool {
+	FILE *file;
+	size_t count;
+};
+
+static struct spool pieces, notes;
+static struct numbering texts;
+static const char *first_event;
+static TABLE_OF(struct path_key, struct piece_path *) paths;
+/* Where each inner span began. The spans that it begins in turn can outlive it. */
+static TABLE_OF(uint64_t, struct perfgate_span_call) origins;
+
+/* The calls that a walk is within. A thread has several of one path if it enters one span from another. */
+static TABLE_OF(struct thread_key, struct recorded_call *) open_calls;
+static TABLE_OF(uint64_t, struct recorded_call) open_spans;
+static size_t spans_after_sweep;
+static struct recorded_call *visited_call;
+
+static _Noreturn void die_of_spool(void)
+{
+	die("cannot keep the samples in a temporary file: %s. Make room, or set TMPDIR",
+	    strerror(errno));
+}
+
+static void spool_add(struct spool *spool, const void *item, size_t size)
+{
+	spool->file = spool->file ?: temporary_file();
+	if (!fwrite(item, size, 1, spool->file))
+		die_of_spool();
+	spool->count++;
+}
+
+static void spool_read(const struct spool *spool, void *items, size_t size, size_t first,
+		       size_t count)
+{
+	if (fseek(spool->file, (long)(first * size), SEEK_SET) ||
+	    fread(items, size, count, spool->file) != count)
+		die_of_spool();
+}
+
+static void spool_free(struct spool *spool)
+{
+	if (spool->file)
+		fclose(spool->file);
+	*spool = (struct spool){ 0 };
+}
+
+static const char *kept_text(const char *text)
+{
+	size_t number = number_of(&texts, text);
+
+	return texts.texts.list[number];
+}
+
+static const struct piece_path *path_inside(const struct piece_path *outer, const char *name)
+{
+	struct path_key key = { outer, kept_text(name) };
+	struct piece_path *path = hmget(paths, key);
+	size_t level = outer ? outer->levels : 0;
+
+	if (path || hmlenu(paths) >= MOST_PATHS)
+		return path;
+	path = allocated(malloc(sizeof(*path) + (level + 1) * sizeof(*path->names)));
+	*path = (struct piece_path){ outer, level + 1 };
+	for (size_t i = 0; i < level; i++)
+		path->names[i] = outer->names[i];
+	path->names[level] = key.name;
+	hmput(paths, key, path);
+	return path;
+}
+
+const struct piece_path *pieces_path(const char *const *names, size_t count)
+{
+	const struct piece_path *path = path_inside(NULL, count ? names[0] : UNNAMED_REGION);
+
+	for (size_t level = 1; path && level < count; level++)
+		path = path_inside(path, names[level]);
+	return path;
+}
+
+static uint64_t keep_note(const char *text)
+{
+	struct perfgate_note note = { 0 };
+
+	if (!*text)
+		return 0;
+	snprintf(note.text, sizeof(note.text), "%s", text);
+	spool_add(&notes, &note, sizeof(note));
+	return notes.count;
+}
+
+static const char *keep_stack(const struct sample *sample)
+{
+	char *stack = wait_stack(sample);
+	const char *kept = kept_text(stack);
+
+	free(stack);
+	return kept;
+}
+
+void pieces_take(const struct sample *sample)
+{
+	struct piece piece = { sample->call, sample->span,    sample->flags,	       sample->pid,
+			       sample->tid,  sample->time_ns, .period = sample->period };
+
+	if (!(sample->flags & PERFGATE_LABEL_TIMED))
+		return;
+	piece.path = pieces_path((const char *const *)sample->path.list, sample->path.count);
+	if (!piece.path)
+		return;
+	piece.comm = kept_text(sample->comm);
+	piece.event = kept_text(sample->event);
+	if (sample_is_call(sample)) {
+		piece.note_number = keep_note(sample->note);
+	} else if (!sample_is_wait(sample)) {
+		piece.function = sample->frames[0];
+		first_event = first_event ?: piece.event;
+	} else if (sample->call.kind == PERFGATE_CALL_WAIT + PERFGATE_WAIT_BLOCKED) {
+		piece.stack = keep_stack(sample);
+	}
+	if (piece.span.id && piece.span.levels > 1)
+		hmput(origins, piece.span.id, piece.span);
+	spool_add(&pieces, &piece, sizeof(piece));
+}
+
+const char *pieces_first_event(void)
+{
+	return first_event;
+}
+
+static struct recorded_call *open_span(uint64_t id)
+{
+	__typeof__(open_spans) entry = hmfind(open_spans, id);
+
+	return entry ? &entry->value : NULL;
+}
+
+static struct perfgate_span_call span_around(const struct perfgate_span_call *span)
+{
+	__typeof__(origins) known = hmfind(origins, span->outer_id);
+
+	return known ? known->value :
+		       (struct perfgate_span_call){ span->outer_id, .levels = span->outer_levels };
+}
+
+static struct recorded_call *call_of_thread(const struct piece_path *path, uint32_t tid,
+					    uint64_t time_ns)
+{
+	struct thread_key key = { path, tid };
+	__typeof__(open_calls) entry = hmfind(open_calls, key);
+
+	for (size_t i = entry ? arrlenu(entry->value) : 0; i--;) {
+		const struct perfgate_call *call = &entry->value[i].record.call;
+
+		if (time_ns - call->start_ns < (call->duration_ns ?: 1))
+			return &entry->value[i];
+	}
+	return NULL;
+}
+
+struct recorded_call *piece_call_at(const struct piece *piece, size_t level)
+{
+	const struct piece_path *path = piece->path;
+	struct perfgate_span_call span = piece->span;
+
+	if (level >= path->levels)
+		return NULL;
+	if (piece_is_call(piece) && level == path->levels - 1)
+		return visited_call;
+	while (path->levels > level + 1)
+		path = path->outer;
+	if (level >= span.levels)
+		return call_of_thread(path, piece->call.tid, piece->call.start_ns);
+	for (int i = 0; i < LONGEST_CHAIN && level < span.levels; i++) {
+		struct recorded_call *call = level + 1 == span.levels ? open_span(span.id) : NULL;
+
+		if (call)
+			return call->record.path == path ? call : NULL;
+		if (level >= span.outer_levels)
+			return call_of_thread(path, span.origin_tid, span.origin_ns);
+		span = span_around(&span);
+	}
+	return NULL;
+}
+
+const struct recorded_call *call_awaiter(const struct recorded_call *inner)
+{
+	return open_span(inner->awaiter_id);
+}
+
+double call_awaited_ns(const struct recorded_call *outer, const struct recorded_call *inner)
+{
+	double awaited_ns = inner->awaited_ns;
+
+	for (int i = 0; i < LONGEST_CHAIN && awaited_ns && (inner = call_awaiter(inner)); i++) {
+		if (inner == outer)
+			return awaited_ns;
+		awaited_ns *= inner->awaited_ns / fmax((double)inner->record.span.suspended_ns, 1);
+	}
+	return 0;
+}
+
+/* Inner spans come in the order of their ends, from the last, and each takes what the later ones left. */
+static void find_awaiter(struct recorded_call *inner)
+{
+	const struct perfgate_call *call = &inner->record.call;
+	struct perfgate_span_call span = inner->record.span;
+	struct recorded_call *outer = NULL;
+	uint64_t until_ns = inner->open_until_ns;
+
+	for (int i = 0; i < LONGEST_CHAIN && span.outer_id && !outer; i++) {
+		outer = open_span(span.outer_id);
+		span = span_around(&span);
+	}
+	if (!outer)
+		return;
+	inner->awaiter_id = outer->record.span.id;
+	until_ns = outer->open_until_ns < until_ns ? outer->open_until_ns : until_ns;
+	if (until_ns <= call->start_ns)
+		return;
+	inner->awaited_ns = fmin(inner->unclaimed_ns * (double)(until_ns - call->start_ns) /
+					 (double)call->duration_ns,
+				 outer->unclaimed_ns);
+	outer->unclaimed_ns -= inner->awaited_ns;
+	outer->open_until_ns = call->start_ns;
+}
+
+static void sweep_spans(uint64_t time_ns)
+{
+	if (hmlenu(open_spans) < 2 * spans_after_sweep + PIECES_AT_ONCE)
+		return;
+	for (size_t i = hmlenu(open_spans); i--;) {
+		if (open_spans[i].value.record.call.start_ns > time_ns + LATEST_RECORD_NS) {
+			uint64_t id = open_spans[i].key;
+
+			(void)hmdel(open_spans, id);
+		}
+	}
+	spans_after_sweep = hmlenu(open_spans);
+}
+
+static struct recorded_call *reach_span(const struct piece *record)
+{
+	const struct perfgate_call *call = &record->call;
+	struct recorded_call span = { *record, .open_until_ns = call->start_ns + call->duration_ns,
+				      .unclaimed_ns = (double)record->span.suspended_ns };
+
+	/* perf can save a record twice. */
+	if (open_span(record->span.id))
+		return NULL;
+	sweep_spans(span.open_until_ns);
+	find_awaiter(&span);
+	hmput(open_spans, record->span.id, span);
+	return open_span(record->span.id);
+}
+
+static struct recorded_call *reach_call(const struct piece *record)
+{
+	struct thread_key key = { record->path, record->call.tid };
+	struct recorded_call *calls = hmget(open_calls, key);
+
+	while (arrlen(calls) && arrlast(calls).record.call.start_ns >= record->call.start_ns)
+		(void)arrpop(calls);
+	arrput(calls, ((struct recorded_call){ .record = *record }));
+	hmput(open_calls, key, calls);
+	return &arrlast(calls);
+}
+
+void pieces_walk(void (*visit)(const struct piece *piece, void *context), void *context)
+{
+	static struct piece chunk[PIECES_AT_ONCE];
+
+	for (size_t left = pieces.count; left;) {
+		size_t count = left < PIECES_AT_ONCE ? left : PIECES_AT_ONCE;
+
+		left -= count;
+		spool_read(&pieces, chunk, sizeof(*chunk), left, count);
+		while (count--) {
+			const struct piece *piece = &chunk[count];
+			bool is_span = piece->span.has_ended && piece->span.id;
+
+			if (piece_is_call(piece))
+				visited_call = is_span ? reach_span(piece) : reach_call(piece);
+			if (!piece_is_call(piece) || visited_call)
+				visit(piece, context);
+		}
+	}
+	for (size_t i = 0; i < hmlenu(open_calls); i++)
+		arrfree(open_calls[i].value);
+	hmfree(open_calls);
+	hmfree(open_spans);
+	spans_after_sweep = 0;
+	visited_call = NULL;
+}
+
+struct perfgate_note piece_note(const struct piece *piece)
+{
+	struct perfgate_note note = { 0 };
+
+	if (piece->note_number)
+		spool_read(&notes, &note, sizeof(note), piece->note_number - 1, 1);
+	return note;
+}
+
+void pieces_free(void)
+{
+	for (size_t i = 0; i < hmlenu(paths); i++)
+		free(paths[i].value);
+	hmfree(paths);
+	hmfree(origins);
+	numbering_free(&texts);
+	spool_free(&pieces);
+	spool_free(&notes);
+	first_event = NULL;
+}
