@@ -682,6 +682,7 @@ struct perfgate_openers {
 /* The thread has just done that to a slot below notify. */
 #define PERFGATE_MARKER_PUSHED 2
 #define PERFGATE_MARKER_POPPED 3
+#define PERFGATE_MARKER_LEFT 1 /* as the argument of that, a hint that the slot had a span */
 /* These are made only while hears_spans is set. The first two take the address of a span. */
 #define PERFGATE_MARKER_SPAN_BEGUN 4
 #define PERFGATE_MARKER_SPAN_ENDED 5

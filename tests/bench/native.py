@@ -50,6 +50,9 @@ def comparisons():
     if shutil.which("micromamba"):
         peers["Tracy's zone"] = (*OFFLINE, bridged.program("tracy"))
     yield "a timed region, ns", nanoseconds, (*RECORD, *loop("region", 2_000_000)), peers
+    for name, operation in ("enter and leave", "stay"), ("begin and end", "span"):
+        yield (f"a span's {name}, ns", nanoseconds, (*RECORD, *loop(operation, 2_000_000)),
+               {"a timed region": (*RECORD, *loop("region", 2_000_000))})
     yield ("a region with 4 counters, ns", nanoseconds, (*STAT, *loop("region", 200_000)),
            {"two `read()` calls on their group": loop("reads", 200_000)})
     job = loop("region", 5_000_000, spins)

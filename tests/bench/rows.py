@@ -100,6 +100,8 @@ def markers():
     yield Row("a marker, no module", marker("program"), module=False)
     yield Row("a marker, no profiler", marker("program"))
     yield Row("a marker of `PERFGATE_REGION`, no profiler", marker("block"))
+    yield Row("a span's begin or end, no profiler", marker("span"))
+    yield Row("a span's enter or leave, no profiler", marker("stay"))
     yield Row("a marker, sampling", by_region(*marker("program")))
     yield Row("a marker in a shared library, sampling", by_region(*marker("library")))
     yield Row("an outermost marker, counting 4 events", stat("perfgate", *marker("program", 20)),

@@ -2,6 +2,7 @@
 /*
  * bench_markers program|block|library ROUNDS: prints the nanoseconds that a marker adds to a function, as
  * the mean of a push and a pop. That is the median over batches, which leaves out interrupts.
+ * With span, it is the mean of a begin and an end, and with stay, of an enter and a leave.
  *
  * bench_markers bare|names|calls|control ROUNDS: prints those of a region of 1,000 instructions that is
  * marked in that way. That is the mean, with all that a profiler does meanwhile.
@@ -36,6 +37,26 @@ static void print_marker(void (*with)(void), void (*without)(void), int rounds)
 	for (int batch = 0; batch < BATCHES; batch++)
 		batches[batch] = (time_of(with, rounds) - time_of(without, rounds)) / 2;
 	print_median(batches, BATCHES);
+}
+
+static struct perfgate_span span;
+
+/* Two of a span's functions, so that the thread is left as it was. */
+static __attribute__((noipa)) void begin_and_end(void)
+{
+	perfgate_span_begin(&span, "span");
+	__asm__ volatile("" : : : "memory");
+	perfgate_span_end(&span);
+}
+
+static __attribute__((noipa)) void enter_and_leave(void)
+{
+	perfgate_span_enter(&span);
+	perfgate_span_leave(&span);
+}
+
+static __attribute__((noipa)) void nothing(void)
+{
 }
 
 static inline __attribute__((always_inline)) void bare(void)
@@ -83,6 +104,9 @@ int main(int argc, char **argv)
 		print_marker(program_with_region, program_without, rounds);
 	} else if (!strcmp(argv[1], "block")) {
 		print_marker(program_with_block, program_without, rounds);
+	} else if (!strcmp(argv[1], "span") || !strcmp(argv[1], "stay")) {
+		print_marker(!strcmp(argv[1], "span") ? begin_and_end : enter_and_leave, nothing,
+			     rounds);
 	} else if (!strcmp(argv[1], "library")) {
 		print_marker(dlsym(library, "library_with_region"),
 			     dlsym(library, "library_without"), rounds);

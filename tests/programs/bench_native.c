@@ -4,6 +4,7 @@
  *
  *   clock    two reads of the recorder's clock      reads    two read() calls on a group of 4 counters
  *   region   a region around SPINS turns of a loop  thread   a thread that starts, marks and ends
+ *   stay     an enter and a leave of a span         span     a span that begins and ends
  */
 #include <err.h>
 #include <linux/perf_event.h>
@@ -19,6 +20,7 @@
 
 static long spins;
 static int group = -1;
+static struct perfgate_span open_span;
 
 static void clock_twice(void)
 {
@@ -30,6 +32,18 @@ static void region(void)
 {
 	PERFGATE_REGION("region");
 	spin(spins);
+}
+
+static void stay(void)
+{
+	perfgate_span_enter(&open_span);
+	perfgate_span_leave(&open_span);
+}
+
+static void span(void)
+{
+	perfgate_span_begin(&open_span, "span");
+	perfgate_span_end(&open_span);
 }
 
 static void *mark(void *unused)
@@ -98,12 +112,18 @@ int main(int argc, char **argv)
 	spins = argc > 3 ? atol(argv[3]) : 0;
 	if (!rounds)
 		errx(2, "give an operation, and at least %d rounds", BATCHES);
+	if (!strcmp(argv[1], "stay"))
+		perfgate_span_begin(&open_span, "span");
 	if (!strcmp(argv[1], "clock"))
 		time_batches(clock_twice, rounds);
 	else if (!strcmp(argv[1], "reads"))
 		time_batches(read_twice, rounds);
 	else if (!strcmp(argv[1], "region"))
 		time_batches(region, rounds);
+	else if (!strcmp(argv[1], "stay"))
+		time_batches(stay, rounds);
+	else if (!strcmp(argv[1], "span"))
+		time_batches(span, rounds);
 	else if (!strcmp(argv[1], "thread"))
 		time_batches(thread, rounds);
 	else

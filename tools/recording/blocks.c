@@ -7,7 +7,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "recorder/boundary.h"
 #include "recording/blocks.h"
 #include "util/containers.h"
 
@@ -34,7 +33,9 @@ bool blocks_register(struct task *task, uint64_t answer, uint64_t memory)
 {
 	uint64_t *spares = task->process->spare_blocks;
 	uint64_t block = task->block ?: arrlen(spares) ? arrpop(spares) : memory;
-	struct perfgate_marker fresh = { .notify = PERFGATE_MARKER_SLOTS, .self = block };
+	struct perfgate_marker fresh = { .notify = PERFGATE_MARKER_SLOTS,
+					 .self = block,
+					 .hears_spans = PERFGATE_MARKER_SLOTS };
 
 	if (!block)
 		return put(task, answer, &(uint64_t){ PERFGATE_MARKER_NEEDS_MEMORY },
@@ -45,7 +46,7 @@ bool blocks_register(struct task *task, uint64_t answer, uint64_t memory)
 	return put(task, answer, &block, sizeof(block));
 }
 
-static void read_name(const struct task *task, uint64_t address, char name[NAME_BYTES])
+void blocks_read_name(const struct task *task, uint64_t address, char name[NAME_BYTES])
 {
 	ssize_t got = get(task, address, name, NAME_BYTES);
 
@@ -53,15 +54,24 @@ static void read_name(const struct task *task, uint64_t address, char name[NAME_
 		memcpy(name, UNREADABLE_NAME, sizeof(UNREADABLE_NAME));
 }
 
+static void read_span(const struct task *task, uint64_t address, enum request kind,
+		      struct remote_mark *remote)
+{
+	remote->address = address;
+	remote->mark = (struct mark){ kind, NULL, &remote->span, task->pid };
+	if (get(task, address, &remote->span, sizeof(remote->span)) != sizeof(remote->span))
+		remote->span = (struct perfgate_span_data){ 0 };
+}
+
 /* A call that a signal has restarted comes twice, with the same state. */
-bool blocks_read(struct task *task, bool pushed, char name[NAME_BYTES])
+static bool read_boundary(struct task *task, bool pushed, struct remote_mark *remote)
 {
 	struct perfgate_marker block;
 	uint32_t slot;
 
-	if (!task->block)
-		return false;
-	memcpy(name, UNREADABLE_NAME, sizeof(UNREADABLE_NAME));
+	remote->mark = (struct mark){ pushed ? REQUEST_PUSH : REQUEST_POP,
+				      pushed ? remote->name : NULL, NULL, 0 };
+	memcpy(remote->name, UNREADABLE_NAME, sizeof(UNREADABLE_NAME));
 	if (get(task, task->block, &block, sizeof(block)) != sizeof(block))
 		return true;
 	slot = (block.state & PERFGATE_MARKER_DEPTH) - pushed;
@@ -69,9 +79,45 @@ bool blocks_read(struct task *task, bool pushed, char name[NAME_BYTES])
 	    (block.state == task->seen_state && (pushed || slot || !block.stray_pops)))
 		return false;
 	task->seen_state = block.state;
-	if (pushed)
-		read_name(task, block.name[slot], name);
+	if (pushed && span_in_slot(block.name[slot]))
+		read_span(task, (uintptr_t)span_in_slot(block.name[slot]), REQUEST_ENTER, remote);
+	else if (pushed)
+		blocks_read_name(task, block.name[slot], remote->name);
 	return true;
+}
+
+bool blocks_read(struct task *task, uint64_t operation, uint64_t argument,
+		 struct remote_mark *remote)
+{
+	bool begins = operation == PERFGATE_MARKER_SPAN_BEGUN;
+
+	if (!task->block)
+		return false;
+	remote->is_leave = operation == PERFGATE_MARKER_POPPED && argument == PERFGATE_MARKER_LEFT;
+	if (operation == PERFGATE_MARKER_PUSHED || operation == PERFGATE_MARKER_POPPED)
+		return read_boundary(task, operation == PERFGATE_MARKER_PUSHED, remote);
+	if (!begins && operation != PERFGATE_MARKER_SPAN_ENDED)
+		return false;
+	read_span(task, argument, begins ? REQUEST_BEGIN : REQUEST_END, remote);
+	if (begins && remote->span.name) {
+		blocks_read_name(task, remote->span.name, remote->name);
+		remote->mark.name = remote->name;
+	}
+	/* What blocks_answer() has written tells a call that was restarted. */
+	return remote->span.check == PERFGATE_SPAN_OPEN && (!begins || !remote->span.key);
+}
+
+void blocks_answer(const struct task *task, const struct remote_mark *remote)
+{
+	enum request kind = remote->mark.kind;
+
+	if (kind == REQUEST_BEGIN)
+		put(task, remote->address, &remote->span, sizeof(remote->span));
+	else if (kind == REQUEST_END)
+		put(task, remote->address, &(uint64_t){ PERFGATE_SPAN_ENDED }, sizeof(uint64_t));
+	else if (kind == REQUEST_ENTER || remote->is_leave)
+		put(task, task->block + offsetof(struct perfgate_marker, time_ns),
+		    &task->trail->thread->since_ns, sizeof(uint64_t));
 }
 
 void blocks_forget(struct task *task, bool whole)

@@ -215,14 +215,14 @@ void follow_call(struct task *task, bool opens, bool is_proxy)
 	review(task, was_open, true);
 }
 
-void follow_marker(struct task *task, const char *name, uint64_t time_ns)
+void follow_marker(struct task *task, const struct mark *mark, uint64_t time_ns)
 {
 	bool was_open;
 
 	counting_recall(task);
 	was_open = is_open(task);
 	waits_divide(task);
-	threads_pass(task, name, time_ns ?: tasks_now_ns);
+	threads_pass(task, mark, time_ns ?: tasks_now_ns);
 	if (is_open(task) && !task_state(task, LATEST) && rules.start == PERFGATE_START_CLOSED)
 		census.totals.state |= PERFGATE_STATE_OPENED_BY_NAMES;
 	review(task, was_open, rules.counts);

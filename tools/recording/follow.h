@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECORDING_FOLLOW_H
 #define TOOLS_RECORDING_FOLLOW_H
 
+#include "recorder/span.h"
 #include "recording/meters.h"
 #include "recording/tasks.h"
 
@@ -14,9 +15,9 @@ void follow_catch_up(void);
 /* Nothing from before this time will be asked about again. */
 void follow_forget(uint64_t time_ns);
 
-/* These are for a task that waits for perfgate, after a catch-up. A name of NULL is a pop. */
+/* These are for a task that waits for perfgate, after a catch-up. */
 void follow_call(struct task *task, bool opens, bool is_proxy);
-void follow_marker(struct task *task, const char *name, uint64_t time_ns);
+void follow_marker(struct task *task, const struct mark *mark, uint64_t time_ns);
 void follow_join(struct task *task);
 
 /* perf has stopped measuring, though the program may run on. */

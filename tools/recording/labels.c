@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Says of each sample whether its gate was open, and what its path was. Adds the calls that samples hit. */
+/* Says of each sample whether its gate was open, and what its path was. Adds calls and waits. */
 #include <string.h>
 
 #include "recorder/boundary.h"
+#include "recording/calls.h"
 #include "recording/census.h"
 #include "recording/clock.h"
 #include "recording/labels.h"
@@ -29,17 +30,13 @@ static struct sift_label label_of(struct spot spot)
 	return label;
 }
 
-static void note_hit(struct task *leader, struct spot spot, uint64_t time_ns)
+static void add_span(struct sift_label *label, struct perfgate_span_call span)
 {
-	struct hits *hits = spot.path->levels ? &leader->hits : &leader->unnamed_hits;
-	ptrdiff_t index = arrlen(hits->times_ns);
-
-	if (!rules.records_calls)
+	if (!span.origin_tid)
 		return;
-	arrput(hits->times_ns, time_ns);
-	for (; index && hits->times_ns[index - 1] > time_ns; index--)
-		hits->times_ns[index] = hits->times_ns[index - 1];
-	hits->times_ns[index] = time_ns;
+	label->flags |= PERFGATE_LABEL_SPAN;
+	label->span = span;
+	label->span.origin_ns = clock_to_monotonic(span.origin_ns);
 }
 
 static bool is_in_recorder(const struct task *task, uint64_t address)
@@ -85,7 +82,7 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 					leader == task ? PERFGATE_CALL_SAMPLE :
 							 PERFGATE_CALL_FOLLOWERS_SAMPLE };
 	if (spot.path != unknown_path)
-		note_hit(leader, spot, time_ns);
+		add_span(label, calls_note_hit(leader, spot, time_ns));
 	return true;
 }
 
@@ -106,7 +103,7 @@ void labels_add_wait(struct task *task, const struct wait *wait, unsigned int ki
 
 	label.call = (struct perfgate_call){ clock_to_monotonic(within_ns), wait->length_ns,
 					     task->tid, PERFGATE_CALL_WAIT + kind };
-	note_hit(task, wait->spot, wait->end_ns - 1);
+	add_span(&label, calls_note_hit(task, wait->spot, wait->end_ns - 1));
 	sift_add(sift, task->pid, task->tid, clock_to_monotonic(wait->end_ns - 1), &label);
 }
 
@@ -116,69 +113,26 @@ void labels_add_unnamed_call(struct task *task, const struct log_entry *call)
 		arrput(task->unnamed_calls, *call);
 }
 
-static void pass_hits(struct hits *hits, uint64_t time_ns)
+static void write_call(const struct ended_call *call, const char *note, uint64_t time_ns)
 {
-	while (hits->passed < arrlenu(hits->times_ns) && hits->times_ns[hits->passed] < time_ns)
-		hits->latest_ns = hits->times_ns[hits->passed++];
-}
+	struct sift_label label = label_of((struct spot){ call->path, 0 });
 
-static void drop_hits(struct hits *hits, uint64_t time_ns)
-{
-	pass_hits(hits, time_ns);
-	if (hits->passed)
-		arrdeln(hits->times_ns, 0, hits->passed);
-	hits->passed = 0;
-}
-
-static void write_call(void *context, const struct log_entry *call)
-{
-	struct task *task = context;
-	struct hits *hits = call->place ? &task->hits : &task->unnamed_hits;
-	struct sift_label label;
-
-	pass_hits(hits, call->end_ns);
-	if (hits->latest_ns < call->start_ns)
-		return;
-	label = label_of((struct spot){ call->place ? trail_path_at(call->place) : empty_path, 0 });
 	label.call = (struct perfgate_call){ clock_to_monotonic(call->start_ns),
-					     call->end_ns - call->start_ns, task->tid,
+					     call->end_ns - call->start_ns, call->tid,
 					     PERFGATE_CALL_END };
-	sift_add(sift, task->pid, task->tid, clock_to_monotonic(call->end_ns), &label);
-}
-
-static void pass_trails(struct task *task, struct trail *trail, uint64_t time_ns)
-{
-	if (!trail)
-		return;
-	pass_trails(task, trail->older, time_ns);
-	trail_pass(trail, time_ns, rules.records_calls ? write_call : NULL, task);
-}
-
-static void pass_task(struct task *task, uint64_t time_ns)
-{
-	ptrdiff_t ended = 0;
-
-	pass_trails(task, task->trail, time_ns);
-	for (; ended < arrlen(task->unnamed_calls) && task->unnamed_calls[ended].end_ns <= time_ns;
-	     ended++)
-		write_call(task, &task->unnamed_calls[ended]);
-	if (ended)
-		arrdeln(task->unnamed_calls, 0, ended);
-	drop_hits(&task->hits, time_ns);
-	drop_hits(&task->unnamed_hits, time_ns);
-	if (task->died_ns > time_ns)
-		return;
-	arrfree(task->hits.times_ns);
-	arrfree(task->unnamed_hits.times_ns);
-	arrfree(task->unnamed_calls);
+	add_span(&label, call->span);
+	if (note) {
+		label.flags |= PERFGATE_LABEL_NOTE;
+		snprintf(label.note.text, sizeof(label.note.text), "%s", note);
+	}
+	sift_add(sift, call->pid, call->tid, clock_to_monotonic(time_ns), &label);
 }
 
 void labels_pass(uint64_t time_ns)
 {
 	if (time_ns <= passed_ns)
 		return;
-	for_each(task, known_tasks)
-		pass_task(*task, time_ns);
+	calls_pass(time_ns, write_call);
 	passed_ns = time_ns;
 	if (sift)
 		sift_pass(sift, clock_to_monotonic(time_ns));

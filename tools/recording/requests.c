@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "launch/filter.h"
-#include "recorder/boundary.h"
 #include "recording/blocks.h"
 #include "recording/census.h"
 #include "recording/counting.h"
@@ -32,17 +31,19 @@ static void give_descriptor(int listener, __u64 id, int fd)
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-static void pass_marker(struct task *task, bool pushed)
+static void pass_marker(struct task *task, uint64_t operation, uint64_t argument)
 {
-	char name[NAME_BYTES];
+	struct remote_mark remote;
 
-	if (!blocks_read(task, pushed, name))
+	if (!blocks_read(task, operation, argument, &remote))
 		return;
 	counting_recall(task);
-	if (threads_make_remote(task))
-		follow_marker(task, pushed ? name : NULL, 0);
-	else
+	if (!threads_make_remote(task)) {
 		arena->unrecorded_calls++;
+		return;
+	}
+	follow_marker(task, &remote.mark, 0);
+	blocks_answer(task, &remote);
 }
 
 /* Returns whether it has answered. */
@@ -64,8 +65,13 @@ static bool serve_prctl(int listener, const struct seccomp_notif *request, struc
 		if (!ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id))
 			census.findings.unreachable |=
 				!blocks_register(task, first, request->data.args[3] & mask);
-	} else if (operation == PERFGATE_MARKER_PUSHED || operation == PERFGATE_MARKER_POPPED) {
-		pass_marker(task, operation == PERFGATE_MARKER_PUSHED);
+	} else if (operation == PERFGATE_MARKER_MISUSED) {
+		__atomic_add_fetch(&arena->misused_spans, 1, __ATOMIC_RELAXED);
+	} else if (operation == PERFGATE_MARKER_OVERTAKEN) {
+		if (!__atomic_fetch_add(&arena->overtaken_regions, 1, __ATOMIC_RELAXED))
+			blocks_read_name(task, first, arena->overtaken_name);
+	} else {
+		pass_marker(task, operation, first);
 	}
 	return false;
 }
@@ -90,19 +96,35 @@ void requests_answer_call(int listener, struct seccomp_notif *request)
 	filter_let_through(listener, request->id);
 }
 
+/* A thread that found no room for a copy of its span has one that cannot be read. */
+static void pass_request(struct task *task, struct thread *thread, enum request request)
+{
+	struct perfgate_span_data span = { 0 };
+	void *shared = thread->request_span ? arena_at(arena, thread->request_span) : NULL;
+	char name[NAME_BYTES];
+	struct mark mark = { request == REQUEST_CARRY ? REQUEST_BEGIN : request,
+			     request == REQUEST_PUSH || request == REQUEST_BEGIN ? name : NULL,
+			     request >= REQUEST_ENTER ? &span : NULL, task->pid };
+
+	memcpy(name, thread->request_name, sizeof(name));
+	if (mark.span && shared)
+		memcpy(&span, shared, sizeof(span));
+	follow_marker(task, &mark, thread->request_ns);
+	if (mark.span && shared)
+		memcpy(shared, &span, sizeof(span));
+}
+
 static void answer_thread(struct thread *thread)
 {
 	struct task *task = tasks_find_live(thread->tid);
 	enum request request = thread->request;
-	char name[NAME_BYTES];
 
-	memcpy(name, thread->request_name, sizeof(name));
 	if (!task || !task->trail || task->trail->thread != thread)
 		thread->is_unwanted = true;
 	else if (request == REQUEST_JOIN)
 		follow_join(task);
 	else
-		follow_marker(task, request == REQUEST_PUSH ? name : NULL, thread->request_ns);
+		pass_request(task, thread, request);
 	SHARED_STORE(thread->request, REQUEST_NONE);
 	syscall(SYS_futex, &thread->request, FUTEX_WAKE, 1, NULL, NULL, 0);
 }

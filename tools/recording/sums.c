@@ -17,6 +17,10 @@ struct sum {
 	uint32_t tid, row;
 	char comm[16];
 	struct perfgate_sums sums;
+	struct span_sums spans;
+	uint64_t abandoned,
+		abandoned_ns; /* spans that were open when their process ended, and their ages */
+	const struct process *process; /* of the open ones */
 	struct bin *histogram;
 	struct perfgate_reading *counters;
 };
@@ -29,6 +33,7 @@ struct kept_sum {
 };
 
 static struct kept_sum *kept;
+static struct sum *open_spans; /* of threads that have exited, in processes that go on */
 static struct thread_with_rows *threads_with_rows;
 static bool has_crowded_threads;
 static struct perfgate_path *row_paths;
@@ -122,6 +127,46 @@ static void add_readings(struct perfgate_reading *sums, const struct perfgate_re
 	}
 }
 
+static void keep_open_spans(const struct sum *more)
+{
+	struct sum *sum = NULL;
+
+	for_each(each, open_spans) {
+		if (each->process == more->process && each->row == more->row &&
+		    each->tid == more->tid)
+			sum = each;
+	}
+	if (!sum) {
+		arrput(open_spans,
+		       ((struct sum){
+			       .tid = more->tid, .row = more->row, .process = more->process }));
+		sum = &arrlast(open_spans);
+		memcpy(sum->comm, more->comm, sizeof(sum->comm));
+	}
+	sum->spans.open += more->spans.open;
+	sum->spans.begun_ns += more->spans.begun_ns;
+}
+
+static uint64_t age_of_spans(const struct sum *sum)
+{
+	return sum->spans.open * tasks_now_ns - sum->spans.begun_ns;
+}
+
+/* Those of the process, or for NULL of all, grow no older. */
+static void abandon_spans(const struct process *process)
+{
+	for (ptrdiff_t i = arrlen(open_spans); i--;) {
+		struct sum *sum;
+
+		if (process && open_spans[i].process != process)
+			continue;
+		sum = kept_like(&open_spans[i]);
+		sum->abandoned += open_spans[i].spans.open;
+		sum->abandoned_ns += age_of_spans(&open_spans[i]);
+		arrdelswap(open_spans, i);
+	}
+}
+
 static void keep(void *unused, const struct sum *more)
 {
 	struct sum *sum = kept_like(more);
@@ -129,6 +174,11 @@ static void keep(void *unused, const struct sum *more)
 	(void)unused;
 	facts.calls += more->sums.calls;
 	sums_add(&sum->sums, &more->sums);
+	sum->spans.calls += more->spans.calls;
+	sum->spans.total_ns += more->spans.total_ns;
+	sum->spans.suspended_ns += more->spans.suspended_ns;
+	if (more->spans.open || more->spans.begun_ns)
+		keep_open_spans(more);
 	if (more->counters)
 		add_readings(counters_of(sum), more->counters);
 	histogram_merge(&sum->histogram, more->histogram);
@@ -192,10 +242,14 @@ static void end_levels(const struct thread *thread, struct snapshot *snapshot)
 {
 	for (struct level *level = &snapshot->levels[snapshot->depth]; level > snapshot->levels;
 	     level--) {
+		bool counts = snapshot->measures || boundary_counts(thread, level);
+
 		level->start_ns = MIN(level->start_ns, tasks_now_ns);
-		level->is_call &= snapshot->measures || boundary_counts(thread, level);
-		level[-1].inner_ns +=
-			level->is_call ? tasks_now_ns - level->start_ns : level->inner_ns;
+		level->is_call &= counts;
+		level->is_entry &= counts;
+		level[-1].inner_ns += level->is_call || level->is_entry ?
+					      tasks_now_ns - level->start_ns :
+					      level->inner_ns;
 	}
 }
 
@@ -232,34 +286,45 @@ static void visit_node(const struct task *task, arena_ref ref, const struct snap
 {
 	const struct node *node = arena_at(arena, ref);
 	struct call_sums calls = node->sums;
-	const struct level *open = NULL;
+	arena_ref spans_ref = SHARED_LOAD(node->spans);
+	struct span_sums spans = spans_ref ? *(struct span_sums *)arena_at(arena, spans_ref) :
+					     (struct span_sums){ 0 };
+	struct perfgate_sums open = { 0 };
 	struct path *path;
 	struct sum sum;
 
 	for (size_t i = 1; i <= snapshot->depth; i++) {
-		if (snapshot->levels[i].is_call &&
-		    (snapshot->levels[i].place & ~PLACE_FLAGS) == ref) {
-			open = &snapshot->levels[i];
-			calls = snapshot->sums[i];
-		}
+		const struct level *level = &snapshot->levels[i];
+		uint64_t length_ns = tasks_now_ns - level->start_ns;
+
+		if ((level->place & ~PLACE_FLAGS) != ref || (!level->is_call && !level->is_entry))
+			continue;
+		calls = snapshot->sums[i];
+		if (level->is_call)
+			add_unfinished(&open, length_ns, level->inner_ns);
+		else if (!(level->place & PLACE_INHERITED))
+			open.self_ns += length_ns - MIN(level->inner_ns, length_ns);
 	}
 	if (node->is_selected && rules.selected.count)
 		facts.selected_seen |= trail_path_at(ref)->selected;
-	if (!calls.calls && !open && !has_gains(node))
+	if (!calls.calls && !calls.self_ns && !open.calls && !open.self_ns && !spans.open &&
+	    !spans.begun_ns && !has_gains(node))
 		return;
 	path = trail_path_at(ref);
 	note_names(path);
 	sum = blank_sum(task, path);
 	sum.counters = node->counters ? arena_at(arena, node->counters) : NULL;
-	sum.sums = (struct perfgate_sums){ .calls = calls.calls,
-					   .total_ns = calls.total_ns,
-					   .self_ns = calls.self_ns,
+	sum.sums = (struct perfgate_sums){ .calls = calls.calls + open.calls,
+					   .unfinished = open.calls,
+					   .total_ns = calls.total_ns + open.total_ns,
+					   .self_ns = calls.self_ns + open.self_ns,
 					   .min_ns = calls.min_ns };
-	if (open)
-		add_unfinished(&sum.sums, tasks_now_ns - open->start_ns, open->inner_ns);
+	sum.spans = spans;
+	sum.process = task->process;
 	/* A row of other paths has the time of the calls inside those, and not their number. */
 	if (sum.row && sum.row == path->outer->row) {
 		sum.sums = (struct perfgate_sums){ .self_ns = sum.sums.self_ns };
+		sum.spans = (struct span_sums){ 0 };
 		calls.calls = 0;
 	}
 	for (size_t i = 0; i < MIN(calls.calls, PERFGATE_WORST_CALLS); i++)
@@ -324,12 +389,15 @@ void sums_end_task(struct task *task)
 		trail->is_summed = true;
 	}
 	task->opened_ns = 0;
+	if (task->process->alive == 1)
+		abandon_spans(task->process);
 }
 
 void sums_pause(bool pause)
 {
 	for_each(task, live_tasks)
 		sums_end_task(*task);
+	abandon_spans(NULL);
 	is_paused = pause;
 }
 
@@ -371,6 +439,8 @@ static void visit_all(sum_visitor *visit, void *context)
 {
 	for (ptrdiff_t i = 0; i < hmlen(kept); i++)
 		visit(context, kept[i].value);
+	for_each(sum, open_spans)
+		visit(context, sum);
 	for (ptrdiff_t i = 0; !is_paused && i < arrlen(live_tasks); i++)
 		visit_task(live_tasks[i], visit, context);
 }
@@ -400,6 +470,10 @@ static void add_to_rows(void *context, const struct sum *sum)
 	while (arrlenu(rows->paths) < arrlenu(row_paths))
 		rows_add_path(rows, &row_paths[arrlenu(rows->paths)]);
 	memcpy(row.comm, sum->comm, sizeof(row.comm));
+	row.spans = (struct perfgate_span_sums){ sum->spans.calls, sum->spans.total_ns,
+						 sum->spans.suspended_ns,
+						 sum->abandoned + sum->spans.open,
+						 sum->abandoned_ns + age_of_spans(sum) };
 	add_readings(row.counters, sum->counters);
 	copy->merge(row.counters);
 	rows_add(rows, &row, sum->histogram);

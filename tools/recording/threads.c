@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* What perfgate writes in a thread's part of the arena: what it inherits, its gate, and while it waits, its boundaries. */
-#include "recorder/boundary.h"
 #include "recording/census.h"
 #include "recording/memory.h"
 #include "recording/threads.h"
@@ -48,6 +47,23 @@ static void inherit_path(struct thread *thread, struct path *path, uint32_t from
 		boundary_inherit(arena, thread, levels[i]->name);
 }
 
+/* Adds one level with that path, which begins anew if it is a span's. */
+static void inherit_level(struct thread *thread, struct path *path)
+{
+	const struct path *present = trail_path_at(thread->place);
+	struct path *levels[PERFGATE_MAX_LEVELS];
+	uint32_t place = thread->levels[0].place;
+
+	if (path->levels && (path == present || path->outer == present)) {
+		boundary_inherit(arena, thread, path->name);
+		return;
+	}
+	path_unfold(path, levels);
+	for (uint32_t i = 0; i < path->levels; i++)
+		place = boundary_find_in(arena, thread, place, levels[i]->name);
+	span_inherit(arena, thread, place);
+}
+
 /* After an exec, slots that added no level are dropped. */
 static void hand_on(struct trail *from, struct thread *thread)
 {
@@ -62,10 +78,10 @@ static void hand_on(struct trail *from, struct thread *thread)
 			copy->inner_ns += level->inner_ns;
 			continue;
 		}
-		boundary_inherit(arena, thread, trail_path_at(level->place)->name);
+		inherit_level(thread, trail_path_at(level->place));
 		thread->place = (thread->place & ~PLACE_FLAGS) | (level->place & PLACE_FLAGS);
 		copy[1] = (struct level){ level->start_ns, level->inner_ns, thread->place,
-					  level->is_call };
+					  level->is_call, copy[1].is_entry };
 	}
 	thread->sealed = from->is_past ? thread->depth : old->sealed;
 	thread->measured_until_ns = old->measured_until_ns;
@@ -101,7 +117,7 @@ void threads_seed(struct task *task)
 	if (!task->is_remote)
 		return;
 	for_each(level, task->snapshot)
-		boundary_inherit(arena, thread, (*level)->name);
+		inherit_level(thread, *level);
 	if (!task->snapshot)
 		inherit_path(thread, task->inherited, task->sealed->levels);
 	thread->asks_always = true;
@@ -141,14 +157,11 @@ void threads_inherit(struct task *child, const struct task *maker)
 		arrput(child->snapshot, maker->snapshot[i]);
 }
 
-void threads_pass(struct task *task, const char *name, uint64_t time_ns)
+void threads_pass(struct task *task, const struct mark *mark, uint64_t time_ns)
 {
 	struct thread *thread = task->trail->thread;
 
-	if (name)
-		boundary_push(arena, thread, boundary_find(arena, thread, name), time_ns);
-	else
-		boundary_pop(arena, thread, time_ns);
+	mark_pass(arena, thread, mark, mark_prepare(arena, thread, mark), time_ns);
 }
 
 void threads_end(struct task *task)

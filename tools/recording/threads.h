@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECORDING_THREADS_H
 #define TOOLS_RECORDING_THREADS_H
 
+#include "recorder/span.h"
 #include "recording/tasks.h"
 
 /* The task has taken this part of the arena. */
@@ -16,8 +17,8 @@ bool threads_make_remote(struct task *task);
 /* A child process can pop what its maker had pushed. */
 void threads_inherit(struct task *child, const struct task *maker);
 
-/* Passes a boundary for a task that waits. A name of NULL is a pop. */
-void threads_pass(struct task *task, const char *name, uint64_t time_ns);
+/* Passes a boundary for a task that waits. */
+void threads_pass(struct task *task, const struct mark *mark, uint64_t time_ns);
 
 /* Tells each thread what prctls have made of its gate. */
 void threads_note_gates(void);

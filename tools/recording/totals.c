@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The totals of a finished run. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "recording/census.h"
@@ -19,6 +20,9 @@ static void add_names(struct perfgate_stats *totals, const struct sums_facts *fa
 	totals->selected_seen |= facts->selected_seen;
 	totals->crowded_paths = facts->is_crowded;
 	totals->untallied_calls = arena->unrecorded_calls;
+	totals->misused_spans = arena->misused_spans;
+	totals->overtaken_regions = arena->overtaken_regions;
+	memcpy(totals->overtaken_name, arena->overtaken_name, PERFGATE_MAX_NAME);
 	if (!rules.labels && !rules.keeps_rows && !rules.selected.count)
 		return;
 	totals->deep_paths = arena->is_deep;

@@ -143,12 +143,14 @@ void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void
 	}
 	if (done)
 		arrdeln(trail->pages, 0, done);
+	span_log_pass(&trail->spans, time_ns);
 }
 
 void trail_free(struct trail *trail, bool is_dead)
 {
 	arena_ref page = trail->thread->pages;
 
+	span_log_free(&trail->spans, trail->thread, is_dead || trail->is_past);
 	if (is_dead || trail->is_past) {
 		find_new_pages(trail);
 		for_each(each, trail->pages)

@@ -4,6 +4,7 @@
 
 #include "recorder/arena.h"
 #include "recording/paths.h"
+#include "recording/span_log.h"
 
 /* In place of a time: whatever holds now. */
 #define LATEST (UINT64_MAX - 1)
@@ -17,6 +18,7 @@ struct trail {
 	bool is_summed;
 	arena_ref *pages; /* of the log, the oldest first */
 	uint32_t passed; /* entries of the first page */
+	struct span_log spans;
 };
 
 /* Where a thread was. */

@@ -405,6 +405,18 @@ static bool ended_by_itself(const struct inquiry *run)
 	       !(run->stats->state & PERFGATE_STATE_CHILD_KILLED);
 }
 
+static void out_of_order(struct inquiry *run)
+{
+	char *name;
+
+	if (!run->stats->overtaken_regions)
+		return;
+	name = escaped(run->stats->overtaken_name[0] ? run->stats->overtaken_name : "(unreadable)",
+		       "");
+	warn(run, run->stats->overtaken_regions, name);
+	free(name);
+}
+
 static void unpopped_region(struct inquiry *run)
 {
 	const struct left_open *left = &run->result->left_open;
@@ -595,6 +607,8 @@ static const struct rule rules[] = {
 	{ "unknown-region", .judge = unknown_region },
 	{ "names-and-calls", .test = names_mix },
 	{ "stray-pop", .test = has_stray_pop },
+	{ "misused-span", ANY(misused_spans) },
+	{ "out-of-order", .judge = out_of_order },
 	{ "unpopped-region", .judge = unpopped_region },
 	{ "unclosed-region", .judge = unclosed_region },
 	{ "replaced-tool", .judge = replaced_tool },

@@ -37,6 +37,8 @@
 #define HEAD_BYTES 16
 #define DOUBLING_BUCKETS 32
 #define NODE_CHAINS 256
+#define MOST_ENTERED PERFGATE_MARKER_SLOTS
+#define KNOWN_SPANS 64
 
 /* An offset in the arena, which is a multiple of 8; 0 for none. */
 typedef uint32_t arena_ref;
@@ -74,6 +76,9 @@ struct arena {
 	uint32_t doorbell;
 	arena_flag has_threads, is_deep, has_stray_pop, has_strangers;
 	uint64_t unrecorded_calls;
+	uint64_t span_ids; /* threads take them in lots */
+	uint64_t misused_spans, overtaken_regions;
+	char overtaken_name[NAME_BYTES];
 
 	_Alignas(64) int64_t open_gates;
 	int64_t open_ns; /* less the time at which the first of those opened, if there are any */
@@ -89,10 +94,16 @@ struct call_sums {
 	uint64_t calls, total_ns, self_ns, min_ns;
 };
 
+/* As struct perfgate_span_sums, but with the times at which the open ones began. */
+struct span_sums {
+	uint64_t calls, total_ns, suspended_ns, open, begun_ns;
+};
+
 /* One thread's row for one path. */
 struct node {
 	arena_ref outer, next_in_chain, older;
 	arena_ref counters; /* a struct perfgate_reading for each */
+	arena_ref spans; /* a struct span_sums */
 	uint32_t path; /* by perfgate: its own number for it, or 0 */
 	uint16_t head_mask; /* a bit for each byte of a short name and its NUL; 0 for a long one */
 	uint8_t levels;
@@ -112,6 +123,7 @@ struct level {
 	uint64_t start_ns, inner_ns;
 	uint32_t place;
 	arena_flag is_call; /* it added a level, and this thread began it */
+	arena_flag is_entry; /* of a span or a job: the path begins anew */
 };
 
 /* The time between two boundaries, or a whole call. A log is in the order of their ends. */
@@ -129,11 +141,49 @@ struct log_page {
 	struct log_entry entries[LOG_ENTRIES];
 };
 
+/* A stay, for which one span was the thread's innermost; or a whole span, which its note follows. */
+struct span_entry {
+	uint64_t start_ns, end_ns;
+	struct perfgate_span_call call;
+	uint32_t place; /* of a whole span */
+	uint8_t note_size;
+};
+
+static inline size_t span_entry_size(const struct span_entry *entry)
+{
+	return sizeof(*entry) + (entry->note_size + 7UL) / 8 * 8;
+}
+
+struct span_page {
+	arena_ref next;
+	uint32_t used;
+	char bytes[ARENA_PAGE - 8];
+};
+
+/* A thread gets this with its first span. */
+struct thread_spans {
+	uint64_t since_ns; /* when its innermost changed */
+	uint64_t next_id;
+	uint32_t depth;
+	arena_ref log, first_log;
+	struct known_span {
+		uint64_t key;
+		uint32_t place;
+	} known[KNOWN_SPANS];
+	struct perfgate_span_call entered[MOST_ENTERED];
+};
+
+_Static_assert(sizeof(struct thread_spans) <= ARENA_PAGE - 8, "it is allocated from one page");
+
 enum request {
 	REQUEST_NONE,
 	REQUEST_JOIN, /* give this new thread what it inherits */
 	REQUEST_PUSH,
 	REQUEST_POP,
+	REQUEST_ENTER,
+	REQUEST_BEGIN,
+	REQUEST_CARRY, /* only as a request: a begin with no name */
+	REQUEST_END,
 };
 
 /* A thread writes its own. While it waits for a request, perfgate does. */
@@ -146,6 +196,7 @@ struct thread {
 	uint64_t measured_until_ns;
 	uint32_t sealed; /* so many levels cannot be popped */
 	uint32_t overflow; /* pushes that found no level */
+	arena_ref spans;
 
 	/* By perfgate, at any time. */
 	arena_flag names_measure; /* the prctls leave it to the names */
@@ -173,6 +224,7 @@ struct thread {
 	uint32_t nr_nodes, spare, spare_bytes;
 
 	uint32_t request;
+	arena_ref request_span; /* a copy */
 	uint64_t request_ns; /* of a boundary that is over, or 0 */
 	char request_name[NAME_BYTES];
 

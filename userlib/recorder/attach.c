@@ -72,6 +72,7 @@ static void start_afresh(struct local *local, uint32_t tid)
 	local->block.hook =
 		(uintptr_t)(local->arena->nr_counters ? hook_without_signals : hook_boundary);
 	local->block.notify = PERFGATE_MARKER_SLOTS;
+	local->block.hears_spans = PERFGATE_MARKER_SLOTS;
 	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
 	local->is_adopted = local->has_handlers = false;

@@ -58,14 +58,12 @@ static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref 
 	return ref;
 }
 
-/* The last page of the log, with room for an entry, or NULL. */
-static struct log_page *extend_log(struct arena *arena, struct thread *thread)
+void *boundary_add_page(struct arena *arena, struct thread *thread, arena_ref *last,
+			arena_ref *first)
 {
-	struct log_page *last = arena_at(arena, thread->log), *page;
+	struct log_page *page;
 	arena_ref ref;
 
-	if (thread->log && last->count < LOG_ENTRIES)
-		return last;
 	if (!(arena_ref)SHARED_LOAD(arena->free_pages) &&
 	    SHARED_LOAD(arena->used_bytes) >= LOG_BYTES)
 		return NULL;
@@ -74,25 +72,36 @@ static struct log_page *extend_log(struct arena *arena, struct thread *thread)
 		return NULL;
 	page = arena_at(arena, ref);
 	page->next = page->count = 0;
-	SHARED_STORE(*(thread->log ? &last->next : &thread->first_log), ref);
-	thread->log = ref;
+	SHARED_STORE(*(*last ? (arena_ref *)arena_at(arena, *last) : first), ref);
+	*last = ref;
 	thread->is_disturbed = true;
 	return page;
 }
 
-uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *name)
+/* The last page of the log, with room for an entry, or NULL. */
+static struct log_page *extend_log(struct arena *arena, struct thread *thread)
 {
-	arena_ref outer = thread->place & ~PLACE_FLAGS, *chain, ref;
+	struct log_page *last = arena_at(arena, thread->log);
+
+	if (thread->log && last->count < LOG_ENTRIES)
+		return last;
+	return boundary_add_page(arena, thread, &thread->log, &thread->first_log);
+}
+
+uint32_t boundary_find_in(struct arena *arena, struct thread *thread, uint32_t place,
+			  const char *name)
+{
+	arena_ref outer = place & ~PLACE_FLAGS, *chain, ref;
 	const struct node *around = arena_at(arena, outer);
 	struct node *node;
 
 	/* So that its page fault comes before the call begins. */
 	extend_log(arena, thread);
 	if (around->levels && node_is_named(around, name))
-		return thread->place;
+		return place;
 	if (around->levels >= PERFGATE_MAX_LEVELS) {
 		arena->is_deep |= thread->names_measure && around->is_selected;
-		return thread->place | PLACE_DEEP;
+		return place | PLACE_DEEP;
 	}
 	chain = chain_of(thread, outer, name);
 	ref = *chain;
@@ -104,12 +113,17 @@ uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *n
 	ref = add_node(arena, thread, outer, name);
 	if (!ref) {
 		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
-		return thread->place;
+		return place;
 	}
 	node = arena_at(arena, ref);
 	node->next_in_chain = *chain;
 	*chain = ref;
 	return ref;
+}
+
+uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *name)
+{
+	return boundary_find_in(arena, thread, thread->place, name);
 }
 
 static void add_worst(struct node *node, struct worst_call call)
@@ -132,7 +146,7 @@ static void add_entry(struct arena *arena, struct thread *thread, uint64_t start
 }
 
 /* Clocks of two CPUs may differ by a little, and a signal handler's boundaries come late. */
-static uint64_t end_stretch(struct arena *arena, struct thread *thread, uint64_t now_ns)
+uint64_t boundary_end_stretch(struct arena *arena, struct thread *thread, uint64_t now_ns)
 {
 	uint64_t since_ns = thread->since_ns;
 
@@ -149,11 +163,11 @@ void boundary_push(struct arena *arena, struct thread *thread, uint32_t place, u
 		thread->overflow++;
 	else
 		step_push(thread, depth + 1, place, (place ^ thread->place) > PLACE_FLAGS,
-			  end_stretch(arena, thread, now_ns));
+			  boundary_end_stretch(arena, thread, now_ns));
 }
 
-static void add_call(struct arena *arena, struct thread *thread, const struct level *level,
-		     uint64_t length_ns)
+bool boundary_add_call(struct arena *arena, struct thread *thread, const struct level *level,
+		       uint64_t length_ns)
 {
 	struct node *node = arena_at(arena, level->place);
 	size_t bucket = bucket_of(length_ns);
@@ -162,7 +176,7 @@ static void add_call(struct arena *arena, struct thread *thread, const struct le
 	*doubling = *doubling ?: arena_allocate(arena, thread, DOUBLING_BUCKETS * sizeof(uint64_t));
 	if (!*doubling) {
 		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
-		return;
+		return false;
 	}
 	if (!node->sums.calls)
 		node->sums.min_ns = length_ns;
@@ -170,9 +184,7 @@ static void add_call(struct arena *arena, struct thread *thread, const struct le
 		add_worst(node, (struct worst_call){ level->start_ns, length_ns });
 	step_count(node, (uint64_t *)arena_at(arena, *doubling) + bucket % DOUBLING_BUCKETS, level,
 		   length_ns);
-	if (arena->logs_calls)
-		add_entry(arena, thread, level->start_ns, level->start_ns + length_ns, level->place,
-			  true);
+	return true;
 }
 
 void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
@@ -187,15 +199,15 @@ void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 		return;
 	}
 	level = &thread->levels[depth];
-	now_ns = end_stretch(arena, thread, now_ns);
+	now_ns = boundary_end_stretch(arena, thread, now_ns);
 	step_begin(thread, now_ns);
 	if (thread->names_measure && ((struct node *)arena_at(arena, level->place))->is_selected)
 		thread->measured_until_ns = now_ns + 1;
 	length_ns = now_ns - level->start_ns;
-	if (level->is_call && boundary_counts(thread, level))
-		add_call(arena, thread, level, length_ns);
-	else
+	if (!level->is_call || !boundary_counts(thread, level))
 		length_ns = level->inner_ns;
+	else if (boundary_add_call(arena, thread, level, length_ns) && arena->logs_calls)
+		add_entry(arena, thread, level->start_ns, now_ns, level->place, true);
 	level[-1].inner_ns += length_ns;
 	step_end(thread, depth - 1, level[-1].place, now_ns);
 }
@@ -208,7 +220,8 @@ void boundary_inherit(struct arena *arena, struct thread *thread, const char *na
 		return;
 	thread->levels[depth] =
 		(struct level){ thread->made_ns, 0,
-				boundary_find(arena, thread, name) | PLACE_INHERITED, false };
+				boundary_find(arena, thread, name) | PLACE_INHERITED, false,
+				false };
 	thread->place = thread->levels[depth].place;
 	thread->depth = depth;
 }

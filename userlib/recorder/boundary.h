@@ -14,10 +14,21 @@
 
 /* The place after a push, which has the same node for recursion and past the last level. */
 uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *name);
+uint32_t boundary_find_in(struct arena *arena, struct thread *thread, uint32_t place,
+			  const char *name);
 
 /* These take any time, and find the memory that they need. */
 void boundary_push(struct arena *arena, struct thread *thread, uint32_t place, uint64_t now_ns);
 void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns);
+
+/* Parts of those, for spans. The first returns the time to go on with, and the second false for no memory. */
+uint64_t boundary_end_stretch(struct arena *arena, struct thread *thread, uint64_t now_ns);
+bool boundary_add_call(struct arena *arena, struct thread *thread, const struct level *level,
+		       uint64_t length_ns);
+
+/* Adds an empty page to a log of either kind. Returns NULL if the arena is too full. */
+void *boundary_add_page(struct arena *arena, struct thread *thread, arena_ref *last,
+			arena_ref *first);
 
 /* Adds a level that is no call of this thread. */
 void boundary_inherit(struct arena *arena, struct thread *thread, const char *name);
@@ -77,7 +88,7 @@ ALWAYS_INLINE void step_push(struct thread *thread, size_t depth, uint32_t place
 			     uint64_t now_ns)
 {
 	step_begin(thread, now_ns);
-	thread->levels[depth] = (struct level){ now_ns, 0, place, is_call };
+	thread->levels[depth] = (struct level){ now_ns, 0, place, is_call, false };
 	step_end(thread, depth, place, now_ns);
 }
 

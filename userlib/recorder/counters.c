@@ -199,25 +199,22 @@ static struct perfgate_reading *sums_at(struct arena *arena, struct thread *thre
 	return node->counters ? arena_at(arena, node->counters) : NULL;
 }
 
-static bool pass_alone(struct local *local, const char *name, uint64_t time_ns)
+static bool pass_alone(struct local *local, const struct mark *mark, uint64_t time_ns)
 {
 	struct arena *arena = local->arena;
 	struct thread *thread = local->thread;
 	bool was_open = is_open(arena, thread, thread->place);
 	struct perfgate_reading *sums = was_open ? sums_at(arena, thread, thread->place) : NULL;
+	uint32_t place;
 
-	time_ns = time_ns ?: name ? 0 : local_now(local);
+	time_ns = time_ns ?: mark_begins(mark) ? 0 : local_now(local);
 	if ((was_open && !sums) || !read_counters(local, sums, time_ns ?: local_now(local)))
 		return false;
 	thread->is_disturbed = false;
-	if (name) {
-		uint32_t place = boundary_find(arena, thread, name);
-
+	place = mark_prepare(arena, thread, mark);
+	if (mark_begins(mark))
 		sums_at(arena, thread, place);
-		boundary_push(arena, thread, place, time_ns ?: local_now(local));
-	} else {
-		boundary_pop(arena, thread, time_ns);
-	}
+	mark_pass(arena, thread, mark, place, time_ns ?: local_now(local));
 	if (is_open(arena, thread, thread->place) != thread->opens_gate) {
 		thread->opens_gate = !thread->opens_gate;
 		thread->regions += thread->opens_gate;
@@ -228,7 +225,7 @@ static bool pass_alone(struct local *local, const char *name, uint64_t time_ns)
 	return true;
 }
 
-static bool try_alone(struct local *local, const char *name, uint64_t time_ns)
+static bool try_alone(struct local *local, const struct mark *mark, uint64_t time_ns)
 {
 	struct thread *thread = local->thread;
 	bool done;
@@ -237,38 +234,50 @@ static bool try_alone(struct local *local, const char *name, uint64_t time_ns)
 	__atomic_store_n(&thread->is_reading, 1, __ATOMIC_SEQ_CST);
 	done = !__atomic_load_n(&thread->asks, __ATOMIC_SEQ_CST) && local->loan &&
 	       local->loan == thread->loan && local->fds[0] >= 0 &&
-	       pass_alone(local, name, time_ns);
+	       pass_alone(local, mark, time_ns);
 	SHARED_STORE(thread->is_reading, 0);
 	return done;
 }
 
-static void ask(struct local *local, const char *name, uint64_t time_ns)
+static void ask(struct local *local, const struct mark *mark, uint64_t time_ns)
 {
 	struct thread *thread = local->thread;
+	enum request kind = mark->kind;
+	const char *name = mark->name;
+	struct perfgate_span_data *copy = NULL;
 
+	if (mark->span && !thread->request_span)
+		thread->request_span = arena_allocate(local->arena, thread, sizeof(*copy));
+	if (mark->span && thread->request_span)
+		copy = __builtin_memcpy(arena_at(local->arena, thread->request_span), mark->span,
+					sizeof(*copy));
 	for (size_t i = 0; name && i < NAME_BYTES && (!i || name[i - 1]); i++)
 		thread->request_name[i] = name[i];
 	thread->request_ns = time_ns;
 	if (local->has_counters)
 		local->block.hook = (uintptr_t)hook_without_signals;
-	if (!request_make(local->arena, thread, name ? REQUEST_PUSH : REQUEST_POP))
+	if (!request_make(local->arena, thread,
+			  kind == REQUEST_BEGIN && !name ? REQUEST_CARRY : kind))
 		join_silence(local);
+	else if (copy && kind == REQUEST_BEGIN)
+		__builtin_memcpy(mark->span, copy, sizeof(*copy));
 }
 
 /* Without rows or --region, only the outermost boundaries matter to counters. */
-static bool is_inner(const struct arena *arena, const struct thread *thread, bool pushes)
+static bool is_inner(const struct arena *arena, const struct thread *thread,
+		     const struct mark *mark)
 {
-	return !arena->keeps_rows && !arena->nr_selected && !thread->asks_always &&
-	       thread->depth > !pushes;
+	return !arena->keeps_rows && !arena->nr_selected && !thread->asks_always && !mark->span &&
+	       !thread->spans && thread->depth > !mark->name;
 }
 
-void counters_boundary(struct local *local, const char *name, uint64_t time_ns)
+void counters_boundary(struct local *local, const struct mark *mark, uint64_t time_ns)
 {
 	struct arena *arena = local->arena;
 	struct thread *thread = local->thread;
 
-	if (is_inner(arena, thread, name)) {
-		if (name)
+	if (is_inner(arena, thread, mark)) {
+		if (mark->name)
 			boundary_push(arena, thread, thread->place, time_ns ?: local_now(local));
 		else
 			boundary_pop(arena, thread, time_ns ?: local_now(local));
@@ -276,6 +285,6 @@ void counters_boundary(struct local *local, const char *name, uint64_t time_ns)
 	}
 	if (local->loan != thread->loan && !SHARED_LOAD(thread->asks))
 		fetch_descriptors(local);
-	if (!try_alone(local, name, time_ns))
-		ask(local, name, time_ns);
+	if (!try_alone(local, mark, time_ns))
+		ask(local, mark, time_ns);
 }

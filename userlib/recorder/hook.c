@@ -58,23 +58,39 @@ ALWAYS_INLINE bool is_plain(const struct local *local)
 	return !local->has_counters && !local->thread->asks_always;
 }
 
-static void pass(struct local *local, const char *name, uint64_t time_ns)
+/* The name is what a slot has, which may be a span; or NULL for a pop. */
+static struct mark mark_of(const struct local *local, const char *name)
 {
-	struct thread *thread = local->thread;
+	struct perfgate_span_data *span = span_in_slot((uintptr_t)name);
 
-	if (!thread)
+	if (span)
+		return (struct mark){ REQUEST_ENTER, NULL, span, local->incarnation->pid };
+	return (struct mark){ name ? REQUEST_PUSH : REQUEST_POP, name, NULL, 0 };
+}
+
+static void pass_mark(struct local *local, const struct mark *mark, uint64_t time_ns)
+{
+	uint32_t outer, place;
+
+	if (!local->thread)
 		return;
 	if (!is_plain(local)) {
-		counters_boundary(local, name, time_ns);
-	} else if (name) {
-		uint32_t place = boundary_find(local->arena, thread, name);
-
-		if (!time_ns)
-			*cached(local, thread->place, name) = place & ~PLACE_FLAGS;
-		boundary_push(local->arena, thread, place, time_ns ?: local_now(local));
-	} else {
-		boundary_pop(local->arena, thread, time_ns ?: local_now(local));
+		counters_boundary(local, mark, time_ns);
+		return;
 	}
+	outer = local->thread->place;
+	place = local_pass(local, mark, time_ns);
+	if (mark->kind == REQUEST_PUSH && !time_ns)
+		*cached(local, outer, mark->name) = place & ~PLACE_FLAGS;
+}
+
+static void pass(struct local *local, const char *name, uint64_t time_ns)
+{
+	struct mark mark = mark_of(local, name);
+
+	pass_mark(local, &mark, time_ns);
+	if (local->thread)
+		local->block.time_ns = local->thread->since_ns;
 }
 
 OUT_OF_LINE void pass_deferred(struct local *local)
@@ -142,9 +158,8 @@ OUT_OF_LINE void leave_slowly(struct local *local, uintptr_t frame)
 	}
 }
 
-ALWAYS_INLINE void leave(struct local *local, const char *name, uintptr_t frame)
+ALWAYS_INLINE void release(struct local *local, uintptr_t frame)
 {
-	remember(local, name);
 	FENCE();
 	local->busy = 0;
 	FENCE();
@@ -152,33 +167,52 @@ ALWAYS_INLINE void leave(struct local *local, const char *name, uintptr_t frame)
 		leave_slowly(local, frame);
 }
 
+ALWAYS_INLINE void leave(struct local *local, const char *name, uintptr_t frame)
+{
+	remember(local, name);
+	release(local, frame);
+}
+
+static void catch_up(struct local *local)
+{
+	if (local->number != local->incarnation->number || !local->thread)
+		join_thread(local);
+	if (local->nr_deferred)
+		pass_deferred(local);
+}
+
 /* For a thread that is already marked as busy. */
 OUT_OF_LINE void pass_slowly(struct local *local, const char *name)
 {
 	uintptr_t frame = local->busy;
 
-	if (local->number != local->incarnation->number || !local->thread)
-		join_thread(local);
-	if (local->nr_deferred)
-		pass_deferred(local);
+	catch_up(local);
 	pass(local, name, 0);
 	leave(local, name, frame);
 }
 
-OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t frame)
+/* For a marker that finds its thread busy. Returns false if it is a signal handler's, and has to wait. */
+static bool take_over(struct local *local, uintptr_t frame)
 {
 	local->has_handlers = true;
 	if (local->arena->nr_counters)
 		local->block.hook = (uintptr_t)hook_without_signals;
-	if (!was_abandoned(local, frame)) {
-		defer(local, name);
-		return;
-	}
+	if (!was_abandoned(local, frame))
+		return false;
 	if (local->thread && local->number == local->incarnation->number)
 		local->thread->changes = local->thread->is_reading = 0;
 	local->nr_dropped = 0;
 	local->busy = frame;
-	pass_slowly(local, name);
+	return true;
+}
+
+/* A handler's span may be gone by the time that its boundary is passed. */
+OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t frame)
+{
+	if (take_over(local, frame))
+		pass_slowly(local, name);
+	else
+		defer(local, span_in_slot((uintptr_t)name) ? UNREADABLE_NAME : name);
 }
 
 /* Whether the stretch that ends can be dropped or logged, with room left for a call. It then is. */
@@ -252,7 +286,67 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 	return true;
 }
 
-ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes)
+/* The same for a span whose path the thread has had, and for leaving it. */
+ALWAYS_INLINE bool switches_quickly(struct local *local, struct thread *thread,
+				    struct thread_spans *spans, uint64_t now_ns)
+{
+	struct span_page *page = arena_at(local->arena, spans->log);
+	bool is_logged = step_needs_span_log(local->arena, thread, spans, now_ns);
+
+	if (RARELY(is_logged &&
+		   (!spans->log || page->used > sizeof(page->bytes) - sizeof(struct span_entry))) ||
+	    !ends_quickly(local, thread, now_ns, false))
+		return false;
+	if (is_logged) {
+		*(struct span_entry *)(page->bytes + page->used) =
+			(struct span_entry){ spans->since_ns, now_ns,
+					     spans->entered[spans->depth - 1], 0, 0 };
+		SHARED_STORE(page->used, page->used + sizeof(struct span_entry));
+	}
+	local->block.time_ns = now_ns;
+	return true;
+}
+
+ALWAYS_INLINE bool enter_quickly(struct local *local, struct thread *thread, const char *name)
+{
+	const struct perfgate_span_data *span = span_in_slot((uintptr_t)name);
+	struct thread_spans *spans = arena_at(local->arena, thread->spans);
+	const struct known_span *known = span_known(spans, span->key);
+	uint64_t now_ns;
+
+	if (RARELY(!thread->spans || known->key != span->key || spans->depth >= MOST_ENTERED ||
+		   thread->depth >= MOST_LEVELS || !span_is_timed(span, local->incarnation->pid)))
+		return false;
+	now_ns = arena_ticks_ns(&local->clock);
+	if (!switches_quickly(local, thread, spans, now_ns))
+		return false;
+	step_enter(thread, spans, &span->call, known->place, now_ns);
+	return true;
+}
+
+ALWAYS_INLINE bool leave_quickly(struct local *local, struct thread *thread)
+{
+	struct thread_spans *spans = arena_at(local->arena, thread->spans);
+	uint64_t now_ns = arena_ticks_ns(&local->clock);
+
+	if (RARELY(thread->depth >= MOST_LEVELS || thread->depth <= thread->sealed ||
+		   !thread->levels[thread->depth].is_entry || spans->depth > MOST_ENTERED) ||
+	    !switches_quickly(local, thread, spans, now_ns))
+		return false;
+	step_leave(local->arena, thread, spans, now_ns);
+	return true;
+}
+
+ALWAYS_INLINE bool passes_quickly(struct local *local, const char *name, bool pushes, bool is_span)
+{
+	struct thread *thread = local->thread;
+
+	if (is_span)
+		return pushes ? enter_quickly(local, thread, name) : leave_quickly(local, thread);
+	return pushes ? push_quickly(local, thread, name) : pop_quickly(local, thread);
+}
+
+ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes, bool is_span)
 {
 	uintptr_t frame = stack_pointer();
 
@@ -264,43 +358,98 @@ ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes)
 	FENCE();
 	if (RARELY(local->quick_number != local->incarnation->number ||
 		   local->thread->asks_always) ||
-	    !(pushes ? push_quickly(local, local->thread, name) :
-		       pop_quickly(local, local->thread)))
+	    !passes_quickly(local, name, pushes, is_span))
 		pass_slowly(local, name);
 	else
 		leave(local, name, frame);
+}
+
+OUT_OF_LINE void enter_span(struct local *local, uint64_t slot)
+{
+	boundary(local, (const char *)slot, true, true);
 }
 
 OUT_OF_LINE void push(struct local *local)
 {
 	uint64_t name = local->block.name[(uint8_t)local->block.state - 1];
 
-	boundary(local, RARELY(name <= 1) ? UNREADABLE_NAME : (const char *)name, true);
+	if (RARELY((int64_t)name <= 1) && span_in_slot(name))
+		enter_span(local, name);
+	else
+		boundary(local, RARELY(name <= 1) ? UNREADABLE_NAME : (const char *)name, true,
+			 false);
+}
+
+OUT_OF_LINE void leave_span(struct local *local)
+{
+	boundary(local, NULL, false, true);
 }
 
 OUT_OF_LINE void pop(struct local *local)
 {
-	boundary(local, NULL, false);
+	boundary(local, NULL, false, false);
 }
 
-void hook_boundary(struct perfgate_marker *block, unsigned long operation)
+OUT_OF_LINE void begin_or_end(struct local *local, struct perfgate_span_data *span, bool begins)
 {
+	const char *name = span->name == 1 ? UNREADABLE_NAME : (const char *)span->name;
+	struct mark mark = { begins ? REQUEST_BEGIN : REQUEST_END, begins ? name : NULL, span, 0 };
+	uintptr_t frame = stack_pointer();
+
+	if (local->busy && !take_over(local, frame)) {
+		__atomic_add_fetch(&local->arena->unrecorded_calls, !begins, __ATOMIC_RELAXED);
+		return;
+	}
+	local->busy = frame;
+	FENCE();
+	catch_up(local);
+	mark.pid = local->incarnation->pid;
+	pass_mark(local, &mark, 0);
+	/* It may be freed before the thread leaves it. */
+	for (size_t i = 0; !begins && i < local->nr_names; i++) {
+		if (span_in_slot((uintptr_t)local->names[i]) == span)
+			local->names[i] = UNREADABLE_NAME;
+	}
+	release(local, frame);
+}
+
+OUT_OF_LINE void note_mistake(struct arena *arena, const char *name)
+{
+	if (!name) {
+		__atomic_add_fetch(&arena->misused_spans, 1, __ATOMIC_RELAXED);
+	} else if (!__atomic_fetch_add(&arena->overtaken_regions, 1, __ATOMIC_RELAXED)) {
+		for (size_t i = 0; i < PERFGATE_MAX_NAME && name[i]; i++)
+			arena->overtaken_name[i] = name[i];
+	}
+}
+
+void hook_boundary(struct perfgate_marker *block, unsigned long operation, void *argument)
+{
+	struct local *local = (struct local *)block;
+
 	if (operation == PERFGATE_MARKER_PUSHED)
-		push((struct local *)block);
-	else
-		pop((struct local *)block);
+		push(local);
+	else if (operation == PERFGATE_MARKER_POPPED && (uintptr_t)argument != PERFGATE_MARKER_LEFT)
+		pop(local);
+	else if (operation == PERFGATE_MARKER_POPPED)
+		leave_span(local);
+	else if (operation == PERFGATE_MARKER_SPAN_BEGUN || operation == PERFGATE_MARKER_SPAN_ENDED)
+		begin_or_end(local, argument, operation == PERFGATE_MARKER_SPAN_BEGUN);
+	else if (operation == PERFGATE_MARKER_MISUSED || operation == PERFGATE_MARKER_OVERTAKEN)
+		note_mistake(local->arena,
+			     operation == PERFGATE_MARKER_OVERTAKEN ? argument : NULL);
 }
 
 /*
  * A deferred boundary has its time, but no reading of the counters. So signals wait while a marker waits
  * for perfgate, and during any marker of a thread whose handlers are known to have regions.
  */
-void hook_without_signals(struct perfgate_marker *block, unsigned long operation)
+void hook_without_signals(struct perfgate_marker *block, unsigned long operation, void *argument)
 {
 	struct local *local = (struct local *)block;
 	uint64_t mask = signals_hold();
 
-	hook_boundary(block, operation);
+	hook_boundary(block, operation, argument);
 	if (local->thread && !local->has_handlers && !local->thread->asks &&
 	    local->loan == local->thread->loan)
 		block->hook = (uintptr_t)hook_boundary;

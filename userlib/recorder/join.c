@@ -8,7 +8,7 @@ void join_silence(struct local *local)
 {
 	local->quick_number = NOT_QUICK;
 	local->thread = NULL;
-	local->block.notify = 0;
+	local->block.notify = local->block.hears_spans = 0;
 	local->block.fast = PERFGATE_MARKER_PLAIN_SLOTS;
 }
 
@@ -46,6 +46,16 @@ static bool needs_perfgate(const struct local *local)
 	return local->process->main_inherits && local->tid == local->incarnation->pid;
 }
 
+static void inherit(struct arena *arena, struct thread *thread, const char *name)
+{
+	struct mark entry = { REQUEST_ENTER, NULL, span_in_slot((uintptr_t)name), 0 };
+
+	if (entry.span)
+		span_inherit(arena, thread, mark_prepare(arena, thread, &entry));
+	else
+		boundary_inherit(arena, thread, name);
+}
+
 bool join_thread(struct local *local)
 {
 	struct process *process = local->process;
@@ -77,7 +87,7 @@ bool join_thread(struct local *local)
 		local->nr_names = 0;
 	local->is_adopted = false;
 	for (uint32_t i = 0; !thread->begun_ns && i < local->nr_names; i++)
-		boundary_inherit(arena, thread, local->names[i]);
+		inherit(arena, thread, local->names[i]);
 	if (!thread->begun_ns)
 		SHARED_STORE(thread->begun_ns, thread->since_ns);
 	__builtin_memset(local->cache, 0, sizeof(local->cache));

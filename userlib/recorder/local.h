@@ -3,7 +3,7 @@
 #ifndef USERLIB_RECORDER_LOCAL_H
 #define USERLIB_RECORDER_LOCAL_H
 
-#include "arena.h"
+#include "span.h"
 
 #define LOCAL_CHAINS 256
 #define CACHED_NODES 128
@@ -82,7 +82,7 @@ struct local {
 
 	arena_ref cache[CACHED_NODES];
 	uint32_t nr_names;
-	const char *names[PERFGATE_MARKER_SLOTS]; /* that it has pushed, for a child process */
+	const char *names[PERFGATE_MARKER_SLOTS]; /* its slots, for a child process */
 	struct deferred deferred[MOST_DEFERRED];
 };
 
@@ -100,6 +100,17 @@ static inline uint64_t local_now(const struct local *local)
 							  clock_by_kernel(local->process);
 }
 
+/* Returns the place that it was about. A time of 0 is now. */
+static inline uint32_t local_pass(struct local *local, const struct mark *mark, uint64_t time_ns)
+{
+	uint32_t place;
+
+	time_ns = time_ns ?: mark_begins(mark) ? 0 : local_now(local);
+	place = mark_prepare(local->arena, local->thread, mark);
+	mark_pass(local->arena, local->thread, mark, place, time_ns ?: local_now(local));
+	return place;
+}
+
 /* request.c: waits for perfgate. Returns false if that has ended. */
 bool request_make(struct arena *arena, struct thread *thread, enum request request);
 bool request_is_heard(const struct arena *arena);
@@ -108,11 +119,11 @@ bool request_is_heard(const struct arena *arena);
 bool join_thread(struct local *local);
 void join_silence(struct local *local);
 
-/* counters.c: a boundary in a thread with counters. A name of NULL is a pop, and a time of 0 is now. */
-void counters_boundary(struct local *local, const char *name, uint64_t time_ns);
+/* counters.c: a boundary in a thread with counters. A time of 0 is now. */
+void counters_boundary(struct local *local, const struct mark *mark, uint64_t time_ns);
 
 /* hook.c */
-void hook_boundary(struct perfgate_marker *block, unsigned long operation);
-void hook_without_signals(struct perfgate_marker *block, unsigned long operation);
+void hook_boundary(struct perfgate_marker *block, unsigned long operation, void *argument);
+void hook_without_signals(struct perfgate_marker *block, unsigned long operation, void *argument);
 
 #endif

@@ -133,6 +133,7 @@ enum {
 	PERFGATE_MARKER_NEEDS_MEMORY_ = 1,
 	PERFGATE_MARKER_PUSHED_ = 2,
 	PERFGATE_MARKER_POPPED_ = 3,
+	PERFGATE_MARKER_LEFT_ = 1,
 	PERFGATE_MARKER_SPAN_BEGUN_ = 4,
 	PERFGATE_MARKER_SPAN_ENDED_ = 5,
 	PERFGATE_MARKER_MISUSED_ = 6,
@@ -544,20 +545,20 @@ static PERFGATE_SLOW_ void perfgate_end_slowly_(unsigned int slot, const char *n
 
 static inline PERFGATE_INLINE_ void perfgate_end_guard_(const struct perfgate_guard_ *guard)
 {
-	const unsigned int slot = guard->slot;
 	struct perfgate_marker_ *block;
 	uint32_t state;
 
 	PERFGATE_BARRIER_();
 	block = perfgate_block_;
 	state = block->state + PERFGATE_MARKER_CHANGE_ - 1;
-	if (__builtin_expect((uint8_t)state == (uint8_t)slot && slot < block->fast, 1)) {
+	if (__builtin_expect((uint8_t)state == (uint8_t)guard->slot && guard->slot < block->fast,
+			     1)) {
 		PERFGATE_BARRIER_();
-		block->name[slot] = 0;
+		block->name[guard->slot] = 0;
 		__atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
 		PERFGATE_BARRIER_();
 	} else {
-		perfgate_end_slowly_(slot, guard->name);
+		perfgate_end_slowly_(guard->slot, guard->name);
 	}
 }
 
@@ -716,7 +717,7 @@ static PERFGATE_SLOW_ void perfgate_span_leave_slowly_(struct perfgate_span *spa
 	perfgate_empty_(block, state);
 	if ((uint8_t)state >= block->notify)
 		return;
-	perfgate_notify_(block, PERFGATE_MARKER_POPPED_);
+	perfgate_tell_(block, PERFGATE_MARKER_POPPED_, (void *)PERFGATE_MARKER_LEFT_);
 	if (is_there)
 		perfgate_span_count_(span, -1, block->time_ns);
 }
@@ -809,6 +810,148 @@ struct perfgate_region {
 	/* This forbids copying and assignment too. */
 	perfgate_region(perfgate_region &&) = delete;
 };
+
+namespace perfgate
+{
+/* A call from its construction to its destruction. With no name, a job that carries the present path. */
+class span
+{
+	perfgate_span state_;
+
+public:
+	span()
+	{
+		perfgate_span_carry(&state_);
+	}
+
+	explicit span(const char *name)
+	{
+		perfgate_span_begin(&state_, name);
+	}
+
+	~span()
+	{
+		perfgate_span_end(&state_);
+	}
+
+	span(span &&) = delete;
+
+	void note(const char *text)
+	{
+		perfgate_span_note(&state_, text);
+	}
+
+	perfgate_span *get()
+	{
+		return &state_;
+	}
+};
+
+/* Keeps the thread in a span to the end of the block. An outer scope is one of the same coroutine. */
+class scope
+{
+	perfgate_span *span_;
+	scope *outer_;
+	bool entered_ = false;
+
+	/* Not inlined, since a coroutine may go on with another thread's thread-local data. */
+	__attribute__((__noinline__)) void enter()
+	{
+		if (outer_)
+			outer_->enter();
+		if (!entered_)
+			perfgate_span_enter(span_);
+		entered_ = true;
+	}
+
+	__attribute__((__noinline__)) void leave(bool all)
+	{
+		if (entered_)
+			perfgate_span_leave(span_);
+		entered_ = false;
+		if (all && outer_)
+			outer_->leave(true);
+	}
+
+public:
+	explicit scope(span &entered, scope *outer = nullptr) : span_(entered.get()), outer_(outer)
+	{
+		enter();
+	}
+
+	~scope()
+	{
+		leave(false);
+	}
+
+	scope(scope &&) = delete;
+
+#ifdef __cpp_impl_coroutine
+	/* co_await in(awaitable) leaves the span for as long as the coroutine is suspended. */
+	template <class Awaitable> auto operator()(Awaitable &&awaitable)
+	{
+		return awaiter<decltype(awaiter_of(static_cast<Awaitable &&>(awaitable), 0))>{
+			this, awaiter_of(static_cast<Awaitable &&>(awaitable), 0)
+		};
+	}
+
+private:
+	template <class Type>
+	static auto awaiter_of(Type &&awaited, int)
+		-> decltype(static_cast<Type &&>(awaited).operator co_await())
+	{
+		return static_cast<Type &&>(awaited).operator co_await();
+	}
+
+	template <class Type>
+	static auto awaiter_of(Type &&awaited, long)
+		-> decltype(operator co_await(static_cast<Type &&>(awaited)))
+	{
+		return operator co_await(static_cast<Type &&>(awaited));
+	}
+
+	template <class Type, class... None> static Type &awaiter_of(Type &&awaited, long, None...)
+	{
+		return awaited;
+	}
+
+	template <class Inner> struct awaiter {
+		scope *in;
+		Inner inner;
+
+		bool await_ready()
+		{
+			return inner.await_ready();
+		}
+
+		template <class Handle> auto await_suspend(Handle handle)
+		{
+			in->leave(true);
+			return inner.await_suspend(handle);
+		}
+
+		decltype(auto) await_resume()
+		{
+			in->enter();
+			return inner.await_resume();
+		}
+	};
+#endif
+};
+
+/* A span with its scope: a region for a coroutine, which passes each of its co_awaits through it. */
+class async_region : public span, public scope
+{
+public:
+	explicit async_region(const char *name) : span(name), scope(static_cast<span &>(*this))
+	{
+	}
+
+	async_region(const char *name, scope &outer) : span(name), scope(*this, &outer)
+	{
+	}
+};
+} /* namespace perfgate */
 #endif
 
 #endif /* PERFGATE_REGION_H */
