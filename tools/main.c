@@ -9,8 +9,9 @@
 #include "util/util.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_stat, &command_report, &command_diff,	  &command_compare,
-	&command_run,	 &command_perf, &command_list,	 &command_status, &command_doctor,
+	&command_record, &command_stat,	   &command_top,    &command_report,
+	&command_diff,	 &command_compare, &command_run,    &command_perf,
+	&command_list,	 &command_status,  &command_doctor,
 };
 
 static int print_help(void)

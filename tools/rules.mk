@@ -3,7 +3,7 @@
 
 BINDIR ?= $(PREFIX)/bin
 TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/*.c tools/*/*.c))
-TOOL_LIBRARIES := -lelf -liberty -ljansson -lprotobuf-c -lseccomp -lsmartcols -lz -lzstd -lm -pthread
+TOOL_LIBRARIES := -lelf -liberty -ljansson -lncursesw -lprotobuf-c -lseccomp -lsmartcols -lz -lzstd -lm -pthread
 PAGE := $(BUILD)/generated/page.html
 PPROF := $(BUILD)/generated/pprof.pb-c
 

@@ -13,7 +13,8 @@ from .host import BUILD, SOURCE, cached, locked, make, progress
 ARM64_PACKAGES = ("bash", "coreutils", "dash", "findutils", "grep", "kmod", "libdw-dev",
                   "libelf-dev", "libgomp1", "libjansson-dev", "libkmod-dev", "libprotobuf-c-dev",
                   "libseccomp-dev", "libstdc++6", "linux-perf", "mawk", "mount", "sed",
-                  "util-linux", "libzstd-dev", "libiberty-dev", "libsmartcols-dev", "libstb-dev")
+                  "util-linux", "libzstd-dev", "libiberty-dev", "libsmartcols-dev", "libstb-dev",
+                  "libncurses-dev")
 
 
 def root(kernel):

@@ -6,6 +6,7 @@
 
 extern const struct command command_record;
 extern const struct command command_stat;
+extern const struct command command_top;
 extern const struct command command_report;
 extern const struct command command_diff;
 extern const struct command command_compare;
