@@ -318,6 +318,7 @@ bool supervisor_read_rows(struct rows *rows, readings_merger *merge)
 
 	pthread_mutex_lock(&lock);
 	follow_catch_up();
+	waits_count_open();
 	waits_settle();
 	counting_settle(false);
 	sums_copy(rows, merge);

@@ -139,6 +139,16 @@ void waits_settle(void)
 	}
 }
 
+void waits_count_open(void)
+{
+	for_each(task, live_tasks) {
+		if (!(*task)->waits.since_ns || rules.records_waits)
+			continue;
+		end_part(*task, false);
+		(*task)->waits.since_ns = tasks_now_ns;
+	}
+}
+
 uint64_t waits_for_perfgate_ns(void)
 {
 	return awaited_ns;

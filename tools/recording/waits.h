@@ -15,6 +15,9 @@ void waits_divide(struct task *task);
 void waits_settle_task(struct task *task);
 void waits_settle(void);
 
+/* Adds the waits that have not ended to the rows, up to now, as the calls around them are. */
+void waits_count_open(void);
+
 /* How long tasks have waited for perfgate inside their calls. */
 uint64_t waits_for_perfgate_ns(void);
 
