@@ -11,6 +11,9 @@ static size_t place_of(const struct bin *histogram, size_t bucket)
 {
 	size_t low = 0, high = arrlenu(histogram);
 
+	/* Buckets mostly come in order. */
+	if (high && histogram[high - 1].bucket < bucket)
+		return high;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -50,11 +53,14 @@ void histogram_merge(struct bin **histogram, const struct bin *more)
 struct bin *histogram_since(const struct bin *now, const struct bin *before)
 {
 	struct bin *since = NULL;
+	size_t place = 0;
 
 	for_each(bin, now) {
-		size_t place = place_of(before, bin->bucket);
-		uint64_t earlier = is_at(before, place, bin->bucket) ? before[place].calls : 0;
+		uint64_t earlier;
 
+		while (place < arrlenu(before) && before[place].bucket < bin->bucket)
+			place++;
+		earlier = is_at(before, place, bin->bucket) ? before[place].calls : 0;
 		if (bin->calls > earlier)
 			arrput(since, ((struct bin){ bin->bucket, bin->calls - earlier }));
 	}
