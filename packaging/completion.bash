@@ -45,6 +45,17 @@ _perfgate_report() {
 	esac
 }
 
+_perfgate_top() {
+	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
+	case $prev in
+	-p | --pid) _pids ;;
+	--sort) _perfgate_value 'name|calls|p50|p99|cpu|waiting|suspended' ;;
+	--backend) _perfgate_value 'auto|module|userspace' ;;
+	-I | --interval | -n | --count | --function | --usdt) ;;
+	*) COMPREPLY=($(compgen -c -f -W "$(_perfgate_options "${words[0]/#\~/$HOME}" top | cut -d= -f1)" -- "$cur")) ;;
+	esac
+}
+
 _perfgate_diff() {
 	[[ $cur != --*=* ]] || prev=${cur%%=*} cur=${cur#*=}
 	case $prev$cur in
@@ -60,12 +71,13 @@ _perfgate() {
 	_init_completion -n =: || return
 
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'record stat report diff compare run perf list status doctor --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'record stat top report diff compare run perf list status doctor --help --version' -- "$cur"))
 		return
 	fi
 	case ${words[1]} in
 	status) COMPREPLY=($(compgen -W --json -- "$cur")) ;;&
 	doctor) COMPREPLY=($(compgen -W '--hardware --json' -- "$cur")) ;;&
+	top) _perfgate_top ;;&
 	report) _perfgate_report ;;&
 	diff) _perfgate_diff --force ;;&
 	compare) _perfgate_diff '--max-time --keep --event --from-main --function --usdt --markers --scope --backend' ;;&

@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import native, reports, sizes, verdicts
+from tests.bench import native, reports, sizes, top, verdicts
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -160,6 +160,7 @@ def main():
             footer = memory(guest)
         footer += native.table()
         footer += sizes.table()
+        footer += top.table()
         footer += report_costs(kernel)
         footer += verdicts.tables("add-load")
     print(*table(rows, "guest instructions", instructions), *footer, sep="\n")
