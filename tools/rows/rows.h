@@ -58,6 +58,7 @@ struct figure {
 /* What the sums lack: the spans that are open, and the time for which any, open or not, were suspended. */
 struct settled_spans {
 	uint64_t open, open_ns, suspended_ns;
+	uint64_t in_open_ns; /* with a thread in the open ones, modulo 2^64 */
 };
 
 /* What a backend has added up for a row. */

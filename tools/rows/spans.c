@@ -5,7 +5,7 @@
 
 /* All the rows of one path. */
 struct balance {
-	uint64_t open, open_ns; /* modulo 2^64 */
+	uint64_t open, open_ns, in_open_ns; /* modulo 2^64 */
 	struct row *keeper; /* of the thread that began the most spans which it did not end */
 	bool has_spans, holds_spans;
 	bool have_moved; /* from one thread to another */
@@ -22,8 +22,13 @@ static struct balance *balance_of(struct balance *all, const struct row *row)
 	return row->path < arrlenu(all) ? &all[row->path] : &arrlast(all);
 }
 
-static void add_up(struct balance *all, struct row *row)
+/*
+ * Returns the time for which threads were in the row and those inside. What the calls that have ended do
+ * not account for was spent in the open spans.
+ */
+static uint64_t add_up(struct balance *all, struct row *row)
 {
+	uint64_t threads_ns = row->now.sums.self_ns;
 	const struct perfgate_span_sums *spans = &row->now.spans;
 	struct balance *balance = balance_of(all, row);
 
@@ -36,16 +41,20 @@ static void add_up(struct balance *all, struct row *row)
 	if (!balance->keeper || (int64_t)spans->open > (int64_t)balance->keeper->now.spans.open)
 		balance->keeper = row;
 	for_each(inner, row->inner) {
-		add_up(all, *inner);
+		threads_ns += add_up(all, *inner);
 		balance->holds_spans |= balance_of(all, *inner)->holds_spans;
 	}
+	row->now.settled = (struct settled_spans){
+		.in_open_ns = threads_ns - (row->now.sums.total_ns - spans->suspended_ns)
+	};
+	balance->in_open_ns += row->now.settled.in_open_ns;
+	return threads_ns;
 }
 
 static void find_open(struct row *row, const struct balance *balance)
 {
 	struct settled_spans *settled = &row->now.settled;
 
-	*settled = (struct settled_spans){ 0 };
 	if (!balance->have_moved) {
 		settled->open = row->now.spans.open;
 		settled->open_ns = row->now.spans.open_ns;
@@ -53,27 +62,22 @@ static void find_open(struct row *row, const struct balance *balance)
 		settled->open = balance->open;
 		settled->open_ns = positive(balance->open_ns);
 	}
+	if (settled->open == balance->open)
+		settled->in_open_ns = balance->in_open_ns;
 }
 
-/*
- * Returns the time for which threads were in the row and those inside. What the spans that have ended do
- * not account for was spent in the open ones, and these were suspended for the rest of their age.
- */
-static uint64_t settle(struct balance *all, struct row *row)
+static void settle(struct balance *all, struct row *row)
 {
-	const struct perfgate_span_sums *ended = &row->now.spans;
 	const struct balance *balance = balance_of(all, row);
 	struct settled_spans *settled = &row->now.settled;
-	uint64_t threads_ns = row->now.sums.self_ns, in_open_ns;
 
-	for_each(inner, row->inner)
-		threads_ns += settle(all, *inner);
 	row->has_spans = balance->has_spans;
 	row->holds_spans = balance->holds_spans;
 	find_open(row, balance);
-	in_open_ns = positive(threads_ns - (row->now.sums.total_ns - ended->suspended_ns));
-	settled->suspended_ns = ended->suspended_ns + positive(settled->open_ns - in_open_ns);
-	return threads_ns;
+	settled->suspended_ns = row->now.spans.suspended_ns +
+				positive(settled->open_ns - positive(settled->in_open_ns));
+	for_each(inner, row->inner)
+		settle(all, *inner);
 }
 
 void spans_settle(struct rows *rows)
