@@ -225,11 +225,11 @@ static enum explanation add_functions(const struct target *target, double waited
 static void add_wait(const struct target *target, const char *kind)
 {
 	struct cause cause = { .kind = kind, .metric = "time" };
-	bool is_blocked = equal(kind, "blocked");
+	bool is_own = !equal(kind, "preempted");
 	struct values values[NR_AGES];
 
 	if (!equal(target->metric, "time") && !equal(target->metric, kind) &&
-	    !(is_blocked && equal(target->metric, "net")))
+	    !(is_own && equal(target->metric, "net")))
 		return;
 	for (int age = 0; age < NR_AGES; age++) {
 		side_values(&values[age], target->region->sides[age], kind,
@@ -243,7 +243,7 @@ static void add_wait(const struct target *target, const char *kind)
 				change_at_least(&values[OLD], &values[NEW], CAUSE_RISK) > 0 :
 				change_at_most(&values[OLD], &values[NEW], CAUSE_RISK) < 0;
 	if (cause.certain ||
-	    (is_blocked && !runs_give_bound(values[OLD].count, values[NEW].count, CAUSE_RISK)))
+	    (is_own && !runs_give_bound(values[OLD].count, values[NEW].count, CAUSE_RISK)))
 		arrput(target->region->causes, cause);
 }
 
@@ -284,6 +284,7 @@ static enum explanation explain(const struct comparison *comparison, struct regi
 		return EXPLAINED;
 	add_wait(&target, "blocked");
 	add_wait(&target, "preempted");
+	add_wait(&target, "suspended");
 	for_each(cause, region->causes)
 		waited += cause->share;
 	explanation = add_functions(&target, waited);

@@ -60,8 +60,10 @@ static void take_row(struct walk *walk, const struct row *row)
 	reading->unfinished += row_unfinished(rows, row);
 	side_add(side, reading, measure_of("calls", &figures[CALLS]));
 	side_add_times(side, reading, measure_of("time", &figures[TIME]),
-		       measure_of(NULL, &figures[BLOCKED]).value,
-		       measure_of(NULL, &figures[PREEMPTED]).value);
+		       (struct time_parts){ figures[RUNNING].total,
+					    measure_of(NULL, &figures[BLOCKED]).value,
+					    measure_of(NULL, &figures[PREEMPTED]).value,
+					    figures[SUSPENDED].total, row->holds_spans });
 	for (size_t i = 0; !rows->per_thread && i < NR_PERCENTILES; i++) {
 		if (!isnan(row->percentiles[i]))
 			side_add(side, reading,

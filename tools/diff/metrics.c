@@ -18,7 +18,7 @@ static bool is_percentile(const char *metric)
 
 bool metric_is_wait(const char *metric)
 {
-	return equal(metric, "blocked") || equal(metric, "preempted");
+	return equal(metric, "blocked") || equal(metric, "preempted") || equal(metric, "suspended");
 }
 
 static bool is_part_of_time(const char *metric)

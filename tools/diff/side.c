@@ -154,19 +154,25 @@ void side_add(struct side *side, struct reading *reading, struct measure measure
 	arrput(reading->measures, measure);
 }
 
-void side_add_times(struct side *side, struct reading *reading, struct measure time, double blocked,
-		    double preempted)
+void side_add_times(struct side *side, struct reading *reading, struct measure time,
+		    struct time_parts parts)
 {
+	double threads = parts.running + parts.blocked + parts.preempted;
+	double occupied = fmax(time.value - parts.suspended, 0);
+	/* Threads that are in a span side by side share each moment of it. */
+	double weight = parts.may_overlap && threads > occupied ? occupied / threads : 1;
+
 	side_add(side, reading, time);
-	if (isnan(time.value + blocked + preempted))
+	if (isnan(time.value + threads))
 		return;
-	side_add(side, reading, (struct measure){ "blocked", .value = blocked });
-	side_add(side, reading, (struct measure){ "preempted", .value = preempted });
+	side_add(side, reading, (struct measure){ "blocked", .value = parts.blocked });
+	side_add(side, reading, (struct measure){ "preempted", .value = parts.preempted });
+	side_add(side, reading, (struct measure){ "suspended", .value = parts.suspended });
 	time.metric = "net";
-	time.value = fmax(time.value - preempted, 0);
+	time.value = fmax(time.value - weight * parts.preempted, 0);
 	side_add(side, reading, time);
 	time.metric = "running";
-	time.value = fmax(time.value - blocked, 0);
+	time.value = parts.running;
 	side_add(side, reading, time);
 }
 

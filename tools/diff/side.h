@@ -112,9 +112,14 @@ struct reading *side_reading(struct side *side, const struct words *path);
 /* Adds to what the reading has. */
 void side_add(struct side *side, struct reading *reading, struct measure measure);
 
-/* Adds time, its waits, and what is left without them. */
-void side_add_times(struct side *side, struct reading *reading, struct measure time, double blocked,
-		    double preempted);
+struct time_parts {
+	double running, blocked, preempted, suspended; /* the waits are NAN if they are not known */
+	bool may_overlap;
+};
+
+/* Adds time, its parts, and what is left without preemption. */
+void side_add_times(struct side *side, struct reading *reading, struct measure time,
+		    struct time_parts parts);
 
 /* own is the part of the period that lay in no region inside. */
 void side_add_samples(struct side *side, struct reading *reading, struct measure measure,

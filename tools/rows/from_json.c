@@ -72,6 +72,7 @@ static void load_spans(struct rows *rows, struct row *row, const json_t *object)
 	const json_t *running = json_object_get(json_object_get(object, "time_ns"), "running");
 
 	row->has_spans = suspended != NULL;
+	row->holds_spans = running != NULL;
 	rows->has_spans |= row->has_spans;
 	load_amount(&row->figures[SUSPENDED], suspended);
 	row->figures[RUNNING].total =
