@@ -163,9 +163,22 @@ static const struct frame *marker_frame(const struct moment *moment)
 	return moment->region ?: moment->stack->event->frame;
 }
 
+static json_t *details_json(const struct call_details *details)
+{
+	json_t *data = allocated(json_pack("{s:s}", "type", "Region"));
+
+	if (details->is_span)
+		put_member(data, "suspended", json_real(milliseconds(details->suspended_ns)));
+	if (details->note[0])
+		put_member(data, "note", text_json(details->note));
+	return data;
+}
+
 static void print_payload(const struct moment *moment)
 {
-	if (moment->region)
+	if (moment->details)
+		print_json(details_json(moment->details));
+	else if (moment->region)
 		fputs("{\"type\":\"Region\"}", stdout);
 	else
 		printf("{\"type\":\"Wait\",\"cause\":{\"stack\":%zu}}", moment->stack->number - 1);
@@ -219,10 +232,16 @@ static void print_thread(const struct thread *thread)
 	free((void *)markers);
 }
 
-static json_t *schema_json(const char *name, const char *description)
+static json_t *field_json(const char *key, const char *label, const char *format)
 {
-	return json_pack("{s:s, s:s, s:[sss], s:[]}", "name", name, "description", description,
-			 "display", "marker-chart", "marker-table", "timeline-overview", "fields");
+	return json_pack("{s:s, s:s, s:s}", "key", key, "label", label, "format", format);
+}
+
+static json_t *schema_json(const char *name, const char *description, json_t *fields)
+{
+	return json_pack("{s:s, s:s, s:[sss], s:o}", "name", name, "description", description,
+			 "display", "marker-chart", "marker-table", "timeline-overview", "fields",
+			 fields);
 }
 
 static void add_fact(json_t *list, const char *label, const char *text)
@@ -262,9 +281,12 @@ static json_t *meta_json(const struct profile *profile)
 	list = put_member(meta, "markerSchema", json_array());
 	put_element(
 		list,
-		schema_json("Region",
-			    "One call. Only calls that a sample or a wait has hit are recorded."));
-	put_element(list, schema_json("Wait", "The thread was not running."));
+		schema_json(
+			"Region",
+			"One call. Only the slower calls, and those that a sample or a wait has hit, are recorded.",
+			json_pack("[oo]", field_json("note", "Note", "string"),
+				  field_json("suspended", "Suspended", "duration"))));
+	put_element(list, schema_json("Wait", "The thread was not running.", json_array()));
 	put_member(meta, "extra", facts_json(profile));
 	return meta;
 }
@@ -282,6 +304,6 @@ void print_firefox_report(const struct profile *profile, size_t top)
 	print_frames();
 	puts("}}");
 	if (profile->rows)
-		say("the timeline has the calls that a sample or a wait has hit. For all calls, see perfgate report");
+		say("the timeline has the slower calls, and those that a sample or a wait has hit. For all calls, see perfgate report");
 	timeline_free(&timeline);
 }
