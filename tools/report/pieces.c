@@ -35,7 +35,14 @@ struct spool {
 	size_t count;
 };
 
-static struct spool pieces, notes;
+struct walk {
+	void (*visit)(const struct piece *piece, void *context);
+	void *context;
+	struct piece *held; /* a heap of calls' records, with the one that ends last on top */
+	uint64_t time_ns, end_ns; /* of the records just read, and their latest end; or 0 */
+};
+
+static struct spool pieces, notes, wakers;
 static struct numbering texts;
 static const char *first_event;
 static TABLE_OF(struct path_key, struct piece_path *) paths;
@@ -149,6 +156,10 @@ void pieces_take(const struct sample *sample)
 		first_event = first_event ?: piece.event;
 	} else if (sample->call.kind == PERFGATE_CALL_WAIT + PERFGATE_WAIT_BLOCKED) {
 		piece.stack = keep_stack(sample);
+	}
+	if (sample_is_wait(sample) && sample->wakers.count) {
+		spool_add(&wakers, &sample->wakers, sizeof(sample->wakers));
+		piece.wakers_number = wakers.count;
 	}
 	if (piece.span.id && piece.span.levels > 1)
 		hmput(origins, piece.span.id, piece.span);
@@ -273,8 +284,7 @@ static void sweep_spans(uint64_t time_ns)
 
 static struct recorded_call *reach_span(const struct piece *record)
 {
-	const struct perfgate_call *call = &record->call;
-	struct recorded_call span = { *record, .open_until_ns = call->start_ns + call->duration_ns,
+	struct recorded_call span = { *record, .open_until_ns = piece_end_ns(record),
 				      .unclaimed_ns = (double)record->span.suspended_ns };
 
 	/* perf can save a record twice. */
@@ -298,25 +308,85 @@ static struct recorded_call *reach_call(const struct piece *record)
 	return &arrlast(calls);
 }
 
+/* Of two calls that end together, the outer counts as the later. */
+static bool ends_later(const struct piece *one, const struct piece *other)
+{
+	if (piece_end_ns(one) != piece_end_ns(other))
+		return piece_end_ns(one) > piece_end_ns(other);
+	return one->path->levels < other->path->levels;
+}
+
+static void held_add(struct piece **heap, const struct piece *record)
+{
+	size_t place = arrlenu(*heap);
+
+	arrput(*heap, *record);
+	for (; place && ends_later(record, &(*heap)[(place - 1) / 2]); place = (place - 1) / 2)
+		(*heap)[place] = (*heap)[(place - 1) / 2];
+	(*heap)[place] = *record;
+}
+
+static struct piece held_take_latest(struct piece **heap)
+{
+	struct piece *all = *heap, latest = all[0], last = arrpop(*heap);
+	size_t place = 0, count = arrlenu(all);
+
+	for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
+		child += child + 1 < count && ends_later(&all[child + 1], &all[child]);
+		if (!ends_later(&all[child], &last))
+			break;
+		all[place] = all[child];
+	}
+	all[place] = last;
+	return latest;
+}
+
+static void visit_calls_from(struct walk *walk, uint64_t time_ns)
+{
+	while (arrlen(walk->held) && piece_end_ns(walk->held) >= time_ns) {
+		struct piece record = held_take_latest(&walk->held);
+
+		visited_call = record.span.has_ended && record.span.id ? reach_span(&record) :
+									 reach_call(&record);
+		if (visited_call)
+			walk->visit(&record, walk->context);
+	}
+}
+
+/*
+ * The short calls inside a rare one get their records when that has ended, with its time. So of the records
+ * that share a time, only the call that ended last is in its place, and the others are held until theirs.
+ */
+static void walk_over(struct walk *walk, const struct piece *piece)
+{
+	if (walk->end_ns && (!piece_is_call(piece) || piece->time_ns != walk->time_ns)) {
+		visit_calls_from(walk, walk->end_ns);
+		walk->end_ns = 0;
+	}
+	if (!piece_is_call(piece)) {
+		walk->visit(piece, walk->context);
+		return;
+	}
+	held_add(&walk->held, piece);
+	walk->time_ns = piece->time_ns;
+	walk->end_ns = piece_end_ns(piece) > walk->end_ns ? piece_end_ns(piece) : walk->end_ns;
+}
+
 void pieces_walk(void (*visit)(const struct piece *piece, void *context), void *context)
 {
 	static struct piece chunk[PIECES_AT_ONCE];
+	struct walk walk = { visit, context, .held = NULL };
 
 	for (size_t left = pieces.count; left;) {
 		size_t count = left < PIECES_AT_ONCE ? left : PIECES_AT_ONCE;
 
 		left -= count;
 		spool_read(&pieces, chunk, sizeof(*chunk), left, count);
-		while (count--) {
-			const struct piece *piece = &chunk[count];
-			bool is_span = piece->span.has_ended && piece->span.id;
-
-			if (piece_is_call(piece))
-				visited_call = is_span ? reach_span(piece) : reach_call(piece);
-			if (!piece_is_call(piece) || visited_call)
-				visit(piece, context);
-		}
+		while (count--)
+			walk_over(&walk, &chunk[count]);
 	}
+	visit_calls_from(&walk, 0);
+	arrfree(walk.held);
 	for (size_t i = 0; i < hmlenu(open_calls); i++)
 		arrfree(open_calls[i].value);
 	hmfree(open_calls);
@@ -334,6 +404,15 @@ struct perfgate_note piece_note(const struct piece *piece)
 	return note;
 }
 
+struct wakers piece_wakers(const struct piece *piece)
+{
+	struct wakers found = { 0 };
+
+	if (piece->wakers_number)
+		spool_read(&wakers, &found, sizeof(found), piece->wakers_number - 1, 1);
+	return found;
+}
+
 void pieces_free(void)
 {
 	for (size_t i = 0; i < hmlenu(paths); i++)
@@ -343,5 +422,6 @@ void pieces_free(void)
 	numbering_free(&texts);
 	spool_free(&pieces);
 	spool_free(&notes);
+	spool_free(&wakers);
 	first_event = NULL;
 }

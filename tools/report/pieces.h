@@ -22,7 +22,7 @@ struct piece {
 	const char *comm, *event;
 	const struct frame *function; /* of a sample; otherwise NULL */
 	const char *stack; /* of a block, from wait_stack(); otherwise NULL */
-	uint64_t note_number; /* from 1, or 0 */
+	uint64_t note_number, wakers_number; /* from 1, or 0 */
 };
 
 /* The record of a call, while a walk is within that call. */
@@ -47,6 +47,11 @@ static inline bool piece_is_call(const struct piece *piece)
 static inline bool piece_is_wait(const struct piece *piece)
 {
 	return piece->call.kind - PERFGATE_CALL_WAIT < PERFGATE_NR_WAITS;
+}
+
+static inline uint64_t piece_end_ns(const struct piece *record)
+{
+	return record->call.start_ns + record->call.duration_ns;
 }
 
 /* Keeps a sample, if it is timed. */
@@ -78,6 +83,9 @@ const struct recorded_call *call_awaiter(const struct recorded_call *inner);
 
 /* Its text is empty if it has none. */
 struct perfgate_note piece_note(const struct piece *piece);
+
+/* Its count is 0 if none is known. */
+struct wakers piece_wakers(const struct piece *piece);
 
 void pieces_free(void);
 

@@ -121,13 +121,6 @@ static double noise_ns(const struct budget *budget, const struct study *study)
 	return DEVIATIONS * sqrt(budget->variance + 4 * sample_ns * sample_ns);
 }
 
-/* Samples of page faults or cache misses do not tell how long a call ran. */
-static bool measures_time(const struct study *study)
-{
-	return study->own_samples &&
-	       (counter_is_clock(study->event) || strstr(study->event, "cycles"));
-}
-
 static double unsampled_ns(const struct budget *budget)
 {
 	return fmax(budget->room_ns - budget->own_ns, 0);
@@ -136,7 +129,7 @@ static double unsampled_ns(const struct budget *budget)
 /* The most that the calls of one side can have waited, beyond their recorded waits. */
 static double most_waited(const struct budget *budget, const struct study *study)
 {
-	double ran = measures_time(study) ? budget->own_ns - noise_ns(budget, study) : 0;
+	double ran = study_measures_time(study) ? budget->own_ns - noise_ns(budget, study) : 0;
 
 	return fmax(budget->room_ns * (1 + BUCKET_ERROR) + study->overlap_ns - fmax(ran, 0), 0);
 }
@@ -146,7 +139,7 @@ static bool ran_unsampled(const struct budget *budgets, const struct study *stud
 {
 	struct budget both = { .variance = budgets[SLOW].variance + budgets[TYPICAL].variance };
 
-	if (!measures_time(study))
+	if (!study_measures_time(study))
 		return true;
 	/* Cycles are scaled to the running time, so only a modifier can tell. */
 	if (!counter_is_clock(study->event))
@@ -213,7 +206,7 @@ static void fit_samples(struct slow_calls *found, struct budget *budget, const s
 {
 	double most_ns = budget->room_ns + study->overlap_ns;
 	double doubted = surplus(budget, most_ns - maybe_preempted_ns);
-	double cut = measures_time(study) ? surplus(budget, most_ns) : doubted;
+	double cut = study_measures_time(study) ? surplus(budget, most_ns) : doubted;
 
 	budget->own_ns *= 1 - cut;
 	for (struct part *part = found->parts; part < found->parts + found->nr_parts; part++) {
@@ -222,7 +215,7 @@ static void fit_samples(struct slow_calls *found, struct budget *budget, const s
 		if (!found->has_followers)
 			fitted = fmin(fitted, found->mean_ns[pace]);
 		/* For samples that do not measure time, a surplus is only a wrong scale. */
-		if (!measures_time(study) && part->ns[pace])
+		if (!study_measures_time(study) && part->ns[pace])
 			part->variance[pace] *= pow(fitted / part->ns[pace], 2);
 		else if (pace == SLOW)
 			part->doubt_ns = doubted * part->own_ns[pace];

@@ -281,6 +281,12 @@ void studies_free(void)
 	pieces_free();
 }
 
+bool study_measures_time(const struct study *study)
+{
+	return study->own_samples &&
+	       (counter_is_clock(study->event) || strstr(study->event, "cycles"));
+}
+
 /* An event that is no clock is taken to tick evenly through the time in which the calls ran. */
 double study_ns_per_period(const struct study *study)
 {

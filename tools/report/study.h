@@ -85,6 +85,9 @@ void studies_free(void);
 /* The level of the study's region in a path, or the count if it is not there. */
 size_t study_level(const struct study *study, const char *const *path, size_t count);
 
+/* Samples of page faults or cache misses do not tell how long a call ran. */
+bool study_measures_time(const struct study *study);
+
 /* The time that one unit of a sample's period stands for. */
 double study_ns_per_period(const struct study *study);
 

@@ -153,10 +153,13 @@ static void place_inner(struct await *await, const struct division *division)
 	double long_ns = surely_slow_ns(await, division);
 	double short_ns = share * (unrecorded_ns(await) - long_ns);
 	const double *calls = division->calls;
+	double ratio = calls[SLOW] / calls[TYPICAL];
 	double typical_ns =
 		move_in(await, TYPICAL, short_ns * calls[TYPICAL] / (calls[SLOW] + calls[TYPICAL]));
 
-	move_in(await, SLOW, share * long_ns + typical_ns / calls[TYPICAL] * calls[SLOW]);
+	move_in(await, SLOW, share * long_ns);
+	move_in(await, SLOW,
+		fmax(fmin(await->ns[TYPICAL] * ratio - await->ns[SLOW], typical_ns * ratio), 0));
 }
 
 void suspension_divide(const struct suspension *suspension, const struct division *division)
