@@ -31,7 +31,8 @@ BROWSER_PACKAGES := chromium chromium-driver python3-selenium
 .PHONY: bench
 bench: export BUILD := $(BUILD)
 bench:
-	@scripts/setup test $(BROWSER_PACKAGES) cargo libbenchmark-dev libtrilinos-kokkos-dev likwid
+	@scripts/setup test $(BROWSER_PACKAGES) cargo librust-tracing-subscriber-dev \
+		libbenchmark-dev libtrilinos-kokkos-dev likwid
 	@+$(BUILD_QUIETLY) all test-programs HAVE=g++
 	@$(PYTHON) -m tests.bench $(if $(HERE),--here) $(BENCH_ARGS)
 

@@ -10,6 +10,8 @@ from tests.vm.host import BUILD, SOURCE, call, locked, make
 SOURCES = SOURCE / "tests/programs/bridged"
 CRATE = SOURCE / "userlib/rust"
 DEBIAN_FIRST = {**os.environ, "PATH": f"/usr/bin:{os.environ['PATH']}"}
+# Cargo looks for the crate's optional dependencies even where they are not used.
+RUST = ("cargo", "rustc", "librust-tracing-subscriber-dev")
 
 # For each program: its source, its package from conda-forge, and flags, where {} is the prefix.
 PROGRAMS = {
@@ -45,8 +47,9 @@ def program(name, find=conda.prefix):
     return path
 
 
-def cargo(*args):
-    return call("cargo", *args, "--offline", "--manifest-path", CRATE / "Cargo.toml",
+def cargo(command, *args, crate=CRATE):
+    return call("cargo", command, "--config", SOURCE / "scripts/debian-crates.toml", *args,
+                "--offline", "--manifest-path", crate / "Cargo.toml",
                 env={**DEBIAN_FIRST, "CARGO_TARGET_DIR": str(BUILD / "cargo")})
 
 
@@ -58,6 +61,11 @@ def rust_program():
         call("rustc", "--edition=2021", "-O", "-o", path, SOURCES / "regions.rs", "--extern",
              f"perfgate={BUILD}/cargo/release/libperfgate.rlib", env=DEBIAN_FIRST)
     return path
+
+
+def tokio_service():
+    cargo("build", crate=SOURCES / "service")
+    return BUILD / "cargo/debug/service"
 
 
 @functools.cache

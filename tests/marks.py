@@ -40,7 +40,7 @@ def counts(text):
     return dict(totals)
 
 
-def script(guest, fields="", chains=False):
+def script(guest, fields="", chains=False, calls=False):
     """The text of each sample in perf.data: its thread, time and event, and any further fields.
 
     Before 6.1.193, perf record saves a sample twice if it arrives just as perf empties the buffer.
@@ -48,7 +48,9 @@ def script(guest, fields="", chains=False):
     text = guest.run("perf", "script", "-f", "-i", "perf.data", "--ns",
                      "--no-inline" if chains else "--hide-call-graph",
                      "-F", f"tid,time,event,{fields}".rstrip(",")).stdout
-    return list(dict.fromkeys(filter(None, map(str.strip, text.split("\n\n" if chains else "\n")))))
+    found = dict.fromkeys(filter(None, map(str.strip, text.split("\n\n" if chains else "\n"))))
+    # Which calls have a record depends on their durations.
+    return [sample for sample in found if calls == (" gate-calls:" in sample)]
 
 
 def samples(guest, field="event"):

@@ -81,7 +81,7 @@ def test_a_refusal_names_the_users_option_and_not_a_default(host, option):
     assert result.returncode == 125 and f"{option} needs the module" in result.stderr
 
 
-@pytest.mark.needs("rustc", "cargo")
+@pytest.mark.needs(*bridged.RUST)
 def test_rust_program_is_seen_to_have_names(host):
     assert kept(host, *CLOCK, bridged.rust_program(), "overlap")[1:] == (True, True)
 

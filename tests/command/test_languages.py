@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel, pytest.mark.x86
 
 VERSION = (SOURCE / "VERSION").read_text().strip()
 PYTHON = pytest.mark.needs("python3-dev")
-RUST = pytest.mark.needs("cargo", "rustc")
+RUST = pytest.mark.needs(*bridged.RUST)
 
 
 def rows(guest, *argv, gate=()):
@@ -112,7 +112,7 @@ def test_rust_guards_nest_fold_and_unwind(guest):
 @pytest.mark.userspace
 @RUST
 def test_rust_futures_keep_their_regions_and_guards_out_of_order_warn(guest):
-    assert rows(guest, bridged.rust_program(), "tasks") == {"a": (2, 2), "b": (2, 20)}
+    assert rows(guest, bridged.rust_program(), "tasks") == {"a": (1, 2), "b": (1, 20)}
     found = report_of(guest, "stat", "--by-region", "-e", MARK, bridged.rust_program(), "overlap")
     assert calls_and_marks(rows_in(found)) == {"a": (1, 0), "a>b": (1, 1), "b": (1, 10)}
     assert "Drop guards in reverse order" in found["stderr"]
@@ -122,4 +122,4 @@ def test_rust_futures_keep_their_regions_and_guards_out_of_order_warn(guest):
 def test_crate_has_no_dependencies_and_its_examples_hold_without_the_module():
     assert bridged.cargo("tree").split()[:2] == ["perfgate", f"v{VERSION}"]
     assert len(bridged.cargo("tree").splitlines()) == 1
-    assert "2 passed; 0 failed" in bridged.cargo("test", "--doc")
+    assert "3 passed; 0 failed" in bridged.cargo("test", "--doc")

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.marks import MARK, QUICK, report, report_of, rows_in, samples, steps
+from tests.marks import MARK, QUICK, report, report_of, rows_in, samples, script, steps
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -29,14 +29,16 @@ def first_line(text):
 
 @pytest.mark.needs_module
 @pytest.mark.main_job
-def test_file_has_every_call_and_a_record_only_for_those_that_were_sampled(guest):
+def test_file_has_every_call_and_a_record_only_for_the_sampled_and_the_longest(guest):
     job = steps("loop:500 push:a push:b pop pop end loop:3 push:a push:b m10 pop pop end")
     found = record(guest, "--durations", "-c", 1, "-e", MARK, *job)
     rows = rows_in(report(guest))
     assert {path: (row["calls"], row["samples"][MARK]["self"]) for path, row in rows.items()} == {
         "a": (503, 0), "a>b": (503, 30)}
     assert rows["a"]["time_ns"] == rows_in(found)["a"]["time_ns"]
-    assert samples(guest) == {MARK: 30, "gate-calls": 6}
+    assert samples(guest) == {MARK: 30}
+    # Others have one only if they were among the longest so far.
+    assert 6 <= len(script(guest, calls=True)) < 150
     assert "Samples: 30" in guest.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 

@@ -14,6 +14,7 @@ const PRCTL: c_int = 0x5047_4154;
 const REGISTER: c_ulong = 1;
 const PUSHED: c_ulong = 2;
 const POPPED: c_ulong = 3;
+const LEFT: usize = 1;
 const NEEDS_MEMORY: u64 = 1;
 const SLOTS: usize = 72;
 const PLAIN_SLOTS: usize = 32;
@@ -22,14 +23,17 @@ const CHANGE: u32 = 0x100;
 const WORDS: usize = mem::size_of::<Block>() / 8;
 
 #[repr(C)]
-struct Block {
+pub struct Block {
     state: AtomicU32,
     fast: AtomicU32,
     notify: AtomicU32,
     stray_pops: Cell<u32>,
     _address: Cell<u64>,
     hook: Cell<u64>,
-    _reserved: [Cell<u64>; 4],
+    hears_spans: AtomicU32,
+    _early_leaves: Cell<u32>,
+    time_ns: Cell<u64>,
+    _reserved: [Cell<u64>; 2],
     names: [Cell<u64>; SLOTS],
     repeats: [Cell<u32>; SLOTS],
 }
@@ -125,7 +129,7 @@ fn register() -> *const Block {
 
 impl Block {
     #[inline(always)]
-    fn state(&self) -> u32 {
+    pub fn state(&self) -> u32 {
         self.state.load(Ordering::Relaxed)
     }
 
@@ -160,46 +164,89 @@ impl Block {
         compiler_fence(Ordering::SeqCst);
     }
 
-    fn announce(&self, slot: usize, operation: c_ulong) {
-        type Hook = extern "C" fn(*const Block, c_ulong);
-        if slot >= self.notify.load(Ordering::Relaxed) as usize {
-            return;
-        }
+    fn tell(&self, operation: c_ulong, argument: usize) {
+        type Hook = extern "C" fn(*const Block, c_ulong, usize);
+        // By this text, perfgate record knows that the program has names.
+        // SAFETY: it reads a live reference.
+        let _ = unsafe { ptr::read_volatile(&"PERFGATE_HAS_NAMES") };
         // SAFETY: the field is zero, or has been given such a function.
         match unsafe { mem::transmute::<usize, Option<Hook>>(self.hook.get() as usize) } {
-            Some(hook) => hook(self, operation),
-            None => call(PRCTL, operation, 0, 0),
+            Some(hook) => hook(self, operation, argument),
+            None => call(PRCTL, operation, argument, 0),
         }
+    }
+
+    /// Returns whether anybody listens.
+    fn announce(&self, slot: usize, operation: c_ulong, argument: usize) -> bool {
+        let is_heard = slot < self.notify.load(Ordering::Relaxed) as usize;
+        if is_heard {
+            self.tell(operation, argument);
+        }
+        is_heard
+    }
+
+    pub fn tell_of_span(&self, operation: c_ulong, argument: usize) {
+        if self.hears_spans.load(Ordering::Relaxed) != 0 {
+            self.tell(operation, argument);
+        }
+    }
+
+    /// That of the latest change that was heard.
+    pub fn time_ns(&self) -> u64 {
+        self.time_ns.get()
+    }
+
+    pub fn slots(&self) -> &[Cell<u64>] {
+        &self.names[..self.depth()]
+    }
+
+    /// Whether the latest push found no slot.
+    pub fn is_overfull(&self) -> bool {
+        self.depth() == SLOTS && self.repeats[SLOTS - 1].get() > 0
+    }
+
+    /// Returns whether it was heard, as does the next.
+    pub fn push_span(&self, span: u64) -> bool {
+        let depth = self.depth();
+        if depth == SLOTS {
+            self.push_slowly(span);
+            return false;
+        }
+        self.fill(&self.names[depth], self.state(), span);
+        self.announce(depth, PUSHED, 0)
+    }
+
+    pub fn pop_span(&self) -> bool {
+        let slot = self.depth() - 1;
+        self.empty(&self.names[slot], self.state().wrapping_add(CHANGE - 1));
+        self.announce(slot, POPPED, LEFT)
     }
 
     #[cold]
     #[inline(never)]
     fn push_slowly(&self, name: u64) {
-        // By this text, perfgate record knows that the program has names.
-        // SAFETY: it reads a live reference.
-        let _ = unsafe { ptr::read_volatile(&"PERFGATE_HAS_NAMES") };
         let depth = self.depth();
         if depth == SLOTS || (depth > PLAIN_SLOTS && self.names[depth - 1].get() == name) {
             let repeats = &self.repeats[depth - 1];
             repeats.set(repeats.get().wrapping_add(1));
         } else {
             self.fill(&self.names[depth], self.state(), name);
-            self.announce(depth, PUSHED);
+            self.announce(depth, PUSHED, 0);
         }
     }
 
-    fn pop_any(&self) {
+    pub fn pop_any(&self) {
         match self.depth().checked_sub(1) {
             None => {
                 self.stray_pops.set(self.stray_pops.get().saturating_add(1));
-                self.announce(0, POPPED);
+                self.announce(0, POPPED, 0);
             }
             Some(slot) if self.repeats[slot].get() > 0 => {
                 self.repeats[slot].set(self.repeats[slot].get() - 1);
             }
             Some(slot) => {
                 self.empty(&self.names[slot], self.state().wrapping_add(CHANGE - 1));
-                self.announce(slot, POPPED);
+                self.announce(slot, POPPED, 0);
             }
         }
     }
@@ -208,7 +255,7 @@ impl Block {
     #[cold]
     #[inline(never)]
     fn pop_slowly(&self, name: u64) {
-        let names = &self.names[..self.depth()];
+        let names = self.slots();
         if names.len() > PLAIN_SLOTS || names.last().map(Cell::get) == Some(name) {
             return self.pop_any();
         }
@@ -232,15 +279,21 @@ fn warn_of_order() {
     }
 }
 
-/// The name ends with a NUL, and stays in place until its pop.
+/// Its cells keep the reference on this thread.
 #[inline(always)]
-pub fn push(text: &[u8]) -> Entry {
+pub fn own() -> &'static Block {
     let mut address = BLOCK.with(Cell::get);
     if address.is_null() {
         address = register();
     }
     // SAFETY: a block outlives its thread's code.
-    let block = unsafe { &*address };
+    unsafe { &*address }
+}
+
+/// The name ends with a NUL, and stays in place until its pop.
+#[inline(always)]
+pub fn push(text: &[u8]) -> Entry {
+    let block = own();
     // A sample cannot bring a page in, so the marker does.
     // SAFETY: these are references.
     unsafe {
@@ -252,10 +305,7 @@ pub fn push(text: &[u8]) -> Entry {
         Some(slot) => block.fill(slot, state, name),
         None => block.push_slowly(name),
     }
-    Entry {
-        block: address,
-        name,
-    }
+    Entry { block, name }
 }
 
 #[inline(always)]

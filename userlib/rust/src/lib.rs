@@ -11,11 +11,15 @@
 #![warn(missing_docs)]
 
 mod block;
+#[cfg(feature = "tracing")]
+mod layer;
 mod recorder;
+mod span;
+mod span_data;
 
-use std::future::Future;
-use std::pin::Pin;
-use std::task::{Context, Poll};
+#[cfg(feature = "tracing")]
+pub use layer::Layer;
+pub use span::{in_region, note, Carried, Handle, InRegion, Span};
 
 /// A name keeps 127 bytes. One more lets the profiler see that it was cut.
 const NAME_BYTES: usize = 128;
@@ -75,38 +79,17 @@ impl Drop for Region {
 
 /// Does some work in a region whose name is known only at run time. A NUL in the name ends it.
 pub fn with_region<T>(name: &str, work: impl FnOnce() -> T) -> T {
-    let mut text = [0; NAME_BYTES + 1];
-    let length = name.len().min(NAME_BYTES);
-    text[..length].copy_from_slice(&name.as_bytes()[..length]);
-    let _region = Region(block::push(&text[..=length]));
+    let text = with_nul(name);
+    let _region = Region(block::push(&text[..=name.len().min(NAME_BYTES)]));
     work()
 }
 
-/// Puts a future in a region while it runs, on whichever thread, and not while it waits.
-///
-/// Each poll is one call of the region.
-pub fn in_region<N: AsRef<str>, F: Future>(name: N, future: F) -> InRegion<N, F> {
-    InRegion { name, future }
-}
-
-/// The future that [`in_region`] returns.
-#[must_use = "a future does nothing until it is awaited"]
-pub struct InRegion<N, F> {
-    name: N,
-    future: F,
-}
-
-impl<N: AsRef<str>, F: Future> Future for InRegion<N, F> {
-    type Output = F::Output;
-
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: nothing moves the inner future out of its field.
-        let (name, future) = unsafe {
-            let this = self.get_unchecked_mut();
-            (&this.name, Pin::new_unchecked(&mut this.future))
-        };
-        with_region(name.as_ref(), || future.poll(context))
-    }
+#[inline]
+fn with_nul(name: &str) -> [u8; NAME_BYTES + 1] {
+    let mut text = [0; NAME_BYTES + 1];
+    let length = name.len().min(NAME_BYTES);
+    text[..length].copy_from_slice(&name.as_bytes()[..length]);
+    text
 }
 
 /// Opens the gate, with `prctl(PR_TASK_PERF_EVENTS_ENABLE)`. Calls do not nest, and have no name.
