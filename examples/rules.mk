@@ -2,12 +2,14 @@
 
 .PHONY: examples
 
-examples: $(BUILD)/examples/phases $(BUILD)/examples/server $(BUILD)/examples/profiler
+PROFILED_EXAMPLES := $(addprefix $(BUILD)/examples/,event_loop phases server)
+
+examples: $(PROFILED_EXAMPLES) $(BUILD)/examples/profiler
 
 # A profiled program links nothing.
-$(BUILD)/examples/phases $(BUILD)/examples/server: $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o
+$(PROFILED_EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
 $(BUILD)/examples/profiler: $(BUILD)/obj/examples/profiler.o $(STATIC_LIBRARY)
 	@mkdir -p $(@D)

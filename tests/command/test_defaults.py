@@ -86,7 +86,8 @@ def test_rust_program_is_seen_to_have_names(host):
     assert kept(host, *CLOCK, bridged.rust_program(), "overlap")[1:] == (True, True)
 
 
-@pytest.mark.parametrize("example, has_names", [("server", True), ("phases", False)])
+@pytest.mark.parametrize("example, has_names", [("server", True), ("event_loop", True),
+                                                ("phases", False)])
 def test_example_builds_with_plain_gcc_and_runs(tmp_path, example, has_names):
     def run(*argv):
         return subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -58,8 +58,8 @@ def test_spans_are_harmless_with_no_profiler(guest):
 def test_span_lasts_from_begin_to_end_and_is_suspended_while_no_thread_is_in_it(guest):
     row = tallied(guest, "-e", MARK, *spans("b0:a s30 e0 p( e0 s20 l0 ) l0 s10 x0"))["a"]
     assert (row["calls"], row["unfinished"]) == (1, 0)
-    assert row["suspended_ns"]["total"] >= 40e6
-    assert row["time_ns"]["total"] - row["suspended_ns"]["total"] >= 20e6
+    assert row["wait_ns"]["suspended"] >= 40e6
+    assert row["time_ns"]["total"] - row["wait_ns"]["suspended"] >= 20e6
 
 
 def test_open_spans_are_unfinished_and_take_no_memory_of_perfgates(guest):
@@ -129,3 +129,12 @@ def test_plain_region_that_ends_out_of_order_is_named(guest):
     found = report_of(guest, "record", *QUICK, "-c", 1, "-e", MARK, "coroutines", "plain")
     assert found["warned"] == ["out-of-order"]
     assert re.search("'light'.*span", found["warnings"][0]["message"])
+
+
+@pytest.mark.userspace
+def test_example_charges_the_pools_work_to_the_request_that_caused_it(guest):
+    guest.run("perfgate", "record", *QUICK, "-e", "cpu-clock:u", "event_loop")
+    found = rows_in(report(guest))
+    assert (found["login"]["calls"], found["ping"]["calls"]) == (100, 1000)
+    assert [path for path, row in found.items()
+            if "hash_password" in str(row["functions"])] == ["login"]

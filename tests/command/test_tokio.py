@@ -36,8 +36,8 @@ def test_each_request_is_one_call_and_the_slow_ones_were_suspended_in_the_backen
     assert found["warnings"] == []
     for endpoint, (median_ns, cpu_ns) in own.items():
         assert (rows[endpoint]["calls"], rows[endpoint]["unfinished"]) == (CLIENTS * ROUNDS, 0)
-        assert rows[endpoint]["percentiles_ns"]["p50"] == pytest.approx(median_ns, rel=0.05)
-        assert rows[endpoint]["running_ns"]["total"] == pytest.approx(cpu_ns, rel=0.05)
+        assert rows[endpoint]["time_ns"]["p50"] == pytest.approx(median_ns, rel=0.05)
+        assert rows[endpoint]["time_ns"]["running"] == pytest.approx(cpu_ns, rel=0.05)
     slow = report(host, "--slowest", "--region=login")
     assert (slow["causes"][0]["kind"], slow["inner_regions"][0]["name"]) == ("suspended", "backend")
     assert slow["worst"][0]["note"] == 'user="slow"'
