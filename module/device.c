@@ -50,6 +50,7 @@ static int get_info(struct file *file, union argument *arg)
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    PERFGATE_FEATURE_NAMES | PERFGATE_FEATURE_TALLIES |
 			    PERFGATE_FEATURE_PAIRS | PERFGATE_FEATURE_EXITS |
+			    PERFGATE_FEATURE_WAKERS |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),

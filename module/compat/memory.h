@@ -67,14 +67,19 @@ static __always_inline bool pg_user_has(unsigned long address, const u64 *expect
 	       !(le64_to_cpu((__force __le64)word) << (sizeof(word) - size) * BITS_PER_BYTE);
 }
 
-/* Whether the current task's own user may read its memory. Needs RCU. */
-static inline bool pg_current_is_dumpable(void)
+/* Whether its own user may read the memory of a task that is current, or about to be. Needs RCU. */
+static inline bool pg_task_is_dumpable(struct task_struct *task)
 {
 #ifdef PG_HAVE_EXEC_STATE
-	return READ_ONCE(rcu_dereference(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+	return READ_ONCE(rcu_dereference(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
 #else
-	return current->mm && get_dumpable(current->mm) == 1;
+	return task->mm && get_dumpable(task->mm) == 1;
 #endif
+}
+
+static inline bool pg_current_is_dumpable(void)
+{
+	return pg_task_is_dumpable(current);
 }
 
 #endif

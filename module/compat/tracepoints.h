@@ -6,6 +6,7 @@
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
+#include <trace/events/timer.h>
 
 #include "module/compat/features.h"
 
@@ -30,6 +31,12 @@
 #define PG_SWITCH_PARAMETERS \
 	void *data, bool preempt, struct task_struct *prev, struct task_struct *next
 #define pg_switch_blocks() (!preempt && task_state_index(prev))
+#endif
+
+#ifdef PG_HAVE_HRTIMER_NOW_VALUE
+#define PG_HRTIMER_PARAMETERS void *data, struct hrtimer *timer, ktime_t now
+#else
+#define PG_HRTIMER_PARAMETERS void *data, struct hrtimer *timer, ktime_t *now
 #endif
 
 #endif

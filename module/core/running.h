@@ -6,7 +6,7 @@
 #include "compat/pmu.h"
 
 /* A CPU has a list of its running events for each attr.config. */
-#define PG_NR_PMU_EVENTS (PERFGATE_PMU_WAITS + PERFGATE_NR_WAITS)
+#define PG_NR_PMU_EVENTS (PERFGATE_PMU_WAKEUPS + 1)
 
 DECLARE_PER_CPU(struct hlist_head[PG_NR_PMU_EVENTS], pg_running);
 

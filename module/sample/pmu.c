@@ -47,7 +47,7 @@ static int event_add(struct perf_event *event, int flags)
 {
 	pg_set_stopped(event, !(flags & PERF_EF_START));
 	pg_running_add(event);
-	if (pg_attr(event)->config >= PERFGATE_PMU_WAITS)
+	if (pg_attr(event)->config - PERFGATE_PMU_WAITS < PERFGATE_NR_WAITS)
 		pg_records_write_wait(event);
 	perf_event_update_userpage(event);
 	return 0;

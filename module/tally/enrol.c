@@ -12,7 +12,9 @@
 #include "tally/ledger.h"
 #include "tally/scheduler.h"
 
-#define FLAGS (PERFGATE_TALLIES_PER_THREAD | PERFGATE_TALLIES_RECORDS | PERFGATE_TALLIES_NUMBERED)
+#define FLAGS                                                                                 \
+	(PERFGATE_TALLIES_PER_THREAD | PERFGATE_TALLIES_RECORDS | PERFGATE_TALLIES_NUMBERED | \
+	 PERFGATE_TALLIES_WAKERS)
 
 int pg_enrol_begin(struct pg_session *session, const struct perfgate_tallies *request)
 {
@@ -22,12 +24,12 @@ int pg_enrol_begin(struct pg_session *session, const struct perfgate_tallies *re
 		return -EINVAL;
 	if (session->nr_events || session->tallies)
 		return -EBUSY;
-	err = pg_scheduler_listen();
+	err = pg_scheduler_listen(request->flags);
 	if (err)
 		return err;
 	err = pg_store_create(session, request->flags, request->counters);
 	if (err)
-		pg_scheduler_ignore();
+		pg_scheduler_ignore(request->flags);
 	else
 		set_bit(PG_UNUSUAL_TALLIES, &session->unusual);
 	return err;
@@ -38,7 +40,7 @@ void pg_enrol_end(struct pg_session *session)
 {
 	if (!session->tallies)
 		return;
-	pg_scheduler_ignore();
+	pg_scheduler_ignore(session->tallies->flags);
 	synchronize_rcu();
 	pg_store_empty(session->tallies);
 }
@@ -142,7 +144,7 @@ static void start(struct pg_ledger *ledger, struct pg_watch *watch)
 	size_t kept = offsetof(struct pg_ledger, watch);
 
 	raw_spin_lock(&ledger->lock);
-	memset((char *)ledger + kept, 0, struct_size(ledger, last, ledger->tallies->room) - kept);
+	memset((char *)ledger + kept, 0, pg_ledger_size(ledger->tallies) - kept);
 	ledger->watch = watch;
 	ledger->tid = task_pid_nr_ns(current, ns_of_pid(watch->session->creator));
 	ledger->stale = true;

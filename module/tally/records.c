@@ -7,9 +7,9 @@
 
 #include "compat/rcu.h"
 #include "core/running.h"
-#include "region/label.h"
 #include "tally/leader.h"
 #include "tally/records.h"
+#include "tally/waker_records.h"
 
 static bool has_records(struct pg_ledger *ledger)
 {
@@ -77,8 +77,8 @@ static void spell(struct pg_path *path, const struct pg_node *last)
 	}
 }
 
-static void write(struct perf_event *helper, struct pt_regs *regs, u64 period,
-		  const struct pg_node *node, struct perfgate_call call)
+static void write(struct perf_event *helper, struct pg_ledger *ledger, struct pt_regs *regs,
+		  u64 period, const struct pg_node *node, struct perfgate_call call)
 {
 	struct pg_path *path = pg_path_get();
 	struct perf_sample_data data;
@@ -88,7 +88,7 @@ static void write(struct perf_event *helper, struct pt_regs *regs, u64 period,
 		path->call = call;
 		path->flags = PERFGATE_LABEL_TIMED;
 		perf_sample_data_init(&data, 0, period);
-		pg_label_output(helper, &data, regs, path);
+		pg_waker_records_output(helper, &data, regs, path, ledger);
 	}
 	pg_path_put();
 }
@@ -99,7 +99,7 @@ void pg_records_write_call(struct pg_ledger *ledger, struct pg_node *node, u64 s
 	struct perf_event *helper = pg_records_helper(ledger);
 
 	if (helper && !pg_attr(helper)->exclude_user)
-		write(helper, task_pt_regs(current), length, node,
+		write(helper, ledger, task_pt_regs(current), length, node,
 		      (struct perfgate_call){ start_ns, length, ledger->tid, PERFGATE_CALL_END });
 }
 
@@ -115,7 +115,7 @@ static noinline void write_wait(struct perf_event *helper, struct pg_ledger *led
 		regs = task_pt_regs(current);
 	else
 		return;
-	write(helper, regs, ledger->waited_ns[kind], ledger->waited_in, call);
+	write(helper, ledger, regs, ledger->waited_ns[kind], ledger->waited_in, call);
 }
 
 /* perf is starting a helper, as it does when its task gets a CPU: its stack is still that of the wait. */

@@ -9,6 +9,7 @@
 #include "tally/followers.h"
 #include "tally/ledger.h"
 #include "tally/scheduler.h"
+#include "tally/wakers.h"
 
 /* A wakeup takes a moment even with a free CPU, and that is part of the wait that it ends. */
 #define USUAL_WAKEUP_NS (100 * NSEC_PER_USEC)
@@ -36,18 +37,27 @@ static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 	return level->measured || open ? level->row : NULL;
 }
 
-static void leave_cpu(struct pg_ledger *ledger, bool blocks)
+/* A wait outside any call is timed only for the sake of the threads that it holds up. */
+static void leave_cpu(struct pg_ledger *ledger, bool blocks, u64 now)
 {
+	struct pg_wakers *wakers = pg_ledger_wakers(ledger);
 	struct pg_row *row = row_of_own_time(ledger);
 
 	pg_followers_depart(ledger);
-	if (!row)
+	if (!row && !wakers)
 		return;
 	ledger->blocked = blocks;
-	ledger->left_ns = ktime_get_mono_fast_ns();
-	ledger->waited_in = row->node;
+	ledger->left_ns = now ?: ktime_get_mono_fast_ns();
 	WRITE_ONCE(ledger->woken_ns, 0);
-	WRITE_ONCE(ledger->waiting, row);
+	if (row) {
+		ledger->waited_in = row->node;
+		WRITE_ONCE(ledger->waiting, row);
+	}
+	if (wakers) {
+		wakers->cpu = smp_processor_id();
+		/* Pairs with note_waker(). */
+		smp_store_release(&wakers->away, true);
+	}
 }
 
 /* Divides the present wait, up to @now. */
@@ -60,14 +70,20 @@ void pg_scheduler_split_wait(struct pg_ledger *ledger, u64 now, u64 *parts)
 	parts[PERFGATE_WAIT_BLOCKED] = length - parts[PERFGATE_WAIT_PREEMPTED];
 }
 
-static void get_cpu_back(struct pg_ledger *ledger)
+static void get_cpu_back(struct pg_ledger *ledger, u64 now)
 {
+	struct pg_wakers *wakers = pg_ledger_wakers(ledger);
+	bool has_wakers = wakers && wakers->away;
 	u64 parts[PERFGATE_NR_WAITS] = {};
 	bool shown = ledger->waiting && pg_ledger_is_open(ledger);
 	int kind;
 
-	if (ledger->waiting)
-		pg_scheduler_split_wait(ledger, ktime_get_mono_fast_ns(), parts);
+	if (ledger->waiting || has_wakers) {
+		now = now ?: ktime_get_mono_fast_ns();
+		pg_scheduler_split_wait(ledger, now, parts);
+	}
+	if (has_wakers)
+		pg_wakers_end_wait(ledger, parts, now);
 	for (kind = 0; kind < PERFGATE_NR_WAITS; kind++) {
 		if (ledger->waiting)
 			ledger->waiting->sums.wait_ns[kind] += parts[kind];
@@ -79,7 +95,8 @@ static void get_cpu_back(struct pg_ledger *ledger)
 		pg_followers_catch_up(ledger, false);
 }
 
-static __always_inline void tell(struct task_struct *task, bool leaves, bool blocks)
+/* @now is 0 if the clock has not been read. */
+static __always_inline void tell(struct task_struct *task, bool leaves, bool blocks, u64 now)
 {
 	struct pg_task *t = pg_task_find(task);
 	struct pg_watch *watch;
@@ -93,9 +110,9 @@ static __always_inline void tell(struct task_struct *task, bool leaves, bool blo
 			continue;
 		raw_spin_lock(&ledger->lock);
 		if (leaves)
-			leave_cpu(ledger, blocks);
+			leave_cpu(ledger, blocks, now);
 		else
-			get_cpu_back(ledger);
+			get_cpu_back(ledger, now);
 		raw_spin_unlock(&ledger->lock);
 	}
 }
@@ -103,9 +120,14 @@ static __always_inline void tell(struct task_struct *task, bool leaves, bool blo
 /* This comes before perf's own part: the events of @prev still run, and those of @next do not yet. */
 static void on_switch(PG_SWITCH_PARAMETERS)
 {
+	/* Pairs with pg_wakers_listen(). */
+	u64 now = smp_load_acquire(&pg_wakers_listeners) ? ktime_get_mono_fast_ns() : 0;
+
 	pg_probe_enter();
-	tell(prev, true, pg_switch_blocks());
-	tell(next, false, false);
+	if (now)
+		pg_wakers_switch(prev, next, now);
+	tell(prev, true, pg_switch_blocks(), now);
+	tell(next, false, false, now);
 	pg_probe_leave();
 }
 
@@ -120,9 +142,12 @@ static void on_wakeup(void *data, struct task_struct *task)
 		goto leave;
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		struct pg_ledger *ledger = pg_ledger_of(watch);
+		struct pg_wakers *wakers = ledger ? pg_ledger_wakers(ledger) : NULL;
 
-		if (ledger && READ_ONCE(ledger->waiting))
+		if (wakers ? READ_ONCE(wakers->away) : ledger && READ_ONCE(ledger->waiting))
 			WRITE_ONCE(ledger->woken_ns, ktime_get_mono_fast_ns());
+		if (wakers)
+			wakers->cpu = task_cpu(task);
 	}
 leave:
 	pg_probe_leave();
@@ -133,7 +158,14 @@ static struct pg_traced traced[] = {
 	{ "sched_wakeup", on_wakeup },
 };
 
-int pg_scheduler_listen(void)
+static void ignore(void)
+{
+	WRITE_ONCE(pg_scheduler_listeners, pg_scheduler_listeners - 1);
+	if (!pg_scheduler_listeners)
+		pg_untrace(traced, ARRAY_SIZE(traced));
+}
+
+int pg_scheduler_listen(u32 flags)
 {
 	int err;
 
@@ -142,15 +174,20 @@ int pg_scheduler_listen(void)
 	mutex_lock(&listeners_mutex);
 	err = pg_scheduler_listeners ? 0 : pg_trace(traced, ARRAY_SIZE(traced));
 	WRITE_ONCE(pg_scheduler_listeners, pg_scheduler_listeners + !err);
+	if (!err && (flags & PERFGATE_TALLIES_WAKERS)) {
+		err = pg_wakers_listen();
+		if (err)
+			ignore();
+	}
 	mutex_unlock(&listeners_mutex);
 	return err;
 }
 
-void pg_scheduler_ignore(void)
+void pg_scheduler_ignore(u32 flags)
 {
 	mutex_lock(&listeners_mutex);
-	WRITE_ONCE(pg_scheduler_listeners, pg_scheduler_listeners - 1);
-	if (!pg_scheduler_listeners)
-		pg_untrace(traced, ARRAY_SIZE(traced));
+	if (flags & PERFGATE_TALLIES_WAKERS)
+		pg_wakers_ignore();
+	ignore();
 	mutex_unlock(&listeners_mutex);
 }

@@ -13,7 +13,9 @@ static inline bool pg_scheduler_is_heard(void)
 }
 
 void pg_scheduler_split_wait(struct pg_ledger *ledger, u64 now, u64 *parts);
-int pg_scheduler_listen(void);
-void pg_scheduler_ignore(void);
+
+/* These take the flags of a session's tallies. */
+int pg_scheduler_listen(u32 flags);
+void pg_scheduler_ignore(u32 flags);
 
 #endif

@@ -175,8 +175,7 @@ bool pg_store_provide(struct pg_tallies *tallies, const struct pg_lack *lack)
 
 static struct pg_ledger *make_ledger(struct pg_tallies *tallies)
 {
-	struct pg_ledger *ledger =
-		allocate(tallies, struct_size(ledger, last, tallies->room), NULL);
+	struct pg_ledger *ledger = allocate(tallies, pg_ledger_size(tallies), NULL);
 
 	if (!ledger)
 		return NULL;
@@ -184,7 +183,7 @@ static struct pg_ledger *make_ledger(struct pg_tallies *tallies)
 	ledger->tallies = tallies;
 	xa_init_flags(&ledger->rows, XA_FLAGS_ACCOUNT);
 	if (xa_insert(&tallies->ledgers, tallies->nr_ledgers + 1, ledger, GFP)) {
-		discard(tallies, ledger, struct_size(ledger, last, tallies->room));
+		discard(tallies, ledger, pg_ledger_size(tallies));
 		return NULL;
 	}
 	tallies->nr_ledgers++;

@@ -6,6 +6,7 @@
 #include <linux/llist.h>
 
 #include "core/watch.h"
+#include "tally/waker_chain.h"
 
 #define PG_NODE_HASH_BITS 10
 
@@ -148,6 +149,20 @@ struct pg_lack {
 static inline struct pg_ledger *pg_ledger_of(struct pg_watch *watch)
 {
 	return READ_ONCE(watch->ledger);
+}
+
+static inline size_t pg_ledger_size(const struct pg_tallies *tallies)
+{
+	return sizeof(struct pg_ledger) + tallies->room * sizeof(struct pg_last_reading) +
+	       (tallies->flags & PERFGATE_TALLIES_WAKERS ? sizeof(struct pg_wakers) : 0);
+}
+
+/* NULL unless its session asks for them. */
+static inline struct pg_wakers *pg_ledger_wakers(struct pg_ledger *ledger)
+{
+	if (!(ledger->tallies->flags & PERFGATE_TALLIES_WAKERS))
+		return NULL;
+	return (void *)(ledger->last + ledger->tallies->room);
 }
 
 static inline bool pg_node_is_named(const struct pg_node *node, const char *name, size_t length)

@@ -99,7 +99,7 @@ def test_user_learns_no_name_or_call_from_a_setuid_program(guest):
 def test_bad_requests_are_refused(guest):
     profiler = Profiler(guest)
     session = Session(profiler)
-    for request in (words(8, 1, 0), words(0, 65, 0), words(0, 1, 1)):
+    for request in (words(16, 1, 0), words(0, 65, 0), words(0, 1, 1)):
         with fails_with(errno.EINVAL):
             session.ioctl(raw.SET_TALLIES, request)
     for command, size in [(raw.GET_COUNTER, 48), (raw.GET_PATH, raw.PATH.size),

@@ -195,7 +195,7 @@ static void renew_session(void)
 		below(2));
 	request(session, PERFGATE_IOC_SET_SAMPLING, below(8), below(2) * below(16), 0);
 	if (below(3))
-		request(session, PERFGATE_IOC_SET_TALLIES, below(8), below(2) ? 64 : below(3), 0);
+		request(session, PERFGATE_IOC_SET_TALLIES, below(16), below(2) ? 64 : below(3), 0);
 }
 
 static void read_rows(void)
@@ -209,7 +209,7 @@ static void read_rows(void)
 	check(result, PERFGATE_IOC_NEXT_ROW);
 }
 
-/* Samples with labels, and the helpers that write calls and waits, on one task. */
+/* Samples with labels, and the helpers that write calls, waits and wakeups, on one task. */
 static void record_waits(void)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
@@ -218,8 +218,7 @@ static void record_waits(void)
 					.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN };
 	int session = any_session(), pid = tids[below(NR_TIDS)], cpu = below(2);
 
-	for (int config = PERFGATE_PMU_CALLS - 1; config < PERFGATE_PMU_WAITS + PERFGATE_NR_WAITS;
-	     config++) {
+	for (int config = PERFGATE_PMU_CALLS - 1; config <= PERFGATE_PMU_WAKEUPS; config++) {
 		int slot = FIRST_EVENT + below(EVENTS);
 
 		attr.type = config < PERFGATE_PMU_CALLS ? PERF_TYPE_TRACEPOINT : pmu;

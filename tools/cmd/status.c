@@ -21,6 +21,7 @@ static const struct {
 	{ PERFGATE_FEATURE_NAMES, "names" },
 	{ PERFGATE_FEATURE_TALLIES, "tallies" },
 	{ PERFGATE_FEATURE_PAIRS, "pairs" },
+	{ PERFGATE_FEATURE_WAKERS, "wakers" },
 };
 
 /* Steps from the session in stats to the next. */

@@ -60,10 +60,22 @@ static void open_session(const struct plan *plan)
 		die("this perf sorts the members of a group, which --split-contexts cannot follow. Name the events without braces, or use --context");
 }
 
+static void require_wakers(void)
+{
+	struct perfgate_info info;
+
+	if (perfgate_session_get_info(session, &info, sizeof(info)))
+		die_of_library_error();
+	if (!(info.features & PERFGATE_FEATURE_WAKERS))
+		die("the loaded module is too old for --waits. Upgrade it, and load it again");
+}
+
 static struct rows *prepare_rows(const struct plan *plan)
 {
 	struct rows *rows = allocated(calloc(1, sizeof(*rows)));
 
+	if (plan->options.waits)
+		require_wakers();
 	rows->per_thread = plan->rows.per_thread;
 	rows->unscaled = plan->rows.unscaled;
 	triggers_list_regions(&rows->functions);
@@ -75,6 +87,7 @@ static struct rows *prepare_rows(const struct plan *plan)
 	if (perfgate_session_set_tallies(
 		    session,
 		    (plan->is_stat ? 0 : PERFGATE_TALLIES_RECORDS) |
+			    (plan->options.waits ? PERFGATE_TALLIES_WAKERS : 0) |
 			    (rows->per_thread ? PERFGATE_TALLIES_PER_THREAD : 0),
 		    rows->room))
 		die_of_library_error();

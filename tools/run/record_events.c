@@ -173,10 +173,13 @@ static void add_helpers_for_durations(struct plan *plan, const struct perf_args 
 	fprintf(begin_event(&buffer),
 		"perfgate/event=%u,freq=1,branch_type=no,call-graph=no,name='gate-calls'/u",
 		PERFGATE_PMU_CALLS);
-	for (unsigned int kind = 0; plan->options.waits && kind < PERFGATE_NR_WAITS; kind++)
+	for (unsigned int config = PERFGATE_PMU_WAITS;
+	     plan->options.waits && config <= PERFGATE_PMU_WAKEUPS; config++)
 		fprintf(buffer.out, ",perfgate/event=%u,freq=1,branch_type=no,%sname='%s'/%s",
-			PERFGATE_PMU_WAITS + kind, has_stacks ? "" : "call-graph=fp,",
-			wait_name(kind), plan->user_waits ? "u" : "");
+			config, has_stacks ? "" : "call-graph=fp,",
+			config == PERFGATE_PMU_WAKEUPS ? "gate-wakeups" :
+							 wait_name(config - PERFGATE_PMU_WAITS),
+			plan->user_waits ? "u" : "");
 	end_event(&buffer, &plan->command);
 }
 
