@@ -149,6 +149,7 @@ void pieces_take(const struct sample *sample)
 		return;
 	piece.comm = kept_text(sample->comm);
 	piece.event = kept_text(sample->event);
+	piece.wakers = wakers_kept(&sample->wakers);
 	if (sample_is_call(sample)) {
 		piece.note_number = keep_note(sample->note);
 	} else if (!sample_is_wait(sample)) {

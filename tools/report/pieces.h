@@ -23,6 +23,7 @@ struct piece {
 	const struct frame *function; /* of a sample; otherwise NULL */
 	const char *stack; /* of a block, from wait_stack(); otherwise NULL */
 	uint64_t note_number, wakers_number; /* from 1, or 0 */
+	const struct wakers *wakers; /* of a wait, from wakers_kept() */
 };
 
 /* The record of a call, while a walk is within that call. */

@@ -258,6 +258,7 @@ static void absorb_waits(struct slow_calls *found, struct part *rest)
 			continue;
 		for (int pace = 0; pace < NR_PACES; pace++)
 			rest->ns[pace] += wait->ns[pace];
+		arrfree(wait->holdups);
 		*wait = found->parts[--found->nr_parts];
 	}
 }
@@ -337,7 +338,11 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 
 		found->parts[found->nr_parts++] =
 			(struct part){ item->kind, name, item->file, .certain = false };
+		if (item->kind == PART_BLOCKED || item->kind == PART_PREEMPTED)
+			found->parts[i].holdups =
+				holdups_find(study->wakers, item, threshold, found->calls);
 	}
+	found->holdups = holdups_find(study->wakers, NULL, threshold, found->calls);
 	for (int pace = 0; pace < NR_PACES; pace++)
 		budgets[pace] = (struct budget){
 			.calls = (double)found->calls[pace],
@@ -352,12 +357,15 @@ void slow_calls_find(struct slow_calls *found, const struct study *study, size_t
 	explain_rest(found, budgets, study, left_ns);
 	add_unexplained(found, budgets, study);
 	for (struct part *part = found->parts; part < found->parts + found->nr_parts; part++)
-		part->may_be_preempted =
-			study->wakeups_estimated && part->kind == PART_BLOCKED && part->ns[TYPICAL];
+		part->may_be_preempted = study->wakeups_estimated && !study->wakers &&
+					 part->kind == PART_BLOCKED && part->ns[TYPICAL];
 	judge(found, threshold_bias_ns(study, study->thresholds[threshold]));
 }
 
 void slow_calls_free(struct slow_calls *found)
 {
+	for (size_t i = 0; i < found->nr_parts; i++)
+		arrfree(found->parts[i].holdups);
+	arrfree(found->holdups);
 	free(found->parts);
 }

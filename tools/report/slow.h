@@ -14,6 +14,7 @@ struct part {
 	double doubt_ns; /* what its samples claim beyond the time that the slow calls surely ran */
 	const char *const
 		*inside; /* for suspended time, the path within the region; it ends with NULL */
+	struct holdup *holdups; /* of a wait */
 	bool certain; /* the difference is more than the noise */
 	bool may_be_preempted; /* a block that all calls have, whose difference may be late wakeups */
 };
@@ -34,6 +35,7 @@ struct slow_calls {
 	bool may_have_waited[PERFGATE_NR_WAITS], may_have_run, may_have_left;
 	struct part *parts; /* the inner regions last, and otherwise the largest difference first */
 	size_t nr_parts;
+	struct holdup *holdups; /* of all its waits */
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
 };
 

@@ -8,11 +8,13 @@
 #include "report/waits.h"
 #include "report/warnings.h"
 #include "rows/print.h"
+#include "util/containers.h"
 #include "util/escape.h"
 #include "util/table.h"
 
 /* A difference below this share of the calls' own is not worth a line. */
 #define LEAST_SHARE 0.005
+#define WAKERS_OF_A_CAUSE 3
 #define PATHS_LISTED 3
 
 static void print_time(const char *before, double nanoseconds)
@@ -66,8 +68,7 @@ static char *suspended_text(const char *const *inside)
 	return text;
 }
 
-/* The caller frees it. */
-static char *part_text(const struct slow_calls *found, const struct part *part)
+static char *bare_part_text(const struct slow_calls *found, const struct part *part)
 {
 	const char *doubt = part->may_be_preempted ? ", or woken and waiting for a CPU" : "";
 	char *name, *file, *text;
@@ -89,6 +90,22 @@ static char *part_text(const struct slow_calls *found, const struct part *part)
 				 name, *file ? " (" : "", file, *file ? ")" : "", doubt);
 	free(file);
 	free(name);
+	return text;
+}
+
+/* The caller frees it. */
+static char *part_text(const struct slow_calls *found, const struct part *part)
+{
+	char *waker = holdups_summary(part->holdups, part->ns[SLOW]);
+	char *bare = *waker && part->kind == PART_PREEMPTED ? NULL : bare_part_text(found, part);
+	char *text = formatted("%s%s%s", bare ?: "preempted",
+			       !*waker ? "" :
+			       bare    ? ", " :
+					 ": ",
+			       waker);
+
+	free(bare);
+	free(waker);
 	return text;
 }
 
@@ -164,6 +181,31 @@ static bool print_parts(const struct profile *profile, const struct slow_calls *
 	return any_uncertain;
 }
 
+static void print_holdups(const struct slow_calls *found, size_t top)
+{
+	struct table *table = NULL;
+
+	for_each(holdup, found->holdups) {
+		char *text;
+
+		if (fabs(holdup_difference(holdup)) < LEAST_SHARE * slow_calls_gap(found))
+			continue;
+		if (!top--)
+			break;
+		table = table ?: table_of_parts("who ended the waits, per call");
+		text = holdup_text(holdup);
+		add_time(table, "+", holdup_difference(holdup), " ");
+		add_time(table, "", holdup->ns[SLOW], "");
+		add_time(table, "", holdup->ns[TYPICAL], "");
+		table_cell(table, "%s", text);
+		free(text);
+	}
+	if (table) {
+		putchar('\n');
+		table_print_and_free(table, stdout);
+	}
+}
+
 static void print_worst(const struct slow_calls *found)
 {
 	struct table *table = table_new("  ");
@@ -235,6 +277,7 @@ void print_text_of_slow(const struct profile *profile, const struct slow_calls *
 	} else {
 		bool uncertain = print_parts(profile, found, false, top);
 
+		print_holdups(found, top);
 		if (print_parts(profile, found, true, top) || uncertain)
 			puts("\n ? within the noise of the samples");
 	}
@@ -276,6 +319,8 @@ static json_t *part_json(const struct slow_calls *found, const struct part *part
 		put_member(object, "inside", words_json((char **)part->inside));
 	if (part->kind == PART_UNEXPLAINED)
 		put_member(object, "may_be", candidates_json(found));
+	if (part->holdups)
+		put_member(object, "wakers", holdups_json(part->holdups, WAKERS_OF_A_CAUSE));
 	if (part->may_be_preempted)
 		put_member(object, "may_be", json_pack("[ss]", "blocked", "preempted"));
 	put_member(object, "difference_ns", number_json(rint(part_difference(part))));
@@ -315,6 +360,7 @@ json_t *slow_calls_json(const struct slow_calls *found, size_t top)
 		if (json_array_size(list) < top)
 			put_element(list, part_json(found, &found->parts[i]));
 	}
+	put_member(report, "wakers", holdups_json(found->holdups, top));
 	worst = put_member(report, "worst", json_array());
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS &&
 			   (double)found->worst[i].duration_ns >= fmax(found->threshold_ns, 1);

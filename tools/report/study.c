@@ -247,6 +247,9 @@ static void add_to_items(struct study *study, const struct piece *piece, size_t 
 	study->samples[band] += !!piece->function;
 	study->has_followers |= !own;
 	spend(&cause_of(study, piece)->bands[band], piece, own);
+	if (piece->wakers)
+		waker_sums_add(&study->wakers, piece->wakers, cause_of(study, piece), band,
+			       (double)piece->period);
 	if (level < last)
 		spend(&item_for(study, PART_REGION, piece->path->names[level + 1], none)
 			       ->bands[band],
@@ -271,6 +274,7 @@ void studies_free(void)
 			free(*item);
 		arrfree(studies[i]->items);
 		hmfree(studies[i]->index);
+		waker_sums_free(&studies[i]->wakers);
 		hmfree(studies[i]->levels_in);
 		suspension_free(&studies[i]->suspension);
 		words_free(&studies[i]->paths);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_STUDY_H
 #define TOOLS_REPORT_STUDY_H
 
+#include "report/holdups.h"
 #include "report/profile.h"
 #include "report/suspension.h"
 
@@ -66,6 +67,7 @@ struct study {
 	bool has_followers; /* or several threads at once */
 	struct item **items;
 	size_t nr_items;
+	struct waker_sums *wakers; /* their causes are items */
 	struct known_item *index;
 	struct known_level *levels_in;
 };

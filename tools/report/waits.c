@@ -82,25 +82,27 @@ json_t *wait_stack_json(const char *stack)
 static const struct {
 	const char *name, *text;
 } waker_kinds[PERFGATE_NR_WAKER_KINDS] = {
-	[PERFGATE_WAKER_THREAD] = { "thread", "" },
+	[PERFGATE_WAKER_THREAD] = { "thread", "a thread" },
 	[PERFGATE_WAKER_HIDDEN] = { "hidden", "a task that you may not profile" },
 	[PERFGATE_WAKER_TIMER] = { "timer", "a timer" },
 	[PERFGATE_WAKER_INTERRUPT] = { "interrupt", "an interrupt" },
-	[PERFGATE_WAKER_IDLE] = { "idle", "nothing" },
+	[PERFGATE_WAKER_IDLE] = { "idle", "its CPU stayed idle" },
 };
 
 static void print_waker(FILE *out, const struct waker *waker)
 {
 	bool preempts = waker->flags & PERFGATE_WAKER_PREEMPTS;
 
-	fprintf(out, "%s%s", preempts ? "" : "woken by ", waker_kinds[waker->kind].text);
+	fputs(preempts ? "" : "woken by ", out);
+	if (!*waker->comm)
+		fputs(waker_kinds[waker->kind].text, out);
 	print_escaped(out, waker->comm, "");
 	if (waker->tid)
 		fprintf(out, " (%u)", waker->tid);
 	if (*waker->region)
 		fputs(waker->flags & PERFGATE_WAKER_HAS_LEFT ? " after " : " in ", out);
 	print_escaped(out, waker->region, "");
-	fputs(preempts ? " ran in its place" : "", out);
+	fputs(preempts && waker->kind != PERFGATE_WAKER_IDLE ? " ran in its place" : "", out);
 }
 
 char *wakers_text(const struct waker *chain, size_t count)
@@ -137,7 +139,7 @@ static json_t *waker_json(const struct waker *waker)
 		put_member(object, "pid", count_json(waker->pid));
 		put_member(object, "tid", count_json(waker->tid));
 	}
-	put_member(object, "comm", text_json(waker->comm));
+	put_member(object, "comm", text_json(*waker->comm ? waker->comm : NULL));
 	put_member(object, "region", text_json(*waker->region ? waker->region : NULL));
 	put_member(object, "has_left", json_boolean(waker->flags & PERFGATE_WAKER_HAS_LEFT));
 	put_member(object, "stack", wait_stack_json(waker->stack));
