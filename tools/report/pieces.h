@@ -64,6 +64,10 @@ const char *pieces_first_event(void);
 /* NULL if there are too many. */
 const struct piece_path *pieces_path(const char *const *names, size_t count);
 
+/* For pieces_walk(): all in the file's order, from its end; and what is known of the span around a span. */
+void pieces_read_backwards(void (*take)(const struct piece *piece, void *context), void *context);
+struct perfgate_span_call pieces_span_around(const struct perfgate_span_call *span);
+
 /* Visits all that has been kept, the latest first: so a call comes before what lay in it. It can be repeated. */
 void pieces_walk(void (*visit)(const struct piece *piece, void *context), void *context);
 

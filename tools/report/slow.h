@@ -8,12 +8,14 @@
 struct part {
 	enum part_kind kind;
 	const char *name, *file;
+
+	/* For suspended time, the path within the region. It ends with NULL. */
+	const char *const *inside;
+
 	double ns[NR_PACES]; /* for each call */
 	double own_ns[NR_PACES]; /* of that, from the samples of the calls' own threads */
 	double variance[NR_PACES]; /* from the samples' noise */
 	double doubt_ns; /* what its samples claim beyond the time that the slow calls surely ran */
-	const char *const
-		*inside; /* for suspended time, the path within the region; it ends with NULL */
 	struct holdup *holdups; /* of a wait */
 	bool certain; /* the difference is more than the noise */
 	bool may_be_preempted; /* a block that all calls have, whose difference may be late wakeups */

@@ -151,8 +151,11 @@ void studies_take(const struct sample *sample, const struct stack *stack)
 
 static size_t level_in(struct study *study, const struct piece_path *path)
 {
-	if (!hmfind(study->levels_in, path))
-		hmput(study->levels_in, path, study_level(study, path->names, path->levels));
+	const struct known_level *known = hmfind(study->levels_in, path);
+
+	if (known)
+		return known->value;
+	hmput(study->levels_in, path, study_level(study, path->names, path->levels));
 	return hmget(study->levels_in, path);
 }
 
