@@ -194,6 +194,13 @@ def test_with_no_terminal_intervals_are_printed_and_a_long_wait_is_not_taken_for
     assert result.stderr == "perfgate: metronome was killed by signal 15 (Terminated)\n"
 
 
+@pytest.mark.needs("tmux")
+def test_open_span_with_no_thread_in_it_is_suspended_and_takes_no_cpu(window):
+    window.type("perfgate top -I 200 --sort=suspended spans b0:request s60000")
+    text = window.wait_for(r"request +0 +- +- +0\.0% +0\.0% +(99|100)\.\d%$")
+    assert "waiting  v suspended" in text
+
+
 def test_input_and_exit_status_are_the_programs(host):
     result = host.run("perfgate", "top", "--gate-quiet", "sh", "-c", "cat; exit 7", input="data\n",
                       check=False)
@@ -210,19 +217,31 @@ def test_bad_command_line_is_refused(host, arguments, message):
     assert result.returncode == 125 and message in result.stderr
 
 
+def watch_function(guest, intervals, *target):
+    """Ends top once so many intervals have had the function. Returns those, and the result."""
+    top = guest.spawn("perfgate", "top", "-I", 400, "--function=strike", *target)
+    text = ""
+    while text.count(" strike ") < intervals:
+        line = top.readline()
+        assert line, top.wait()
+        text += line
+    top.kill(signal.SIGTERM)
+    return text, top.wait()
+
+
 @pytest.mark.one_kernel
 def test_function_of_a_running_process_is_watched_and_the_process_runs_on(guest):
     server = guest.spawn("metronome", 20)
     server.readline()
-    result = guest.run("perfgate", "top", "-I", 500, "-n", 5, "--function=strike", "-p", server.pid)
-    assert median(result.stdout, "strike", "calls/s") == pytest.approx(40, rel=0.2)
-    assert result.stderr == f"perfgate: process {server.pid} runs on\n"
+    text, result = watch_function(guest, 5, "-p", server.pid)
+    assert median(text, "strike", "calls/s") == pytest.approx(40, rel=0.2)
+    assert (result.returncode, result.stderr) == (0, f"perfgate: process {server.pid} runs on\n")
     server.kill(signal.SIGUSR1)
     assert server.wait().returncode == -signal.SIGUSR1
 
 
 @pytest.mark.one_kernel
 def test_module_too_tells_how_a_started_program_ended(guest):
-    result = guest.run("perfgate", "top", "-I", 200, "-n", 2, "--function=strike", "metronome", 20)
-    assert "strike" in rows(result.stdout)
+    _, result = watch_function(guest, 1, "metronome", 20)
+    assert result.returncode == -signal.SIGTERM
     assert result.stderr == "perfgate: metronome was killed by signal 15 (Terminated)\n"

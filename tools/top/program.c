@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,20 +20,31 @@
 
 /* In a file that the parent shares with perfgate. */
 struct life {
-	bool is_apart, has_ended;
-	pid_t pid;
+	bool is_apart;
+	atomic_bool has_ended;
+	atomic_int pid;
+	atomic_int early_signal; /* one that came before the program had a pid */
 	int wait_status;
 };
 
-static volatile struct life *life;
+static struct life *life;
 static bool is_attached, is_child;
-static _Atomic int quits;
+static atomic_int quits;
 static pid_t child;
 
 static void map_life(int fd)
 {
 	life = mmap(NULL, sizeof(*life), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	require(life != MAP_FAILED, "share memory with the program's parent");
+}
+
+static void come_to_life(void)
+{
+	if (life->is_apart)
+		setsid();
+	life->pid = getpid();
+	if (life->early_signal)
+		raise(life->early_signal);
 }
 
 int program_be_parent(char **args)
@@ -51,9 +63,7 @@ int program_be_parent(char **args)
 	pid = fork();
 	require(pid >= 0, "start the program");
 	if (!pid) {
-		if (life->is_apart)
-			setsid();
-		life->pid = getpid();
+		come_to_life();
 		sigprocmask(SIG_SETMASK, &inherited, NULL);
 		execvp(args[1], args + 1);
 		status = errno;
@@ -101,13 +111,14 @@ void program_plan(struct plan *plan, bool is_apart)
 
 void program_enter(void)
 {
-	if (life->is_apart)
-		setsid();
-	if (!is_child)
+	if (!is_child) {
+		if (life->is_apart)
+			setsid();
 		return;
+	}
 	/* As under perfgate stat, a program outlives a perfgate that is killed. */
 	prctl(PR_SET_PDEATHSIG, 0);
-	life->pid = getpid();
+	come_to_life();
 }
 
 void program_note_child(pid_t pid)
@@ -121,13 +132,14 @@ void program_signal(int number)
 		kill(life->is_apart ? -life->pid : life->pid, number);
 }
 
-/* perf stat -p ends on SIGINT. One that is about to start a program would only wait for it. */
+/* perf stat -p ends on SIGINT. */
 static void end_with(int number)
 {
-	if (life->pid)
-		program_signal(number);
+	life->early_signal = number;
+	if (is_attached)
+		kill(child, SIGINT);
 	else
-		kill(child, is_attached ? SIGINT : SIGTERM);
+		program_signal(number);
 }
 
 void program_quit(void)

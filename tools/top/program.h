@@ -13,7 +13,7 @@ void program_plan(struct plan *plan, bool is_apart);
 
 /* In the child of perfgate, and in perfgate once that exists. */
 void program_enter(void);
-void program_note_child(pid_t child);
+void program_note_child(pid_t pid);
 
 /* Passes a signal on to a program that perfgate has started. An attached one gets none. */
 void program_signal(int number);

@@ -18,12 +18,13 @@
 #include "top/terminal.h"
 #include "util/util.h"
 
-static struct shared {
+struct shared {
 	bool is_taken;
 	struct termios before, ours;
 	char undo[256];
-} * shared;
+};
 
+static struct shared *shared;
 static FILE *keys;
 
 bool terminal_is_usable(void)

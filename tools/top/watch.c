@@ -18,7 +18,7 @@
 #include "top/screen.h"
 #include "top/terminal.h"
 #include "top/watch.h"
-#include "util/util.h"
+#include "util/containers.h"
 
 /* How often to look for the first region. The first interval starts there, not while perf starts. */
 #define FIRST_LOOK_MS 100
@@ -73,6 +73,15 @@ static void print_interval(void)
 	}
 }
 
+static bool has_regions(const struct rows *rows)
+{
+	for_each(row, rows->outermost) {
+		if (row_is_region(*row))
+			return true;
+	}
+	return false;
+}
+
 static void take_reading(void)
 {
 	struct rows *rows = asked.result->rows;
@@ -84,7 +93,7 @@ static void take_reading(void)
 	if (!before_ms) {
 		if (has_screen())
 			due_ms = MIN(due_ms, read_ms + FIRST_SCREEN_MS);
-		if (!rows->outermost && read_ms < started_ms + FIRST_LOOKS * FIRST_LOOK_MS) {
+		if (!has_regions(rows) && read_ms < started_ms + FIRST_LOOKS * FIRST_LOOK_MS) {
 			due_ms = MIN(due_ms, read_ms + FIRST_LOOK_MS);
 			read_ms = 0;
 		}
