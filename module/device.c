@@ -15,6 +15,7 @@
 #include "gate/trigger.h"
 #include "region/table.h"
 #include "tally/enrol.h"
+#include "tally/open_calls.h"
 #include "tally/rows.h"
 #include "attach/adopt.h"
 #include "attach/group.h"
@@ -39,6 +40,7 @@ union argument {
 	struct perfgate_path path;
 	struct perfgate_row row;
 	struct perfgate_probe probe;
+	struct perfgate_open_calls open_calls;
 };
 
 static int get_info(struct file *file, union argument *arg)
@@ -50,7 +52,7 @@ static int get_info(struct file *file, union argument *arg)
 			    PERFGATE_FEATURE_SAMPLING | PERFGATE_FEATURE_SOURCES |
 			    PERFGATE_FEATURE_NAMES | PERFGATE_FEATURE_TALLIES |
 			    PERFGATE_FEATURE_PAIRS | PERFGATE_FEATURE_EXITS |
-			    PERFGATE_FEATURE_WAKERS |
+			    PERFGATE_FEATURE_WAKERS | PERFGATE_FEATURE_OPEN_CALLS |
 			    (PG_CAN_PROBE_SPINLOCKS ? PERFGATE_FEATURE_LOCK_ACQUIRE : 0),
 		.version = PERFGATE_VERSION,
 		.tasks = pg_pool_in_use(&pg_task_pool),
@@ -231,6 +233,11 @@ static int next_row(struct file *file, union argument *arg)
 	return pg_rows_next(file->private_data, &arg->row);
 }
 
+static int next_open_calls(struct file *file, union argument *arg)
+{
+	return pg_open_calls_next(file->private_data, &arg->open_calls);
+}
+
 #define LOCKED BIT(0) /* runs under the session's mutex */
 #define FILLS BIT(1)
 
@@ -262,6 +269,7 @@ static const struct command commands[] = {
 	COMMAND(GET_PATH, get_path, path, name, FILLS),
 	COMMAND(NEXT_ROW, next_row, row, counters, FILLS),
 	COMMAND(ADD_PROBE, add_probe, probe, name, LOCKED),
+	COMMAND(NEXT_OPEN_CALLS, next_open_calls, open_calls, call, FILLS),
 };
 
 static int run_locked(const struct command *command, struct file *file, union argument *arg)

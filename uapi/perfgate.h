@@ -37,6 +37,7 @@
 #define PERFGATE_FEATURE_EXITS (1ULL << 10) /* PERFGATE_ROLE_EXIT and PERFGATE_ROLE_REENTER */
 #define PERFGATE_FEATURE_SPANS (1ULL << 11) /* marker operations 4 to 7, and notes */
 #define PERFGATE_FEATURE_WAKERS (1ULL << 12) /* PERFGATE_TALLIES_WAKERS and its helper event */
+#define PERFGATE_FEATURE_OPEN_CALLS (1ULL << 13) /* ioctl 16 */
 
 struct perfgate_info {
 	__u32 size;
@@ -630,6 +631,30 @@ struct perfgate_row {
 	struct perfgate_span_sums spans;
 };
 
+struct perfgate_open_call {
+	__aligned_u64 start_ns; /* CLOCK_MONOTONIC */
+	__u32 path;
+	__u32 pad;
+};
+
+/*
+ * PERFGATE_IOC_NEXT_OPEN_CALLS describes the next thread that has been in a call for over age_ns, and moves
+ * the cursor past it; it fails with ENOENT after the last. Start with 0. Spans are no thread's calls.
+ */
+struct perfgate_open_calls {
+	__u32 size;
+	__u32 cursor;
+	__aligned_u64 age_ns;
+	__u32 pid; /* both in the namespace of the session's creator */
+	__u32 tid;
+	__aligned_u64 wait_ns; /* when its present wait began, or 0 */
+	__u32 wait_kind;
+	__u32 wait_path;
+	__u32 count; /* of those calls, the outermost first */
+	__u32 pad;
+	struct perfgate_open_call call[PERFGATE_MAX_LEVELS + 1];
+};
+
 #define PERFGATE_MAX_OPENERS 64
 
 struct perfgate_opener {
@@ -665,6 +690,7 @@ struct perfgate_openers {
 #define PERFGATE_IOC_GET_PATH _IO(PERFGATE_IOC_TYPE, 13) /* struct perfgate_path */
 #define PERFGATE_IOC_NEXT_ROW _IO(PERFGATE_IOC_TYPE, 14) /* struct perfgate_row */
 #define PERFGATE_IOC_ADD_PROBE _IO(PERFGATE_IOC_TYPE, 15) /* struct perfgate_probe */
+#define PERFGATE_IOC_NEXT_OPEN_CALLS _IO(PERFGATE_IOC_TYPE, 16) /* struct perfgate_open_calls */
 
 /*
  * What follows is for the profiled program, and needs no session. docs/marker-abi.md has the steps.

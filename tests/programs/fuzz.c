@@ -202,11 +202,18 @@ static void read_rows(void)
 {
 	__u32 histogram[PERFGATE_BUCKETS];
 	struct perfgate_row row = { .size = sizeof(row), .histogram = (unsigned long)histogram };
+	struct perfgate_open_calls calls = { sizeof(calls), below(4) ? 0 : -below(3),
+					     below(2) << 20 };
 	int session = any_session(), result = 0;
 
 	for (int left = 100; left && !result; left--)
 		result = ioctl(session, PERFGATE_IOC_NEXT_ROW, &row);
 	check(result, PERFGATE_IOC_NEXT_ROW);
+	for (int left = 100; left--;) {
+		result = ioctl(session, PERFGATE_IOC_NEXT_OPEN_CALLS, &calls);
+		left = result ? 0 : left;
+	}
+	check(result, PERFGATE_IOC_NEXT_OPEN_CALLS);
 }
 
 /* Samples with labels, and the helpers that write calls, waits and wakeups, on one task. */
