@@ -30,6 +30,7 @@
 #include "recording/counting.h"
 #include "recording/follow.h"
 #include "recording/memory.h"
+#include "recording/open_calls.h"
 #include "recording/perf_counters.h"
 #include "recording/requests.h"
 #include "recording/stream.h"
@@ -326,6 +327,15 @@ bool supervisor_read_rows(struct rows *rows, readings_merger *merge)
 	are_right = !census.findings.why_no_counts;
 	pthread_mutex_unlock(&lock);
 	return are_right;
+}
+
+void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor *visit)
+{
+	pthread_mutex_lock(&lock);
+	follow_catch_up();
+	if (!sums_are_paused())
+		open_calls_visit(age_ns, visit);
+	pthread_mutex_unlock(&lock);
 }
 
 bool supervisor_stop(void)

@@ -4,6 +4,7 @@
 
 #include "recording/census.h"
 #include "recording/sums.h"
+#include "rows/open_call.h"
 #include "sift/sift.h"
 
 struct supervision {
@@ -34,6 +35,9 @@ size_t supervisor_counters(struct perfgate_counter counters[PERFGATE_MAX_COUNTER
 
 /* Returns false if the counts are not right. */
 bool supervisor_read_rows(struct rows *rows, readings_merger *merge);
+
+/* The calls that are at least so old. The function runs under the lock. */
+void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor *visit);
 
 /* Completes the census. Returns false if the profile lacks something. */
 bool supervisor_stop(void);

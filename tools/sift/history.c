@@ -124,3 +124,67 @@ void history_prune(struct bytes *history, const struct perf_header *header, uint
 	bytes_free(history);
 	*history = kept;
 }
+
+/* What a record sets. A later one with the same key replaces it. */
+struct setting {
+	struct setting_key {
+		uint64_t task, forks, start, size;
+	} key;
+	const char *value; /* the latest record */
+};
+
+struct fork_count {
+	uint32_t key;
+	uint64_t value;
+};
+
+/* Takes all the records in their order. False for one that nothing replaces. */
+static bool find_setting(struct cursor record, struct fork_count **forks, struct setting_key *key)
+{
+	struct perf_event_header head = record_head(record);
+	struct cursor body = record_body(record);
+	bool is_map = head.type == PERF_RECORD_MMAP || head.type == PERF_RECORD_MMAP2;
+	struct subject subject;
+
+	if (!find_subject(record, &subject))
+		return false;
+	if (head.type == PERF_RECORD_FORK) {
+		uint64_t count = hmget(*forks, subject.parent_pid);
+
+		hmput(*forks, subject.parent_pid, count + 1);
+	}
+	*key = (struct setting_key){ subject.tid, .forks = hmget(*forks, subject.pid) };
+	cursor_u64(&body);
+	key->start = is_map ? cursor_u64(&body) : 0;
+	key->size = is_map ? cursor_u64(&body) : 0;
+	return is_map ||
+	       (head.type == PERF_RECORD_COMM && !(head.misc & PERF_RECORD_MISC_COMM_EXEC));
+}
+
+void history_drop_replaced(struct bytes *history, const struct perf_header *header,
+			   uint64_t time_ns)
+{
+	struct cursor all = cursor_of(history->data, history->size), record;
+	struct fork_count *forks = NULL;
+	struct setting *latest = NULL;
+	struct bytes kept = { 0 };
+	struct setting_key key;
+
+	for (struct cursor rest = all; record_next(&rest, &record);) {
+		if (find_setting(record, &forks, &key) &&
+		    layout_time(header, record_body(record)) < time_ns)
+			hmput(latest, key, record.at);
+	}
+	hmfree(forks);
+	for (struct cursor rest = all; record_next(&rest, &record);) {
+		const struct setting *setting =
+			find_setting(record, &forks, &key) ? hmfind(latest, key) : NULL;
+
+		if (!setting || setting->value <= record.at)
+			bytes_add(&kept, record.at, record.end - record.at);
+	}
+	hmfree(forks);
+	hmfree(latest);
+	bytes_free(history);
+	*history = kept;
+}

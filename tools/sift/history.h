@@ -10,4 +10,8 @@ void history_note(struct bytes *history, struct cursor record);
 /* Forgets the tasks that had exited before that time, unless another has inherited from them. */
 void history_prune(struct bytes *history, const struct perf_header *header, uint64_t time_ns);
 
+/* Forgets the maps and names that others had replaced by that time, before any task could inherit them. */
+void history_drop_replaced(struct bytes *history, const struct perf_header *header,
+			   uint64_t time_ns);
+
 #endif

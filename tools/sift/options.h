@@ -12,7 +12,10 @@
 /* The name of the event whose samples lend their stacks to waits. */
 #define SWITCH_EVENT "blocked"
 
+#define CALLS_EVENT "gate-calls"
+
 struct sift_options {
+	const struct sift_sink *sink; /* if not NULL, it gets the records, and no file is written */
 	const char *path; /* "-" for a pipe-mode stream on out_fd */
 	int out_fd;
 	bool labels;

@@ -101,6 +101,10 @@ struct output *output_open(const struct sift_options *options, const struct perf
 
 	output->options = options;
 	output->header = header;
+	if (options->sink) {
+		options->sink->open(options, header);
+		return output;
+	}
 	output->programs = programs_new(options->all_build_ids);
 	begin_file(output);
 	return output;
@@ -216,6 +220,10 @@ static void add_other(struct output *output, struct cursor record)
 
 void output_record(struct output *output, struct cursor record)
 {
+	if (output->options->sink) {
+		output->options->sink->record(record);
+		return;
+	}
 	programs_note_record(output->programs, record);
 	if (switches(output->options))
 		history_note(&output->history, record);
@@ -227,7 +235,9 @@ void output_sample(struct output *output, const struct bytes *record,
 {
 	uint64_t *times = output->file.sample_times, time_ns = sample->facts.time_ns;
 
-	if (!output_takes_more(output))
+	if (output->options->sink)
+		output->options->sink->sample(cursor_of(record->data, record->size), sample);
+	if (output->options->sink || !output_takes_more(output))
 		return;
 	if (!times[0] || time_ns < times[0])
 		times[0] = time_ns;
@@ -283,6 +293,10 @@ void output_pass(struct output *output, uint64_t time_ns)
 	uint64_t interval = output->options->switch_ns;
 	struct output_file *file = &output->file;
 
+	if (output->options->sink) {
+		output->options->sink->pass(time_ns);
+		return;
+	}
 	if (output_takes_more(output) && file->perfs_rounds >= 2 && time_ns >= file->round_ns &&
 	    file->newest_ns > file->round_ns) {
 		add(output, &end, sizeof(end), 0);
@@ -309,6 +323,10 @@ bool output_close(struct output *output)
 	const struct sift_options *options = output->options;
 	bool whole;
 
+	if (options->sink) {
+		free(output);
+		return true;
+	}
 	end_file(output);
 	whole = !output->failed;
 	if (whole && !options->quiet) {

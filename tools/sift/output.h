@@ -5,6 +5,14 @@
 #include "sift/layout.h"
 #include "sift/options.h"
 
+/* Each is given what the function of the same name below is. Its arguments last only for the call. */
+struct sift_sink {
+	void (*open)(const struct sift_options *options, const struct perf_header *header);
+	void (*record)(struct cursor record);
+	void (*sample)(struct cursor record, const struct parsed_sample *sample);
+	void (*pass)(uint64_t time_ns);
+};
+
 /* Both arguments must outlive it. A failure is told once, and what comes after it is ignored. */
 struct output *output_open(const struct sift_options *options, const struct perf_header *header);
 

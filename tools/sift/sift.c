@@ -217,7 +217,7 @@ bool sift_close(struct sift *sift, struct sift_totals *totals)
 	/* A newer perf tells of the same losses once more, for each event, when it ends. */
 	*totals = (struct sift_totals){
 		.kept = sift->kept,
-		.begun = sift->output && output_files(sift->output),
+		.begun = sift->output && (sift->options.sink || output_files(sift->output)),
 		.dropped = sift->dropped,
 		.lost = sift->lost > sift->lost_by_event ? sift->lost : sift->lost_by_event,
 	};
