@@ -101,7 +101,8 @@ static void note_call_graph(struct call_graph *graph, const struct perf_event_at
 {
 	graph->for_samples |= is_first && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 	graph->from_branches |= !!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+	/* A saved stall has dumps for its long waits, whatever its samples have. */
+	if ((attr->sample_type & PERF_SAMPLE_STACK_USER) && (is_first || !graph->for_samples))
 		graph->dump_size = attr->sample_stack_user;
 }
 

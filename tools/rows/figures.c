@@ -187,7 +187,8 @@ static double percentile_of(const struct row *row, double share)
 	return fmin(fmax(bucket_middle(histogram_bucket_at(row->span.histogram, rank)),
 			 (double)bounds->min_ns),
 		    (double)(exact->worst[PERFGATE_WORST_CALLS - 1].duration_ns ?:
-				     bounds->worst[0].duration_ns));
+				     bounds->worst[0].duration_ns		?:
+										  UINT64_MAX));
 }
 
 /* Adds the row's counters, with those of the rows inside, to outer_counters. */

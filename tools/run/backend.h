@@ -2,6 +2,7 @@
 #ifndef TOOLS_RUN_BACKEND_H
 #define TOOLS_RUN_BACKEND_H
 
+#include "rows/open_call.h"
 #include "run/plan.h"
 #include "run/result.h"
 
@@ -21,6 +22,8 @@ struct backend {
 	bool (*take_signal)(const struct plan *plan, int number);
 	/* Takes a reading of the rows, at any time after prepare(), and in any one thread. */
 	void (*read_rows)(struct result *result);
+	/* The same for the open calls that are at least so old. */
+	void (*visit_open_calls)(uint64_t age_ns, open_call_visitor *visit);
 	/* Once the profiler has ended, fills in the statistics. Returns false if a file lacks something. */
 	bool (*collect)(const struct plan *plan, struct result *result);
 	/* After this, the result's notes are gone. */

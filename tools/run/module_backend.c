@@ -8,6 +8,7 @@
 #include "recorder/arena.h"
 #include "run/cgroup_clock.h"
 #include "run/module_backend.h"
+#include "run/open_calls.h"
 #include "run/row_trial.h"
 #include "run/tallies.h"
 #include "trigger/keeper.h"
@@ -109,6 +110,11 @@ static void read_rows(struct result *result)
 	tallies_read(session, result->rows, &known.columns);
 }
 
+static void visit_open_calls(uint64_t age_ns, open_call_visitor *visit)
+{
+	open_calls_of_module(session, age_ns, visit);
+}
+
 static void prepare(struct plan *plan, struct result *result)
 {
 	if (plan->in_cgroups && plan->options.scope == PERFGATE_SCOPE_ALL)
@@ -167,6 +173,7 @@ const struct backend module_backend = {
 	.attach = attach,
 	.enter = enter,
 	.read_rows = read_rows,
+	.visit_open_calls = visit_open_calls,
 	.collect = collect,
 	.close = close_session,
 };

@@ -8,6 +8,7 @@
 
 #include <perfgate.h>
 
+#include "flight/options.h"
 #include "perf/args.h"
 #include "run/options.h"
 #include "trigger/families.h"
@@ -51,6 +52,8 @@ enum option_id {
 	PER_CALL,
 	DURATIONS,
 	WAITS,
+	SAVE_SLOWER_THAN,
+	MAX_SAVES,
 	NO_LABELS,
 	REGION,
 	FROM_MAIN,
@@ -104,6 +107,9 @@ static const struct gate_option {
 	[PER_CALL] = { "--per-call", NULL, STAT, "with --by-region, divide by the calls" },
 	[DURATIONS] = { "--durations", NULL, RECORD, "--by-region, and time each call" },
 	[WAITS] = { "--waits", NULL, RECORD, "--durations, and where threads blocked" },
+	[SAVE_SLOWER_THAN] = { "--save-slower-than", "TIME", RECORD,
+			       "save a profile only when a call is that slow" },
+	[MAX_SAVES] = { "--max-saves", "N", RECORD, "save at most so many of those (default: 20)" },
 	[NO_LABELS] = { "--no-labels", NULL, RECORD, "do not label or time regions by default" },
 	[REGION] = { "--region", "NAME", ALL, "measure only inside that region" },
 	[FROM_MAIN] = { "--from-main", NULL, ALL, "measure from main() to the exit" },
@@ -242,6 +248,12 @@ static void apply(struct gate_options *options, const struct gate_option *option
 		break;
 	case WAITS:
 		options->waits = true;
+		break;
+	case SAVE_SLOWER_THAN:
+		options->save_ns = flight_parse_threshold(value);
+		break;
+	case MAX_SAVES:
+		options->max_saves = flight_parse_saves(value);
 		break;
 	case NO_LABELS:
 		options->no_labels = true;
@@ -432,6 +444,7 @@ char **options_parse(struct gate_options *options, char **args)
 			return NULL;
 		apply(options, option, value_of(option, args));
 	}
+	options->waits |= options->save_ns;
 	options->durations |= options->waits;
 	options->by_region |= options->durations;
 	options->triggers.by_region = options->by_region;

@@ -43,6 +43,8 @@ struct gate_options {
 	bool per_call;
 	bool durations;
 	bool waits;
+	uint64_t save_ns; /* --save-slower-than, or 0 */
+	unsigned int max_saves;
 	bool descendants;
 	bool any_process;
 	bool require_region;

@@ -36,9 +36,9 @@ void perf_maps_note_old(const struct plan *plan)
 {
 	glob_t paths;
 
-	if (!is_wanted(plan))
+	if (!is_wanted(plan) && !plan->sink)
 		return;
-	if (stat(plan->output, &old_profile))
+	if (!plan->output || stat(plan->output, &old_profile))
 		old_profile = (struct stat){ 0 };
 	if (glob(PREFIX "[0-9]*.map", GLOB_NOSORT, NULL, &paths))
 		return;
@@ -144,6 +144,13 @@ static enum maps_outcome store(const struct plan *plan)
 	say("cannot add the perf maps to '%s': %s. Its reports will need those in /tmp",
 	    plan->output, strerror(errno));
 	return MAPS_LOST;
+}
+
+enum maps_outcome perf_maps_add(const struct plan *plan, const char *path)
+{
+	return plan->runtime.name ?
+		       store(&(struct plan){ .runtime = plan->runtime, .output = path }) :
+		       MAPS_KEPT;
 }
 
 enum maps_outcome perf_maps_keep(const struct plan *plan)

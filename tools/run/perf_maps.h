@@ -16,4 +16,7 @@ enum maps_outcome {
 /* Adds the maps of the profile's processes to its end, before any other trailer. */
 enum maps_outcome perf_maps_keep(const struct plan *plan);
 
+/* The same for one of several files, while the run goes on. */
+enum maps_outcome perf_maps_add(const struct plan *plan, const char *path);
+
 #endif

@@ -61,6 +61,7 @@ struct plan {
 	bool user_waits; /* the stacks of waits cannot have their part in the kernel */
 	const char *output; /* the file that the user has perf replace, or NULL */
 	const char *profile; /* the one file of record --by-region, or NULL */
+	const struct sift_sink *sink; /* takes the place of both with --save-slower-than */
 	struct row_plan rows;
 	struct runtime_plan runtime;
 	struct words selection; /* the options with which perf stat was told its events */

@@ -253,7 +253,7 @@ static const char *find_output(const struct plan *plan, const struct perf_args *
 {
 	struct stat status;
 
-	if (plan->opens_no_events)
+	if (plan->opens_no_events || plan->sink)
 		return NULL;
 	if (perf_args_find(scan, "output") || words_have(&plan->command, OUR_OUTPUT) ||
 	    fstat(STDOUT_FILENO, &status) || !S_ISFIFO(status.st_mode))

@@ -216,7 +216,7 @@ static bool print_at_end(const struct plan *plan, const struct rows *rows)
 /* A perf that failed before it began has not written the file, which may then be an older one. */
 static bool store(const struct plan *plan, const struct result *result)
 {
-	if (!result->stats.filtered_events || !result->rows->paths ||
+	if (plan->sink || !result->stats.filtered_events || !result->rows->paths ||
 	    rows_store(result->rows, plan->options.waits, plan->rows.path))
 		return true;
 	say("cannot add the durations to '%s': %s. It has the samples alone", plan->rows.path,

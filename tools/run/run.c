@@ -17,6 +17,7 @@
 #include "run/row_output.h"
 #include "run/run.h"
 #include "run/runtimes.h"
+#include "run/saving.h"
 #include "run/stats.h"
 #include "run/summary.h"
 #include "run/targets.h"
@@ -73,6 +74,7 @@ static void plan_recording(struct plan *plan, char **args)
 	workload_close(&workload);
 	choose_backend(plan, defaults.prefers_userspace);
 	defaults_apply(&defaults, plan, &scan);
+	saving_plan(plan, &scan);
 	words_add_until(&plan->args, args, NULL);
 	plan_record(plan, plan->args.list ?: args);
 }
@@ -220,7 +222,7 @@ int run_profiler(struct profiler profiler, char **args)
 		return STATUS_WANTS_HELP;
 	}
 	make_plan(&plan, profiler.tool, args);
-	backend = plan.in_userspace ? &userspace_backend : &module_backend;
+	backend = saving_wrap(&plan, plan.in_userspace ? &userspace_backend : &module_backend);
 
 	if (!plan.opens_no_events)
 		targets_require(&plan.target);

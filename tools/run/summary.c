@@ -63,7 +63,7 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	/* A profiler that `run` was given may be CPU-wide too. */
 	if (plan->cpu_wide || !plan->is_perf)
 		print_openers(&result->openers);
-	if (plan->options.by_region && !plan->is_stat)
+	if (plan->options.by_region && !plan->is_stat && !plan->sink)
 		fputs("; see them with: perfgate report", stderr);
 	else if (met_names && !plan->options.by_region && !plan->options.no_labels)
 		fprintf(stderr,
@@ -102,8 +102,8 @@ static void add_openers(json_t *report, const struct perfgate_openers *openers)
 	put_member(report, "more_openers", json_boolean(openers->more));
 }
 
-static json_t *summary_json(const struct plan *plan, const struct result *result,
-			    const struct warning *warnings)
+json_t *summary_json(const struct plan *plan, const struct result *result,
+		     const struct warning *warnings)
 {
 	json_t *report = json_object();
 

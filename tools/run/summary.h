@@ -7,6 +7,8 @@
 #include "run/warnings.h"
 
 void summary_print_line(const struct plan *plan, const struct result *result);
+json_t *summary_json(const struct plan *plan, const struct result *result,
+		     const struct warning *warnings);
 void summary_print_json(FILE *file, const struct plan *plan, const struct result *result,
 			const struct warning *warnings);
 

@@ -88,7 +88,8 @@ static struct rules rules_of(const struct plan *plan)
 /* With no -o, perf would write to a standard output that is a pipe. */
 static void prepare_profile(struct plan *plan)
 {
-	profile = (struct sift_options){ .path = plan->output ?: "-",
+	profile = (struct sift_options){ .sink = plan->sink,
+					 .path = plan->output ?: "-",
 					 .out_fd = STDOUT_FILENO,
 					 .labels = plan->options.by_region,
 					 .timed = plan->options.durations,
@@ -228,6 +229,7 @@ const struct backend userspace_backend = {
 	.enter = enter,
 	.take_signal = take_signal,
 	.read_rows = read_rows,
+	.visit_open_calls = supervisor_visit_open_calls,
 	.collect = collect,
 	.close = close_backend,
 };

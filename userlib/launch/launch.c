@@ -71,6 +71,9 @@ static void report(int socket, struct launch *launch, int listener)
 				  .msg_controllen = listener < 0 ? 0 : sizeof(attached) };
 	char byte;
 
+	/* With the module, it only gives the program its own descriptors back. */
+	if (socket < 0)
+		return;
 	attached.words[CMSG_LEN(0) / sizeof(int)] = listener;
 	if (short_syscall(__NR_sendmsg, socket, (long)&message, MSG_NOSIGNAL, 0) < 0 ||
 	    short_syscall(__NR_read, socket, (long)&byte, 1, 0) != 1)
