@@ -9,6 +9,8 @@
 
 #include "cmd/commands.h"
 #include "diff/trackers.h"
+#include "report/call_output.h"
+#include "report/choice.h"
 #include "report/formats.h"
 #include "report/header.h"
 #include "report/input.h"
@@ -26,6 +28,7 @@
 #define PLAIN_TOP 20 /* a profile with no regions has only one list */
 #define SLOW_TOP 10
 #define MOST_TOP 1000000
+#define CALL_STEPS 10000
 
 #define FORMAT_NAMES "text|json|html|folded|firefox|pprof|perf|github-benchmark|bencher|bencher-v0"
 
@@ -56,13 +59,16 @@ static const struct format {
 	void (*print_json)(json_t *report, const char *path);
 	void (*print_slow)(const struct profile *profile, const struct slow_calls *found,
 			   size_t top);
+	void (*print_call)(const struct one_call *call, size_t top);
 	void (*print_runs)(const struct side *runs);
 	void (*conclude)(struct profile *profile); /* after the last sample */
 } formats[] = {
 	{ "text", .prepare = prepare_text, studies_take, print_text_report,
-	  .print_slow = print_text_of_slow, .conclude = tails_find, .has_threads = true },
+	  .print_slow = print_text_of_slow, .print_call = print_text_of_call,
+	  .conclude = tails_find, .has_threads = true },
 	{ "json", ".json", .prepare = tails_begin, studies_take, print_json_report,
-	  .print_slow = print_json_of_slow, .conclude = tails_find, .has_threads = true },
+	  .print_slow = print_json_of_slow, .print_call = print_json_of_call,
+	  .conclude = tails_find, .has_threads = true },
 	{ "html", ".html", true, true, .prepare = prepare_html, studies_take, print_page,
 	  .print_json = print_page_of_json },
 	{ "folded", ".folded", true, .print = print_folded_report },
@@ -82,6 +88,7 @@ struct request {
 	bool force;
 	size_t top;
 	double slow_share, slow_ns; /* which calls are the slow ones */
+	uint64_t rank; /* of the one call that is wanted, or 0 */
 };
 
 static const struct format *find_format(const char *name)
@@ -124,6 +131,16 @@ static size_t parse_top(const char *text)
 	if (end == text || *end || top > MOST_TOP)
 		die("--top cannot be '%s'. Use a number from 0 to %d", text, MOST_TOP);
 	return top;
+}
+
+static uint64_t parse_rank(const char *text)
+{
+	uint64_t rank = strtoull(text, NULL, 10);
+
+	if (!rank || strspn(text, "0123456789") < strlen(text))
+		die("--call cannot be '%s'. Use a call's rank, as in --call=1 for the slowest",
+		    escaped(text, ""));
+	return rank;
 }
 
 static double parse_share(const char *text)
@@ -184,6 +201,7 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 		{ "top", required_argument, NULL, 't' },
 		{ "slowest", optional_argument, NULL, 's' },
 		{ "slower-than", required_argument, NULL, 'S' },
+		{ "call", required_argument, NULL, 'c' },
 		{ "lines", no_argument, NULL, 'l' },
 		{ "per-thread", no_argument, NULL, 'T' },
 		{ "no-inline", no_argument, NULL, 'n' },
@@ -214,6 +232,8 @@ static bool parse(struct request *request, struct profile *profile, char **argv)
 			request->slow_share = take_share(argv);
 		else if (option == 'S')
 			request->slow_ns = parse_duration(optarg);
+		else if (option == 'c')
+			request->rank = parse_rank(optarg);
 		else if (option == 'l')
 			profile->with_lines = true;
 		else if (option == 'T')
@@ -291,11 +311,91 @@ static size_t asked_threshold(const struct study *study, const struct request *r
 /* Waits count whichever event was chosen. */
 static const char *slow_event;
 
+static bool has_slow_event(const struct sample *sample)
+{
+	return !slow_event || sample_is_call(sample) || sample_is_wait(sample) ||
+	       equal(slow_event, sample->event);
+}
+
 static void take_for_slow(const struct sample *sample, const struct stack *stack)
 {
-	if (!slow_event || sample_is_call(sample) || sample_is_wait(sample) ||
-	    equal(slow_event, sample->event))
+	if (has_slow_event(sample))
 		studies_take(sample, stack);
+}
+
+/* The flight recorder says which call it saved the file for. The caller frees the choice. */
+static char *usual_choice(const struct profile *profile)
+{
+	json_t *path = json_object_get(json_object_get(profile->run, "saved"), "path");
+	const char *names[PERFGATE_MAX_LEVELS] = { UNNAMED_REGION };
+	size_t count = 0;
+
+	if (!json_is_array(path))
+		return require_one_outermost(profile->rows);
+	for (; count < PERFGATE_MAX_LEVELS && json_is_string(json_array_get(path, count)); count++)
+		names[count] = json_string_value(json_array_get(path, count));
+	return choice_of_path(names, count ?: 1);
+}
+
+static struct study *begin_study(struct profile *profile, const char *options)
+{
+	struct selection *selection = &profile->selection;
+
+	if (selection->regions.count > 1)
+		die("%s the calls of one region. Give --region once", options);
+	profile_open(profile);
+	if (!profile->rows)
+		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --durations, or --waits");
+	if (!selection->regions.count) {
+		char *choice = usual_choice(profile);
+
+		words_add(&selection->regions, choice);
+		free(choice);
+	}
+	require_region(profile, selection->regions.list[0]);
+	return study_of_choice(profile, selection->regions.list[0]);
+}
+
+/* A waker's regions and waits lie outside the chosen region. */
+static void take_for_call(const struct sample *sample, const struct stack *stack)
+{
+	(void)stack;
+	if (has_slow_event(sample))
+		pieces_take(sample);
+}
+
+static void report_one_call(struct profile *profile, const struct request *request)
+{
+	const struct study *study = begin_study(profile, "--call ranks");
+	struct ranked_call unknown = { .rank = request->rank, .last_rank = request->rank };
+	struct selection selection = profile->selection;
+	const struct call_set *set;
+	struct one_call *call;
+
+	slow_event = selection.event;
+	profile->selection = (struct selection){ 0 };
+	profile_read(profile, false, take_for_call);
+	profile->selection = selection;
+	if (slow_event)
+		require_event(&profile->events, slow_event);
+	studies_fill_buckets();
+	set = calls_of_study(profile, study, request->rank);
+	calls_rank();
+	if (!set->ranking->calls)
+		die("no call of '%s' began and ended during the run. Name a region inside it, or to save a call that hangs, record with --save-slower-than",
+		    escaped(study->region, ""));
+	if (request->rank > set->ranking->calls)
+		die("'%s' has only %llu finished call%s. Give --call no more than that",
+		    escaped(study->region, ""), (unsigned long long)set->ranking->calls,
+		    plural(set->ranking->calls));
+	call = calls_open(set, ranking_find(set->ranking, request->rank) ?: &unknown, CALL_STEPS);
+	calls_fill();
+	output_begin(request->output);
+	request->format->print_call(call, request->top == SIZE_MAX ? SLOW_TOP : request->top);
+	output_finish(request->output);
+	say_warnings(profile);
+	calls_free();
+	studies_free();
 }
 
 static void report_slow_calls(struct profile *profile, const struct request *request)
@@ -307,19 +407,7 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 
 	if (request->slow_share && request->slow_ns)
 		die("--slowest and --slower-than each choose the slow calls. Give one of them");
-	if (selection->regions.count > 1)
-		die("--slowest and --slower-than compare the calls of one region. Give --region once");
-	profile_open(profile);
-	if (!profile->rows)
-		die("the file has no durations, so no call is known to be slow. Record with: perfgate record --durations, or --waits");
-	if (!selection->regions.count) {
-		char *choice = require_one_outermost(profile->rows);
-
-		words_add(&selection->regions, choice);
-		free(choice);
-	}
-	require_region(profile, selection->regions.list[0]);
-	study = study_of_choice(profile, selection->regions.list[0]);
+	study = begin_study(profile, "--slowest and --slower-than compare");
 	asked = asked_threshold(study, request);
 	slow_event = selection->event;
 	selection->event = NULL;
@@ -375,12 +463,23 @@ static void check_perf_export(const struct profile *profile, const struct reques
 		    escaped(profile->path, ""));
 }
 
+static void check_one_call(const struct profile *profile, const struct request *request)
+{
+	if (request->slow_share || request->slow_ns || profile->with_lines || profile->per_thread)
+		die("--call opens one call, and --slowest, --slower-than, --lines and --per-thread add up many. Leave them out");
+	if (!request->format->print_call)
+		die("--call has no %s form. Use --format=text or json; on the page of --format=html, click the call",
+		    request->format->name);
+}
+
 static void make_report(struct profile *profile, const struct request *request)
 {
 	const struct format *format = request->format;
 	bool slow = request->slow_share || request->slow_ns;
 	json_t *json = NULL;
 
+	if (request->rank)
+		check_one_call(profile, request);
 	if (slow && !format->print_slow)
 		die("--slowest and --slower-than have no %s form. Use --format=text or json, or perf for their samples; the page of --format=html lets you pick the threshold",
 		    format->name);
@@ -402,6 +501,8 @@ static void make_report(struct profile *profile, const struct request *request)
 		report_runs(profile, request);
 	else if (json)
 		report_json(json, profile->path, request);
+	else if (request->rank)
+		report_one_call(profile, request);
 	else if (slow)
 		report_slow_calls(profile, request);
 	else
@@ -431,6 +532,7 @@ const struct command command_report = {
 		"    perfgate report\n"
 		"    perfgate report --lines --region parse     the hot source lines\n"
 		"    perfgate report --slowest                  why the slowest calls were slow\n"
+		"    perfgate report --call=1                   the slowest call, step by step\n"
 		"    perfgate report -o report.html             a page with flame graphs\n"
 		"    perfgate report --slowest -o slow.data     their samples, for perf annotate\n"
 		"\n"
@@ -440,6 +542,7 @@ const struct command command_report = {
 		"  --per-thread         each thread's regions and functions\n"
 		"  --slowest[=N%]       compare the slowest calls (default: 1%) with the rest\n"
 		"  --slower-than=TIME   the same for the calls that took, say, 10ms or more\n"
+		"  --call=N             open the Nth slowest call, beside a typical one\n"
 		"  --top N              how long the lists are\n"
 		"  -e, --event NAME     only this event\n"
 		"  -i, --input FILE     the same as FILE\n"

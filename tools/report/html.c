@@ -12,10 +12,12 @@
 #include "report/notice.h"
 #include "report/overview.h"
 #include "report/page.h"
+#include "report/page_calls.h"
 #include "report/slow_threshold.h"
 #include "util/util.h"
 
 #define FLAME_BYTES (3 << 20)
+#define CALL_BYTES (1 << 20)
 #define MOST_STUDIES 48
 #define CAUSES 8
 #define DATA_MARK "@DATA@"
@@ -91,16 +93,19 @@ static json_t *study_json(const struct study *study)
 	return object;
 }
 
-static json_t *studies_json(void)
+static json_t *studies_json(const struct profile *profile)
 {
-	json_t *all = json_array();
+	json_t *all = json_array(), *calls;
 
 	studies_fill_buckets();
 	for (size_t i = 0; i < nr_studies; i++)
 		set_thresholds(studies[i]);
 	studies_fill_items();
+	calls = page_calls_json(profile, studies, nr_studies, CALL_BYTES);
 	for (size_t i = 0; i < nr_studies; i++)
-		put_element(all, study_json(studies[i]));
+		put_member(put_element(all, study_json(studies[i])), "calls",
+			   json_incref(json_array_get(calls, i)));
+	json_decref(calls);
 	studies_free();
 	return all;
 }
@@ -190,7 +195,7 @@ void print_page(const struct profile *profile, size_t top)
 	put_member(data, "notice", text_json(profile_notice(profile)));
 	put_member(data, "unsampled", unsampled_events_json(profile));
 	put_member(data, "flames", flames_json(&profile->stacks, FLAME_BYTES));
-	put_member(data, "slow", studies_json());
+	put_member(data, "slow", studies_json(profile));
 	end_data(script, data, profile->path);
 }
 

@@ -88,6 +88,7 @@ function commonColumns(percentiles) {
       (row) => overheadMark(row, "total") || marksOfTotal(row.time_ns)),
     sumColumn("self", (row) => row.time_ns && row.time_ns.self, timeText, (row) => overheadMark(row, "self")),
     ...percentiles.map(percentileColumn),
+    sumColumn("suspended", (row) => member(row.wait_ns, "suspended"), timeText),
     isWait(place.event)
       ? sumColumn(place.event, (row) => member(row.wait_ns, place.event), timeText,
         (row) => overheadMark(row, place.event))

@@ -5,7 +5,7 @@
 /**
  * @typedef {{total: number?, self: number?, overhead?: number, running_percent?: number,
  *   spread_percent?: number, min?: number, p50?: number, p90?: number, p99?: number,
- *   max?: number}} Figure
+ *   max?: number, running?: number}} Figure
  * @typedef {{name: string, file: string, samples: number, period: number}} SampledFunction
  * @typedef {{source: string?, line: number?, function: string, inlined_in?: string, file: string,
  *   samples: number, period: number}} SourceLine
@@ -25,18 +25,27 @@
  *   labelled?: boolean, outside_share?: number, stack_advice?: string,
  *   warnings: {id: string, message: string}[]}} Summary
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], difference_ns: number,
- *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[]}} Cause
+ *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[], inside?: string[]}} Cause
  * @typedef {{calls: number, mean_ns: number, samples: number}} Pace
  * @typedef {{threshold_ns: number, event: string?, slow: Pace, typical: Pace, unfinished: number,
  *   too_few_samples: boolean, has_followers: boolean, causes: Cause[], inner_regions: Cause[],
  *   worst: Call[]}} Study
+ * @typedef {{kind: string, name?: string, file?: string, stack?: string[], may_be?: string[], inside: string[],
+ *   wakers_text?: string, meanwhile?: string, ns: number, typical_ns: number}} CallCause
+ * @typedef {{kind: string, tid: number, at_ns: number, duration_ns: number, inside: string[], name?: string,
+ *   stack?: string[], of_waker?: boolean, samples?: number, typical_ns?: number, suspended_ns?: number, note?: string,
+ *   wakers_text?: string}} Step
+ * @typedef {Call & {path: string[], rank: number, last_rank: number, calls: number, recorded: boolean,
+ *   open: boolean, samples: number, suspended_ns?: number, note?: string, cause: CallCause?,
+ *   typical: {calls: number, mean_ns: number}?, causes: CallCause[], steps: Step[], steps_left_out: number,
+ *   threads: {tid: number, comm: string, role: string}[]}} OneCall
  * @typedef {{row: Row, outer?: Region, inner: Region[], level: number, number: number}} Region
  */
 
 /**
  * @type {{file: string, report: Summary, top?: number, notice?: string?, outside?: string?,
  *   unsampled?: string[],
- *   slow?: {path: string[], raised: boolean, thresholds: Study[]}[],
+ *   slow?: {path: string[], raised: boolean, thresholds: Study[], calls: OneCall[]}[],
  *   flames?: {frames: [string, string, number, number][], events: Record<string, number[]>}}}
  */
 const data = JSON.parse(byId("data").textContent || "");

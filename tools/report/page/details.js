@@ -6,7 +6,7 @@ const MOST_BARS = 60;
 const LEAST_BARS = 24;
 const BUCKETS_IN_A_DOUBLING = 32;
 const FUNCTIONS_OF_A_WAIT = 4;
-const WAIT_COLOURS = ["running", "blocked", "preempted"];
+const WAIT_COLOURS = ["running", "blocked", "preempted", "suspended"];
 
 /**
  * The inverse of PERFGATE_BUCKET_START_NS.
@@ -59,25 +59,41 @@ function durationsOf(row, threshold) {
   const bars = makeBars(row.histogram, threshold);
   const most = Math.max(...bars.map((bar) => bar.calls));
   const range = (/** @type {typeof bars[0]} */ bar) => `${timeText(bar.from)} to ${timeText(bar.below)}`;
-  const drawn = bars.map((bar) => make("div", {
-    class: threshold && bar.from >= threshold ? "slow" : "",
-    style: `height: ${100 * Math.log1p(bar.calls) / Math.log1p(most)}%`,
-    title: `${range(bar)}: ${counted(bar.calls, "call")}`,
-  }));
+  const drawn = bars.map((bar) => {
+    const within = callsOf(row).filter(({ duration_ns }) => duration_ns >= bar.from && duration_ns < bar.below);
+    const title = `${range(bar)}: ${counted(bar.calls, "call")}`;
+    const column = make("span", {
+      class: threshold && bar.from >= threshold ? "slow" : "",
+      style: `height: ${100 * Math.log1p(bar.calls) / Math.log1p(most)}%`,
+    });
+    if (within.length) return callButton(within, { title, "aria-label": title }, column);
+    return make("div", { title: bar.calls && callsOf(row).length ? `${title}, none on this page` : title }, column);
+  });
+  const histogram = make("div", { class: "histogram", role: "group", "aria-label": "Calls by duration" }, ...drawn);
+  walkWithArrows(histogram, [drawn.filter((bar) => bar.matches("button"))]);
   const ticks = [0, 1, 2, 3, 4].map((quarter) => {
     const at = bars.length * quarter / 4;
     const bar = bars[Math.min(Math.floor(at), bars.length - 1)];
     return make("span", {}, timeText(bar.from + (bar.below - bar.from) * (at - bars.indexOf(bar))));
   });
   return [
-    make("div", { class: "histogram", role: "img", "aria-label": "Calls by duration" }, ...drawn),
+    histogram,
     make("div", { class: "axis" }, ...ticks),
     hint(`Both scales are logarithmic. The tallest bar has ${counted(most, "call")}`,
       (report.runs || 1) > 1 ? ", of all runs." : ".",
-      threshold ? " Slow calls are orange." : ""),
+      threshold ? " Slow calls are orange." : "",
+      callsOf(row).length ? " Click a bar to open one of its calls." : ""),
     make("details", {}, make("summary", { class: "hint" }, "As a table"), smallTable(["calls", "duration"],
       bars.filter((bar) => bar.calls).map((bar) => [countText(bar.calls), range(bar)]))),
   ];
+}
+
+const kernelFunctions = new Set(
+  (data.flames ? data.flames.frames : []).filter((frame) => KINDS[frame[2]] === "kernel").map(([name]) => name));
+
+/** @param {string[]} stack */
+function tellingFunctions(stack) {
+  return stack.filter((name) => name !== "[unknown]" && !kernelFunctions.has(name)).slice(0, FUNCTIONS_OF_A_WAIT);
 }
 
 /**
@@ -86,10 +102,7 @@ function durationsOf(row, threshold) {
  * @param {string[]} stack
  */
 function waitStack(kind, stack) {
-  const frames = data.flames ? data.flames.frames : [];
-  const inProgram = (/** @type {string} */ name) => name !== "[unknown]" &&
-    !frames.some((frame) => frame[0] === name && KINDS[frame[2]] === "kernel");
-  const telling = stack.filter(inProgram).slice(0, FUNCTIONS_OF_A_WAIT);
+  const telling = tellingFunctions(stack);
   return make("details", {},
     make("summary", {}, `${kind} in `, nameOf((telling.length ? telling : stack.slice(0, 1)).join(" < "))),
     ...stack.map((name) => make("p", {}, nameOf(name))));
@@ -100,7 +113,8 @@ function waitsOf(row) {
   const total = row.time_ns && row.time_ns.total;
   if (!total || !row.wait_ns || perCall(row, total) === null) return [];
   const waits = Object.entries(row.wait_ns).map(([kind, ns]) => ({ kind, ns: ns || 0 }));
-  const parts = [{ kind: "running", ns: Math.max(waits.reduce((rest, { ns }) => rest - ns, total), 0) }, ...waits];
+  const { running = Math.max(waits.reduce((rest, { ns }) => rest - ns, total), 0) } = row.time_ns || {};
+  const parts = [{ kind: "running", ns: running }, ...waits];
   const colour = (/** @type {string} */ kind) => WAIT_COLOURS.includes(kind) ? kind : "other-wait";
   const legend = make("p", { class: "legend" }, ...parts.map(({ kind, ns }) => make("span", {},
     make("span", { class: `dot ${colour(kind)}` }), `${visible(kind)} ${timeText(perCall(row, ns) || 0)}`,
@@ -110,6 +124,7 @@ function waitsOf(row) {
       ...parts.map(({ kind, ns }) => make("div", { class: colour(kind), style: `width: ${100 * ns / total}%` }))),
     legend,
     hint(place.perCall ? "Times are per call, and shares" : "Shares", " are of the region's elapsed time. ",
+      parts.reduce((sum, { ns }) => sum + ns, 0) > 1.01 * total ? "Several threads were in it at once. " : "",
       marksLegend(legend)),
   ];
   if (!row.waits) {

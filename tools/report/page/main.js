@@ -54,6 +54,14 @@ function drawDurations() {
   fillCard("slow", slowCallsOf(row));
 }
 
+function drawCall() {
+  const row = chosenRegion().row;
+  const call = chosenCall(row);
+  fillCard("call", call ? callOf(row, call) : []);
+  byId("slower").setAttribute("aria-disabled", String(!callBeside(row, -1)));
+  byId("quicker").setAttribute("aria-disabled", String(!callBeside(row, 1)));
+}
+
 function drawWork() {
   const row = chosenRegion().row;
   drawTiles();
@@ -80,6 +88,8 @@ function draw() {
   drawIfChanged(drawWork, place.region, place.event, place.perCall);
   drawIfChanged(drawThresholds, place.region);
   drawIfChanged(drawDurations, place.region, place.slow);
+  drawIfChanged(drawCall, place.region, place.call);
+  markChosenCall(chosenRegion().row);
   if (!byId("flame-card").hidden) showFlame();
 }
 
@@ -114,6 +124,9 @@ function setUpControls() {
   }
   for (const id of TEXT_FIELDS) input(id).oninput = () => adjust({ [id]: input(id).value });
   byId("fold-all").onclick = () => go({ folded: !place.folded, except: "" });
+  for (const [id, step] of Object.entries({ slower: -1, quicker: 1 })) {
+    byId(id).onclick = () => go({ call: (callBeside(chosenRegion().row, step) || { rank: place.call }).rank });
+  }
   window.onpopstate = followAddress;
   window.onblur = saveAddress;
   window.onresize = draw;

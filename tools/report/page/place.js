@@ -23,6 +23,8 @@ const FIRST_PLACE = {
   search: "",
   /** The share of the calls that are slow. */
   slow: 0.01,
+  /** The rank of the call that is shown, as --call takes it. */
+  call: 1,
 };
 
 /** @typedef {typeof FIRST_PLACE} Place */
@@ -64,6 +66,7 @@ function readAddress() {
     FIRST_PLACE.region;
   if (!eventNames.includes(place.event)) place.event = FIRST_PLACE.event;
   if (!(place.slow > 0)) place.slow = FIRST_PLACE.slow;
+  if (!(place.call >= 1)) place.call = FIRST_PLACE.call;
 }
 
 function saveAddress() {

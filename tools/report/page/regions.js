@@ -41,7 +41,8 @@ function regionsAround(region) {
  * @returns {Partial<Place>}
  */
 function choosing(region) {
-  return { region, zoom: "", except: exceptionsWith(regionsAround(region), true) };
+  return { region, zoom: "", call: region === place.region ? place.call : 1,
+    except: exceptionsWith(regionsAround(region), true) };
 }
 
 /** Those whose names have every word of the filter. */

@@ -39,7 +39,7 @@ function listThresholds(row) {
 }
 
 /**
- * @param {Cause} cause
+ * @param {Cause | CallCause} cause
  * @returns {Content | Content[]}
  */
 function causeName(cause) {
@@ -50,7 +50,14 @@ function causeName(cause) {
   if (cause.name !== undefined) return functionName(cause.name, cause.file);
   if (cause.kind === "blocked") return [`blocked${doubt}`, ...advice("to see where")];
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
+  if (cause.inside && cause.inside.length && cause.kind === "suspended") {
+    return ["suspended in ", nameOf(cause.inside.join(" \u203a "))];
+  }
+  if (cause.kind === "suspended") return "suspended: no thread was in the call, as at an await or in a queue";
   const candidates = cause.may_be || [];
+  if (candidates.includes("elsewhere")) {
+    return `in spans or jobs of other paths, which the thread entered${candidates.length > 1 ? ", or unseen" : ""}`;
+  }
   const waits = candidates.filter((kind) => kind !== "running");
   return waits.length
     ? [waits.join(" or "), candidates.includes("running") ? ", or running but not sampled" : "",
@@ -77,10 +84,20 @@ function causeTables(study, row) {
   });
 }
 
-/** @param {Call[] | undefined} calls */
-function worstTable(calls) {
-  return calls && calls.length ? [smallTable(["worst calls", "thread", "began at, in perf script's time"],
-    calls.map((call) => [timeText(call.duration_ns), String(call.tid), (call.start_ns / 1e9).toFixed(6)]))] : [];
+/**
+ * @param {Row} row
+ * @param {Call[] | undefined} calls
+ */
+function worstTable(row, calls = []) {
+  const isOpened = callsOf(row).length > 0;
+  const lines = calls.map((call, i) => {
+    const opened = callsOf(row).find(({ rank }) => rank === i + 1);
+    const took = timeText(call.duration_ns);
+    return [opened ? callButton([opened], { class: "link" }, took) : took, String(call.tid),
+      (call.start_ns / 1e9).toFixed(6), ...isOpened ? [opened ? [...mainCauseOf(opened), ...noteOf(opened)] : []] : []];
+  });
+  const headings = ["worst calls", "thread", "began at, in perf script's time", ...isOpened ? ["main cause"] : []];
+  return lines.length ? [smallTable(headings, lines)] : [];
 }
 
 /** @param {Row} row */
@@ -98,7 +115,7 @@ function lacksStudy(row) {
 /** @param {Row} row */
 function slowCallsOf(row) {
   const study = chosenStudy(row);
-  if (!study) return [...lacksStudy(row), ...worstTable(row.worst)];
+  if (!study) return [...lacksStudy(row), ...worstTable(row, row.worst)];
   const { slow, typical } = study;
   const raised = (slowDataOf(row) || { raised: false }).raised;
   const notes = [
@@ -118,7 +135,7 @@ function slowCallsOf(row) {
         ? "The calls are too close to tell apart, and those that stand out have too few samples."
         : "There are too few samples to tell why. Pick more calls, or record for longer or with a higher -F.")]
       : causeTables(study, row),
-    ...worstTable(study.worst),
+    ...worstTable(row, study.worst),
     hint(notes.filter(Boolean).join(" ")),
   ];
 }
