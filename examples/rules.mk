@@ -2,7 +2,7 @@
 
 .PHONY: examples
 
-PROFILED_EXAMPLES := $(addprefix $(BUILD)/examples/,event_loop phases server)
+PROFILED_EXAMPLES := $(addprefix $(BUILD)/examples/,event_loop phases server stall)
 
 examples: $(PROFILED_EXAMPLES) $(BUILD)/examples/profiler
 

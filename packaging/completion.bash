@@ -40,8 +40,8 @@ _perfgate_report() {
 	case $prev in
 	-i | --input | -o | --output) _filedir ;;
 	--format) _perfgate_value 'text|json|html|folded|firefox|pprof|perf|github-benchmark|bencher|bencher-v0' ;;
-	--region | --event | -e | --top | --slowest | --slower-than) ;;
-	*) COMPREPLY=($(compgen -f -W '--input --output --region --lines --per-thread --slowest --slower-than --format --event --top --no-inline --force' -- "$cur")) ;;
+	--region | --event | -e | --top | --slowest | --slower-than | --call) ;;
+	*) COMPREPLY=($(compgen -f -W '--input --output --region --lines --per-thread --slowest --slower-than --call --format --event --top --no-inline --force' -- "$cur")) ;;
 	esac
 }
 

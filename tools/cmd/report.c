@@ -421,12 +421,14 @@ static void report_slow_calls(struct profile *profile, const struct request *req
 	studies_fill_items();
 	slow_calls_find(&found, study, 0);
 	found.asked_ns = (double)PERFGATE_BUCKET_START_NS(asked);
+	calls_open_worst(profile, study, found.opened);
 	output_begin(request->output);
 	request->format->print_slow(profile, &found,
 				    request->top == SIZE_MAX ? SLOW_TOP : request->top);
 	output_finish(request->output);
 	say_warnings(profile);
 	slow_calls_free(&found);
+	calls_free();
 	studies_free();
 }
 

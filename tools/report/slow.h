@@ -39,6 +39,7 @@ struct slow_calls {
 	size_t nr_parts;
 	struct holdup *holdups; /* of all its waits */
 	struct perfgate_call worst[PERFGATE_WORST_CALLS];
+	const struct one_call *opened[PERFGATE_WORST_CALLS]; /* the same, or all NULL */
 };
 
 /* Fills in all that the histogram can tell, for the calls from that bucket on. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/call_output.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 #include "report/waits.h"
@@ -213,13 +214,18 @@ static void print_worst(const struct slow_calls *found)
 	table_column(table, "worst calls", ALIGN_RIGHT, 0);
 	table_column(table, "thread", ALIGN_RIGHT, 0);
 	table_column(table, "began at, in perf script's time", ALIGN_LEFT, 0);
+	table_column(table, "main cause; --call=1 opens the first", ALIGN_LEFT, 0);
 	for (const struct perfgate_call *call = found->worst;
 	     call < found->worst + PERFGATE_WORST_CALLS &&
 	     (double)call->duration_ns >= fmax(found->threshold_ns, 1);
 	     call++) {
+		char *cause = worst_call_text(found->opened[call - found->worst]);
+
 		add_time(table, "", (double)call->duration_ns, "");
 		table_cell(table, "%u", call->tid);
 		table_cell(table, "%.6f", (double)call->start_ns / 1e9);
+		table_cell(table, "%s", cause);
+		free(cause);
 	}
 	putchar('\n');
 	table_print_and_free(table, stdout);
@@ -365,7 +371,8 @@ json_t *slow_calls_json(const struct slow_calls *found, size_t top)
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS &&
 			   (double)found->worst[i].duration_ns >= fmax(found->threshold_ns, 1);
 	     i++)
-		put_element(worst, call_json(&found->worst[i]));
+		worst_call_add_json(put_element(worst, call_json(&found->worst[i])),
+				    found->opened[i]);
 	return report;
 }
 
