@@ -26,7 +26,7 @@ BUILT_WITH_g++ += $(patsubst tests/programs/%,$(BUILD)/tests/%,$(patsubst %.cpp,
 BUILT_WITH_gcc-i686-linux-gnu := %32
 BUILT_WITH_golang-go := $(GO_PROGRAMS)
 BUILT_WITH_libmpich-dev := $(BUILD)/tests/mpi_%
-BUILT_WITH_libomp-dev := $(BUILD)/tests/openmp_llvm
+BUILT_WITH_libomp-dev := $(BUILD)/tests/openmp_llvm $(BUILD)/tests/pools_llvm
 LEFT_OUT := $(if $(CROSS),$(X86_PROGRAMS)) \
 	$(foreach package,$(filter-out $(HAVE),$(HEAVY)),$(BUILT_WITH_$(package)))
 

@@ -38,6 +38,7 @@
 #define PERFGATE_FEATURE_SPANS (1ULL << 11) /* marker operations 4 to 7, and notes */
 #define PERFGATE_FEATURE_WAKERS (1ULL << 12) /* PERFGATE_TALLIES_WAKERS and its helper event */
 #define PERFGATE_FEATURE_OPEN_CALLS (1ULL << 13) /* ioctl 16 */
+#define PERFGATE_FEATURE_STRICT_PATHS (1ULL << 15) /* config flag 5 */
 
 struct perfgate_info {
 	__u32 size;
@@ -77,6 +78,13 @@ struct perfgate_info {
 #define PERFGATE_PROXY_CALL 0x70726f78
 /* Otherwise an unset gate with a closed start is open while there is a path. */
 #define PERFGATE_CONFIG_IGNORE_NAMES (1U << 4)
+/*
+ * For scope team alone. A task has its parent's regions only while that stays in the calls in which it
+ * made the task; but an OpenMP worker has the whole path of its master. In labels and tallies, a thread
+ * with no path that has never marked has the one below, while its process has any.
+ */
+#define PERFGATE_CONFIG_STRICT_PATHS (1U << 5)
+#define PERFGATE_OTHER_THREADS "(other threads)"
 
 /*
  * Optional: without it a session has the values that are zero.
@@ -508,6 +516,10 @@ struct perfgate_stats {
 	__aligned_u64 misused_spans;
 	__aligned_u64 overtaken_regions;
 	char overtaken_name[PERFGATE_MAX_NAME + 1];
+
+	/* The work of PERFGATE_OTHER_THREADS, kept or not: samples, and CPU time with switched events. */
+	__aligned_u64 other_threads_samples;
+	__aligned_u64 other_threads_ns;
 };
 
 /* Keep the rows of each thread apart, and not only until it exits. */

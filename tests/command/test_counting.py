@@ -14,7 +14,7 @@ from tests.marks import MARK, calls_and_marks, counts, report_of, rows_in, steps
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
 JOB = steps("m1 loop:2 push:request m10 push:parse m150 pop pop end "
-            "push:request thread:1 push:reply @1 m40 @0 pop pop m5")
+            "push:request push:reply thread:1 @1 m40 @0 pop pop m5")
 ROWS = {"request": (3, 20), "request>parse": (2, 300), "request>reply": (1, 40)}
 MANY_CALLS = int(os.environ.get("MANY_CALLS", "100000"))
 

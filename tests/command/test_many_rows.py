@@ -34,7 +34,7 @@ def test_100_threads_with_1000_paths_each_take_under_300_mb(host):
 def test_threads_past_the_limit_share_rows_that_have_all_their_calls(host):
     host.run("perfgate", "stat", "--gate-report=report", *PER_THREAD, "grid", 136, 1000)
     threads = calls_by_thread(host.read("table"))
-    others = threads.pop("(other threads)")
+    others = threads.pop("(further threads)")
     # A thread that was preempted outside its regions has one more row, which is not shown.
     assert len(threads) in (131, 132)
     assert list(threads.values()) == [[1] * 1000] * len(threads)

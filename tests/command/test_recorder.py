@@ -215,14 +215,14 @@ def test_stock_perf_sees_only_the_gated_samples_of_each_thread_even_in_a_cut_fil
 def test_threads_have_gates_and_rows_of_their_own(guest):
     assert counted(guest, *steps("thread:1 @1 on m10 @0 m5 @1 off")) == 10
     rows = tallied(guest, "--start=open", *COUNT,
-                   *steps("thread:1 thread:2 push:a @1 push:b m3 @0 m2 @2 m20 @1 pop m100 @0 pop"))
+                   *steps("thread:1 push:a thread:2 @1 push:b m3 @0 m2 @2 m20 @1 pop m100 @0 pop"))
     assert calls_and_marks(rows) == {"a": (1, 22), "b": (1, 3), "(unnamed)": (0, 100)}
 
 
 @pytest.mark.kernels("6.12")
 @pytest.mark.parametrize("call", ["seccomp", "process_vm_writev", "pidfd_getfd"])
 def test_named_regions_work_where_a_container_refuses(guest, call):
-    job = steps("m5 thread:1 push:a m20 @1 m2 push:b m3 pop @0 pop m7")
+    job = steps("m5 push:a thread:1 m20 @1 m2 push:b m3 pop @0 pop m7")
     found = refused(guest, call, "--by-region", *COUNT, *job)
     assert (calls_and_marks(rows_in(found)), found["warnings"]) == ({"a": (1, 22), "b": (1, 3)}, [])
     guest.run("refuse", call, "perfgate", "record", "--by-region", *RECORD, *job)

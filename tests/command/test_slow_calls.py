@@ -44,7 +44,7 @@ def test_file_has_every_call_and_a_record_only_for_the_sampled_and_the_longest(g
 
 @pytest.mark.parametrize("step, goes_on", [("exec", True), ("fork:1 pop @1", False)])
 def test_call_goes_on_after_exec_and_never_waits_longer_than_it_lasts(guest, step, goes_on):
-    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-e", MARK,
+    run = guest.spawn("perfgate", "record", "--durations", "--scope=team", *QUICK, "-e", MARK,
                       *steps(f"push:a {step} push:b say wait pop @0"))
     run.readline()
     guest.run("sleep", "1")

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "recording/census.h"
+#include "recording/others.h"
 #include "util/capture.h"
 #include "util/containers.h"
 
@@ -67,6 +68,8 @@ void census_pass_time(uint64_t until_ns)
 	tasks_now_ns += length_ns;
 	for_each(task, running) {
 		(*task)->ran_ns += length_ns;
+		census.totals.other_threads_ns +=
+			others_note_running(*task, tasks_now_ns - length_ns);
 		if (tasks_have_called)
 			charge(*task, length_ns);
 	}

@@ -6,11 +6,13 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "recording/census.h"
 #include "recording/clock.h"
 #include "recording/counting.h"
 #include "recording/memory.h"
+#include "recording/others.h"
 #include "recording/sums.h"
 #include "util/containers.h"
 
@@ -22,10 +24,18 @@
 #define LEAST_MISSED_NS 100000
 #define MISSED_SHARE 100
 #define SPLIT_TRIES 20
+/*
+ * What other threads count is exact if the outermost markers wait. So many of them do once such a thread
+ * has run, within an allowance for the whole run. Otherwise its gains are divided as its running time was.
+ */
+#define EXACT_BOUNDARIES 8
+#define MOST_ALLOWANCE 1000
+#define ALLOWANCE_EACH_TICK 20
 
 static struct account whole;
 static bool is_counting, holds_open;
 static uint64_t read_ns, missed_ns;
+static unsigned int allowance = MOST_ALLOWANCE;
 
 uint64_t counting_read_ns(void)
 {
@@ -43,12 +53,23 @@ static struct path *charged_path(struct path *path, bool is_open)
 	return is_open && (rules.keeps_rows || rules.selected.count) ? path : empty_path;
 }
 
-static struct account wanted_by(struct task *task)
+static struct account account_for(const struct task *task, struct path *path)
 {
-	struct path *path = task_own_spot(task_leader(task, LATEST), LATEST).path;
 	bool is_open = task_is_open(task, path, LATEST);
 
 	return (struct account){ NULL, charged_path(path, is_open), is_open };
+}
+
+static bool may_be_among_others(struct task *task)
+{
+	return others_are_shown() && others_may_include(task, task_path(task, LATEST), LATEST);
+}
+
+static struct account wanted_by(struct task *task)
+{
+	return account_for(task, task->process->has_path && may_be_among_others(task) ?
+					 other_threads_path :
+					 task_path(task, LATEST));
 }
 
 static bool are_alike(struct account left, struct account right)
@@ -56,20 +77,61 @@ static bool are_alike(struct account left, struct account right)
 	return left.is_open == right.is_open && left.path == right.path;
 }
 
-static void settle(struct account *account, const struct task *task)
+static struct perfgate_reading *sums_of(struct account account, const struct task *task)
+{
+	return account.is_open ? sums_counters(task, account.path) : NULL;
+}
+
+/* Moves that share of the gains to the sums, unless that is NULL. */
+static void take_share(struct perfgate_reading *sums, struct perfgate_reading *gains, double share)
+{
+	for (size_t i = 0; i < meters_count(); i++) {
+		struct perfgate_reading part = { (uint64_t)(share * (double)gains[i].count),
+						 (uint64_t)(share * (double)gains[i].enabled_ns),
+						 (uint64_t)(share * (double)gains[i].running_ns) };
+
+		gains[i].count -= part.count;
+		gains[i].enabled_ns -= part.enabled_ns;
+		gains[i].running_ns -= part.running_ns;
+		if (!sums)
+			continue;
+		sums[i].count += part.count;
+		sums[i].enabled_ns += part.enabled_ns;
+		sums[i].running_ns += part.running_ns;
+	}
+}
+
+static bool read_divided(struct task *task)
+{
+	const struct running_time *time = &task->running_time;
+	struct perfgate_reading gains[PERFGATE_MAX_COUNTERS] = { 0 };
+	bool is_read = meter_read(task->account.meter, gains);
+
+	if (time->among_others_ns)
+		take_share(sums_of(account_for(task, other_threads_path), task), gains,
+			   (double)time->among_others_ns / (double)time->all_ns);
+	if (time->among_others_ns < time->all_ns)
+		take_share(sums_of(account_for(task, empty_path), task), gains, 1);
+	return is_read;
+}
+
+static void settle(struct account *account, struct task *task)
 {
 	uint64_t before_ns = clock_now();
 
 	if (!account->meter || account->meter->borrower)
 		return;
-	if (!meter_read(account->meter,
-			account->is_open ? sums_counters(task, account->path) : NULL))
+	if (task && task->is_divided && task->running_time.all_ns ?
+		    !read_divided(task) :
+		    !meter_read(account->meter, sums_of(*account, task)))
 		give_up("a counter could not be read");
+	if (task)
+		task->running_time = (struct running_time){ 0 };
 	before_ns = clock_now() - before_ns;
 	read_ns = read_ns && read_ns < before_ns ? read_ns : before_ns;
 }
 
-static void move(struct account *account, const struct task *task, struct account wanted)
+static void move(struct account *account, struct task *task, struct account wanted)
 {
 	if (are_alike(*account, wanted))
 		return;
@@ -146,6 +208,7 @@ static void open_own(struct task *task, struct account wanted)
 {
 	wanted.meter = meter_open((pid_t)task->tid, false, false);
 	task->account = wanted;
+	task->running_time = (struct running_time){ 0 };
 	task->lacks_meter = !wanted.meter && errno != ESRCH ? errno : 0;
 	if (wanted.is_open && (!wanted.meter || task->ran_on || task->ran_ns > LATE_NS))
 		task->missed_ns = task->ran_ns;
@@ -196,17 +259,57 @@ static void split(void)
 	whole.meter = NULL;
 }
 
+/* Finds what tasks depend on in each other. */
+static void survey(void)
+{
+	for_each(task, live_tasks) {
+		(*task)->has_followers = (*task)->process->has_path = (*task)->process->has_others =
+			false;
+		(*task)->ties.held_for_children = 0;
+	}
+	for (ptrdiff_t i = 0; has_strict_paths() && i < arrlen(live_tasks); i++) {
+		struct task *task = live_tasks[i];
+		struct ties *parent;
+
+		ties_update(&task->ties);
+		parent = task->trail && task->tid != task->pid ? NULL : task->ties.parent;
+		if (parent)
+			parent->held_for_children = MAX(parent->held_for_children, task->ties.held);
+		if (!others_are_shown())
+			continue;
+		task->process->has_path |= task_own_spot(task, LATEST).path->levels &&
+					   !task_is_tied_thread(task, LATEST);
+		task->process->has_others |= may_be_among_others(task);
+	}
+}
+
+static bool is_exact(const struct process *process)
+{
+	return process->has_others && process->exact_boundaries && allowance;
+}
+
+static void choose_waits(const struct task *task)
+{
+	size_t inherited = MAX(task->trail->thread->sealed,
+			       task->tid == task->pid ? arrlenu(task->ties.calls) : 0);
+	size_t outermost = is_exact(task->process) ? inherited + 1 : 0;
+
+	SHARED_STORE(task->trail->thread->asks_below, MAX(task->ties.held_for_children, outermost));
+}
+
 static void review_whole(void)
 {
 	struct account wanted;
 
-	if (whole.meter->borrower && leads_all(whole.meter->borrower)) {
+	if (whole.meter->borrower && leads_all(whole.meter->borrower) &&
+	    !whole.meter->borrower->ties.has_lost) {
 		whole.meter->lent_to->is_alone &= arrlen(live_tasks) == 1;
 		return;
 	}
 	take_back(&whole, clock_now() + PATIENCE_NS);
 	if (whole.meter->borrower || !arrlen(live_tasks))
 		return;
+	survey();
 	wanted = wanted_by(live_tasks[0]);
 	for_each(task, live_tasks) {
 		if (!are_alike(wanted, wanted_by(*task))) {
@@ -217,6 +320,12 @@ static void review_whole(void)
 	move(&whole, NULL, wanted);
 }
 
+/* Whether boundaries can change its row without perfgate's hearing of them. */
+static bool is_divided(struct task *task)
+{
+	return !tasks_have_called && !is_exact(task->process) && may_be_among_others(task);
+}
+
 static void review_own(struct task *task)
 {
 	struct task *leader = task_leader(task, LATEST);
@@ -225,11 +334,18 @@ static void review_own(struct task *task)
 		leader->has_followers = true;
 		counting_recall(leader);
 	}
-	if (task->account.meter && task->account.meter->borrower)
+	if (task->ties.has_lost || may_be_among_others(task))
+		counting_recall(task);
+	if (task->account.meter && task->account.meter->borrower) {
+		choose_waits(task);
 		return;
+	}
 	if (!task->account.path)
 		open_own(task, wanted_by(task));
+	if (task->is_divided != is_divided(task))
+		settle(&task->account, task);
 	move(&task->account, task, wanted_by(task));
+	task->is_divided = is_divided(task);
 	if (task->lacks_meter && task->account.is_open)
 		give_up(task->lacks_meter == EMFILE ?
 				"there were too many threads for each to have its own: raise ulimit -Hn" :
@@ -256,13 +372,65 @@ void counting_review(void)
 {
 	if (!is_counting)
 		return;
+	if (whole.meter && whole.meter->borrower)
+		ties_update(&whole.meter->borrower->ties);
 	if (whole.meter)
 		review_whole();
-	for (ptrdiff_t i = 0; !whole.meter && i < arrlen(live_tasks); i++)
-		live_tasks[i]->has_followers = false;
+	if (!whole.meter)
+		survey();
 	for (ptrdiff_t i = 0; !whole.meter && i < arrlen(live_tasks); i++)
 		review_own(live_tasks[i]);
 	note_open_time();
+}
+
+void counting_note_birth(struct task *task)
+{
+	struct task *parent = task->ties.parent ? tasks_find_live(task->ties.parents_tid) : NULL;
+
+	if (parent)
+		counting_recall(parent);
+	if (task->process->alive > 1)
+		task->process->exact_boundaries = EXACT_BOUNDARIES;
+}
+
+static bool has_run_unmarked(const struct task *task)
+{
+	return task->running_time.all_ns && task->process->has_others;
+}
+
+void counting_note_boundary(struct task *task)
+{
+	struct process *process = task->process;
+
+	allowance -= is_exact(process);
+	process->exact_boundaries -= !!process->exact_boundaries;
+	for (ptrdiff_t i = 0; process->has_others && i < arrlen(live_tasks); i++) {
+		struct task *other = live_tasks[i];
+
+		if (other->process != process || !has_run_unmarked(other))
+			continue;
+		if (may_be_among_others(other))
+			process->exact_boundaries = EXACT_BOUNDARIES;
+		if (!other->is_divided)
+			other->running_time = (struct running_time){ 0 };
+	}
+}
+
+void counting_tick(void)
+{
+	bool has_run = false;
+
+	allowance = MIN(allowance + ALLOWANCE_EACH_TICK, MOST_ALLOWANCE);
+	for (ptrdiff_t i = 0; is_counting && i < arrlen(live_tasks); i++) {
+		struct task *task = live_tasks[i];
+
+		if (!task->is_divided || !has_run_unmarked(task))
+			continue;
+		task->process->exact_boundaries = EXACT_BOUNDARIES;
+		has_run = true;
+	}
+	if (has_run)
+		counting_review();
 }
 
 static bool can_borrow(struct task *task)
@@ -270,7 +438,9 @@ static bool can_borrow(struct task *task)
 	if (tasks_have_called || task->trail->thread->asks_always || !account_of(task)->meter ||
 	    arena->nr_groups > MOST_LENT_GROUPS || !census.findings.has_listener)
 		return false;
-	return whole.meter ? leads_all(task) : !task->has_followers && !threads_share_gate();
+	return whole.meter ?
+		       leads_all(task) :
+		       !task->has_followers && !threads_share_gate() && !may_be_among_others(task);
 }
 
 void counting_lend(struct task *task)
@@ -298,6 +468,9 @@ void counting_lend(struct task *task)
 	thread->opens_gate = account->is_open;
 	if (thread->opens_gate)
 		arena_count_open(arena, true, tasks_now_ns);
+	thread->asks_below = 0;
+	if (!whole.meter)
+		choose_waits(task);
 	thread->asks = false;
 	note_open_time();
 }

@@ -14,6 +14,13 @@ void counting_recall(struct task *task);
 /* After any change: gives each counter's gains so far to the row that it was counting for. */
 void counting_review(void);
 
+/* These come before the review: a task has been started, or has waited at a boundary. */
+void counting_note_birth(struct task *task);
+void counting_note_boundary(struct task *task);
+
+/* At each tick of the supervisor. */
+void counting_tick(void);
+
 /* The task waits, and may read its counters itself from now on if no other depends on it. */
 void counting_lend(struct task *task);
 

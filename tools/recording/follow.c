@@ -56,6 +56,7 @@ static void add_task(const struct task_event *event)
 	if (stale)
 		end_task(stale);
 	task = tasks_add(event->tid, event->pid, maker == stale ? NULL : maker);
+	counting_note_birth(task);
 	if (task->maker && task->maker->process != task->process) {
 		threads_inherit(task, task->maker);
 		task->block = task->maker->block;
@@ -129,7 +130,7 @@ void follow_catch_up(void)
 {
 	census_pass_time(task_log_read(take, &losses));
 	census.findings.lost_tasks = losses.tasks || (losses.switches && rules.keeps_rows);
-	if (needs_review)
+	if (tasks_identify_new() || needs_review)
 		counting_review();
 	needs_review = false;
 }
@@ -137,6 +138,8 @@ void follow_catch_up(void)
 void follow_forget(uint64_t time_ns)
 {
 	waits_settle();
+	tasks_update_ties();
+	counting_tick();
 	labels_pass(time_ns);
 	threads_forget(time_ns);
 	tasks_forget(time_ns);
@@ -175,7 +178,7 @@ void follow_launch(pid_t pid, int poller, const struct counter *counters, size_t
 
 static bool is_open(struct task *task)
 {
-	return task_is_open(task, task_own_spot(task_leader(task, LATEST), LATEST).path, LATEST);
+	return task_is_open(task, task_path(task, LATEST), LATEST);
 }
 
 /* About as much of the program's time inside a region goes to waiting for perfgate. */
@@ -225,8 +228,17 @@ void follow_marker(struct task *task, const struct mark *mark, uint64_t time_ns)
 	threads_pass(task, mark, time_ns ?: tasks_now_ns);
 	if (is_open(task) && !task_state(task, LATEST) && rules.start == PERFGATE_START_CLOSED)
 		census.totals.state |= PERFGATE_STATE_OPENED_BY_NAMES;
+	counting_note_boundary(task);
 	review(task, was_open, rules.counts);
 	counting_lend(task);
+}
+
+void follow_first_call(struct task *task, uint64_t robust_list)
+{
+	tasks_identify(task, robust_list);
+	counting_note_first_call(task);
+	if (task->is_worker)
+		counting_review();
 }
 
 void follow_join(struct task *task)

@@ -19,6 +19,7 @@ void follow_forget(uint64_t time_ns);
 void follow_call(struct task *task, bool opens, bool is_proxy);
 void follow_marker(struct task *task, const struct mark *mark, uint64_t time_ns);
 void follow_join(struct task *task);
+void follow_first_call(struct task *task, uint64_t robust_list);
 
 /* perf has stopped measuring, though the program may run on. */
 void follow_end_rows(void);

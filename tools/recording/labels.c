@@ -7,6 +7,7 @@
 #include "recording/census.h"
 #include "recording/clock.h"
 #include "recording/labels.h"
+#include "recording/others.h"
 #include "recording/sums.h"
 #include "util/containers.h"
 
@@ -52,6 +53,22 @@ static void note_unknown(const struct task *leader)
 		leader->trail->thread->least_stretch_ns = 0;
 }
 
+/* A thread that was started in another's calls has its samples in those. */
+static void add_calls(struct sift_label *label, struct task *leader, struct spot spot,
+		      uint64_t time_ns)
+{
+	struct task *parent = spot.path->levels && task_is_tied_thread(leader, time_ns) ?
+				      tasks_find(leader->ties.parents_tid, time_ns) :
+				      NULL;
+	struct perfgate_span_call span = calls_note_hit(parent ?: leader, spot, time_ns);
+
+	if (parent) {
+		label->call.tid = parent->tid;
+		label->call.kind = PERFGATE_CALL_FOLLOWERS_SAMPLE;
+	}
+	add_span(label, parent && rules.records_calls ? ties_span(&leader->ties, time_ns) : span);
+}
+
 static bool judge(const struct sift_sample *sample, struct sift_label *label)
 {
 	uint64_t time_ns = clock_from_monotonic(sample->time_ns);
@@ -61,6 +78,11 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 
 	if (time_ns < started_ns || (task && is_in_recorder(task, sample->user_ip)))
 		return false;
+	if (task && others_include(task, spot.path, time_ns)) {
+		census.totals.other_threads_samples += others_matter(task, time_ns);
+		spot.path = others_are_shown() ? other_threads_path : empty_path;
+		leader = task;
+	}
 	if (task && !task_is_open(task, spot.path, time_ns))
 		return false;
 	/* Where only the gate is written, a sample that may lie outside it would pass for one inside. */
@@ -81,8 +103,8 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 		(struct perfgate_call){ sample->time_ns, 0, leader ? leader->tid : sample->tid,
 					leader == task ? PERFGATE_CALL_SAMPLE :
 							 PERFGATE_CALL_FOLLOWERS_SAMPLE };
-	if (spot.path != unknown_path)
-		add_span(label, calls_note_hit(leader, spot, time_ns));
+	if (spot.path != unknown_path && spot.path != other_threads_path)
+		add_calls(label, leader, spot, time_ns);
 	return true;
 }
 

@@ -47,6 +47,7 @@ static void set_rules(const struct rules *rules)
 {
 	arena->starts_open = rules->start == PERFGATE_START_OPEN;
 	arena->names_measure = arena->starts_open || !(rules->flags & PERFGATE_CONFIG_IGNORE_NAMES);
+	arena->has_strict_paths = rules->flags & PERFGATE_CONFIG_STRICT_PATHS;
 	arena->keeps_rows = rules->keeps_rows;
 	arena->logs_calls = rules->records_calls;
 	arena->nr_selected = rules->selected.count;

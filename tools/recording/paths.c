@@ -7,7 +7,7 @@
 
 #define MOST_PATHS (1 << 18)
 
-struct path *empty_path, *unknown_path;
+struct path *empty_path, *unknown_path, *other_threads_path;
 
 static const struct words *selection;
 static struct path **all;
@@ -37,6 +37,7 @@ void paths_start(const struct words *selected)
 	sh_new_arena(known);
 	empty_path = add(NULL, "");
 	unknown_path = add(empty_path, "(unknown)");
+	other_threads_path = paths_inside(empty_path, PERFGATE_OTHER_THREADS, false);
 }
 
 /* Past the limit, a selected name still gets a path, since the gate depends on it. */

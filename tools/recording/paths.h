@@ -24,6 +24,8 @@ extern struct path *empty_path;
 /* For a time at which a thread's path was not written down. */
 extern struct path *unknown_path;
 
+extern struct path *other_threads_path;
+
 void paths_start(const struct words *selected);
 struct path *paths_inside(struct path *outer, const char *name, bool is_cut);
 

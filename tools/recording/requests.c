@@ -90,7 +90,7 @@ void requests_answer_call(int listener, struct seccomp_notif *request)
 	follow_catch_up();
 	task = tasks_find_live(request->pid);
 	if (task && !filter_is_prctl(&request->data))
-		counting_note_first_call(task);
+		follow_first_call(task, request->data.args[0]);
 	else if (task && serve_prctl(listener, request, task))
 		return;
 	filter_let_through(listener, request->id);

@@ -420,7 +420,7 @@ bool sums_close(struct task *task, struct log_entry *call)
 	bool is_call = !is_paused && unnamed_counts(task, named_time(task));
 	struct sum sum = blank_sum(task, empty_path);
 
-	*call = (struct log_entry){ task->opened_ns, tasks_now_ns, 0, true };
+	*call = (struct log_entry){ task->opened_ns, tasks_now_ns, 0, LOG_CALL };
 	task->opened_ns = 0;
 	if (!is_call)
 		return false;

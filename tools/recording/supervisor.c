@@ -200,7 +200,7 @@ void supervisor_open(const struct supervision *supervision, int control[2])
 {
 	asked = *supervision;
 	rules = asked.rules;
-	filter = filter_compile(asked.has_counters);
+	filter = filter_compile(asked.has_counters || (asked.has_openmp && has_strict_paths()));
 	if (filter < 0)
 		die("cannot make a seccomp filter: %s. %s", strerror(-filter),
 		    filter_advice(-filter));

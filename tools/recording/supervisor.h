@@ -11,6 +11,7 @@ struct supervision {
 	struct rules rules;
 	const char *launcher; /* its path */
 	const char *program;
+	bool has_openmp; /* its threads wait as they start, so that none can end unidentified */
 	bool has_counters; /* perf stat is to open some */
 	bool numbers_counters; /* it is told their numbers, as with PERFGATE_TALLIES_NUMBERED */
 	struct sift_options profile; /* for perf record */

@@ -5,6 +5,9 @@
 #include "recording/tasks.h"
 #include "util/containers.h"
 
+/* A thread that has no robust list by this age is none of glibc's. */
+#define STARTING_NS 1000000000
+
 /* A task's use of a thread id. The kernel uses ids again, and an exec can change one. */
 struct tenancy {
 	struct task *task;
@@ -24,12 +27,18 @@ struct task_entry {
 };
 
 static struct task_entry *tenants;
+static struct task **unidentified;
 static struct move *all_moves; /* in scope all */
 static size_t open_votes;
 
 bool threads_share_gate(void)
 {
 	return rules.scope == PERFGATE_SCOPE_PROCESS || rules.scope == PERFGATE_SCOPE_ALL;
+}
+
+bool has_strict_paths(void)
+{
+	return rules.flags & PERFGATE_CONFIG_STRICT_PATHS;
 }
 
 struct task *tasks_find(uint32_t tid, uint64_t time_ns)
@@ -56,7 +65,7 @@ void tasks_take_id(struct task *task, uint32_t tid)
 		(struct tenancy){ task, tid, tasks_now_ns, hmget(tenants, tid), task->tenancies };
 	hmput(tenants, tid, tenancy);
 	task->tenancies = tenancy;
-	task->tid = tid;
+	task->tid = task->ties.tid = tid;
 }
 
 static void give_up_ids(struct task *task)
@@ -128,29 +137,50 @@ enum gate task_state(const struct task *task, uint64_t time_ns)
 struct task *task_leader(struct task *task, uint64_t time_ns)
 {
 	while (rules.scope == PERFGATE_SCOPE_TEAM && time_ns < task->leads_ns && task->maker &&
-	       task->maker->process == task->process)
+	       task->maker->process == task->process && (task->is_worker || !has_strict_paths()))
 		task = task->maker;
 	return task;
 }
 
-struct spot task_own_spot(const struct task *task, uint64_t time_ns)
+struct spot task_own_spot(struct task *task, uint64_t time_ns)
 {
+	bool is_tied;
+
 	if (time_ns >= task->died_ns || time_ns < task->born_ns)
 		return (struct spot){ empty_path, 0 };
 	for (struct trail *trail = task->trail; trail; trail = trail->older) {
 		uint64_t begun_ns = SHARED_LOAD(trail->thread->begun_ns);
 
 		if (begun_ns && begun_ns <= time_ns)
-			return trail_look_up(trail, time_ns);
+			return ties_look_up(&task->ties, trail, time_ns);
 	}
-	return (struct spot){ task->inherited, PLACE_INHERITED };
+	/* A thread's first marker ends its ties, and a process's does not. */
+	is_tied = task->ties.calls && (!task->leads_ns || time_ns < task->leads_ns);
+	return (struct spot){ is_tied ? ties_path(&task->ties, time_ns) : task->inherited,
+			      PLACE_INHERITED };
 }
 
-static bool shares_a_path(const struct task *task, uint64_t time_ns)
+struct path *task_path(struct task *task, uint64_t time_ns)
+{
+	return task_own_spot(task_leader(task, time_ns), time_ns).path;
+}
+
+bool task_is_tied_thread(const struct task *task, uint64_t time_ns)
+{
+	return has_strict_paths() && time_ns < task->leads_ns;
+}
+
+bool task_has_marked(const struct task *task, uint64_t time_ns)
+{
+	return task->is_marked_copy || time_ns < task->marked_until_ns ||
+	       (task->trail && !task->trail->is_past && trail_has_marked(task->trail, time_ns));
+}
+
+bool task_shares_a_path(const struct task *task, uint64_t time_ns)
 {
 	for_each(other, known_tasks) {
 		if ((rules.scope == PERFGATE_SCOPE_ALL || (*other)->process == task->process) &&
-		    task_own_spot(*other, time_ns).path->levels)
+		    time_ns >= (*other)->leads_ns && task_own_spot(*other, time_ns).path->levels)
 			return true;
 	}
 	return false;
@@ -166,7 +196,7 @@ bool task_is_open(const struct task *task, const struct path *path, uint64_t tim
 		return state != GATE_CLOSED;
 	if (rules.flags & PERFGATE_CONFIG_IGNORE_NAMES)
 		return false;
-	return path->levels || (threads_share_gate() && shares_a_path(task, time_ns));
+	return path->levels || (threads_share_gate() && task_shares_a_path(task, time_ns));
 }
 
 static void vote(struct process *process, enum gate state)
@@ -189,13 +219,69 @@ void tasks_call(struct task *task, enum gate state)
 		move(&task->moves, state);
 }
 
+void tasks_identify(struct task *task, uint64_t robust_list)
+{
+	if (!task->is_unidentified)
+		return;
+	task->is_unidentified = false;
+	task->is_worker = openmp_is_worker(&task->process->start_routines, task->tid, robust_list);
+}
+
+static void try_to_identify(struct task *task)
+{
+	uint64_t robust_list = task->is_unidentified ? openmp_robust_list(task->tid) : 0;
+
+	if (robust_list || tasks_now_ns - task->born_ns > STARTING_NS || task->trail)
+		tasks_identify(task, robust_list);
+}
+
+static void release(struct task *task);
+
+bool tasks_identify_new(void)
+{
+	bool has_found = false;
+
+	for (ptrdiff_t i = arrlen(unidentified); i--;) {
+		struct task *task = unidentified[i];
+
+		try_to_identify(task);
+		if (task->is_unidentified)
+			continue;
+		has_found |= task->is_worker;
+		arrdelswap(unidentified, i);
+		release(task);
+	}
+	return has_found;
+}
+
+static void tie(struct task *task, struct task *maker)
+{
+	struct task *leader;
+
+	try_to_identify(maker);
+	leader = task_leader(maker, tasks_now_ns);
+	if (task_is_tied_thread(leader, tasks_now_ns))
+		ties_copy(&task->ties, &leader->ties);
+	else if (leader->died_ns == NEVER)
+		ties_begin(&task->ties, &leader->ties, leader->trail, tasks_now_ns);
+	if (tasks_now_ns < maker->leads_ns)
+		task->ties.sealed = arrlenu(task->ties.calls);
+	if (task->process != maker->process)
+		return;
+	task->is_unidentified = true;
+	task->holders++;
+	arrput(unidentified, task);
+}
+
 /* A child process can pop the regions that its maker had pushed, and not those that it followed. */
 static void start_process(struct task *task, struct task *maker)
 {
 	struct task *leader = task_leader(maker, tasks_now_ns);
 
-	task->inherited = task_own_spot(leader, tasks_now_ns).path;
-	task->sealed = leader == maker ? maker->sealed : task->inherited;
+	if (!has_strict_paths())
+		task->inherited = task_own_spot(leader, tasks_now_ns).path;
+	task->sealed = leader == maker && !has_strict_paths() ? maker->sealed : task->inherited;
+	task->is_marked_copy = task_has_marked(maker, tasks_now_ns);
 	task->process->recorder_address = maker->process->recorder_address;
 	move(&task->process->moves, state_at(maker->process->moves, LATEST));
 }
@@ -230,14 +316,20 @@ struct task *tasks_add(uint32_t tid, uint32_t pid, struct task *maker)
 	memcpy(task->comm, maker->comm, sizeof(task->comm));
 	if (rules.scope == PERFGATE_SCOPE_THREAD)
 		move(&task->moves, state_at(maker->moves, LATEST));
+	if (has_strict_paths())
+		tie(task, maker);
 	if (!is_thread)
 		start_process(task, maker);
 	return task;
 }
 
-/* It stays in its regions for good, and its calls go on. */
+/* It cannot pop its regions any more, and its calls go on. */
 void tasks_exec(struct task *task)
 {
+	task->marked_until_ns = task_has_marked(task, tasks_now_ns) ? tasks_now_ns : 0;
+	task->is_marked_copy = task->is_unidentified = false;
+	arrfree(task->process->start_routines);
+	task->ties.sealed = arrlenu(task->ties.calls);
 	task->sealed = task_own_spot(task, tasks_now_ns).path;
 	task->leads_ns = task->leads_ns < tasks_now_ns ? task->leads_ns : tasks_now_ns;
 	task->process->recorder_address = 0;
@@ -253,6 +345,11 @@ void tasks_end(struct task *task)
 		index--;
 	arrdel(live_tasks, index);
 	task->died_ns = tasks_now_ns;
+	task->is_unidentified = false;
+	for (ptrdiff_t i = 0; task->ties.has_children && i < arrlen(known_tasks); i++) {
+		if (known_tasks[i]->ties.parent == &task->ties)
+			ties_cut(&known_tasks[i]->ties, tasks_now_ns);
+	}
 	task->process->open_threads -= task->call == GATE_OPEN;
 	if (!--task->process->alive)
 		vote(task->process, GATE_UNSET);
@@ -266,9 +363,11 @@ static void release(struct task *task)
 		if (!--task->process->holders) {
 			arrfree(task->process->moves);
 			arrfree(task->process->spare_blocks);
+			arrfree(task->process->start_routines);
 			free(task->process);
 		}
 		arrfree(task->moves);
+		ties_free(&task->ties);
 		free(task);
 		task = maker;
 	}
@@ -284,10 +383,20 @@ static void skip_idle_makers(struct task *task)
 
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the new maker has been given a holder. */
 	while ((maker = task->maker) && !maker->tenancies && !maker->call && maker->maker &&
+	       !task->is_worker &&
 	       ((maker->process != task->process && task->trail) || maker->leads_ns == NEVER)) {
 		task->maker = maker->maker;
 		task->maker->holders++;
 		release(maker);
+	}
+}
+
+void tasks_update_ties(void)
+{
+	for_each(task, known_tasks) {
+		ties_update(&(*task)->ties);
+		if ((*task)->trail)
+			ties_tell(&(*task)->ties, (*task)->trail->thread);
 	}
 }
 
@@ -306,6 +415,7 @@ void tasks_forget(uint64_t time_ns)
 			known_tasks[kept++] = task;
 		} else {
 			give_up_ids(task);
+			task->ties.parent = NULL;
 			release(task);
 		}
 	}

@@ -2,8 +2,9 @@
 #ifndef TOOLS_RECORDING_TASKS_H
 #define TOOLS_RECORDING_TASKS_H
 
+#include "recording/openmp.h"
 #include "recording/rules.h"
-#include "recording/trails.h"
+#include "recording/ties.h"
 
 #define NEVER UINT64_MAX
 
@@ -29,6 +30,10 @@ struct process {
 	bool opened_by_hit; /* by census.c: that was a trigger, and not the program */
 	uint64_t recorder_address; /* of its code, or 0 */
 	uint64_t *spare_blocks; /* by blocks.c */
+	struct start_routine *start_routines;
+	bool has_path, has_others; /* by counting.c, as of its latest review */
+	unsigned int
+		exact_boundaries; /* by counting.c: so many more wait, for the sake of other threads */
 };
 
 /* The times of samples, until the calls around them have ended. */
@@ -51,6 +56,12 @@ struct waits {
 	uint64_t preempted_ns, wakeups, long_blocks_ns;
 	struct wait
 		*undivided; /* long blocks in its calls, which may have ended in a wait for a CPU */
+};
+
+/* Since the task's counters were last read. */
+struct running_time {
+	uint64_t all_ns, among_others_ns;
+	bool is_among_others; /* at the latest look */
 };
 
 /* Counters, and where their gains go. */
@@ -77,6 +88,11 @@ struct task {
 	struct path *inherited; /* its path until it has a trail */
 	struct path *sealed; /* the part of that which it cannot pop */
 	struct trail *trail;
+	struct ties ties; /* with strict paths, in place of the inherited one */
+	bool is_worker; /* of an OpenMP team */
+	bool is_unidentified; /* it may turn out to be one */
+	bool is_marked_copy; /* it was forked by a thread that had marked, and has not exec'd */
+	uint64_t marked_until_ns; /* its latest exec, if it had marked before that */
 
 	/* threads.c */
 	struct path **snapshot; /* the levels of a maker whose boundaries perfgate passed */
@@ -102,10 +118,14 @@ struct task {
 	uint64_t ran_ns;
 	uint64_t sat_out_ns; /* of that, in its maker's present region */
 
+	/* others.c */
+	struct running_time running_time;
+
 	/* counting.c */
 	struct account account;
 	int lacks_meter; /* the errno */
 	bool has_followers;
+	bool is_divided; /* its gains go by its running time, and not by its account */
 	uint64_t missed_ns; /* before it had counters */
 	bool ran_on; /* past its first system call, as far as an exec */
 };
@@ -134,12 +154,29 @@ void tasks_exec(struct task *task);
 void tasks_call(struct task *task, enum gate state);
 void tasks_end(struct task *task);
 
+/* Settles whether a new thread is an OpenMP worker, by the head of its robust list, which may be 0. */
+void tasks_identify(struct task *task, uint64_t robust_list);
+
+/* The same for those that have got so far, without their waiting. Returns whether it has found any. */
+bool tasks_identify_new(void);
+
+/* Comes before threads' logs are forgotten. */
+void tasks_update_ties(void);
+
 /* Frees what is needed only for times before this one. */
 void tasks_forget(uint64_t time_ns);
 
 /* The thread whose path the task has. */
 struct task *task_leader(struct task *task, uint64_t time_ns);
-struct spot task_own_spot(const struct task *task, uint64_t time_ns);
+struct spot task_own_spot(struct task *task, uint64_t time_ns);
+struct path *task_path(struct task *task, uint64_t time_ns);
+
+/* Whether it is a thread that has only the calls that it was started in. */
+bool task_is_tied_thread(const struct task *task, uint64_t time_ns);
+bool task_has_marked(const struct task *task, uint64_t time_ns);
+
+/* Whether any thread of its process has a path; in scope all, of any process. */
+bool task_shares_a_path(const struct task *task, uint64_t time_ns);
 
 /* What prctls have made of the task's gate. */
 enum gate task_state(const struct task *task, uint64_t time_ns);
@@ -148,5 +185,6 @@ enum gate task_state(const struct task *task, uint64_t time_ns);
 bool task_is_open(const struct task *task, const struct path *path, uint64_t time_ns);
 
 bool threads_share_gate(void);
+bool has_strict_paths(void);
 
 #endif

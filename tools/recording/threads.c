@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What perfgate writes in a thread's part of the arena: what it inherits, its gate, and while it waits, its boundaries. */
+#include "recorder/inherit.h"
 #include "recording/census.h"
 #include "recording/memory.h"
 #include "recording/threads.h"
@@ -31,6 +32,7 @@ void threads_bind(struct task *task, struct thread *thread)
 		thread->asks_always = true;
 	task->is_remote = thread->asks_always || (task->is_remote && !task->trail);
 	task->trail = trail_new(thread, task->trail);
+	task->ties.first_trail = task->ties.first_trail ?: task->trail;
 	task->leads_ns = task->leads_ns < tasks_now_ns ? task->leads_ns : tasks_now_ns;
 	if (thread->code_address)
 		task->process->recorder_address = thread->code_address;
@@ -48,7 +50,7 @@ static void inherit_path(struct thread *thread, struct path *path, uint32_t from
 }
 
 /* Adds one level with that path, which begins anew if it is a span's. */
-static void inherit_level(struct thread *thread, struct path *path)
+static void inherit_whole(struct thread *thread, struct path *path)
 {
 	const struct path *present = trail_path_at(thread->place);
 	struct path *levels[PERFGATE_MAX_LEVELS];
@@ -65,12 +67,20 @@ static void inherit_level(struct thread *thread, struct path *path)
 }
 
 /* After an exec, slots that added no level are dropped. */
-static void hand_on(struct trail *from, struct thread *thread)
+static void hand_on(struct task *task, struct thread *thread)
 {
-	const struct thread *old = from->thread;
+	struct trail *from = task->trail->older;
+	struct thread *old = from->thread;
+	size_t tied = 0;
 
+	while (tied < old->depth && tied < MOST_LEVELS && !old->levels[tied + 1].start_ns)
+		tied++;
+	ties_update(&task->ties);
+	ties_tell(&task->ties, old);
+	inherit_refresh(arena, old, tasks_now_ns);
+	ties_seed(&task->ties, thread, tied);
 	thread->levels[0].inner_ns = old->levels[0].inner_ns;
-	for (size_t i = 1; i <= old->depth && i <= MOST_LEVELS; i++) {
+	for (size_t i = tied + 1; i <= old->depth && i <= MOST_LEVELS; i++) {
 		const struct level *level = &old->levels[i];
 		struct level *copy = &thread->levels[thread->depth];
 
@@ -78,7 +88,7 @@ static void hand_on(struct trail *from, struct thread *thread)
 			copy->inner_ns += level->inner_ns;
 			continue;
 		}
-		inherit_level(thread, trail_path_at(level->place));
+		inherit_whole(thread, trail_path_at(level->place));
 		thread->place = (thread->place & ~PLACE_FLAGS) | (level->place & PLACE_FLAGS);
 		copy[1] = (struct level){ level->start_ns, level->inner_ns, thread->place,
 					  level->is_call, copy[1].is_entry };
@@ -108,7 +118,14 @@ void threads_seed(struct task *task)
 	if (!descends_by_fork(task, thread->forked_from))
 		thread->forked_from = 0;
 	if (task->trail->older) {
-		hand_on(task->trail->older, thread);
+		hand_on(task, thread);
+		SHARED_STORE(thread->begun_ns, thread->since_ns);
+		return;
+	}
+	if (task->ties.calls && task->tid == task->pid) {
+		ties_seed(&task->ties, thread, SIZE_MAX);
+		thread->sealed = task->ties.sealed;
+		thread->asks_always |= task->is_remote;
 		SHARED_STORE(thread->begun_ns, thread->since_ns);
 		return;
 	}
@@ -117,7 +134,7 @@ void threads_seed(struct task *task)
 	if (!task->is_remote)
 		return;
 	for_each(level, task->snapshot)
-		inherit_level(thread, *level);
+		inherit_whole(thread, *level);
 	if (!task->snapshot)
 		inherit_path(thread, task->inherited, task->sealed->levels);
 	thread->asks_always = true;
@@ -161,6 +178,10 @@ void threads_pass(struct task *task, const struct mark *mark, uint64_t time_ns)
 {
 	struct thread *thread = task->trail->thread;
 
+	ties_update(&task->ties);
+	ties_tell(&task->ties, thread);
+	inherit_refresh(arena, thread, time_ns);
+	task->ties.has_lost = false;
 	mark_pass(arena, thread, mark, mark_prepare(arena, thread, mark), time_ns);
 }
 

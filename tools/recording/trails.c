@@ -27,15 +27,16 @@ static struct path *path_of(struct node *node, unsigned int levels_left)
 	if (path || !node->outer || !levels_left)
 		return path ?: empty_path;
 	memcpy(name, node->name, strnlen(node->name, PERFGATE_MAX_NAME));
-	path = paths_inside(path_of(arena_at(arena, node->outer), levels_left - 1), name,
-			    node->is_cut);
+	path = path_of(arena_at(arena, node->outer), levels_left - 1);
+	if (!path->levels || !equal(path->name, name))
+		path = paths_inside(path, name, node->is_cut);
 	node->path = path->id;
 	return path;
 }
 
 struct path *trail_path_at(uint32_t place)
 {
-	return path_of(arena_at(arena, place), PERFGATE_MAX_LEVELS);
+	return path_of(arena_at(arena, place), MOST_LEVELS);
 }
 
 static struct log_page *page_at(const struct trail *trail, ptrdiff_t index)
@@ -64,43 +65,50 @@ static void find_new_pages(struct trail *trail)
 	}
 }
 
-/* The first stretch that ended after the time, or NULL. All pages but the last are full. */
-static const struct log_entry *stretch_after(struct trail *trail, uint64_t time_ns)
+/* All pages but the last are full. */
+static size_t count_entries(struct trail *trail)
 {
-	size_t low = 0, high, end;
-
 	find_new_pages(trail);
 	if (!arrlen(trail->pages))
-		return NULL;
-	end = (arrlen(trail->pages) - 1) * LOG_ENTRIES +
-	      count_of(page_at(trail, arrlen(trail->pages) - 1));
-	for (high = end; low < high;) {
+		return 0;
+	return (arrlen(trail->pages) - 1) * LOG_ENTRIES +
+	       count_of(page_at(trail, arrlen(trail->pages) - 1));
+}
+
+static const struct log_entry *entry_at(const struct trail *trail, size_t index)
+{
+	return &page_at(trail, (ptrdiff_t)(index / LOG_ENTRIES))->entries[index % LOG_ENTRIES];
+}
+
+static size_t count_ended(const struct trail *trail, size_t high, uint64_t time_ns)
+{
+	size_t low = 0;
+
+	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (page_at(trail, (ptrdiff_t)(middle / LOG_ENTRIES))
-			    ->entries[middle % LOG_ENTRIES]
-			    .end_ns > time_ns)
+		if (entry_at(trail, middle)->end_ns > time_ns)
 			high = middle;
 		else
 			low = middle + 1;
 	}
-	for (; low < end; low++) {
-		const struct log_entry *entry =
-			&page_at(trail, (ptrdiff_t)(low / LOG_ENTRIES))->entries[low % LOG_ENTRIES];
+	return low;
+}
 
-		if (!entry->is_call)
-			return entry;
+/* The first stretch that ended after the time, or NULL. */
+static const struct log_entry *stretch_after(struct trail *trail, uint64_t time_ns)
+{
+	size_t end = count_entries(trail);
+
+	for (size_t i = count_ended(trail, end, time_ns); i < end; i++) {
+		if (entry_at(trail, i)->kind == LOG_STRETCH)
+			return entry_at(trail, i);
 	}
 	return NULL;
 }
 
-static struct spot spot_at(uint32_t place)
-{
-	return (struct spot){ trail_path_at(place), place & PLACE_FLAGS };
-}
-
 /* A thread logs a stretch before it begins the next, so the present one is read first. */
-struct spot trail_look_up(struct trail *trail, uint64_t time_ns)
+uint32_t trail_place_at(struct trail *trail, uint64_t time_ns)
 {
 	const struct thread *thread = trail->thread;
 	const struct log_entry *entry;
@@ -115,16 +123,79 @@ struct spot trail_look_up(struct trail *trail, uint64_t time_ns)
 	} while (since_ns <= time_ns && (changes % 2 || changes != SHARED_LOAD(thread->changes)) &&
 		 --tries);
 	if (since_ns <= time_ns)
-		return spot_at(place);
+		return place;
 	entry = stretch_after(trail, time_ns);
-	return entry && entry->start_ns <= time_ns ? spot_at(entry->place) :
-						     (struct spot){ unknown_path, 0 };
+	return entry && entry->start_ns <= time_ns ? entry->place : 0;
+}
+
+struct spot trail_look_up(struct trail *trail, uint64_t time_ns)
+{
+	uint32_t place = trail_place_at(trail, time_ns);
+
+	return (struct spot){ place ? trail_path_at(place) : unknown_path, place & PLACE_FLAGS };
+}
+
+bool trail_has_marked(struct trail *trail, uint64_t time_ns)
+{
+	uint64_t begun_ns = trail->marked_ns ? 0 : SHARED_LOAD(trail->thread->begun_ns);
+
+	if (begun_ns && SHARED_LOAD(trail->thread->since_ns) != begun_ns) {
+		const struct log_entry *first = stretch_after(trail, begun_ns);
+
+		trail->marked_ns = first && first->start_ns == begun_ns ? first->end_ns : begun_ns;
+	}
+	return trail->marked_ns && trail->marked_ns <= time_ns;
+}
+
+/* In the middle of a boundary, the levels are still those from before it. */
+struct log_entry *trail_open_levels(const struct trail *trail, uint64_t begun_ns,
+				    uint64_t *until_ns)
+{
+	const struct thread *thread = trail->thread;
+	struct log_entry *levels = NULL;
+	uint32_t changes, depth;
+	int tries = TRIES;
+
+	do {
+		changes = SHARED_LOAD(thread->changes);
+		*until_ns = SHARED_LOAD(thread->since_ns) - changes % 2;
+		depth = SHARED_LOAD(thread->depth);
+		arrfree(levels);
+		for (size_t i = 1; i <= MIN(depth, MOST_LEVELS); i++) {
+			struct level level = thread->levels[i];
+
+			if (level.start_ns > begun_ns)
+				break;
+			arrput(levels,
+			       ((struct log_entry){ level.start_ns, 0, level.place,
+						    level.is_entry ? LOG_STAY : LOG_LEVEL }));
+		}
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while ((changes % 2 || changes != SHARED_LOAD(thread->changes)) && --tries);
+	return levels;
+}
+
+struct log_entry *trail_ended_levels(struct trail *trail, uint64_t begun_ns, uint64_t after_ns,
+				     uint64_t until_ns)
+{
+	size_t end = count_ended(trail, count_entries(trail), until_ns);
+	struct log_entry *levels = NULL;
+
+	for (size_t i = count_ended(trail, end, after_ns); i < end && arrlen(levels) < MOST_LEVELS;
+	     i++) {
+		struct log_entry entry = *entry_at(trail, i);
+
+		if (entry.kind != LOG_STRETCH && entry.start_ns <= begun_ns)
+			arrput(levels, entry);
+	}
+	return levels;
 }
 
 void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void *context)
 {
 	ptrdiff_t done = 0;
 
+	trail_has_marked(trail, time_ns);
 	find_new_pages(trail);
 	for (; done < arrlen(trail->pages); done++, trail->passed = 0) {
 		const struct log_page *page = page_at(trail, done);
@@ -134,7 +205,7 @@ void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void
 			trail->passed = count;
 		for (; trail->passed < count && page->entries[trail->passed].end_ns <= time_ns;
 		     trail->passed++) {
-			if (visit && page->entries[trail->passed].is_call)
+			if (visit && page->entries[trail->passed].kind == LOG_CALL)
 				visit(context, &page->entries[trail->passed]);
 		}
 		if (trail->passed < count || done == arrlen(trail->pages) - 1)

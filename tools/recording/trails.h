@@ -16,6 +16,7 @@ struct trail {
 	bool is_past; /* its program has been replaced */
 	bool is_handed_on; /* its open calls go on in the next */
 	bool is_summed;
+	uint64_t marked_ns; /* of its first boundary, once that is known */
 	arena_ref *pages; /* of the log, the oldest first */
 	uint32_t passed; /* entries of the first page */
 	struct span_log spans;
@@ -33,6 +34,21 @@ struct trail *trail_new(struct thread *thread, struct trail *older);
 struct path *trail_path_at(uint32_t place);
 
 struct spot trail_look_up(struct trail *trail, uint64_t time_ns);
+
+/* 0 if it was not written down. */
+uint32_t trail_place_at(struct trail *trail, uint64_t time_ns);
+
+/* A program can take its trail as it is loaded. */
+bool trail_has_marked(struct trail *trail, uint64_t time_ns);
+
+/*
+ * These return arrays of the levels that had begun by begun_ns. The first has those that are still open,
+ * the outermost first and with no end, and says until when that is known. The second has the innermost first.
+ */
+struct log_entry *trail_open_levels(const struct trail *trail, uint64_t begun_ns,
+				    uint64_t *until_ns);
+struct log_entry *trail_ended_levels(struct trail *trail, uint64_t begun_ns, uint64_t after_ns,
+				     uint64_t until_ns);
 
 /* Nothing up to this time will be looked up again. Hands over each call that ended by then. */
 typedef void call_visitor(void *context, const struct log_entry *call);

@@ -103,7 +103,7 @@ char *require_one_outermost(const struct rows *rows)
 	char *choice;
 
 	for (size_t i = 0; i < rows->nr_shown; i++) {
-		if (!rows->shown[i]->outer)
+		if (!rows->shown[i]->outer && !equal(rows->shown[i]->name, PERFGATE_OTHER_THREADS))
 			tally_part(&outermost, rows->shown[i]->name);
 	}
 	if (!outermost.count)

@@ -184,7 +184,7 @@ static void add_thread(struct sheet *sheet, const struct row *row)
 		table_caption(sheet->table, " %s-%u", comm, row->tid);
 	else
 		table_caption(sheet->table,
-			      sheet->rows->is_crowded ? " (other threads)" : " (followers)");
+			      sheet->rows->is_crowded ? " (further threads)" : " (followers)");
 	free(comm);
 }
 

@@ -371,6 +371,9 @@ static bool gates_by(const struct gate_options *options, enum source source)
 uint32_t options_config_flags(const struct gate_options *options)
 {
 	return (options->any_process ? PERFGATE_CONFIG_ANY_PROCESS : 0) |
+	       (options->scope == PERFGATE_SCOPE_TEAM && !options->scope_given ?
+			PERFGATE_CONFIG_STRICT_PATHS :
+			0) |
 	       (gates_by(options, SOURCE_CALLS) ? 0 : PERFGATE_CONFIG_IGNORE_CALLS) |
 	       (gates_by(options, SOURCE_TRIGGERS) ? 0 : PERFGATE_CONFIG_IGNORE_TRIGGERS) |
 	       (gates_by(options, SOURCE_NAMES) ? 0 : PERFGATE_CONFIG_IGNORE_NAMES) |

@@ -47,6 +47,7 @@ struct plan {
 	bool is_stat;
 	bool labels_unasked; /* by_region is on because the program has names */
 	bool is_trial; /* on empty regions, before the real run */
+	bool has_openmp; /* found only for record */
 	bool cpu_wide;
 	bool in_cgroups;
 	bool off_cpu;

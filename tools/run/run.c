@@ -71,6 +71,7 @@ static void plan_recording(struct plan *plan, char **args)
 
 	runtimes_plan(plan, &workload, &scan);
 	defaults = defaults_find(plan, &workload, &scan);
+	plan->has_openmp = workload_has_openmp(&workload);
 	workload_close(&workload);
 	choose_backend(plan, defaults.prefers_userspace);
 	defaults_apply(&defaults, plan, &scan);

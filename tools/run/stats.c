@@ -62,6 +62,8 @@ static const struct {
 	TOTAL(crowded_paths),
 	TOTAL(pair_moves),
 	TOTAL(unended_pairs),
+	TOTAL(other_threads_samples),
+	TOTAL(other_threads_ns),
 	TOTAL(misused_spans),
 	TOTAL(overtaken_regions),
 };

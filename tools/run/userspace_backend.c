@@ -113,6 +113,7 @@ static void prepare(struct plan *plan, struct result *result)
 {
 	struct supervision supervision = { .rules = rules_of(plan),
 					   .program = plan->target.workload ?: "",
+					   .has_openmp = plan->has_openmp,
 					   .has_counters = plan->is_stat && !plan->needs_no_events,
 					   .numbers_counters = plan->is_trial };
 	int control[2];

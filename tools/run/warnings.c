@@ -25,11 +25,14 @@
 /* Less than these is ordinary start-up, a housekeeping thread, or one slow call. */
 #define MUCH_BEFORE_FIRST_CALL (100 * MILLISECOND)
 #define MUCH_ASTRAY (MILLISECOND / 2)
+#define MUCH_OTHERS (10 * MILLISECOND)
+#define MANY_SAMPLES 20
 #define MANY_REGIONS 100
 
 /* One part in so many of the measured time. A task that never marks may just be keeping house. */
 #define BYSTANDERS_SHARE 4
 #define WORKERS_SHARE 10
+#define OTHERS_SHARE 50
 #define UNREADABLE_SHARE 100
 
 /* Even an empty region is open for up to three times as long as its switching takes. */
@@ -184,6 +187,23 @@ static void unfollowed_threads(struct inquiry *run)
 	else
 		return;
 	run->left_tasks_out = true;
+}
+
+static void other_threads(struct inquiry *run)
+{
+	const struct perfgate_stats *stats = run->stats;
+	unsigned long long samples = stats->other_threads_samples;
+	bool is_shown = run->options->by_region && !run->options->regions.count &&
+			!run->plan->needs_no_events;
+
+	if (samples ? samples < MANY_SAMPLES || samples < stats->samples_kept / OTHERS_SHARE :
+		      stats->other_threads_ns < MUCH_OTHERS ||
+			      stats->other_threads_ns < stats->awake_open_ns / OTHERS_SHARE)
+		return;
+	warn(run, samples ?: 1,
+	     samples ? DETAIL("%llu samples", samples) :
+		       DETAIL("%.1f ms of CPU time", milliseconds(stats->other_threads_ns)),
+	     is_shown ? "is under " PERFGATE_OTHER_THREADS : "is left out");
 }
 
 static void detached_threads(struct inquiry *run)
@@ -601,6 +621,7 @@ static const struct rule rules[] = {
 	{ "split-region", ANY(split_processes) },
 	{ "handed-regions", .test = hands_regions_over },
 	{ "unfollowed-threads", .judge = unfollowed_threads },
+	{ "other-threads", .judge = other_threads },
 	{ "detached-threads", .judge = detached_threads },
 	{ "overlapping-regions", .judge = overlapping_regions },
 	{ "two-sources", .test = sources_fight },

@@ -207,6 +207,17 @@ bool workload_has_names(const struct workload *workload)
 	       any_file(workload->files.libraries, workload_file_has_names);
 }
 
+static bool is_openmp_runtime(const struct elf_file *file)
+{
+	return elf_file_has_text(file, "OMP_WAIT_POLICY");
+}
+
+bool workload_has_openmp(const struct workload *workload)
+{
+	return any_file(workload->files.programs, is_openmp_runtime) ||
+	       any_file(workload->files.libraries, is_openmp_runtime);
+}
+
 bool workload_runs(const struct workload *workload, const char *name)
 {
 	for (size_t i = 0; i < workload->commands.count; i++) {

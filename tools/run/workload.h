@@ -21,6 +21,7 @@ void workload_close(struct workload *workload);
 void workload_require(const char *program);
 
 bool workload_has_names(const struct workload *workload);
+bool workload_has_openmp(const struct workload *workload);
 bool workload_runs(const struct workload *workload, const char *name);
 
 /* The path of its Python, or NULL if it has none. */

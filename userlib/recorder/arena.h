@@ -59,7 +59,7 @@ struct arena {
 	};
 	struct arena_clock clock;
 	uint64_t pid_namespace, time_namespace;
-	arena_flag logs_calls, keeps_rows, names_measure, starts_open;
+	arena_flag logs_calls, keeps_rows, names_measure, starts_open, has_strict_paths;
 	uint32_t nr_selected;
 	/* By perfgate. */
 	arena_flag has_ended;
@@ -107,6 +107,7 @@ struct node {
 	uint32_t path; /* by perfgate: its own number for it, or 0 */
 	uint16_t head_mask; /* a bit for each byte of a short name and its NUL; 0 for a long one */
 	uint8_t levels;
+	uint8_t inherited_depth; /* of the level that it was made for, if that has a tie; or 0 */
 	arena_flag is_selected, is_cut;
 	struct call_sums sums;
 	struct worst_call worst[PERFGATE_WORST_CALLS]; /* the longest first */
@@ -120,17 +121,31 @@ struct node {
 #define PLACE_FLAGS 7
 
 struct level {
-	uint64_t start_ns, inner_ns;
+	uint64_t start_ns, inner_ns; /* the first is 0 if it has a tie */
 	uint32_t place;
 	arena_flag is_call; /* it added a level, and this thread began it */
 	arena_flag is_entry; /* of a span or a job: the path begins anew */
 };
 
-/* The time between two boundaries, or a whole call. A log is in the order of their ends. */
+/* The call that an inherited level stands for. It is at the same depth in the thread that began it. */
+struct tie {
+	uint64_t start_ns;
+	arena_ref thread; /* perfgate zeroes it once it knows of the end */
+	arena_flag begins_anew, has_left;
+};
+
+enum log_kind {
+	LOG_STRETCH, /* the time between two boundaries */
+	LOG_CALL,
+	LOG_LEVEL, /* one that counts as no call */
+	LOG_STAY, /* the level of a span or a job */
+};
+
+/* A log is in the order of their ends. */
 struct log_entry {
 	uint64_t start_ns, end_ns;
 	uint32_t place;
-	arena_flag is_call;
+	uint8_t kind;
 };
 
 #define LOG_ENTRIES ((ARENA_PAGE - 8) / sizeof(struct log_entry))
@@ -196,12 +211,15 @@ struct thread {
 	uint64_t measured_until_ns;
 	uint32_t sealed; /* so many levels cannot be popped */
 	uint32_t overflow; /* pushes that found no level */
+	arena_ref ties; /* one for each level */
+	arena_flag is_tied; /* some of those calls may be open */
 	arena_ref spans;
 
 	/* By perfgate, at any time. */
 	arena_flag names_measure; /* the prctls leave it to the names */
 	arena_flag asks; /* for each boundary that matters to counters */
 	arena_flag asks_always;
+	uint8_t asks_below; /* for boundaries of the levels up to this one, which other tasks depend on */
 	arena_flag is_unwanted; /* it is of no run that is going on */
 	uint32_t least_stretch_ns;
 	uint64_t closed_at_ns;

@@ -32,8 +32,8 @@ static bool is_selected(const struct arena *arena, const struct node *node)
 	return false;
 }
 
-static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref outer,
-			  const char *name)
+arena_ref boundary_add_node(struct arena *arena, struct thread *thread, arena_ref outer,
+			    const char *name)
 {
 	size_t length = length_of(name), kept = length - (length == NAME_BYTES);
 	const struct node *around = arena_at(arena, outer);
@@ -50,7 +50,7 @@ static arena_ref add_node(struct arena *arena, struct thread *thread, arena_ref 
 	node->outer = outer;
 	node->head_mask = kept < HEAD_BYTES ? (2U << kept) - 1 : 0;
 	node->older = thread->nodes;
-	node->levels = around->levels + 1;
+	node->levels = around->levels + !(around->levels && node_is_named(around, name));
 	node->is_cut = length > kept;
 	node->is_selected = around->is_selected || is_selected(arena, node);
 	thread->nr_nodes++;
@@ -97,7 +97,8 @@ uint32_t boundary_find_in(struct arena *arena, struct thread *thread, uint32_t p
 
 	/* So that its page fault comes before the call begins. */
 	extend_log(arena, thread);
-	if (around->levels && node_is_named(around, name))
+	/* A push into an inherited level of the same name has to outlast that. */
+	if (around->levels && !around->inherited_depth && node_is_named(around, name))
 		return place;
 	if (around->levels >= PERFGATE_MAX_LEVELS) {
 		arena->is_deep |= thread->names_measure && around->is_selected;
@@ -110,7 +111,7 @@ uint32_t boundary_find_in(struct arena *arena, struct thread *thread, uint32_t p
 		if (node->outer == outer && node_is_named(node, name))
 			return ref;
 	}
-	ref = add_node(arena, thread, outer, name);
+	ref = boundary_add_node(arena, thread, outer, name);
 	if (!ref) {
 		__atomic_add_fetch(&arena->unrecorded_calls, 1, __ATOMIC_RELAXED);
 		return place;
@@ -136,13 +137,21 @@ static void add_worst(struct node *node, struct worst_call call)
 }
 
 static void add_entry(struct arena *arena, struct thread *thread, uint64_t start_ns,
-		      uint64_t end_ns, uint32_t place, bool is_call)
+		      uint64_t end_ns, uint32_t place, enum log_kind kind)
 {
 	struct log_page *page =
 		end_ns - start_ns < thread->least_stretch_ns ? NULL : extend_log(arena, thread);
 
 	if (page)
-		step_log(page, start_ns, end_ns, place, is_call);
+		step_log(page, start_ns, end_ns, place, kind);
+}
+
+void boundary_log_level(struct arena *arena, struct thread *thread, enum log_kind kind,
+			uint64_t now_ns)
+{
+	const struct level *level = &thread->levels[thread->depth];
+
+	add_entry(arena, thread, level->start_ns, now_ns, level->place, kind);
 }
 
 /* Clocks of two CPUs may differ by a little, and a signal handler's boundaries come late. */
@@ -151,7 +160,7 @@ uint64_t boundary_end_stretch(struct arena *arena, struct thread *thread, uint64
 	uint64_t since_ns = thread->since_ns;
 
 	now_ns = now_ns < since_ns ? since_ns : now_ns;
-	add_entry(arena, thread, since_ns, now_ns, thread->place, false);
+	add_entry(arena, thread, since_ns, now_ns, thread->place, LOG_STRETCH);
 	return now_ns;
 }
 
@@ -162,7 +171,8 @@ void boundary_push(struct arena *arena, struct thread *thread, uint32_t place, u
 	if (depth >= MOST_LEVELS)
 		thread->overflow++;
 	else
-		step_push(thread, depth + 1, place, (place ^ thread->place) > PLACE_FLAGS,
+		step_push(thread, depth + 1, place,
+			  boundary_adds_level(arena, thread->place, place),
 			  boundary_end_stretch(arena, thread, now_ns));
 }
 
@@ -190,6 +200,7 @@ bool boundary_add_call(struct arena *arena, struct thread *thread, const struct 
 void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 {
 	uint32_t depth = thread->depth;
+	enum log_kind kind = LOG_LEVEL;
 	uint64_t length_ns;
 	struct level *level;
 
@@ -206,8 +217,9 @@ void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 	length_ns = now_ns - level->start_ns;
 	if (!level->is_call || !boundary_counts(thread, level))
 		length_ns = level->inner_ns;
-	else if (boundary_add_call(arena, thread, level, length_ns) && arena->logs_calls)
-		add_entry(arena, thread, level->start_ns, now_ns, level->place, true);
+	else if (boundary_add_call(arena, thread, level, length_ns))
+		kind = LOG_CALL;
+	boundary_log_level(arena, thread, kind, now_ns);
 	level[-1].inner_ns += length_ns;
 	step_end(thread, depth - 1, level[-1].place, now_ns);
 }

@@ -17,6 +17,10 @@ uint32_t boundary_find(struct arena *arena, struct thread *thread, const char *n
 uint32_t boundary_find_in(struct arena *arena, struct thread *thread, uint32_t place,
 			  const char *name);
 
+/* A node that no push will find. Returns 0 if there is no room. */
+arena_ref boundary_add_node(struct arena *arena, struct thread *thread, arena_ref outer,
+			    const char *name);
+
 /* These take any time, and find the memory that they need. */
 void boundary_push(struct arena *arena, struct thread *thread, uint32_t place, uint64_t now_ns);
 void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns);
@@ -25,6 +29,10 @@ void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns);
 uint64_t boundary_end_stretch(struct arena *arena, struct thread *thread, uint64_t now_ns);
 bool boundary_add_call(struct arena *arena, struct thread *thread, const struct level *level,
 		       uint64_t length_ns);
+
+/* Logs the end of the top level, for perfgate to tell when the tasks that were started in it leave it. */
+void boundary_log_level(struct arena *arena, struct thread *thread, enum log_kind kind,
+			uint64_t now_ns);
 
 /* Adds an empty page to a log of either kind. Returns NULL if the arena is too full. */
 void *boundary_add_page(struct arena *arena, struct thread *thread, arena_ref *last,
@@ -53,6 +61,12 @@ ALWAYS_INLINE bool node_is_named(const struct node *node, const char *name)
 	return true;
 }
 
+ALWAYS_INLINE bool boundary_adds_level(const struct arena *arena, uint32_t outer, uint32_t place)
+{
+	return ((const struct node *)arena_at(arena, place))->levels >
+	       ((const struct node *)arena_at(arena, outer))->levels;
+}
+
 /* A call counts if the gate was open at some time in it. */
 ALWAYS_INLINE bool boundary_counts(const struct thread *thread, const struct level *level)
 {
@@ -62,11 +76,11 @@ ALWAYS_INLINE bool boundary_counts(const struct thread *thread, const struct lev
 
 /* The steps below check nothing. The time is not before the latest boundary, and a log has room. */
 ALWAYS_INLINE void step_log(struct log_page *page, uint64_t start_ns, uint64_t end_ns,
-			    uint32_t place, bool is_call)
+			    uint32_t place, enum log_kind kind)
 {
 	uint8_t count = page->count;
 
-	page->entries[count] = (struct log_entry){ start_ns, end_ns, place, is_call };
+	page->entries[count] = (struct log_entry){ start_ns, end_ns, place, kind };
 	SHARED_STORE(page->count, count + 1);
 }
 

@@ -234,6 +234,7 @@ static bool try_alone(struct local *local, const struct mark *mark, uint64_t tim
 	__atomic_store_n(&thread->is_reading, 1, __ATOMIC_SEQ_CST);
 	done = !__atomic_load_n(&thread->asks, __ATOMIC_SEQ_CST) && local->loan &&
 	       local->loan == thread->loan && local->fds[0] >= 0 &&
+	       thread->depth + (mark->kind != REQUEST_POP) > SHARED_LOAD(thread->asks_below) &&
 	       pass_alone(local, mark, time_ns);
 	SHARED_STORE(thread->is_reading, 0);
 	return done;
@@ -268,7 +269,8 @@ static bool is_inner(const struct arena *arena, const struct thread *thread,
 		     const struct mark *mark)
 {
 	return !arena->keeps_rows && !arena->nr_selected && !thread->asks_always && !mark->span &&
-	       !thread->spans && thread->depth > !mark->name;
+	       !thread->spans && thread->depth > !mark->name &&
+	       thread->levels[thread->depth - !mark->name].start_ns;
 }
 
 void counters_boundary(struct local *local, const struct mark *mark, uint64_t time_ns)

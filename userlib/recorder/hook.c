@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 
 #include "boundary.h"
+#include "inherit.h"
 #include "local.h"
 #include "signals.h"
 
@@ -77,6 +78,10 @@ static void pass_mark(struct local *local, const struct mark *mark, uint64_t tim
 	if (!is_plain(local)) {
 		counters_boundary(local, mark, time_ns);
 		return;
+	}
+	if (local->thread->is_tied) {
+		inherit_refresh(local->arena, local->thread, time_ns ?: local_now(local));
+		local_choose_pace(local);
 	}
 	outer = local->thread->place;
 	place = local_pass(local, mark, time_ns);
@@ -231,7 +236,7 @@ ALWAYS_INLINE bool ends_quickly(struct local *local, struct thread *thread, uint
 	if (RARELY(now_ns < thread->since_ns || !thread->log || page->count >= LOG_ENTRIES - 1))
 		return false;
 	if (is_long)
-		step_log(page, thread->since_ns, now_ns, thread->place, false);
+		step_log(page, thread->since_ns, now_ns, thread->place, LOG_STRETCH);
 	return true;
 }
 
@@ -271,12 +276,12 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 		return false;
 	bucket = bucket_of(length_ns);
 	doubling = node->doublings[bucket / DOUBLING_BUCKETS];
-	is_logged = length_ns >= thread->least_stretch_ns && local->arena->logs_calls;
+	is_logged = length_ns >= thread->least_stretch_ns;
 	if (RARELY(!doubling) || !ends_quickly(local, thread, now_ns, is_logged))
 		return false;
 	if (is_logged)
 		step_log(arena_at(local->arena, thread->log), level->start_ns, now_ns, level->place,
-			 true);
+			 LOG_CALL);
 	step_begin(thread, now_ns);
 	thread->measured_until_ns = now_ns + 1;
 	step_count(node, (uint64_t *)arena_at(local->arena, doubling) + bucket % DOUBLING_BUCKETS,
@@ -288,14 +293,14 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 
 /* The same for a span whose path the thread has had, and for leaving it. */
 ALWAYS_INLINE bool switches_quickly(struct local *local, struct thread *thread,
-				    struct thread_spans *spans, uint64_t now_ns)
+				    struct thread_spans *spans, uint64_t now_ns, bool needs_room)
 {
 	struct span_page *page = arena_at(local->arena, spans->log);
 	bool is_logged = step_needs_span_log(local->arena, thread, spans, now_ns);
 
 	if (RARELY(is_logged &&
 		   (!spans->log || page->used > sizeof(page->bytes) - sizeof(struct span_entry))) ||
-	    !ends_quickly(local, thread, now_ns, false))
+	    !ends_quickly(local, thread, now_ns, needs_room))
 		return false;
 	if (is_logged) {
 		*(struct span_entry *)(page->bytes + page->used) =
@@ -318,7 +323,7 @@ ALWAYS_INLINE bool enter_quickly(struct local *local, struct thread *thread, con
 		   thread->depth >= MOST_LEVELS || !span_is_timed(span, local->incarnation->pid)))
 		return false;
 	now_ns = arena_ticks_ns(&local->clock);
-	if (!switches_quickly(local, thread, spans, now_ns))
+	if (!switches_quickly(local, thread, spans, now_ns, false))
 		return false;
 	step_enter(thread, spans, &span->call, known->place, now_ns);
 	return true;
@@ -327,12 +332,19 @@ ALWAYS_INLINE bool enter_quickly(struct local *local, struct thread *thread, con
 ALWAYS_INLINE bool leave_quickly(struct local *local, struct thread *thread)
 {
 	struct thread_spans *spans = arena_at(local->arena, thread->spans);
+	const struct level *level = &thread->levels[thread->depth];
 	uint64_t now_ns = arena_ticks_ns(&local->clock);
+	bool is_logged;
 
 	if (RARELY(thread->depth >= MOST_LEVELS || thread->depth <= thread->sealed ||
-		   !thread->levels[thread->depth].is_entry || spans->depth > MOST_ENTERED) ||
-	    !switches_quickly(local, thread, spans, now_ns))
+		   !level->is_entry || spans->depth > MOST_ENTERED))
 		return false;
+	is_logged = now_ns - level->start_ns >= thread->least_stretch_ns;
+	if (!switches_quickly(local, thread, spans, now_ns, is_logged))
+		return false;
+	if (is_logged)
+		step_log(arena_at(local->arena, thread->log), level->start_ns, now_ns, level->place,
+			 LOG_STAY);
 	step_leave(local->arena, thread, spans, now_ns);
 	return true;
 }

@@ -36,13 +36,14 @@ static void announce(struct arena *arena, struct thread *thread)
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
-/* A thread that has marked and then forked has the names of its regions itself. */
+/* A thread that has marked and then forked has the names of its regions itself, but not their ends. */
 static bool needs_perfgate(const struct local *local)
 {
 	if (SHARED_LOAD(local->arena->threads_ask))
 		return true;
 	if (local->thread)
-		return local->is_sealed || local->is_adopted;
+		return local->is_sealed || local->is_adopted ||
+		       (local->nr_names && local->arena->has_strict_paths);
 	return local->process->main_inherits && local->tid == local->incarnation->pid;
 }
 
@@ -98,6 +99,6 @@ bool join_thread(struct local *local)
 	local->number = local->incarnation->number;
 	local->made_ns = thread->made_ns;
 	local->thread = thread;
-	local->quick_number = local->clock.mult && !local->has_counters ? local->number : NOT_QUICK;
+	local_choose_pace(local);
 	return true;
 }

@@ -111,6 +111,14 @@ static inline uint32_t local_pass(struct local *local, const struct mark *mark, 
 	return place;
 }
 
+/* A thread that is in another process's calls looks at each boundary whether they have ended. */
+static inline void local_choose_pace(struct local *local)
+{
+	local->quick_number = local->clock.mult && !local->has_counters && !local->thread->is_tied ?
+				      local->number :
+				      NOT_QUICK;
+}
+
 /* request.c: waits for perfgate. Returns false if that has ended. */
 bool request_make(struct arena *arena, struct thread *thread, enum request request);
 bool request_is_heard(const struct arena *arena);

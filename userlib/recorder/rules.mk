@@ -4,7 +4,7 @@
 RECORDER := $(BUILD)/generated/recorder.bin
 RECORDER_SOURCES := $(wildcard userlib/recorder/*.c)
 # perfgate passes boundaries for threads that cannot.
-RECORDER_OBJECTS := $(patsubst %,$(BUILD)/obj/userlib/recorder/%.o,arena boundary span)
+RECORDER_OBJECTS := $(patsubst %,$(BUILD)/obj/userlib/recorder/%.o,arena boundary inherit span)
 
 $(RECORDER): $(RECORDER_SOURCES) $(wildcard userlib/recorder/*.h) userlib/recorder/recorder.lds \
 		userlib/syscall.h $(HEADERS)

@@ -222,10 +222,13 @@ static void pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 	uint32_t depth = thread->depth;
 
 	if (thread->overflow || depth <= thread->sealed || depth > MOST_LEVELS || !thread->spans ||
-	    !thread->levels[depth].is_entry)
+	    !thread->levels[depth].is_entry) {
 		boundary_pop(arena, thread, now_ns);
-	else
-		step_leave(arena, thread, spans, end_stay(arena, thread, spans, now_ns));
+		return;
+	}
+	now_ns = end_stay(arena, thread, spans, now_ns);
+	boundary_log_level(arena, thread, LOG_STAY, now_ns);
+	step_leave(arena, thread, spans, now_ns);
 }
 
 static uint64_t suspended_in(const struct perfgate_span_data *span, uint64_t length_ns,
@@ -244,16 +247,16 @@ static uint64_t suspended_in(const struct perfgate_span_data *span, uint64_t len
 static void stay_on(struct arena *arena, struct thread *thread, struct thread_spans *spans,
 		    uint64_t id, uint64_t now_ns)
 {
-	uint32_t place = thread->place, depth = thread->depth;
-	struct perfgate_span_call call;
+	uint32_t depth = thread->depth;
 
 	if (spans->depth - 1 >= MOST_ENTERED || depth > MOST_LEVELS || depth <= thread->sealed ||
 	    thread->overflow || !thread->levels[depth].is_entry ||
 	    spans->entered[spans->depth - 1].id != id)
 		return;
-	call = spans->entered[spans->depth - 1];
-	pop(arena, thread, now_ns);
-	enter(arena, thread, &call, place | PLACE_INHERITED, now_ns);
+	now_ns = spans->since_ns = end_stay(arena, thread, spans, now_ns);
+	step_begin(thread, now_ns);
+	step_count_stay(arena, thread, &thread->levels[depth], now_ns);
+	step_end(thread, depth, thread->levels[depth].place |= PLACE_INHERITED, now_ns);
 }
 
 static void end(struct arena *arena, struct thread *thread, const struct mark *mark, uint32_t place,

@@ -67,22 +67,30 @@ ALWAYS_INLINE void step_enter(struct thread *thread, struct thread_spans *spans,
 	step_end(thread, depth, place, now_ns);
 }
 
-ALWAYS_INLINE void step_leave(struct arena *arena, struct thread *thread,
-			      struct thread_spans *spans, uint64_t now_ns)
+/* Returns the time that the level takes from the one around it. */
+ALWAYS_INLINE uint64_t step_count_stay(struct arena *arena, struct thread *thread,
+				       const struct level *level, uint64_t now_ns)
 {
-	size_t depth = thread->depth;
-	struct level *level = &thread->levels[depth];
 	struct node *node = arena_at(arena, level->place);
 	uint64_t length_ns = now_ns - level->start_ns;
 
-	step_begin(thread, now_ns);
 	if (thread->names_measure && node->is_selected)
 		thread->measured_until_ns = now_ns + 1;
 	if (!boundary_counts(thread, level))
 		length_ns = level->inner_ns;
 	else if (!(level->place & PLACE_INHERITED))
 		node->sums.self_ns += length_ns - level->inner_ns;
-	level[-1].inner_ns += length_ns;
+	return length_ns;
+}
+
+ALWAYS_INLINE void step_leave(struct arena *arena, struct thread *thread,
+			      struct thread_spans *spans, uint64_t now_ns)
+{
+	size_t depth = thread->depth;
+	struct level *level = &thread->levels[depth];
+
+	step_begin(thread, now_ns);
+	level[-1].inner_ns += step_count_stay(arena, thread, level, now_ns);
 	spans->depth -= !!spans->depth;
 	spans->since_ns = now_ns;
 	step_end(thread, depth - 1, level[-1].place, now_ns);
