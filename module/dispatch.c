@@ -9,6 +9,7 @@
 #include "region/registry.h"
 #include "tally/followers.h"
 #include "tally/scheduler.h"
+#include "tally/unended.h"
 #include "tally/update.h"
 #include "switch/kick.h"
 #include "switch/own_copies.h"
@@ -16,6 +17,7 @@
 #include "attach/adopt.h"
 #include "attach/group.h"
 #include "dispatch.h"
+#include "span_calls.h"
 
 /* Comes before the rest of a work, and returns what that has to do as well. */
 static unsigned long follow_path(struct pg_task *t, unsigned long todo)
@@ -43,6 +45,10 @@ static noinline void do_any(struct pg_task *t, unsigned long todo)
 		todo |= follow_path(t, todo);
 	if (pg_scheduler_is_heard() && (todo & (PG_TODO_PATHS | PG_TODO_TALLY | PG_TODO_MATCH)))
 		todo |= pg_update_in_work(t, todo);
+	if (todo & PG_TODO_SETTLE_SPANS)
+		pg_unended_settle(t);
+	if (todo & PG_TODO_SPAN_CALL)
+		pg_span_call(t);
 	if (todo & PG_TODO_TALLY_FOLLOWERS)
 		pg_followers_interrupt(t);
 	match = todo & (PG_TODO_MATCH | PG_TODO_RECHECK);

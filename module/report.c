@@ -5,6 +5,7 @@
 #include "gate/names.h"
 #include "gate/open_time.h"
 #include "region/left_open.h"
+#include "region/misuse.h"
 #include "tally/store.h"
 #include "sample/lock_acquire.h"
 #include "attach/settings.h"
@@ -42,6 +43,7 @@ static void report_tasks(struct pg_session *session, struct perfgate_stats *out)
 	pg_census_report(session, out);
 	pg_names_report(session, out);
 	pg_left_open_report(session, out);
+	pg_misuse_report(session, out);
 	pg_deaths_report(session, out);
 	out->open_regions += pg_pairing_open_regions(session);
 	raw_spin_unlock_irq(&pg_tasks_lock);

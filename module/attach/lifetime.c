@@ -3,6 +3,7 @@
 #include "core/watch.h"
 #include "gate/census.h"
 #include "gate/cpu_wide.h"
+#include "gate/hearing.h"
 #include "tally/enrol.h"
 #include "sample/lock_acquire.h"
 #include "attach/group.h"
@@ -44,6 +45,7 @@ void pg_lifetime_end(struct pg_session *session)
 	/* In this order, since a session with CPU-wide events gains watches, and a watch takes censuses. */
 	pg_cpu_wide_remove_session(session);
 	pg_watch_remove_all(session);
+	pg_hearing_end(session);
 	pg_census_end(session);
 	pg_enrol_end(session);
 

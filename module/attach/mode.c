@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Changes the way in which one event is gated. Task context, under session->mutex. */
 #include "gate/cpu_wide.h"
+#include "gate/hearing.h"
 #include "gate/override.h"
 #include "gate/watching.h"
 #include "tally/enrol.h"
@@ -23,8 +24,10 @@ void pg_mode_set(struct pg_event *weak, enum pg_mode mode)
 	if (mode == old)
 		return;
 	WRITE_ONCE(weak->mode, mode);
-	if (!pg_is_task_bound(weak->root))
+	if (!pg_is_task_bound(weak->root)) {
 		pg_cpu_wide_update(weak, old, mode);
+		pg_hearing_update_cpu_wide(session);
+	}
 
 	if (mode == PG_MODE_TRIGGER)
 		pg_override_allow(session, true);

@@ -127,6 +127,13 @@ void pg_marker_set_tallied(struct pg_marker *marker, bool tallied)
 	pg_marker_set_notify(marker, marker->notify);
 }
 
+void pg_marker_set_hears_spans(struct pg_marker *marker, bool hears)
+{
+	WRITE_ONCE(marker->hears_spans, hears);
+	if (marker->extent.live)
+		WRITE_ONCE(marker->block->hears_spans, hears ? PERFGATE_MARKER_SLOTS : 0);
+}
+
 void pg_marker_raise_notify(struct pg_marker *marker, u32 slots)
 {
 	if (slots > marker->notify)

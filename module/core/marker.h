@@ -21,7 +21,7 @@
 /* Which parts of a marker make up its path. One word, so that a sample never sees half a change. */
 union pg_extent {
 	struct {
-		u16 size; /* of the base */
+		u16 start, size; /* of the base */
 		u8 levels;
 		u8 borrowed; /* the first levels, which came from a thread that was only followed */
 		u8 flags;
@@ -49,6 +49,7 @@ struct pg_marker {
 	/* Under pg_tasks_lock. The block has what comes of these two, where the program can change it. */
 	u32 notify; /* the slots that gates must hear of */
 	bool tallied; /* tallies must hear of all */
+	bool hears_spans;
 	u32 told; /* the block's notify, as the module last wrote it */
 	struct rcu_head rcu;
 
@@ -63,6 +64,9 @@ struct pg_marker {
 	/* By gate/names.c, under pg_tasks_lock. */
 	bool inside; /* it counts in its process's */
 
+	/* By region/span_ends.c, in the owner: the slot whose span is below, since it may be freed. */
+	u64 ended_slot;
+
 	/* By region/registry.c, under pg_tasks_lock. */
 	union pg_extent extent;
 	struct pg_task *owner; /* NULL once that has exited; following it needs RCU or the lock */
@@ -73,6 +77,8 @@ struct pg_marker {
 	union pg_extent after_exec;
 	struct pg_task *in_exec;
 	char base[PG_PATH_SIZE]; /* it only grows */
+
+	struct perfgate_span_data ended;
 };
 
 static inline union pg_extent pg_marker_extent(const struct pg_marker *marker)
@@ -84,6 +90,12 @@ static inline union pg_extent pg_marker_extent(const struct pg_marker *marker)
 static inline unsigned int pg_slots_in_use(u32 state)
 {
 	return min_t(u32, state & PERFGATE_MARKER_DEPTH, PERFGATE_MARKER_SLOTS);
+}
+
+/* For a live one. By this the program keeps the time for which threads are in a span. */
+static inline void pg_marker_set_time(struct pg_marker *marker, u64 now)
+{
+	WRITE_ONCE(marker->block->time_ns, now);
 }
 
 static inline struct pg_marker *pg_marker_get(struct pg_marker *marker)
@@ -99,6 +111,7 @@ void pg_marker_clear_block(struct pg_marker *marker);
 bool pg_marker_is_intact(const struct pg_marker *marker);
 void pg_marker_set_notify(struct pg_marker *marker, u32 slots);
 void pg_marker_set_tallied(struct pg_marker *marker, bool tallied);
+void pg_marker_set_hears_spans(struct pg_marker *marker, bool hears);
 void pg_marker_raise_notify(struct pg_marker *marker, u32 slots);
 bool pg_marker_has_path(const struct pg_marker *marker, bool borrowed_too);
 bool pg_marker_has_stray_pop(const struct pg_marker *marker);

@@ -142,6 +142,9 @@ struct pg_session {
 	struct list_head cpu_wide_events; /* the filtered ones; under the mutex */
 	struct list_head in_cpu_wide; /* under pg_tasks_lock */
 
+	/* By gate/hearing.c, under the mutex. */
+	bool hears_everyone;
+
 	/* By gate/pairing.c. */
 	unsigned long sources; /* a bit for each source of moves and each state that it has set */
 
@@ -155,6 +158,9 @@ struct pg_session {
 	/* By region/boundary.c, under pg_tasks_lock: whether the path of that pass is selected. */
 	u64 pass;
 	bool pass_is_selected;
+
+	/* By region/misuse.c, under pg_tasks_lock. */
+	char overtaken_name[PERFGATE_MAX_NAME + 1];
 
 	/* By tally/store.c, under the mutex. Once set it stays, and is freed with the session. */
 	struct pg_tallies *tallies;

@@ -7,6 +7,7 @@
 #include "core/stamp.h"
 #include "gate/census.h"
 #include "gate/cpu_wide.h"
+#include "gate/hearing.h"
 #include "gate/names.h"
 #include "gate/open_time.h"
 #include "gate/scope.h"
@@ -19,6 +20,7 @@ static void add_reasons(struct pg_watch *watch, u8 why)
 	struct pg_task *t = watch->task;
 
 	WRITE_ONCE(watch->why, watch->why | why);
+	pg_hearing_update(t);
 	if (pg_watch_is_switched(watch))
 		pg_scope_need_kicks(t, watch->session->settings.scope);
 	/* Pairs with finish() in call.c: a call sees the watch, or this sees its gate. */

@@ -9,11 +9,13 @@
 #include "gate/state.h"
 #include "region/left_open.h"
 #include "region/path.h"
+#include "region/span.h"
 
 /* The address of the innermost name, if the task has pushed that itself. */
 static u64 own_name(struct pg_task *t)
 {
 	struct pg_marker *marker = pg_task_marker(t);
+	struct pg_span_head span;
 	unsigned int slots;
 	u64 name;
 
@@ -24,7 +26,12 @@ static u64 own_name(struct pg_task *t)
 	if (!slots)
 		return 0;
 	name = READ_ONCE(marker->block->name[slots - 1]);
-	return name == marker->inherited[slots - 1] ? 0 : name;
+	if (name == marker->inherited[slots - 1])
+		return 0;
+	if (!pg_span_is_in_slot(name))
+		return name;
+	return pg_span_peek(&span, marker, name) && span.check == PERFGATE_SPAN_OPEN ? span.name :
+										       0;
 }
 
 static void note_name(struct pg_session *session, u64 address)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads a task's path as text: its marker's base, the names in its block, and the functions between.
+ * At the last slot that has a span, the path begins anew with that span's.
  * Runs in any context, NMI too, under RCU and with interrupts off. It never brings a page in.
  */
 #include <linux/jhash.h>
@@ -9,101 +10,20 @@
 #include "gate/names.h"
 #include "region/frames.h"
 #include "region/path.h"
+#include "region/span.h"
 #include "region/table.h"
 
-/* With interrupts off, there can still be an exception and an NMI. */
-#define NESTING 3
-/* Names are read in pieces, of which none crosses into a page that may lie past the name's end. */
-#define PIECE 16
 #define TRIES 3
-
-struct buffers {
-	struct pg_path paths[NESTING];
-	unsigned int used;
-};
-
-static struct buffers __percpu *buffers __ro_after_init;
-
-/* NULL if this CPU has none left. Call pg_path_put() either way. */
-struct pg_path *pg_path_get(void)
-{
-	unsigned int index = this_cpu_inc_return(buffers->used) - 1;
-
-	lockdep_assert_irqs_disabled();
-	barrier();
-	return index < NESTING ? &this_cpu_ptr(buffers)->paths[index] : NULL;
-}
-
-void pg_path_put(void)
-{
-	barrier();
-	this_cpu_dec(buffers->used);
-}
-
-/* Adds the name that has been put at the path's end. One directly inside itself adds no level. */
-static void accept(struct pg_path *path, size_t length)
-{
-	char *name = path->names + path->size;
-
-	name[length] = '\0';
-	if (path->last + length + 1 == path->size &&
-	    !memcmp(path->names + path->last, name, length))
-		return;
-	if (path->levels == PERFGATE_MAX_LEVELS) {
-		path->flags |= PERFGATE_LABEL_DEEP;
-		return;
-	}
-	path->last = path->size;
-	path->size += length + 1;
-	path->levels++;
-}
-
-static void add(struct pg_path *path, const char *name, size_t length)
-{
-	memcpy(path->names + path->size, name, length);
-	accept(path, length);
-}
-
-/* Returns the name's length, which is past the limit if it was cut, or -1. */
-int pg_path_peek_name(char *name, unsigned long address)
-{
-	int length = 0;
-
-	while (length <= PERFGATE_MAX_NAME) {
-		int size = min3(PIECE, (int)(PAGE_SIZE - offset_in_page(address + length)),
-				PERFGATE_MAX_NAME + 1 - length);
-
-		if (!pg_peek_user(name + length, (const void __user *)(address + length), size))
-			return -1;
-		for (; size--; length++) {
-			if (!name[length])
-				return length;
-		}
-	}
-	return length;
-}
-
-static void add_from_user(struct pg_path *path, u64 address, bool readable)
-{
-	static const char unreadable[] = "(unreadable)";
-	int length = readable ? pg_path_peek_name(path->names + path->size, address) : -1;
-
-	if (length < 0) {
-		path->flags |= PERFGATE_LABEL_UNREADABLE;
-		add(path, unreadable, strlen(unreadable));
-		return;
-	}
-	if (length > PERFGATE_MAX_NAME)
-		path->flags |= PERFGATE_LABEL_CUT;
-	accept(path, min(length, PERFGATE_MAX_NAME));
-}
 
 struct reader {
 	struct pg_path *path;
-	struct pg_session *session; /* NULL for a path that is being frozen */
+	struct pg_session
+		*session; /* NULL for a path that is being frozen, or is for the program */
 	const struct pg_event *weak;
 	struct pg_marker *marker;
 	union pg_extent extent;
+	const struct pg_slots *only; /* NULL for the whole path */
+	bool for_program, with_borrowed;
 	bool readable; /* the block's names are in the current task's memory */
 	const struct pg_frames *frames;
 	unsigned int nr_frames, next_frame;
@@ -123,7 +43,7 @@ static void add_frames(struct reader *reader, unsigned int position)
 			reader->session, READ_ONCE(frames->function[reader->next_frame]));
 
 		if (name)
-			add(reader->path, name->text, name->length);
+			pg_path_add(reader->path, name->text, name->length);
 	}
 }
 
@@ -137,23 +57,31 @@ bool pg_cred_is_within(const struct cred *cred, const struct cred *bounds)
 	       cap_issubset(cred->cap_permitted, bounds->cap_permitted);
 }
 
-/* These names come from an earlier program, which the session's user may have no right to profile. */
+/* These names come from an earlier program, which the reader may have no right to profile. */
+static bool may_see_base(struct reader *reader)
+{
+	struct pg_session *session = reader->session;
+
+	if (reader->weak && reader->weak->foreign)
+		return false;
+	return (session && session->may_profile_all) ||
+	       (!(reader->extent.flags & PG_BASE_PRIVATE) &&
+		pg_cred_is_within(reader->marker->cred, session ? session->cred : current_cred()));
+}
+
 static void add_base(struct reader *reader)
 {
 	static const char hidden[] = "(hidden)";
-	struct pg_session *session = reader->session;
-	unsigned int first = session->settings.has_followers ? 0 : reader->extent.borrowed;
-	bool shown = !(reader->weak && reader->weak->foreign) &&
-		     (session->may_profile_all ||
-		      (!(reader->extent.flags & PG_BASE_PRIVATE) &&
-		       pg_cred_is_within(reader->marker->cred, session->cred)));
-	const char *name = reader->marker->base;
+	unsigned int first = reader->with_borrowed ? 0 : reader->extent.borrowed;
+	const char *name = reader->marker->base + reader->extent.start;
+	bool shown = may_see_base(reader);
 	unsigned int level;
 
 	for (level = 0; level < reader->extent.levels; level++, name += strlen(name) + 1) {
 		add_frames(reader, level);
 		if (level >= first)
-			add(reader->path, shown ? name : hidden, strlen(shown ? name : hidden));
+			pg_path_add(reader->path, shown ? name : hidden,
+				    strlen(shown ? name : hidden));
 	}
 	if (shown && reader->extent.levels > first)
 		reader->path->flags |=
@@ -164,7 +92,7 @@ static void add_base(struct reader *reader)
 static void copy_base(struct reader *reader)
 {
 	struct pg_path *path = reader->path;
-	const char *name = reader->marker->base;
+	const char *name = reader->marker->base + reader->extent.start;
 
 	memcpy(path->names, name, reader->extent.size);
 	for (; path->levels < reader->extent.levels; path->levels++) {
@@ -175,32 +103,57 @@ static void copy_base(struct reader *reader)
 		path->last = U16_MAX;
 }
 
+/* Returns the slot after the last that has a span, or 0. */
+static unsigned int begin_with_span(struct reader *reader, unsigned int slots)
+{
+	for (; slots; slots--) {
+		u64 slot = READ_ONCE(reader->marker->block->name[slots - 1]);
+
+		if (unlikely(pg_span_is_in_slot(slot))) {
+			pg_span_read(reader->path, reader->marker, slot, reader->readable);
+			break;
+		}
+	}
+	return slots;
+}
+
+/* The functions that a thread was in when it entered a span are no part of that span's path. */
+static void skip_frames(struct reader *reader, unsigned int position)
+{
+	while (!reader->frames_last && reader->next_frame < reader->nr_frames &&
+	       READ_ONCE(reader->frames->position[reader->next_frame]) < position)
+		reader->next_frame++;
+}
+
 static void read_once(struct reader *reader, unsigned int slots)
 {
 	struct pg_path *path = reader->path;
-	unsigned int slot;
+	bool freezes = !reader->session && !reader->for_program;
+	unsigned int end = reader->only ? min(reader->only->end, slots) : slots, slot;
 
-	path->size = 0;
-	path->last = U16_MAX;
-	path->levels = 0;
-	path->flags = 0;
+	pg_path_clear(path);
 	reader->next_frame = 0;
-	if (!reader->session)
+	slot = reader->only ? reader->only->first : begin_with_span(reader, slots);
+	if (slot) {
+		memset(path->levels_before, 0, slot);
+		skip_frames(reader, reader->extent.levels + slot);
+	} else if (freezes) {
 		copy_base(reader);
-	else if (reader->extent.levels)
+	} else if (reader->extent.levels) {
 		add_base(reader);
-	for (slot = 0; slot < slots; slot++) {
+	}
+	for (; slot < end; slot++) {
 		u64 address = READ_ONCE(reader->marker->block->name[slot]);
 
 		if (reader->nr_frames)
 			add_frames(reader, reader->extent.levels + slot);
 		path->levels_before[slot] = path->levels;
 		if (address)
-			add_from_user(path, address, reader->readable);
+			pg_path_add_from_user(path, address, reader->readable);
 	}
 	if (reader->nr_frames)
-		add_frames(reader, PG_ALL_LEVELS);
-	if (!reader->session)
+		add_frames(reader, end < slots ? reader->extent.levels + end : PG_ALL_LEVELS);
+	if (freezes)
 		memset(path->levels_before + slots, path->levels,
 		       sizeof(path->levels_before) - slots);
 }
@@ -247,7 +200,8 @@ static noinline void read_changing(struct reader *reader)
 		common = reader->path->levels;
 	}
 	reader->path->flags = 0;
-	add_from_user(reader->path, 0, false);
+	reader->path->in_span = false;
+	pg_path_add_from_user(reader->path, 0, false);
 }
 
 static void read(struct reader *reader, bool is_current)
@@ -266,9 +220,13 @@ static void read(struct reader *reader, bool is_current)
 /* A task that is exiting has no path: its memory may be gone. */
 static __always_inline void read_task(struct pg_path *path, struct pg_session *session,
 				      struct pg_task *t, const struct pg_event *weak,
-				      bool functions)
+				      bool functions, const struct pg_slots *only)
 {
-	struct reader reader = { .path = path, .session = session, .weak = weak };
+	struct reader reader = { .path = path,
+				 .session = session,
+				 .weak = weak,
+				 .only = only,
+				 .with_borrowed = session->settings.has_followers };
 	bool is_current = t && t->task == current;
 	struct pg_watch *holder;
 
@@ -297,13 +255,33 @@ static __always_inline void read_task(struct pg_path *path, struct pg_session *s
 void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
 		  const struct pg_event *weak)
 {
-	read_task(path, session, t, weak, weak);
+	read_task(path, session, t, weak, weak, NULL);
 }
 
 void pg_path_read_with_functions(struct pg_path *path, struct pg_session *session,
 				 struct pg_task *t)
 {
-	read_task(path, session, t, NULL, true);
+	read_task(path, session, t, NULL, true, NULL);
+}
+
+/* What some slots of the current task's own marker add to its path. None of them should have a span. */
+void pg_path_read_slots(struct pg_path *path, struct pg_session *session, struct pg_task *t,
+			const struct pg_slots *slots)
+{
+	read_task(path, session, t, NULL, true, slots);
+}
+
+/* What the current task, which owns a marker, may know of its path: no session's functions are in it. */
+void pg_path_read_for_program(struct pg_path *path, struct pg_task *t, bool with_borrowed)
+{
+	struct reader reader = { .path = path,
+				 .marker = pg_task_marker(t),
+				 .for_program = true,
+				 .with_borrowed = with_borrowed,
+				 .readable = true };
+
+	reader.extent = pg_marker_extent(reader.marker);
+	read(&reader, true);
 }
 
 /* A watch can outlast the right to profile, as when a setuid program is started. */
@@ -337,22 +315,14 @@ void pg_path_freeze(struct pg_path *path, struct pg_marker *marker, union pg_ext
 void pg_path_bring_in(struct pg_marker *marker)
 {
 	unsigned int slot = pg_slots_in_use(READ_ONCE(marker->block->state));
-	char name[PERFGATE_MAX_NAME + 1];
-	long __maybe_unused length; /* a failure shows when the name is read */
+	struct pg_span_head span;
 
-	might_sleep();
-	while (slot--)
-		length = strncpy_from_user(
-			name, u64_to_user_ptr(READ_ONCE(marker->block->name[slot])), sizeof(name));
-}
+	while (slot--) {
+		u64 name = READ_ONCE(marker->block->name[slot]);
 
-int __init pg_paths_init(void)
-{
-	buffers = alloc_percpu(struct buffers);
-	return buffers ? 0 : -ENOMEM;
-}
-
-void pg_paths_exit(void)
-{
-	free_percpu(buffers);
+		if (!pg_span_is_in_slot(name))
+			pg_path_touch_name(name);
+		else if (pg_span_peek(&span, marker, name) && !span.key)
+			pg_path_touch_name(span.name);
+	}
 }

@@ -9,6 +9,7 @@
 
 #include "compat/memory.h"
 #include "core/work.h"
+#include "gate/hearing.h"
 #include "gate/names.h"
 #include "gate/override.h"
 #include "region/frames.h"
@@ -47,6 +48,7 @@ static void disown(struct pg_marker *marker)
 
 	pg_marker_set_notify(marker, 0);
 	pg_marker_set_tallied(marker, false);
+	pg_marker_set_hears_spans(marker, false);
 	hlist_del_rcu(&marker->in_process);
 	WRITE_ONCE(process->nr_markers, process->nr_markers - 1);
 	WRITE_ONCE(marker->owner, NULL);
@@ -69,6 +71,7 @@ static void install(struct pg_task *t, struct pg_marker *marker)
 		if (below->process == t->process && pg_task_marker(below) == old)
 			set_marker(below, marker);
 	}
+	pg_hearing_update(t);
 	pg_marker_put(marker);
 	raw_spin_unlock_irq(&pg_tasks_lock);
 	rcu_read_unlock();
@@ -81,7 +84,7 @@ static void put_marker(struct pg_marker *marker)
 	raw_spin_unlock_irq(&pg_tasks_lock);
 }
 
-static void count_miss(struct pg_task *t)
+void pg_registry_count_miss(struct pg_task *t)
 {
 	struct pg_watch *watch;
 
@@ -99,7 +102,8 @@ static bool has_same_rights(const struct pg_marker *marker)
 
 static void take_base(struct pg_marker *marker, struct pg_marker *from, union pg_extent extent)
 {
-	memcpy(marker->base, from->base, extent.size);
+	memcpy(marker->base, from->base + extent.start, extent.size);
+	extent.start = 0;
 	if (!has_same_rights(from))
 		extent.flags |= PG_BASE_PRIVATE;
 	extent.live = marker->block;
@@ -162,7 +166,7 @@ static u64 make_block(struct pg_task *t, struct pg_marker *old, unsigned long of
 	if (!marker)
 		return PERFGATE_MARKER_NEEDS_MEMORY;
 	if (IS_ERR(marker)) {
-		count_miss(t);
+		pg_registry_count_miss(t);
 		return 0;
 	}
 	pg_marker_clear_block(marker);
@@ -184,7 +188,7 @@ static bool register_thread(struct pg_task *t, u64 __user *answer_to, unsigned l
 
 	put_marker(old);
 	if (copy_to_user(answer_to, &answer, sizeof(answer)))
-		count_miss(t);
+		pg_registry_count_miss(t);
 	return !known && answer > PERFGATE_MARKER_NEEDS_MEMORY;
 }
 
@@ -242,6 +246,17 @@ void pg_registry_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	pg_work_defer_to(t, PG_TODO_INHERIT_PATH);
 }
 
+/* A span's path takes the base's place. Its text goes after the old, which may still be read. */
+static union pg_extent begin_anew(union pg_extent extent)
+{
+	extent.start += extent.size;
+	extent.size = 0;
+	extent.flags &= PG_BASE_PRIVATE | PG_BASE_STRAY_POP;
+	if (extent.borrowed != PG_ALL_LEVELS)
+		extent.borrowed = 0;
+	return extent;
+}
+
 /*
  * Copies the names in a marker's block to the end of its base, and returns the extent that then
  * stands for the same path. @own_positions: the task's frames have their places in this marker.
@@ -258,7 +273,10 @@ static union pg_extent freeze(struct pg_task *t, struct pg_marker *marker, union
 	if (path) {
 		pg_path_freeze(path, marker, extent);
 		pg_frames_settle(t, own_positions, extent.levels, path->levels_before);
-		memcpy(marker->base + extent.size, path->names + extent.size,
+		if (path->in_span)
+			extent = begin_anew(extent);
+		pg_path_shorten(path, PG_PATH_SIZE - extent.start);
+		memcpy(marker->base + extent.start + extent.size, path->names + extent.size,
 		       path->size - extent.size);
 		if (extent.live && (!has_same_rights(marker) || !pg_current_is_dumpable() ||
 				    !pg_cred_is_within(current_cred(), marker->cred)))
@@ -294,6 +312,10 @@ static struct pg_marker *inherit(struct pg_task *t, struct pg_marker *from)
 		return NULL;
 	}
 	take_base(marker, from, extent);
+	if (extent.live && READ_ONCE(from->ended_slot)) {
+		data_race(marker->ended = from->ended);
+		marker->ended_slot = READ_ONCE(from->ended_slot);
+	}
 	if (extent.live)
 		pg_path_bring_in(marker);
 	if (extent.borrowed == PG_ALL_LEVELS || t->shares_memory)
@@ -311,7 +333,7 @@ void pg_registry_inherit(struct pg_task *t)
 		if (marker)
 			install(t, marker);
 		else if (!fatal_signal_pending(current))
-			count_miss(t);
+			pg_registry_count_miss(t);
 	}
 	raw_spin_lock_irq(&pg_tasks_lock);
 	t->parents_marker = NULL;
@@ -370,11 +392,11 @@ unsigned long pg_registry_exec(struct pg_task *t)
 			own(t, marker);
 		pg_task_follow_marker(t);
 	} else if (marker) {
-		count_miss(t);
+		pg_registry_count_miss(t);
 		give_up_marker(t);
 	}
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
-	return PG_TODO_BOUNDARY;
+	return PG_TODO_BOUNDARY | PG_TODO_SETTLE_SPANS;
 }
 
 /* A thread's regions end with it, for its followers too. Returns what the task has to do. */

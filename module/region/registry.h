@@ -4,6 +4,7 @@
 
 #include "core/task.h"
 
+void pg_registry_count_miss(struct pg_task *t);
 bool pg_registry_marker_call(struct pg_task *t);
 void pg_registry_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags);
 void pg_registry_inherit(struct pg_task *t);

@@ -11,6 +11,7 @@
 #include "tally/followers.h"
 #include "tally/ledger.h"
 #include "tally/scheduler.h"
+#include "tally/unended.h"
 
 #define FLAGS                                                                                 \
 	(PERFGATE_TALLIES_PER_THREAD | PERFGATE_TALLIES_RECORDS | PERFGATE_TALLIES_NUMBERED | \
@@ -73,6 +74,8 @@ static void enrol(struct pg_watch *watch)
 	if (watch->tallied)
 		return;
 	watch->enrolled_ns = ktime_get_mono_fast_ns();
+	if (!watch->session->tallies->began_ns)
+		WRITE_ONCE(watch->session->tallies->began_ns, watch->enrolled_ns);
 	WRITE_ONCE(watch->tallied, true);
 	pg_work_defer_to(watch->task, PG_TODO_BOUNDARY | PG_TODO_TALLY);
 	kick_process(watch->task->task);
@@ -147,6 +150,7 @@ static void start(struct pg_ledger *ledger, struct pg_watch *watch)
 	memset((char *)ledger + kept, 0, pg_ledger_size(ledger->tallies) - kept);
 	ledger->watch = watch;
 	ledger->tid = task_pid_nr_ns(current, ns_of_pid(watch->session->creator));
+	ledger->pid = task_tgid_vnr(current);
 	ledger->stale = true;
 	ledger->newcomers = watch->enrolled_ns ? PG_LEVEL_PARTIAL : PG_LEVEL_INHERITED;
 	pg_ledger_reset(ledger);
@@ -234,6 +238,8 @@ unsigned long pg_enrol_exit(struct pg_watch *watch)
 	ledger->exited = true;
 	strscpy_pad(ledger->comm, current->comm, sizeof(ledger->comm));
 	raw_spin_unlock(&ledger->lock);
+	if (!atomic_read(&current->signal->live) && pg_unended_exist(ledger->tallies))
+		todo |= PG_TODO_SETTLE_SPANS;
 	return todo;
 }
 

@@ -4,8 +4,7 @@
  * counters, pop and push, and then lead or follow. Under RCU and the ledger's lock.
  */
 #include "tally/ledger.h"
-
-#define BUCKET_BITS 5
+#include "tally/notable.h"
 
 /* A call counts if one inside it does, so that no total is less than its parts. */
 static __always_inline void mark_measured(struct pg_ledger *ledger)
@@ -49,11 +48,13 @@ void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_
 	push(ledger, row, kind, now);
 }
 
-static unsigned int bucket_of(u64 length)
+/* The caller has filled in the next of the ledger's visits. */
+void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool timed, u64 now)
 {
-	unsigned int shift = fls64(length >> (BUCKET_BITS + 1));
-
-	return min_t(u64, (shift << BUCKET_BITS) + (length >> shift), PERFGATE_BUCKETS - 1);
+	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED,
+	     ledger->newcomers == PG_LEVEL_PARTIAL ? ledger->watch->enrolled_ns : now);
+	ledger->levels[ledger->depth].is_visit = true;
+	ledger->nr_visits++;
 }
 
 static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)
@@ -65,11 +66,11 @@ static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_c
 	worst[i] = call;
 }
 
-static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_ledger_level *level,
+static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_row *row, u64 start_ns,
 					 u64 length)
 {
-	u32 *bucket = &level->row->histogram[bucket_of(length)];
-	struct perfgate_sums *sums = &level->row->sums;
+	u32 *bucket = &row->histogram[pg_bucket_of(length)];
+	struct perfgate_sums *sums = &row->sums;
 
 	if (likely(*bucket < U32_MAX))
 		WRITE_ONCE(*bucket, *bucket + 1);
@@ -78,8 +79,46 @@ static __always_inline void add_duration(struct pg_ledger *ledger, struct pg_led
 	if (length < sums->min_ns || sums->calls - sums->unfinished == 1)
 		sums->min_ns = length;
 	if (unlikely(length > sums->worst[PERFGATE_WORST_CALLS - 1].duration_ns))
-		add_to_worst(sums->worst, (struct perfgate_call){ level->start_ns, length,
-								  ledger->tid, PERFGATE_CALL_END });
+		add_to_worst(sums->worst, (struct perfgate_call){ start_ns, length, ledger->tid,
+								  PERFGATE_CALL_END });
+}
+
+/* For a call that the row has just counted. */
+void pg_ledger_add_duration(struct pg_ledger *ledger, struct pg_row *row, u64 start_ns, u64 length)
+{
+	add_duration(ledger, row, start_ns, length);
+}
+
+/* Adds a visit's own time up to @now to @sums. */
+void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
+			 struct perfgate_sums *sums)
+{
+	struct pg_ledger_level *level = &ledger->levels[depth];
+	u64 inner = level->inner_ns + pg_ledger_time_in(ledger, depth + 1, now);
+	u64 length = pg_ledger_time_in(ledger, depth, now);
+
+	if (level->measured)
+		sums->self_ns += length - min(inner, length);
+}
+
+/* For the current task's innermost level. Returns its length, which is no time of the level beneath. */
+static noinline u64 end_visit(struct pg_ledger *ledger, u64 now)
+{
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
+	struct pg_task *t = ledger->watch->task;
+	struct pg_marker *marker = pg_task_marker(t);
+
+	if (pg_owns_marker(t, marker) && marker->extent.live)
+		pg_marker_set_time(marker, now);
+	if (level->kind == PG_LEVEL_VISIT) {
+		if (!level->measured &&
+		    (READ_ONCE(ledger->sampled_ns) >= level->start_ns ||
+		     (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))))
+			mark_measured(ledger);
+		pg_ledger_add_visit(ledger, ledger->depth, now, &level->row->sums);
+	}
+	ledger->nr_visits--;
+	return pg_ledger_time_in(ledger, ledger->depth, now);
 }
 
 /* Returns the call's length, or 0 if it does not count. */
@@ -89,8 +128,8 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 	bool sampled = READ_ONCE(ledger->sampled_ns) >= level->start_ns;
 	u64 length = max_t(s64, now - level->start_ns, 0);
 
-	if (level->kind == PG_LEVEL_INHERITED)
-		return 0;
+	if (level->kind <= PG_LEVEL_VISIT)
+		return level->is_visit ? end_visit(ledger, now) : 0;
 	if (unlikely(!level->measured)) {
 		if (!sampled && !(pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger)))
 			return 0;
@@ -101,9 +140,9 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 		level->row->sums.unfinished++;
 		return length;
 	}
-	add_duration(ledger, level, length);
-	if (unlikely(sampled))
-		pg_records_write_call(ledger, level->row->node, level->start_ns, length);
+	add_duration(ledger, level->row, level->start_ns, length);
+	if (unlikely(sampled || length >= PG_NOTABLE_NS))
+		pg_records_end_call(ledger, level, length);
 	return length;
 }
 
@@ -166,7 +205,8 @@ static __always_inline void lead(struct pg_ledger *ledger, bool settled)
 	open = pg_ledger_is_open(ledger);
 	if (open && !level->measured && (is_still_enabled(ledger) || pg_ledger_is_enabled(ledger)))
 		mark_measured(ledger);
-	if (takes_gains(ledger, open, settled))
+	/* A job with an empty path has a slot, and so keeps counters running. */
+	if (takes_gains(ledger, open, settled) || (level->is_visit && !ledger->node->parent))
 		ledger->row = level->row;
 }
 
@@ -219,7 +259,7 @@ void pg_ledger_restart_fresh(struct pg_ledger *ledger, u64 now)
 	unsigned int depth;
 
 	for (depth = ledger->fresh; depth <= ledger->depth; depth++) {
-		if (ledger->levels[depth].kind != PG_LEVEL_CALL)
+		if (ledger->levels[depth].kind != PG_LEVEL_CALL && !ledger->levels[depth].is_visit)
 			continue;
 		ledger->levels[depth].start_ns = now;
 		WRITE_ONCE(ledger->since_ns, now);

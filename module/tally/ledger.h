@@ -27,12 +27,13 @@ static __always_inline bool pg_ledger_is_enabled(struct pg_ledger *ledger)
 	return ledger->counts || pg_records_helper(ledger);
 }
 
-/* The time in a level up to @now, if it is a call that counts. */
+/* The time in a level up to @now, if it is a visit or a call that counts. */
 static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {
 	struct pg_ledger_level *level = &ledger->levels[depth];
 
-	if (depth > ledger->depth || level->kind == PG_LEVEL_INHERITED || !level->measured)
+	if (depth > ledger->depth ||
+	    (!level->is_visit && (level->kind == PG_LEVEL_INHERITED || !level->measured)))
 		return 0;
 	return max_t(s64, now - level->start_ns, 0);
 }
@@ -48,9 +49,13 @@ static __always_inline void pg_ledger_add_time(struct pg_ledger *ledger, unsigne
 	sums->self_ns += length - min(inner, length);
 }
 
+void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
+			 struct perfgate_sums *sums);
+void pg_ledger_add_duration(struct pg_ledger *ledger, struct pg_row *row, u64 start_ns, u64 length);
 void pg_ledger_read_counters(struct pg_ledger *ledger);
 void pg_ledger_note_samples(struct pg_ledger *ledger);
 void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now);
+void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool timed, u64 now);
 void pg_ledger_pop(struct pg_ledger *ledger, bool finished, u64 now);
 void pg_ledger_bracket(struct pg_ledger *ledger, bool open, bool finished, u64 now);
 void pg_ledger_lead(struct pg_ledger *ledger, bool settled);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What tallies put into a profile: the time in a sample's label, and samples of their own for waits and
- * for the calls that samples have hit. Runs with interrupts off, under RCU; the first in NMI too.
+ * for the calls that are hit or notable. Runs with interrupts off, under RCU; the first in NMI too.
  */
+#include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
 
 #include "compat/rcu.h"
 #include "core/running.h"
 #include "tally/leader.h"
+#include "tally/notable.h"
 #include "tally/records.h"
 #include "tally/waker_records.h"
 
@@ -48,6 +50,60 @@ static struct perfgate_call hit(struct pg_ledger *ledger, u32 kind)
 	return (struct perfgate_call){ since, 0, READ_ONCE(ledger->tid), kind };
 }
 
+static void hit_id(struct pg_tallies *tallies, u64 id, u64 now)
+{
+	if (id)
+		WRITE_ONCE(tallies->hit_ns[id % PG_HIT_SPANS], now);
+}
+
+/* It may also be true of one that was not hit, since spans share entries. */
+bool pg_records_have_hit(struct pg_tallies *tallies, const struct perfgate_span_data *span)
+{
+	return tallies->hit_ns && span->call.id &&
+	       READ_ONCE(tallies->hit_ns[span->call.id % PG_HIT_SPANS]) >= span->begun_ns;
+}
+
+/* Of the calls that the thread is in, those that it was in at @time need a record. */
+static void hit_origin(struct pg_session *session, struct task_struct *task, u64 time)
+{
+	struct pg_task *t = pg_task_find(task);
+	struct pg_watch *watch = t ? pg_watch_find(t, session) : NULL;
+	struct pg_ledger *ledger = watch ? pg_ledger_of(watch) : NULL;
+	u64 sampled_ns = ledger ? READ_ONCE(ledger->sampled_ns) : U64_MAX;
+
+	if (sampled_ns < time)
+		cmpxchg64(&ledger->sampled_ns, sampled_ns, time);
+}
+
+/*
+ * Makes the path's span a part of its label. The program has written that, with the id of the thread in
+ * its own namespace. With @hits, the span and the calls around it need a record from now on.
+ */
+static void add_span(struct pg_path *path, struct pg_session *session, bool hits)
+{
+	struct perfgate_span_call *span = &path->span.call;
+	struct pid_namespace *ns = task_active_pid_ns(current), *seen = ns_of_pid(session->creator);
+	struct pid *origin = ns ? find_pid_ns(span->origin_tid, ns) : NULL;
+	struct task_struct *task = pid_task(origin, PIDTYPE_PID);
+	bool is_sibling = task && same_thread_group(task, current);
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (ns != seen)
+		span->origin_tid = is_sibling ? pid_nr_ns(origin, seen) : 0;
+	span->levels = min(span->levels, path->levels);
+	span->outer_levels = min(span->outer_levels, span->levels);
+	span->suspended_ns = 0;
+	span->has_ended = 0;
+	span->pad = 0;
+	path->flags |= PERFGATE_LABEL_SPAN;
+	if (!hits)
+		return;
+	hit_id(session->tallies, span->id, now);
+	hit_id(session->tallies, span->outer_id, now);
+	if (is_sibling)
+		hit_origin(session, task, min(span->origin_ns, now));
+}
+
 void pg_records_time_sample(struct pg_session *session, struct pg_task *t, struct pg_path *path)
 {
 	struct pg_watch *watch = t ? pg_watch_find(t, session) : NULL;
@@ -61,6 +117,8 @@ void pg_records_time_sample(struct pg_session *session, struct pg_task *t, struc
 	path->call = leader ? hit(leader, PERFGATE_CALL_FOLLOWERS_SAMPLE) :
 			      hit(own, PERFGATE_CALL_SAMPLE);
 	path->flags |= PERFGATE_LABEL_TIMED;
+	if (unlikely(path->in_span))
+		add_span(path, session, true);
 }
 
 static void spell(struct pg_path *path, const struct pg_node *last)
@@ -71,42 +129,106 @@ static void spell(struct pg_path *path, const struct pg_node *last)
 	for (node = last; node->parent; node = node->parent)
 		end += node->length + 1;
 	path->size = end;
+	path->levels = last->levels;
 	for (node = last; node->parent; node = node->parent) {
 		end -= node->length + 1;
 		memcpy(path->names + end, node->name, node->length + 1);
 	}
 }
 
+/* The span that the ledger's innermost level with that path is in, or NULL. */
+static const struct perfgate_span_call *span_around(struct pg_ledger *ledger,
+						    const struct pg_node *node)
+{
+	unsigned int depth = ledger->depth, visits = ledger->nr_visits;
+
+	for (; visits && ledger->levels[depth].row->node != node; depth--)
+		visits -= ledger->levels[depth].is_visit;
+	return visits ? &ledger->visits->stack[visits - 1].call : NULL;
+}
+
+/* What a label of the module's own says. */
+struct record {
+	const struct pg_node *node;
+	struct perfgate_call call;
+	const struct perfgate_span_call *span; /* may be NULL, as may the note */
+	const struct perfgate_note *note;
+	bool ends_span;
+};
+
 static void write(struct perf_event *helper, struct pg_ledger *ledger, struct pt_regs *regs,
-		  u64 period, const struct pg_node *node, struct perfgate_call call)
+		  u64 period, const struct record *record)
 {
 	struct pg_path *path = pg_path_get();
 	struct perf_sample_data data;
 
-	if (path) {
-		spell(path, node);
-		path->call = call;
-		path->flags = PERFGATE_LABEL_TIMED;
-		perf_sample_data_init(&data, 0, period);
-		pg_waker_records_output(helper, &data, regs, path, ledger);
+	if (!path)
+		goto put;
+	spell(path, record->node);
+	path->call = record->call;
+	path->note = record->note;
+	path->flags = PERFGATE_LABEL_TIMED |
+		      (record->note && record->note->text[0] ? PERFGATE_LABEL_NOTE : 0);
+	if (record->span) {
+		path->span.call = *record->span;
+		add_span(path, ledger->watch->session,
+			 record->ends_span || record->call.kind != PERFGATE_CALL_END);
 	}
+	if (record->ends_span) {
+		path->span.call.suspended_ns = record->span->suspended_ns;
+		path->span.call.has_ended = 1;
+	}
+	perf_sample_data_init(&data, 0, period);
+	pg_waker_records_output(helper, &data, regs, path, ledger);
+put:
 	pg_path_put();
 }
 
-/* For a call of the current task's. */
-void pg_records_write_call(struct pg_ledger *ledger, struct pg_node *node, u64 start_ns, u64 length)
+static void write_end(struct pg_ledger *ledger, struct record *record, u64 start_ns, u64 length)
 {
 	struct perf_event *helper = pg_records_helper(ledger);
 
+	record->call = (struct perfgate_call){ start_ns, length, ledger->tid, PERFGATE_CALL_END };
 	if (helper && !pg_attr(helper)->exclude_user)
-		write(helper, ledger, task_pt_regs(current), length, node,
-		      (struct perfgate_call){ start_ns, length, ledger->tid, PERFGATE_CALL_END });
+		write(helper, ledger, task_pt_regs(current), length, record);
+}
+
+/* For a call of the current task's, which its row has just counted. */
+void pg_records_end_call(struct pg_ledger *ledger, struct pg_ledger_level *level, u64 length)
+{
+	struct record record = { level->row->node };
+
+	if (!has_records(ledger))
+		return;
+	if (!pg_is_notable(level->row, level->start_ns, length) &&
+	    READ_ONCE(ledger->sampled_ns) < level->start_ns)
+		return;
+	if (level != ledger->levels)
+		record.span = span_around(ledger, record.node);
+	write_end(ledger, &record, level->start_ns, length);
+}
+
+/* The same for a span. */
+void pg_records_end_span(struct pg_ledger *ledger, struct pg_row *row,
+			 struct perfgate_span_data *span, u64 length)
+{
+	struct record record = { .node = row->node, .span = &span->call, .ends_span = true };
+	size_t used = strnlen(span->note.text, PERFGATE_MAX_NAME);
+
+	if (!has_records(ledger))
+		return;
+	memset(span->note.text + used, 0, sizeof(span->note.text) - used);
+	if (pg_is_notable(row, span->begun_ns, length))
+		record.note = &span->note;
+	if (record.note || pg_records_have_hit(ledger->tallies, span))
+		write_end(ledger, &record, span->begun_ns, length);
 }
 
 /* The helper's exclusions are what the kernel checked its owner's rights against. */
 static noinline void write_wait(struct perf_event *helper, struct pg_ledger *ledger, int kind)
 {
-	struct perfgate_call call = hit(ledger, PERFGATE_CALL_WAIT + kind);
+	struct record record = { ledger->waited_in, hit(ledger, PERFGATE_CALL_WAIT + kind),
+				 span_around(ledger, ledger->waited_in) };
 	struct pt_regs here = {}, *regs = &here;
 
 	if (!pg_attr(helper)->exclude_kernel)
@@ -115,7 +237,7 @@ static noinline void write_wait(struct perf_event *helper, struct pg_ledger *led
 		regs = task_pt_regs(current);
 	else
 		return;
-	write(helper, ledger, regs, ledger->waited_ns[kind], ledger->waited_in, call);
+	write(helper, ledger, regs, ledger->waited_ns[kind], &record);
 }
 
 /* perf is starting a helper, as it does when its task gets a CPU: its stack is still that of the wait. */

@@ -9,6 +9,7 @@
 #include "tally/ledger.h"
 #include "tally/rows.h"
 #include "tally/scheduler.h"
+#include "tally/unended.h"
 
 int pg_rows_get_counter(struct pg_session *session, struct perfgate_counter *out)
 {
@@ -41,19 +42,22 @@ static void copy_row(struct pg_tallies *tallies, struct pg_row *row, struct perf
 {
 	out->path = row->node->id;
 	out->sums = row->sums;
+	out->spans = row->spans;
 	memcpy(out->counters, row->counters, flex_array_size(row, counters, tallies->room));
 }
 
-/* Calls and a wait that have not ended count up to now, or up to the profiler's end. */
+/* Calls, visits and a wait that have not ended. */
 static void add_open(struct pg_ledger *ledger, struct pg_row *row, struct perfgate_sums *sums)
 {
-	u64 now = READ_ONCE(ledger->watch->session->disabled_ns) ?: ktime_get_mono_fast_ns();
+	u64 now = pg_store_last_moment(ledger->tallies);
 	u64 parts[PERFGATE_NR_WAITS], length;
 	int i;
 
 	for (i = 0; i <= ledger->depth; i++) {
 		length = ledger->levels[i].row == row ? pg_ledger_time_in(ledger, i, now) : 0;
-		if (length) {
+		if (length && ledger->levels[i].kind == PG_LEVEL_VISIT) {
+			pg_ledger_add_visit(ledger, i, now, sums);
+		} else if (length && !ledger->levels[i].is_visit) {
 			pg_ledger_add_time(ledger, i, length, now, sums);
 			sums->unfinished++;
 		}
@@ -88,6 +92,17 @@ static void copy_own_row(struct pg_ledger *ledger, struct pg_row *row, struct pe
 	rcu_read_unlock();
 }
 
+static void copy_shared_row(struct pg_tallies *tallies, struct pg_node *node,
+			    struct perfgate_row *out)
+{
+	mutex_lock(&tallies->mutex);
+	raw_spin_lock_irq(&node->shared->lock);
+	copy_row(tallies, node->shared, out);
+	raw_spin_unlock_irq(&node->shared->lock);
+	pg_unended_report(tallies, node, pg_store_last_moment(tallies), &out->spans);
+	mutex_unlock(&tallies->mutex);
+}
+
 /* The cursor's upper half is a ledger's index. The shared rows come last, after ledgers have added to them. */
 #define SHARED U32_MAX
 
@@ -111,9 +126,7 @@ static struct pg_row *find_next(struct pg_tallies *tallies, struct perfgate_row 
 	node = xa_load(&tallies->nodes, id);
 	if (!node)
 		return NULL;
-	raw_spin_lock_irq(&node->shared->lock);
-	copy_row(tallies, node->shared, out);
-	raw_spin_unlock_irq(&node->shared->lock);
+	copy_shared_row(tallies, node, out);
 	out->cursor = (index << 32) + id + 1;
 	return node->shared;
 }

@@ -4,14 +4,13 @@
  * Made in tasks' works under tallies->mutex; found without a lock, in any context.
  */
 #include <linux/jhash.h>
+#include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
 #include "region/table.h"
 #include "tally/store.h"
 
-/* The program must not be killed to make room for its own tallies. */
-#define GFP (GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 #define HISTOGRAM_SIZE (PERFGATE_BUCKETS * sizeof(u32))
 #define STARVED_PAUSE (HZ / 10)
 
@@ -23,7 +22,7 @@ static void *allocate(struct pg_tallies *tallies, size_t size, struct kmem_cache
 
 	if (!pg_quota_add_bytes(tallies->session->quota, size))
 		return NULL;
-	memory = cache ? kmem_cache_zalloc(cache, GFP) : kzalloc(size, GFP);
+	memory = cache ? kmem_cache_zalloc(cache, PG_STORE_GFP) : kzalloc(size, PG_STORE_GFP);
 	if (memory)
 		WRITE_ONCE(tallies->bytes, tallies->bytes + size);
 	else
@@ -31,7 +30,12 @@ static void *allocate(struct pg_tallies *tallies, size_t size, struct kmem_cache
 	return memory;
 }
 
-static void discard(struct pg_tallies *tallies, void *memory, size_t size)
+void *pg_store_allocate(struct pg_tallies *tallies, size_t size)
+{
+	return allocate(tallies, size, NULL);
+}
+
+void pg_store_discard(struct pg_tallies *tallies, void *memory, size_t size)
 {
 	if (!memory)
 		return;
@@ -67,9 +71,33 @@ struct pg_node *pg_store_find(struct pg_tallies *tallies, struct pg_node *parent
 	return READ_ONCE(parent->other);
 }
 
+/* The current task's row for @size bytes of names, each with its NUL. NULL if something is lacking. */
+struct pg_row *pg_store_find_row(struct pg_ledger *ledger, const char *names, size_t size,
+				 struct pg_lack *lack)
+{
+	struct pg_node *node = ledger->tallies->root, *parent;
+	struct pg_row *row;
+	size_t at, length;
+
+	for (at = 0; at < size && !node->is_other; at += length + 1) {
+		length = strlen(names + at);
+		parent = node;
+		node = pg_store_find(ledger->tallies, parent, names + at, length);
+		if (!node) {
+			pg_lack(lack, PG_LACKS_NODE, ledger, parent);
+			strscpy(lack->name, names + at, sizeof(lack->name));
+			return NULL;
+		}
+	}
+	row = xa_load(&ledger->rows, node->id);
+	if (!row)
+		pg_lack(lack, PG_LACKS_ROW, ledger, node);
+	return row;
+}
+
 static struct pg_row *make_row(struct pg_tallies *tallies, struct pg_node *node)
 {
-	struct pg_row *row = allocate(tallies, row_size(tallies), NULL);
+	struct pg_row *row = pg_store_allocate(tallies, row_size(tallies));
 
 	if (row) {
 		row->node = node;
@@ -84,13 +112,14 @@ static struct pg_node *make_node(struct pg_tallies *tallies, struct pg_node *par
 	struct pg_session *session = tallies->session;
 	size_t length = strlen(name);
 	size_t size = sizeof(struct pg_node) + round_up(length + 1, sizeof(u64));
-	struct pg_node *node = allocate(tallies, size, NULL);
+	struct pg_node *node = pg_store_allocate(tallies, size);
 
 	if (!node)
 		return NULL;
 	node->parent = parent;
 	node->id = tallies->nr_nodes;
 	node->is_other = is_other;
+	node->levels = parent ? parent->levels + 1 : 0;
 	node->length = length;
 	memcpy(node->name, name, length);
 	node->selected =
@@ -100,9 +129,9 @@ static struct pg_node *make_node(struct pg_tallies *tallies, struct pg_node *par
 	node->shared = make_row(tallies, node);
 	if (node->shared)
 		node->shared->shared = true;
-	if (!node->shared || xa_insert(&tallies->nodes, node->id, node, GFP)) {
-		discard(tallies, node->shared, row_size(tallies));
-		discard(tallies, node, size);
+	if (!node->shared || xa_insert(&tallies->nodes, node->id, node, PG_STORE_GFP)) {
+		pg_store_discard(tallies, node->shared, row_size(tallies));
+		pg_store_discard(tallies, node, size);
 		return NULL;
 	}
 	tallies->nr_nodes++;
@@ -135,8 +164,8 @@ static struct pg_row *provide_row(struct pg_ledger *ledger, struct pg_node *node
 
 	if (!row) {
 		row = make_row(ledger->tallies, node);
-		if (!row || xa_insert(&ledger->rows, node->id, row, GFP)) {
-			discard(ledger->tallies, row, row_size(ledger->tallies));
+		if (!row || xa_insert(&ledger->rows, node->id, row, PG_STORE_GFP)) {
+			pg_store_discard(ledger->tallies, row, row_size(ledger->tallies));
 			return NULL;
 		}
 	}
@@ -164,26 +193,30 @@ void pg_store_unlock(struct pg_tallies *tallies, bool succeeded)
 	mutex_unlock(&tallies->mutex);
 }
 
-/* Anything but a ledger. */
+/* Anything but a ledger and the sums of unended spans. */
 bool pg_store_provide(struct pg_tallies *tallies, const struct pg_lack *lack)
 {
 	lockdep_assert_held(&tallies->mutex);
 	if (lack->what == PG_LACKS_NODE)
 		return provide_node(tallies, lack->node, lack->name);
+	if (lack->what == PG_LACKS_VISITS) {
+		lack->ledger->visits = pg_store_allocate(tallies, sizeof(struct pg_visits));
+		return lack->ledger->visits;
+	}
 	return provide_row(lack->ledger, lack->node, lack->what == PG_LACKS_HISTOGRAM);
 }
 
 static struct pg_ledger *make_ledger(struct pg_tallies *tallies)
 {
-	struct pg_ledger *ledger = allocate(tallies, pg_ledger_size(tallies), NULL);
+	struct pg_ledger *ledger = pg_store_allocate(tallies, pg_ledger_size(tallies));
 
 	if (!ledger)
 		return NULL;
 	raw_spin_lock_init(&ledger->lock);
 	ledger->tallies = tallies;
 	xa_init_flags(&ledger->rows, XA_FLAGS_ACCOUNT);
-	if (xa_insert(&tallies->ledgers, tallies->nr_ledgers + 1, ledger, GFP)) {
-		discard(tallies, ledger, pg_ledger_size(tallies));
+	if (xa_insert(&tallies->ledgers, tallies->nr_ledgers + 1, ledger, PG_STORE_GFP)) {
+		pg_store_discard(tallies, ledger, pg_ledger_size(tallies));
 		return NULL;
 	}
 	tallies->nr_ledgers++;
@@ -221,6 +254,7 @@ static void free_ledger(struct pg_ledger *ledger)
 		kfree(row);
 	}
 	xa_destroy(&ledger->rows);
+	kfree(ledger->visits);
 	kfree(ledger);
 }
 
@@ -230,6 +264,7 @@ void pg_store_empty(struct pg_tallies *tallies)
 	struct pg_ledger *ledger;
 	struct pg_node *node;
 	unsigned long id;
+	void *unended;
 
 	mutex_lock(&tallies->mutex);
 	tallies->ended = true;
@@ -242,6 +277,10 @@ void pg_store_empty(struct pg_tallies *tallies)
 		kfree(node->shared);
 		kfree(node);
 	}
+	xa_for_each(&tallies->unended, id, unended)
+		kfree(unended);
+	kvfree(tallies->hit_ns);
+	xa_destroy(&tallies->unended);
 	xa_destroy(&tallies->ledgers);
 	xa_destroy(&tallies->nodes);
 	pg_quota_remove_bytes(tallies->session->quota, tallies->bytes);
@@ -249,7 +288,7 @@ void pg_store_empty(struct pg_tallies *tallies)
 
 int pg_store_create(struct pg_session *session, u32 flags, unsigned int counters)
 {
-	struct pg_tallies *tallies = kzalloc(sizeof(*tallies), GFP);
+	struct pg_tallies *tallies = kzalloc(sizeof(*tallies), PG_STORE_GFP);
 
 	lockdep_assert_held(&session->mutex);
 	if (!tallies)
@@ -260,9 +299,15 @@ int pg_store_create(struct pg_session *session, u32 flags, unsigned int counters
 	tallies->session = session;
 	xa_init_flags(&tallies->nodes, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&tallies->ledgers, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&tallies->unended, XA_FLAGS_ACCOUNT);
 	mutex_init(&tallies->mutex);
-	tallies->root = make_node(tallies, NULL, "", false);
+	if (flags & PERFGATE_TALLIES_RECORDS)
+		tallies->hit_ns =
+			kvcalloc(PG_HIT_SPANS, sizeof(u64), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (tallies->hit_ns || !(flags & PERFGATE_TALLIES_RECORDS))
+		tallies->root = make_node(tallies, NULL, "", false);
 	if (!tallies->root) {
+		kvfree(tallies->hit_ns);
 		kfree(tallies);
 		return -ENOMEM;
 	}

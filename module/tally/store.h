@@ -9,6 +9,15 @@
 #include "tally/waker_chain.h"
 
 #define PG_NODE_HASH_BITS 10
+#define PG_BUCKET_BITS 5
+#define PG_KNOWN_SPANS 32
+#define PG_HIT_SPANS 4096
+
+/* A path begins anew in each span, so a thread can be in more levels than a path has. */
+#define PG_MAX_DEPTH (PERFGATE_MAX_LEVELS + PERFGATE_MARKER_SLOTS)
+
+/* The program must not be killed to make room for its own tallies. */
+#define PG_STORE_GFP (GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
 /* Sums for one path. Those of a ledger are under its lock. */
 struct pg_row {
@@ -18,10 +27,11 @@ struct pg_row {
 	bool shared;
 	raw_spinlock_t lock; /* if it is shared */
 	struct perfgate_sums sums;
+	struct perfgate_span_sums spans;
 	struct perfgate_reading counters[];
 };
 
-/* A path, in its session's tree. Once it can be found, only @other changes. */
+/* A path, in its session's tree. Once it can be found, only the fields after @length change. */
 struct pg_node {
 	struct hlist_node in_table;
 	struct pg_node *parent; /* NULL for the empty path */
@@ -29,13 +39,17 @@ struct pg_node {
 	u32 id;
 	bool selected; /* it has a selected name */
 	bool is_other;
+	u8 levels;
 	u8 length;
 	struct pg_node *other; /* stands for the paths right under it that found no room */
+	struct hlist_head unended; /* by tally/unended.c */
+	u32 second, long_calls; /* by tally/notable.c */
 	char name[] __aligned(sizeof(u64)); /* padded to whole words */
 };
 
 enum pg_level_kind {
 	PG_LEVEL_INHERITED, /* another thread began it, so it is no call */
+	PG_LEVEL_VISIT, /* to an open span: it has time, and is no call */
 	PG_LEVEL_PARTIAL, /* it began before the session */
 	PG_LEVEL_CALL,
 };
@@ -46,6 +60,19 @@ struct pg_ledger_level {
 	u64 inner_ns; /* of the calls inside that have ended */
 	u8 kind;
 	bool measured; /* the gate has been open in it */
+	bool is_visit; /* to a span or a job, so its path does not go on from the level beneath */
+};
+
+/* By tally/visits.c. */
+struct pg_visits {
+	struct pg_visit {
+		u64 slot; /* with its lowest bit set */
+		struct perfgate_span_call call;
+	} stack[PERFGATE_MARKER_SLOTS];
+	struct pg_known_span {
+		u64 key;
+		struct pg_row *row;
+	} known[PG_KNOWN_SPANS];
 };
 
 /* What a counter read when its gains were last added to a row. */
@@ -61,10 +88,12 @@ struct pg_ledger {
 	struct pg_tallies *tallies;
 	struct xarray rows; /* by their nodes' ids */
 	struct llist_node in_spares;
+	struct pg_visits *visits; /* NULL until a thread enters a span */
 
 	/* By tally/enrol.c. This and all below is cleared for each thread. */
 	struct pg_watch *watch; /* NULL once its task has been freed */
 	u32 tid;
+	u32 pid; /* as its process knows it */
 	char comm[TASK_COMM_LEN];
 	bool exited;
 	bool had_last_reading;
@@ -73,11 +102,10 @@ struct pg_ledger {
 	struct pg_node *node; /* its path */
 	bool leads; /* that is its own, and the levels hold it */
 	u8 depth;
+	u8 nr_visits; /* among the levels */
 	u8 fresh; /* the first level that began at its latest boundary */
 	struct pg_row *row; /* where its counters' gains go */
 	u64 since_ns; /* its latest boundary */
-	struct pg_ledger_level
-		levels[PERFGATE_MAX_LEVELS + 1]; /* the first is for the empty path */
 
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */
@@ -91,6 +119,8 @@ struct pg_ledger {
 	const struct pg_marker *marker; /* its own; only compared */
 	struct pg_row *entered; /* at its latest push */
 	u8 levels_before[PERFGATE_MARKER_SLOTS];
+	bool brackets; /* as its watch last said */
+	u64 closed_ns; /* when the thread last closed a gate that it had opened */
 
 	/* By tally/records.c, in NMI too: since_ns at the latest sample on its path. */
 	u64 sampled_ns;
@@ -101,6 +131,9 @@ struct pg_ledger {
 	bool blocked;
 	u64 left_ns, woken_ns;
 	u64 waited_ns[PERFGATE_NR_WAITS]; /* its latest wait; records.c clears what it writes */
+
+	/* By tally/ledger.c, and last since it is large. The first is for the empty path. */
+	struct pg_ledger_level levels[PG_MAX_DEPTH + 1];
 
 	/* By tally/readings.c. */
 	bool counts; /* the profiler had enabled one of its counters, at the last reading */
@@ -124,6 +157,15 @@ struct pg_tallies {
 	bool ended;
 	struct mutex mutex;
 
+	/* By tally/enrol.c: when its first task was enrolled. */
+	u64 began_ns;
+
+	/* By tally/unended.c, under the mutex. */
+	struct xarray unended; /* by process and node */
+
+	/* By tally/records.c, in NMI too: for each residue of an id, when a span with it was last hit. */
+	u64 *hit_ns; /* NULL without records */
+
 	/* By tally/readings.c, under session->mutex. */
 	struct perfgate_counter counters[PERFGATE_MAX_COUNTERS];
 	unsigned int nr_counters;
@@ -134,17 +176,40 @@ struct pg_tallies {
 
 /* What a boundary found missing. Probes cannot allocate, so the task's work provides it. */
 struct pg_lack {
-	enum {
+	enum pg_lacking {
 		PG_LACKS_NOTHING,
 		PG_LACKS_LEDGER,
 		PG_LACKS_NODE, /* under the node, with the name */
 		PG_LACKS_ROW, /* for the node */
 		PG_LACKS_HISTOGRAM, /* in that row */
+		PG_LACKS_VISITS,
+		PG_LACKS_UNENDED, /* for the node, in the current process */
 	} what;
 	struct pg_ledger *ledger;
 	struct pg_node *node;
 	char name[PERFGATE_MAX_NAME + 1];
 };
+
+static inline void pg_lack(struct pg_lack *lack, enum pg_lacking what, struct pg_ledger *ledger,
+			   struct pg_node *node)
+{
+	lack->what = what;
+	lack->ledger = ledger;
+	lack->node = node;
+}
+
+static inline unsigned int pg_bucket_of(u64 length)
+{
+	unsigned int shift = fls64(length >> (PG_BUCKET_BITS + 1));
+
+	return min_t(u64, (shift << PG_BUCKET_BITS) + (length >> shift), PERFGATE_BUCKETS - 1);
+}
+
+/* What has not ended counts up to now, or up to the profiler's end. */
+static inline u64 pg_store_last_moment(struct pg_tallies *tallies)
+{
+	return READ_ONCE(tallies->session->disabled_ns) ?: ktime_get_mono_fast_ns();
+}
 
 static inline struct pg_ledger *pg_ledger_of(struct pg_watch *watch)
 {
@@ -179,6 +244,10 @@ static inline bool pg_store_is_starved(struct pg_tallies *tallies)
 
 struct pg_node *pg_store_find(struct pg_tallies *tallies, struct pg_node *parent, const char *name,
 			      size_t length);
+struct pg_row *pg_store_find_row(struct pg_ledger *ledger, const char *names, size_t size,
+				 struct pg_lack *lack);
+void *pg_store_allocate(struct pg_tallies *tallies, size_t size);
+void pg_store_discard(struct pg_tallies *tallies, void *memory, size_t size);
 bool pg_store_lock(struct pg_tallies *tallies);
 void pg_store_unlock(struct pg_tallies *tallies, bool succeeded);
 bool pg_store_provide(struct pg_tallies *tallies, const struct pg_lack *lack);

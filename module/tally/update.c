@@ -9,13 +9,12 @@
 #include "tally/followers.h"
 #include "tally/ledger.h"
 #include "tally/levels.h"
+#include "tally/unended.h"
 #include "tally/update.h"
+#include "tally/visits.h"
 
 #define PUSH (PERFGATE_MARKER_CHANGE + 1)
 #define POP (PERFGATE_MARKER_CHANGE - 1)
-
-/* A session that finds no memory is passed over for a while, but a slow failure can outlast that. */
-#define MAX_FAILURES PERFGATE_MAX_WATCHERS
 
 /* Programs go through their regions in much the same order each time. */
 static __always_inline struct pg_row *guess_row(struct pg_ledger *ledger, u64 address)
@@ -36,9 +35,9 @@ static noinline struct pg_row *find_row(struct pg_ledger *ledger, u64 address)
 	struct pg_node *node = ledger->node;
 	struct pg_row *row;
 
-	if (length < 0 || length > PERFGATE_MAX_NAME || ledger->depth == PERFGATE_MAX_LEVELS)
+	if (length < 0 || length > PERFGATE_MAX_NAME || node->levels == PERFGATE_MAX_LEVELS)
 		return NULL;
-	if (node->is_other || (ledger->depth && pg_node_is_named(node, name, length)))
+	if (node->is_other || (node->parent && pg_node_is_named(node, name, length)))
 		return ledger->levels[ledger->depth].row;
 	node = pg_store_find(ledger->tallies, node, name, length);
 	row = node ? xa_load(&ledger->rows, node->id) : NULL;
@@ -49,10 +48,15 @@ static noinline struct pg_row *find_row(struct pg_ledger *ledger, u64 address)
 	return row;
 }
 
-static __always_inline bool push(struct pg_ledger *ledger, unsigned int slot, u64 address)
+static __always_inline bool push(struct pg_ledger *ledger, struct pg_marker *marker,
+				 unsigned int slot)
 {
-	struct pg_row *row = guess_row(ledger, address) ?: find_row(ledger, address);
+	u64 address = READ_ONCE(marker->block->name[slot]);
+	struct pg_row *row;
 
+	if (unlikely((s64)address < 0))
+		return pg_visits_enter(ledger, marker, slot, address);
+	row = guess_row(ledger, address) ?: find_row(ledger, address);
 	if (!row)
 		return false;
 	ledger->levels_before[slot] = ledger->depth;
@@ -78,7 +82,7 @@ static __always_inline bool take_one_step(struct pg_ledger *ledger, struct pg_ma
 		if (ledger->depth > ledger->levels_before[slots])
 			pg_ledger_leave(ledger);
 	} else if (change != PUSH || slots - 1 >= PERFGATE_MARKER_SLOTS ||
-		   !push(ledger, slots - 1, READ_ONCE(marker->block->name[slots - 1]))) {
+		   !push(ledger, marker, slots - 1)) {
 		return false;
 	}
 	ledger->state = state;
@@ -116,6 +120,17 @@ static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct 
 	return todo;
 }
 
+/* A thread that is not tallied can share a span with one that is, so it needs the time too. */
+static noinline void leave_to_work(struct pg_task *t, struct pg_marker *marker, u32 operation)
+{
+	bool about_span =
+		operation >= PERFGATE_MARKER_SPAN_BEGUN && operation <= PERFGATE_MARKER_OVERTAKEN;
+
+	if (pg_owns_marker(t, marker) && READ_ONCE(marker->hears_spans) && marker->extent.live)
+		pg_marker_set_time(marker, ktime_get_mono_fast_ns());
+	pg_work_defer(t, about_span ? PG_TODO_SPAN_CALL : PG_TODO_MARKER_CALL);
+}
+
 /* In the probe on a marker's system call. Gates hear of it later, and only if they must. */
 void pg_update_for_marker(struct pg_task *t, u32 operation)
 {
@@ -125,9 +140,9 @@ void pg_update_for_marker(struct pg_task *t, u32 operation)
 	bool tallied = false;
 	u32 state;
 
-	if (operation == PERFGATE_MARKER_REGISTER || !pg_owns_marker(t, marker) ||
-	    !READ_ONCE(marker->tallied) || !marker->extent.live) {
-		pg_work_defer(t, PG_TODO_MARKER_CALL);
+	if ((operation != PERFGATE_MARKER_PUSHED && operation != PERFGATE_MARKER_POPPED) ||
+	    !pg_owns_marker(t, marker) || !READ_ONCE(marker->tallied) || !marker->extent.live) {
+		leave_to_work(t, marker, operation);
 		return;
 	}
 	state = READ_ONCE(marker->block->state);
@@ -177,7 +192,11 @@ static unsigned long match_bracket(struct pg_ledger *ledger, struct pg_lack *lac
 	struct pg_ledger_level *level = &ledger->levels[0];
 	bool open = READ_ONCE(ledger->watch->brackets);
 
-	if (open == (level->kind == PG_LEVEL_CALL) || (open && ledger->node->parent))
+	if (ledger->brackets && !open)
+		ledger->closed_ns = ktime_get_mono_fast_ns();
+	ledger->brackets = open;
+	if (open == (level->kind == PG_LEVEL_CALL) ||
+	    (open && (ledger->depth || ledger->node->parent)))
 		return 0;
 	if (open && !level->row->histogram) {
 		*lack = (struct pg_lack){ PG_LACKS_HISTOGRAM, ledger, level->row->node };
@@ -252,14 +271,19 @@ static struct pg_session *update_all(struct pg_task *t, unsigned long *todo, str
 	return NULL;
 }
 
-static bool provide(struct pg_session *session, struct pg_task *t, const struct pg_lack *lack)
+/* For the current task. Returns false if there was no memory. */
+bool pg_update_provide(struct pg_session *session, struct pg_task *t, const struct pg_lack *lack)
 {
 	bool done;
 
 	if (!pg_store_lock(session->tallies))
 		return true;
-	done = lack->what == PG_LACKS_LEDGER ? pg_enrol_give_ledger(session, t) :
-					       pg_store_provide(session->tallies, lack);
+	if (lack->what == PG_LACKS_LEDGER)
+		done = pg_enrol_give_ledger(session, t);
+	else if (lack->what == PG_LACKS_UNENDED)
+		done = pg_unended_provide(session->tallies, lack->node);
+	else
+		done = pg_store_provide(session->tallies, lack);
 	pg_store_unlock(session->tallies, done);
 	if (!done)
 		pg_count(session, untallied_calls);
@@ -273,16 +297,26 @@ unsigned long pg_update_in_work(struct pg_task *t, unsigned long todo)
 	struct pg_lack lack;
 	int failures = 0;
 
-	while (!(current->flags & PF_EXITING) && failures < MAX_FAILURES) {
+	while (!(current->flags & PF_EXITING) && failures < PG_MAX_FAILURES) {
 		rcu_read_lock();
 		session = update_all(t, &todo, &lack);
 		rcu_read_unlock();
 		if (!session)
 			break;
-		failures += !provide(session, t, &lack);
+		failures += !pg_update_provide(session, t, &lack);
 		pg_session_put(session);
 	}
 	return todo;
+}
+
+static void start_calls(struct pg_task *t, struct pg_ledger *ledger)
+{
+	struct pg_marker *marker = pg_task_marker(t);
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (ledger->fresh <= ledger->depth && pg_owns_marker(t, marker) && marker->extent.live)
+		pg_marker_set_time(marker, now);
+	pg_ledger_restart_fresh(ledger, now);
 }
 
 /* At the end of a work that began at a boundary, so that a call's time has no switching in it. */
@@ -298,7 +332,7 @@ void pg_update_start_calls(struct pg_task *t)
 			continue;
 		raw_spin_lock_irq(&ledger->lock);
 		if (ledger->starting)
-			pg_ledger_restart_fresh(ledger, ktime_get_mono_fast_ns());
+			start_calls(t, ledger);
 		ledger->starting = false;
 		raw_spin_unlock_irq(&ledger->lock);
 	}
