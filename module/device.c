@@ -86,7 +86,7 @@ static struct file *get_perf_file(int fd)
 }
 
 /* @name is that of a trigger's function or pair, or NULL. */
-static int join(struct pg_session *session, int fd, u32 role, const char *name)
+static int join(struct pg_session *session, int fd, u32 role, const char *name, u32 note_offset)
 {
 	struct file *perf_file = get_perf_file(fd);
 	int function, err;
@@ -97,7 +97,7 @@ static int join(struct pg_session *session, int fd, u32 role, const char *name)
 	err = function < 0 ? function : pg_group_join(session, perf_file, fd, role, false);
 	if (!err && function)
 		pg_table_name_trigger(pg_event_find_in(session, pg_id_of(perf_file->private_data)),
-				      function);
+				      function, note_offset);
 	if (!err)
 		pg_sweep_start(session);
 	fput(perf_file);
@@ -109,7 +109,7 @@ static int add_event(struct file *file, union argument *arg)
 	if (arg->event.flags || arg->event.role > PERFGATE_ROLE_REENTER ||
 	    pg_is_pair_role(arg->event.role))
 		return -EINVAL;
-	return join(file->private_data, arg->event.fd, arg->event.role, NULL);
+	return join(file->private_data, arg->event.fd, arg->event.role, NULL, 0);
 }
 
 static bool is_terminated(const struct perfgate_name *name)
@@ -121,7 +121,7 @@ static int add_function(struct file *file, union argument *arg)
 {
 	if (!is_terminated(&arg->name))
 		return -EINVAL;
-	return join(file->private_data, arg->name.fd, PERFGATE_ROLE_ENTER, arg->name.name);
+	return join(file->private_data, arg->name.fd, PERFGATE_ROLE_ENTER, arg->name.name, 0);
 }
 
 static int add_probe(struct file *file, union argument *arg)
@@ -129,9 +129,10 @@ static int add_probe(struct file *file, union argument *arg)
 	const struct perfgate_probe *probe = &arg->probe;
 
 	if (probe->pad || !memchr(probe->name, 0, sizeof(probe->name)) ||
-	    (!pg_is_pair_role(probe->role) && probe->role != PERFGATE_ROLE_REENTER))
+	    (!pg_is_pair_role(probe->role) && probe->role != PERFGATE_ROLE_REENTER) ||
+	    (probe->note_offset && probe->role != PERFGATE_ROLE_BEGIN))
 		return -EINVAL;
-	return join(file->private_data, probe->fd, probe->role, probe->name);
+	return join(file->private_data, probe->fd, probe->role, probe->name, probe->note_offset);
 }
 
 static int select_region(struct file *file, union argument *arg)

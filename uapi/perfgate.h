@@ -256,6 +256,9 @@ struct perfgate_name {
  *
  * A region ends unfinished when one around it ends, when its name begins again from no deeper in the
  * stack, or when a PERFGATE_ROLE_JUMP has a jmp_buf on the stack that is no deeper than its beginning.
+ *
+ * With PERFGATE_FEATURE_SPANS, a PERFGATE_ROLE_BEGIN that has PERF_SAMPLE_RAW can give its calls a note.
+ * A thread keeps those of its outermost PERFGATE_MAX_PAIR_NOTES such calls.
  */
 struct perfgate_probe {
 	__u32 size;
@@ -263,7 +266,10 @@ struct perfgate_probe {
 	__u32 role;
 	__u32 pad;
 	char name[PERFGATE_MAX_NAME + 1]; /* has a NUL */
+	__u32 note_offset; /* of a __u64 in its raw data, which is the address of a string; or 0 */
 };
+
+#define PERFGATE_MAX_PAIR_NOTES 4
 
 #define PERFGATE_LABEL_MAGIC 0x4c424750
 #define PERFGATE_LABEL_VERSION 1

@@ -214,15 +214,30 @@ PERFGATE_EXPORT int perfgate_session_add_function(struct perfgate_session *sessi
 			    event_causes);
 }
 
-PERFGATE_EXPORT int perfgate_session_add_probe(struct perfgate_session *session, int perf_fd,
-					       uint32_t role, const char *name)
+static int add_probe(struct perfgate_session *session, int perf_fd, uint32_t role, const char *name,
+		     uint32_t note_offset)
 {
-	struct perfgate_probe probe = { .size = sizeof(probe), .fd = perf_fd, .role = role };
+	struct perfgate_probe probe = {
+		.size = sizeof(probe), .fd = perf_fd, .role = role, .note_offset = note_offset
+	};
 
 	if (!name)
 		return perfgate__fail(EINVAL, "cannot add the probe: pass a name");
 	memcpy(probe.name, name, strnlen(name, PERFGATE_MAX_NAME));
 	return request(session, PERFGATE_IOC_ADD_PROBE, &probe, "add the probe", event_causes);
+}
+
+PERFGATE_EXPORT int perfgate_session_add_probe(struct perfgate_session *session, int perf_fd,
+					       uint32_t role, const char *name)
+{
+	return add_probe(session, perf_fd, role, name, 0);
+}
+
+PERFGATE_EXPORT int perfgate_session_add_probe_with_note(struct perfgate_session *session,
+							 int perf_fd, const char *name,
+							 uint32_t note_offset)
+{
+	return add_probe(session, perf_fd, PERFGATE_ROLE_BEGIN, name, note_offset);
 }
 
 PERFGATE_EXPORT int perfgate_session_select_region(struct perfgate_session *session,

@@ -3,6 +3,8 @@
 #ifndef PG_COMPAT_RAW_H
 #define PG_COMPAT_RAW_H
 
+#include <linux/nospec.h>
+
 #include "perf.h"
 
 /* Lives as long as the sample is being written. */
@@ -22,6 +24,18 @@ static inline struct perf_raw_record *pg_sample_raw(struct perf_sample_data *dat
 		return NULL;
 #endif
 	return data->raw;
+}
+
+/* The word at that offset of a tracepoint's raw data, or 0. */
+static inline u64 pg_sample_raw_word(struct perf_sample_data *data, u32 offset)
+{
+	struct perf_raw_record *raw = pg_sample_raw(data);
+	u64 word = 0;
+
+	if (raw && (u64)offset + sizeof(word) <= raw->frag.size)
+		memcpy(&word, raw->frag.data + array_index_nospec(offset, raw->frag.size),
+		       sizeof(word));
+	return word;
 }
 
 /*

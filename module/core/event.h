@@ -40,6 +40,7 @@ struct pg_event {
 
 	/* By region/table.c. */
 	u8 function; /* the number of its name in the session's table, or 0 */
+	u32 note_offset; /* as in struct perfgate_probe */
 
 	/* By tally/readings.c, under session->mutex. */
 	u8 counter; /* its index in the session's tallies plus 1, or 0 */

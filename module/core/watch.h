@@ -76,6 +76,9 @@ struct pg_frames {
 	u32 skipped; /* open pairs past the last level */
 	u32 repeats[PERFGATE_MAX_LEVELS]; /* open pairs of the same name, directly inside */
 	struct pg_pair_hit latest;
+	u32 noted; /* a bit for each pair that has the next of the notes */
+	u8 ending_note; /* 1 plus the index of that of the pair which is ending now, or 0 */
+	struct perfgate_note notes[PERFGATE_MAX_PAIR_NOTES];
 };
 
 struct pg_ledger;

@@ -31,6 +31,7 @@ static void give_frames(struct pg_watch *watch, const struct pg_frames *from)
 	if (from) {
 		/* Another thread may be changing them, which can only mix two of its states. */
 		data_race(*frames = *from);
+		frames->ending_note = 0;
 	}
 	/* Pairs with frames_of(). */
 	smp_store_release(&watch->frames, frames);

@@ -6,9 +6,12 @@
 #include <linux/sizes.h>
 
 #include "compat/memory.h"
+#include "compat/raw.h"
 #include "gate/trigger.h"
 #include "region/frames.h"
 #include "region/pairs.h"
+#include "region/path.h"
+#include "region/table.h"
 
 /* A jmp_buf that lies further above the stack pointer is taken not to be on the stack. */
 #define MOST_JUMPED SZ_8M
@@ -111,7 +114,30 @@ bool pg_pairs_cut_short(struct pg_watch *watch, struct pg_event *trigger, struct
 	return true;
 }
 
-static void begin(struct pg_watch *watch, u8 function, unsigned long sp)
+static unsigned int notes_before(const struct pg_frames *frames, unsigned int i)
+{
+	return hweight32(frames->noted & frames->pairs & (BIT(i) - 1));
+}
+
+/* For the pair that is beginning. The string need not last until its end. */
+static void take_note(struct pg_watch *watch, u64 address)
+{
+	struct pg_frames *frames = watch->frames;
+	unsigned int index = notes_before(frames, frames->count);
+	char *text;
+	int length;
+
+	frames->noted &= ~BIT(frames->count);
+	if (!address || index >= PERFGATE_MAX_PAIR_NOTES ||
+	    !pg_path_may_read_current(watch->session))
+		return;
+	text = frames->notes[index].text;
+	length = clamp(pg_path_peek_name(text, address), 0, PERFGATE_MAX_NAME);
+	memset(text + length, 0, sizeof(frames->notes[index].text) - length);
+	frames->noted |= BIT(frames->count);
+}
+
+static void begin(struct pg_watch *watch, u8 function, unsigned long sp, u64 note)
 {
 	struct pg_frames *frames = watch->frames;
 	unsigned int count = frames->count;
@@ -123,6 +149,7 @@ static void begin(struct pg_watch *watch, u8 function, unsigned long sp)
 		frames->skipped++;
 		pg_count(watch->session, deep_paths);
 	} else {
+		take_note(watch, note);
 		frames->pairs |= BIT(count);
 		frames->repeats[count] = 0;
 		pg_frames_add(watch, function, sp);
@@ -140,15 +167,37 @@ static void end(struct pg_watch *watch, u8 function, unsigned long sp)
 	} else if (frames->repeats[i] && frames->sp[i] != sp) {
 		frames->repeats[i]--;
 	} else {
+		frames->ending_note = frames->noted & BIT(i) ? notes_before(frames, i) + 1 : 0;
 		frames->pairs &= ~BIT(i);
 		pg_frames_keep(watch, i);
 	}
 }
 
-void pg_pairs_move(struct pg_watch *watch, struct pg_event *trigger, struct pt_regs *regs)
+void pg_pairs_move(struct pg_watch *watch, struct pg_event *trigger, struct perf_sample_data *data,
+		   struct pt_regs *regs)
 {
+	u32 offset = READ_ONCE(trigger->note_offset);
+
 	if (trigger->role == PERFGATE_ROLE_BEGIN)
-		begin(watch, trigger->function, user_stack_pointer(regs));
+		begin(watch, trigger->function, user_stack_pointer(regs),
+		      offset ? pg_sample_raw_word(data, offset) : 0);
 	else if (trigger->role == PERFGATE_ROLE_END)
 		end(watch, trigger->function, user_stack_pointer(regs));
+}
+
+/* The note of the current task's pair that is ending in this hit, if it has that name. Or NULL. */
+const struct perfgate_note *pg_pairs_note(struct pg_watch *watch, const char *text)
+{
+	const struct pg_frames *frames = watch->frames;
+	const struct pg_name *name;
+
+	if (!frames || !frames->ending_note)
+		return NULL;
+	name = pg_table_function(watch->session, frames->function[frames->count]);
+	return name && !strcmp(name->text, text) ? &frames->notes[frames->ending_note - 1] : NULL;
+}
+
+void pg_pairs_finish_hit(struct pg_watch *watch)
+{
+	watch->frames->ending_note = 0;
 }

@@ -64,8 +64,9 @@ int pg_table_add_function(struct pg_session *session, const char *text)
 	return number;
 }
 
-void pg_table_name_trigger(struct pg_event *trigger, u8 function)
+void pg_table_name_trigger(struct pg_event *trigger, u8 function, u32 note_offset)
 {
+	WRITE_ONCE(trigger->note_offset, note_offset);
 	WRITE_ONCE(trigger->function, function);
 }
 

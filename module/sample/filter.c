@@ -173,7 +173,7 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 
 /* Returns the current task's watch if its frames may have changed. */
 static struct pg_watch *hit_frames(struct pg_event *trigger, struct perf_event *copy,
-				   struct pt_regs *regs)
+				   struct perf_sample_data *data, struct pt_regs *regs)
 {
 	bool for_pairs = trigger->role >= PERFGATE_ROLE_JUMP && trigger->role <= PERFGATE_ROLE_END;
 	struct pg_watch *watch =
@@ -184,19 +184,22 @@ static struct pg_watch *hit_frames(struct pg_event *trigger, struct perf_event *
 	if (pg_pairs_cut_short(watch, trigger, regs) && READ_ONCE(watch->tallied))
 		pg_update_cut_short(watch);
 	if (for_pairs)
-		pg_pairs_move(watch, trigger, regs);
+		pg_pairs_move(watch, trigger, data, regs);
 	else
 		pg_frames_move(watch, trigger, regs);
 	return watch;
 }
 
-static void hit(struct pg_event *trigger, struct perf_event *copy, struct pt_regs *regs)
+static void hit(struct pg_event *trigger, struct perf_event *copy, struct perf_sample_data *data,
+		struct pt_regs *regs)
 {
-	struct pg_watch *framed = hit_frames(trigger, copy, regs);
+	struct pg_watch *framed = hit_frames(trigger, copy, data, regs);
 
 	pg_trigger_hit(trigger, copy, regs);
 	if (framed && READ_ONCE(framed->tallied))
 		pg_update_for_function(framed);
+	if (framed)
+		pg_pairs_finish_hit(framed);
 }
 
 static void filter(struct perf_event *copy, struct perf_sample_data *data, struct pt_regs *regs)
@@ -211,7 +214,7 @@ static void filter(struct perf_event *copy, struct perf_sample_data *data, struc
 	else if (likely(weak->role == PERFGATE_ROLE_WEAK))
 		kept = gate(weak, copy, data, regs);
 	else
-		hit(weak, copy, regs);
+		hit(weak, copy, data, regs);
 	pg_rcu_leave();
 
 	/* No SIGIO for a sample that is not there. */

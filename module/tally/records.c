@@ -8,6 +8,7 @@
 
 #include "compat/rcu.h"
 #include "core/running.h"
+#include "region/pairs.h"
 #include "tally/leader.h"
 #include "tally/notable.h"
 #include "tally/records.h"
@@ -200,8 +201,9 @@ void pg_records_end_call(struct pg_ledger *ledger, struct pg_ledger_level *level
 
 	if (!has_records(ledger))
 		return;
-	if (!pg_is_notable(level->row, level->start_ns, length) &&
-	    READ_ONCE(ledger->sampled_ns) < level->start_ns)
+	if (pg_is_notable(level->row, level->start_ns, length))
+		record.note = pg_pairs_note(ledger->watch, record.node->name);
+	else if (READ_ONCE(ledger->sampled_ns) < level->start_ns)
 		return;
 	if (level != ledger->levels)
 		record.span = span_around(ledger, record.node);

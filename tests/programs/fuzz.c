@@ -177,6 +177,9 @@ static void request(int session, int command, __u32 a, __u32 b, __u32 c)
 		words[0] = sizeof(struct perfgate_probe);
 		words[3] = 0;
 		memset(words + 4, c, below(8) ? 1 : PERFGATE_MAX_NAME + below(2));
+		if (b == PERFGATE_ROLE_BEGIN && below(4))
+			((struct perfgate_probe *)words)->note_offset =
+				below(4) ? 8 : below(24) - 4;
 	}
 	if (!below(16))
 		words[below(6)] = below(2) ? below(5000) : 1U << below(32);

@@ -45,6 +45,7 @@ struct entry_point {
 	uint64_t address;
 	uint64_t offset;
 	uint64_t semaphore; /* the offset of the count that tells a probe's code to run it, or 0 */
+	const char *arguments; /* of a USDT probe, as its note has them */
 };
 
 struct places {

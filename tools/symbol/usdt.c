@@ -45,6 +45,8 @@ static void add_site(struct usdt_sites *sites, const struct elf_file *file, cons
 	shift = base ? base - addresses[BASE] : 0;
 	site.provider = note;
 	site.place.symbol = name + 1;
+	name += strlen(name + 1) + 2;
+	site.place.arguments = memchr(name, '\0', end - name) ? name : "";
 	site.place.address = addresses[LOCATION] + shift;
 	/* The linker leaves the notes of code that it has thrown away. */
 	if (!addresses[LOCATION] ||

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbol/usdt.h"
+#include "trigger/argument.h"
 #include "trigger/pairs.h"
 #include "util/containers.h"
 #include "util/util.h"
@@ -75,14 +76,27 @@ static _Noreturn void die_of_unknown(const struct functions *functions, const ch
 	    program->name, what, name);
 }
 
-static struct pair *pair_named(struct pairs *pairs, const char *name)
+static struct pair *find_or_add(struct pairs *pairs, const char *name)
 {
 	for (size_t i = 0; i < arrlenu(pairs->list); i++) {
 		if (equal(pairs->list[i].name, name))
 			return &pairs->list[i];
 	}
-	arrput(pairs->list, ((struct pair){ .name = formatted("%s", name) }));
+	arrput(pairs->list, ((struct pair){ .name = formatted("%s", name), .note = NO_NOTE }));
 	return &arrlast(pairs->list);
+}
+
+static struct pair *pair_named(struct pairs *pairs, const char *name, int note)
+{
+	struct pair *pair = find_or_add(pairs, name);
+
+	if (note == NO_NOTE)
+		return pair;
+	if (pair->note != NO_NOTE && pair->note != note)
+		die("'%s' can have only one note. Give --usdt either @arg%d or @arg%d", name,
+		    pair->note, note);
+	pair->note = note;
+	return pair;
 }
 
 /* In any provider, for NULL. Returns whether there were any. */
@@ -107,7 +121,7 @@ static bool add_places(struct places *places, const struct usdt_sites *sites, co
 }
 
 static void add_by_their_names(struct pairs *pairs, struct functions *functions,
-			       struct address address, const char *spec)
+			       struct address address, const char *spec, int note)
 {
 	struct usdt_sites sites = sites_in(functions, address.file);
 	struct usdt_pairs found;
@@ -123,6 +137,9 @@ static void add_by_their_names(struct pairs *pairs, struct functions *functions,
 	}
 	if (!has_provider(&sites, address.provider))
 		die_of_unknown(functions, "provider", address.provider, address.file);
+	if (note != NO_NOTE && !address.name)
+		die("a note is for one pair. Add it as --usdt %s:NAME@arg%d", address.provider,
+		    note);
 	found = usdt_find_pairs(&sites);
 	for (size_t i = 0; i < arrlenu(found.list); i++) {
 		const struct usdt_pair *each = &found.list[i];
@@ -131,7 +148,7 @@ static void add_by_their_names(struct pairs *pairs, struct functions *functions,
 		if (!equal(each->begin->provider, address.provider) ||
 		    (address.name && !equal(each->name, address.name)))
 			continue;
-		pair = pair_named(pairs, each->name);
+		pair = pair_named(pairs, each->name, note);
 		add_places(&pair->begins, &sites, address.provider, each->begin->place.symbol);
 		add_places(&pair->ends, &sites, address.provider, each->end->place.symbol);
 		any = true;
@@ -168,9 +185,9 @@ static bool begins_where_it_ends(const struct pair *pair)
 }
 
 static void add_chosen(struct pairs *pairs, struct functions *functions, struct address region,
-		       char *probes, const char *spec)
+		       char *probes, const char *spec, int note)
 {
-	struct pair *pair = pair_named(pairs, region.name);
+	struct pair *pair = pair_named(pairs, region.name, note);
 
 	if (!strchr(probes, ','))
 		die("--usdt %s needs two probes, with a comma between them. " FORMS, spec);
@@ -181,17 +198,47 @@ static void add_chosen(struct pairs *pairs, struct functions *functions, struct 
 		    pair->name);
 }
 
+/* Takes @argN off the end. An @ that is followed by a / or a : is part of a path. */
+static int cut_note(char *text, const char *spec)
+{
+	char *at = strrchr(text, '@'), digits[3], rest;
+
+	if (!at || strpbrk(at, "/:"))
+		return NO_NOTE;
+	if (sscanf(at, "@arg%2[0-9]%c", digits, &rest) != 1)
+		die("--usdt cannot be '%s'. Name the argument that is the note as in PROVIDER:NAME@arg0",
+		    spec);
+	*at = '\0';
+	return atoi(digits);
+}
+
+/* The places of one tracefs event must fetch the same type. */
+static void check_note(const struct pair *pair)
+{
+	for (size_t i = 0; pair->note != NO_NOTE && i < arrlenu(pair->begins.list); i++) {
+		free(argument_fetch(&pair->begins.list[i], pair->note));
+		if (pair->begins.list[i].file->header.e_machine !=
+		    pair->begins.list[0].file->header.e_machine)
+			die("'%s' cannot take notes from both 32-bit and 64-bit files. Leave one out",
+			    pair->name);
+	}
+}
+
 void pairs_add(struct pairs *pairs, struct functions *functions, const char *spec)
 {
-	char *text = formatted("%s", spec), *equals = strrchr(text, '=');
+	char *text = formatted("%s", spec);
+	int note = cut_note(text, spec);
+	char *equals = strrchr(text, '=');
 
 	/* That of a directory is followed by the rest of its path, and by no comma. */
 	if (equals && (strchr(equals, ',') || !strchr(equals, '/'))) {
 		*equals = '\0';
-		add_chosen(pairs, functions, split(text, spec), equals + 1, spec);
+		add_chosen(pairs, functions, split(text, spec), equals + 1, spec, note);
 	} else {
-		add_by_their_names(pairs, functions, split(text, spec), spec);
+		add_by_their_names(pairs, functions, split(text, spec), spec, note);
 	}
+	for_each(pair, pairs->list)
+		check_note(pair);
 	free(text);
 }
 

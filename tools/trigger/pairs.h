@@ -4,10 +4,13 @@
 
 #include "trigger/functions.h"
 
+#define NO_NOTE (-1)
+
 /* A region of --usdt. */
 struct pair {
 	char *name;
 	struct places begins, ends;
+	int note; /* the argument of its opening probe that is each call's note, or NO_NOTE */
 };
 
 struct pairs {

@@ -16,6 +16,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "trigger/argument.h"
 #include "trigger/tracefs.h"
 #include "util/capture.h"
 #include "util/containers.h"
@@ -192,7 +193,7 @@ static void take_number(void)
 
 /* The file goes by its descriptor, so that no part of a path is ever read as a command. */
 uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
-			    const struct entry_point *entries, size_t count)
+			    const struct entry_point *entries, size_t count, int note)
 {
 	char name[64], path[sizeof(TRACEFS) + 2 * sizeof(name)];
 
@@ -200,17 +201,19 @@ uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
 	snprintf(name, sizeof(name), "%s_%d%s%.0u", probe_names[kind], owned, index ? "_" : "",
 		 index);
 	for (const struct entry_point *entry = entries; entry < entries + count; entry++) {
+		char *fetch = note < 0 ? NULL : argument_fetch(entry, note);
 		char semaphore[32] = "";
 
 		if (entry->semaphore)
 			snprintf(semaphore, sizeof(semaphore), "(0x%" PRIx64 ")", entry->semaphore);
 		/* It exists if two names, or two paths, have led to one function. */
-		if (dprintf(control, "p:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "%s\n", name,
-			    entry->file->fd, entry->offset, semaphore) < 0 &&
+		if (dprintf(control, "p:" GROUP "/%s /proc/self/fd/%d:0x%" PRIx64 "%s%s\n", name,
+			    entry->file->fd, entry->offset, semaphore, fetch ?: "") < 0 &&
 		    errno != EEXIST)
 			die("cannot place a probe on '%s' in '%s': %s. %s", entry->symbol,
 			    entry->file->name, strerror(errno),
 			    shortage_advice(errno) ?: "See " TRACEFS "/error_log");
+		free(fetch);
 	}
 	snprintf(path, sizeof(path), TRACEFS "/events/" GROUP "/%s/id", name);
 	return read_id(path);

@@ -28,9 +28,12 @@ bool tracefs_is_uprobe(const char *name);
 /* Exits, naming the option, unless this process may make probes. */
 void tracefs_require_uprobes(const char *option);
 
-/* Makes one event for all the entry points, and returns its id. The index tells those of a kind apart. */
+/*
+ * Makes one event for all the entry points, and returns its id. The index tells those of a kind apart.
+ * Unless the note is negative, the event fetches that argument of its USDT probes.
+ */
 uint64_t tracefs_add_probes(enum probe_kind kind, unsigned int index,
-			    const struct entry_point *entries, size_t count);
+			    const struct entry_point *entries, size_t count, int note);
 
 /* Removes those, once their perf events are closed. */
 void tracefs_remove_probes(void);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "symbol/inlined.h"
+#include "trigger/argument.h"
 #include "trigger/keeper.h"
 #include "trigger/pairs.h"
 #include "trigger/tracefs.h"
@@ -29,6 +30,7 @@ struct trigger {
 	struct tracepoint event;
 	uint32_t role;
 	const char *region; /* the name of its pair, or of its function if that is a region too */
+	bool has_note;
 };
 
 static struct functions *functions;
@@ -42,7 +44,7 @@ static bool limit_is_raised;
 
 static void add_trigger(char *name, uint64_t id, uint32_t role)
 {
-	arrput(triggers, ((struct trigger){ { name, id }, role, NULL }));
+	arrput(triggers, ((struct trigger){ { name, id }, role, NULL, false }));
 }
 
 static void add_events(const char *list, uint32_t role)
@@ -145,6 +147,15 @@ static void refuse_empty_regions(void)
 	}
 }
 
+static bool has_notes(void)
+{
+	for (size_t i = 0; i < arrlenu(pairs.list); i++) {
+		if (pairs.list[i].note != NO_NOTE)
+			return true;
+	}
+	return false;
+}
+
 static size_t count_function_regions(void)
 {
 	size_t count = 0;
@@ -191,6 +202,8 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	if (arrlenu(pairs.list) + count_function_regions() > PERFGATE_MAX_FUNCTIONS)
 		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
 		    PERFGATE_MAX_FUNCTIONS);
+	if (has_notes() && (for_counters || !by_region))
+		die("the notes of --usdt are shown with a profile's slowest calls. Use perfgate record --by-region, or leave out @arg");
 	note_inlining();
 	return notes;
 }
@@ -264,6 +277,9 @@ static int join(struct perfgate_session *session, int fd, const struct trigger *
 {
 	if (!trigger->region)
 		return perfgate_session_add_trigger(session, fd, trigger->role);
+	if (trigger->has_note)
+		return perfgate_session_add_probe_with_note(session, fd, trigger->region,
+							    ARGUMENT_OFFSET);
 	if (trigger->role == PERFGATE_ROLE_ENTER)
 		return perfgate_session_add_function(session, fd, trigger->region);
 	return perfgate_session_add_probe(session, fd, trigger->role, trigger->region);
@@ -279,7 +295,8 @@ static void arm_one(struct perfgate_session *session, pid_t task, int cpu)
 			.config = triggers[i].event.id,
 			.sample_period = 1,
 			/* Otherwise a hit that carries a count is repeated that often. */
-			.sample_type = PERF_SAMPLE_PERIOD,
+			.sample_type =
+				PERF_SAMPLE_PERIOD | (triggers[i].has_note ? PERF_SAMPLE_RAW : 0),
 			.inherit = cpu < 0,
 		};
 		int fd = open_event(&attr, task, cpu, triggers[i].event.name);
@@ -327,7 +344,7 @@ static void arm_process(struct perfgate_session *session, pid_t process)
 }
 
 static struct trigger *add_probes(const char *what, enum probe_kind kind, unsigned int index,
-				  const struct entry_point *entries, size_t count)
+				  const struct entry_point *entries, size_t count, int note)
 {
 	static const uint32_t roles[] = {
 		[PROBE_ENTER] = PERFGATE_ROLE_ENTER, [PROBE_LEAVE] = PERFGATE_ROLE_EXIT,
@@ -335,19 +352,20 @@ static struct trigger *add_probes(const char *what, enum probe_kind kind, unsign
 		[PROBE_END] = PERFGATE_ROLE_END,
 	};
 
-	add_trigger(formatted("%s", what), tracefs_add_probes(kind, index, entries, count),
+	add_trigger(formatted("%s", what), tracefs_add_probes(kind, index, entries, count, note),
 		    roles[kind]);
+	arrlast(triggers).has_note = note != NO_NOTE;
 	return &arrlast(triggers);
 }
 
-static void require_exits(struct perfgate_session *session)
+static void require(struct perfgate_session *session, uint64_t feature, const char *what)
 {
 	struct perfgate_info info;
 
 	if (perfgate_session_get_info(session, &info, sizeof(info)))
 		die_of_library_error();
-	if (!(info.features & PERFGATE_FEATURE_EXITS))
-		die("the loaded module is too old for --function. Upgrade it, and load it again");
+	if (!(info.features & feature))
+		die("the loaded module is too old for %s. Upgrade it, and load it again", what);
 }
 
 /*
@@ -362,7 +380,7 @@ static void add_function_probes(void)
 
 	if (arrlenu(exits->list))
 		add_probes("the exit probe of --function", PROBE_LEAVE, 0, exits->list,
-			   arrlenu(exits->list));
+			   arrlenu(exits->list), NO_NOTE);
 	for (const struct entry_point *first = functions->entries; first < end; first = next) {
 		bool is_jumped_to = false;
 		struct trigger *entry;
@@ -371,7 +389,7 @@ static void add_function_probes(void)
 		     next++)
 			is_jumped_to |= exits_lead_to(&functions->exits, next);
 		entry = add_probes("the entry probe of --function", PROBE_ENTER, index++, first,
-				   next - first);
+				   next - first, NO_NOTE);
 		entry->region = by_region ? first->given : NULL;
 		if (is_jumped_to)
 			entry->role = PERFGATE_ROLE_REENTER;
@@ -386,17 +404,17 @@ static void add_pair_probes(void)
 {
 	if (arrlenu(pairs.list) && arrlenu(functions->jumps))
 		add_probes("the probe on longjmp", PROBE_JUMP, 0, functions->jumps,
-			   arrlenu(functions->jumps));
+			   arrlenu(functions->jumps), NO_NOTE);
 	for (unsigned int i = 0; i < arrlenu(pairs.list); i++) {
 		const struct pair *pair = &pairs.list[i];
 		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .disabled = 1 };
 		struct trigger *begin;
 
 		add_probes("a closing probe of --usdt", PROBE_END, i + 1, pair->ends.list,
-			   arrlenu(pair->ends.list))
+			   arrlenu(pair->ends.list), NO_NOTE)
 			->region = pair->name;
 		begin = add_probes("an opening probe of --usdt", PROBE_BEGIN, i + 1,
-				   pair->begins.list, arrlenu(pair->begins.list));
+				   pair->begins.list, arrlenu(pair->begins.list), pair->note);
 		begin->region = pair->name;
 		attr.config = begin->event.id;
 		open_event(&attr, 0, -1, begin->event.name);
@@ -410,7 +428,9 @@ void triggers_arm(struct perfgate_session *session, const struct target *target,
 	if (!functions && !arrlenu(triggers))
 		return;
 	if (functions && arrlenu(functions->entries))
-		require_exits(session);
+		require(session, PERFGATE_FEATURE_EXITS, "--function");
+	if (has_notes())
+		require(session, PERFGATE_FEATURE_SPANS, "the notes of --usdt");
 	atexit(triggers_remove);
 	keeper_start(profiler);
 	if (functions) {

@@ -83,6 +83,10 @@ int perfgate_session_add_function(struct perfgate_session *session, int perf_fd,
 int perfgate_session_add_probe(struct perfgate_session *session, int perf_fd, uint32_t role,
 			       const char *name);
 
+/* Adds one with PERFGATE_ROLE_BEGIN, whose raw data has the address of each call's note at that offset. */
+int perfgate_session_add_probe_with_note(struct perfgate_session *session, int perf_fd,
+					 const char *name, uint32_t note_offset);
+
 /* Takes back a group or a trigger. */
 int perfgate_session_remove_event(struct perfgate_session *session, int perf_fd);
 
