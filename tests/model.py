@@ -10,12 +10,32 @@ STARTS = ("open", "closed")
 MOST_ALIVE = 8
 NAMES = ("a", "b", "c")
 SELECTED = "b"
+MOST_SPANS = 64
+
+
+class Span:
+    """A span or, with no name, a job."""
+
+    def __init__(self, number, path, is_job):
+        self.number = number
+        self.path = path
+        self.is_open = not is_job
+
+
+def spelled(slots):
+    """The names that some slots stand for. They begin anew at a span."""
+    names = []
+    for slot in slots:
+        names = [*slot.path] if isinstance(slot, Span) else [*names, slot]
+    return names
 
 
 class Process:
     def __init__(self, state=None):
         self.state = state  # scope process: starts as a copy
         self.vote = None  # scope all: the latest call that was made in it
+        self.spans = []  # those in its memory
+        self.begun = []  # those of them that it began itself
 
 
 class Task:
@@ -28,7 +48,7 @@ class Task:
         self.has_marked = False  # or started inside regions
         self.borrowed = []  # names from a thread that was only followed; scope team alone has them
         self.fixed = []  # names from before an exec
-        self.pushed = []
+        self.pushed = []  # names, and spans that it has entered
 
     def team_state(self):
         return self.call or (self.maker and self.maker.team_state())
@@ -41,7 +61,7 @@ class Task:
 
     def path(self, scope):
         names = self.team_names() if scope == "team" else self.fixed + self.pushed
-        return tuple(name for name, _ in itertools.groupby(names))
+        return tuple(name for name, _ in itertools.groupby(spelled(names)))
 
     def start_inside(self, other):
         """Takes the regions that the other is in, as a child process does."""
@@ -64,6 +84,7 @@ class Program:
         self.task = Task(0, self.first_process)
         self.alive = [self.task]
         self.numbers = itertools.count(1)
+        self.span_numbers = iter(range(MOST_SPANS))
         self.anyone_called = False
         self.steps = []
         self.expected = collections.Counter()  # marks, by scope and start
@@ -73,7 +94,8 @@ class Program:
         actions = {self.mark: 10, self.pass_turn: 10, self.call: 5, self.thread: 2, self.fork: 2,
                    self.exit: 1.5, self.quit: 0.5, self.exec: 0.4, self.spin: 0.4}
         if names:
-            actions.update({self.push: 6, self.pop: 6, self.call: 0.7, self.exec: 0.8})
+            actions.update({self.push: 6, self.pop: 6, self.call: 0.7, self.exec: 0.8,
+                            self.begin: 3, self.carry: 1, self.enter: 5, self.finish: 2})
         for action in self.random.choices(list(actions), list(actions.values()), k=length):
             action()
 
@@ -111,8 +133,43 @@ class Program:
 
     def pop(self):
         if self.task.pushed:
-            self.task.pushed.pop()
-            self.steps.append("pop")
+            top = self.task.pushed.pop()
+            self.steps.append(f"leave:{top.number}" if isinstance(top, Span) else "pop")
+
+    def make_span(self, name):
+        """A span has one path for all scopes, so it is made only where they agree."""
+        task = self.task
+        path = task.path("thread")
+        if (task.has_marked and task.path("team") != path) or not (path or name):
+            return
+        if (number := next(self.span_numbers, None)) is None:
+            return
+        task.has_marked = True
+        span = Span(number, path if not name or path[-1:] == (name,) else (*path, name), not name)
+        task.process.spans.append(span)
+        task.process.begun.append(span)
+        self.steps.append(f"begin:{number}:{name}" if name else f"carry:{number}")
+        for scope in SCOPES if name else ():
+            self.calls[scope][span.path] += 1
+
+    def begin(self):
+        self.make_span(self.random.choice(NAMES))
+
+    def carry(self):
+        self.make_span(None)
+
+    def enter(self):
+        if self.task.process.spans:
+            self.task.has_marked = True
+            self.task.pushed.append(self.random.choice(self.task.process.spans[-4:]))
+            self.steps.append(f"enter:{self.task.pushed[-1].number}")
+
+    def finish(self):
+        """Threads may still be in it, and may enter it later."""
+        if spans := [span for span in self.task.process.begun if span.is_open]:
+            span = self.random.choice(spans)
+            span.is_open, self.task.has_marked = False, True
+            self.steps.append(f"done:{span.number}")
 
     def pass_turn(self):
         self.task = self.random.choice(self.alive)
@@ -136,7 +193,9 @@ class Program:
         self.make("thread", self.task.process)
 
     def fork(self):
-        self.make("fork", Process(self.task.process.state))
+        child = Process(self.task.process.state)
+        child.spans = [*self.task.process.spans]
+        self.make("fork", child)
 
     def siblings(self):
         return [task for task in self.alive if task.process is self.task.process]
@@ -161,6 +220,7 @@ class Program:
         self.alive = [task for task in self.alive if task not in self.siblings()] + [self.task]
         self.task.start_inside(self.task)
         self.task.fixed, self.task.pushed = self.task.fixed + self.task.pushed, []
+        self.task.process.spans, self.task.process.begun = [], []
         self.steps.append("exec")
 
     def spin(self):

@@ -42,9 +42,9 @@ STATS_FIELDS = """size state id pid uid comm config_flags scope start events fil
 UP_TO_MISSED_LOCKS = struct.Struct("<328xQ")
 
 PATH = struct.Struct("<4I128s")
-ROW = struct.Struct("<IIQQII16s7Q120xQ1528x")
+ROW = struct.Struct("<IIQQII16s7Q120xQ1528x5Q")
 ROW_FIELDS = """size path cursor histogram tid pad comm calls unfinished total_ns self_ns min_ns
-    blocked_ns preempted_ns count"""
+    blocked_ns preempted_ns count spans span_ns suspended_ns open_spans open_ns"""
 
 UPROBES = "/sys/kernel/tracing/uprobe_events"
 
@@ -307,7 +307,8 @@ class Tallier(Counter):
         return types.SimpleNamespace(**{
             field: +collections.Counter({paths[number]: sum(getattr(row, field) for row in parts)
                                          for number, parts in rows.items()})
-            for field in ("calls", "unfinished", "total_ns", "self_ns", "count")})
+            for field in ("calls", "unfinished", "total_ns", "self_ns", "blocked_ns", "count",
+                          "spans", "suspended_ns", "open_spans", "open_ns")})
 
 
 class Session:

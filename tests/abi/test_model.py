@@ -83,7 +83,7 @@ def check_names(profiler, program, settings):
 @pytest.mark.cpus(1, 2, 4)
 def test_random_program_with_names_is_exact_path_by_path(guest, seed):
     """A session that needs markers to notify could hide another's fault, so some run alone."""
-    program = Program(seed * 10 + guest.cpus, length=160, names=True)
+    program = Program(seed * 10 + guest.cpus, length=200, names=True)
     for setting in program.random.sample(NAMED_SETTINGS, 6):
         check_names(Profiler(guest), program, [setting])
     check_names(Profiler(guest), program, NAMED_SETTINGS)
@@ -101,13 +101,13 @@ def check_rows(profiler, program, settings):
         assert (sums.count.total(), meter.session.stats().missed) == (meter.total(), 0), about
         # Otherwise a call counts if its thread happened to be awake while the gate was open.
         if not calls and not regions:
-            assert sums.calls == program.calls[scope], about
+            assert sums.calls + sums.open_spans == program.calls[scope], about
         meter.session.close()
 
 
 @pytest.mark.cpus(1, 2, 4)
 def test_random_program_has_exact_calls_and_counts_in_each_row(guest, seed):
-    program = Program(seed * 10 + guest.cpus, length=160, names=True)
+    program = Program(seed * 10 + guest.cpus, length=200, names=True)
     settings = [(scope, *rest) for scope in SCOPES for rest in [
         ("closed", True, ()), ("closed", False, ()), ("open", False, ()),
         ("closed", False, (SELECTED,))]]
@@ -119,7 +119,7 @@ def test_random_program_has_exact_calls_and_counts_in_each_row(guest, seed):
 @pytest.mark.one_kernel
 @pytest.mark.cpus(2)
 def test_random_program_has_exact_totals_and_selves_under_the_command(guest, seed):
-    program = Program(seed * 10, length=160, names=True)
+    program = Program(seed * 10, length=200, names=True)
     found = marks.report_of(guest, "stat", "--by-region", "--gate-by=names", "-x,",
                             "-e", f"{marks.MARK},page-faults", "steps", *program.steps)
     selves, totals = wanted_paths(program, "team", "closed", False), collections.Counter()
@@ -141,7 +141,7 @@ def test_random_program_has_exact_totals_and_selves_under_the_command(guest, see
 @pytest.mark.cpus(2)
 def test_random_program_with_names_is_exact_from_nmi(guest, standin, seed):
     standin.core()
-    program = Program(seed * 10, length=160, names=True)
+    program = Program(seed * 10, length=200, names=True)
     for scope in SCOPES[seed % 2::2]:
         guest.run("perfgate", "record", "--by-region", f"--scope={scope}", *marks.QUICK,
                   "-e", NMI_MARKS, "steps", *program.steps)
@@ -173,7 +173,7 @@ def test_random_program_without_the_module_is_exact(guest, seed, scope):
 @pytest.mark.cpus(2)
 def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest, seed):
     for index, scope in enumerate(SCOPES):
-        program = Program(seed * 10 + index, length=160, names=True)
+        program = Program(seed * 10 + index, length=200, names=True)
         guest.run("perfgate", "record", "--by-region", f"--scope={scope}", *marks.QUICK, "-c", 1,
                   "-e", marks.MARK, "steps", *program.steps)
         assert marks.by_path(guest) == {
@@ -185,7 +185,7 @@ def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest
 @pytest.mark.cpus(2)
 @pytest.mark.parametrize("scope", SCOPES)
 def test_random_program_without_the_module_has_exact_rows(guest, seed, scope):
-    program = Program(seed * 10 + len(scope), length=160, names=True)
+    program = Program(seed * 10 + len(scope), length=200, names=True)
     for gate_by, calls in [("names", False), ("names,calls", True)]:
         rows = rows_of(guest, program, f"--scope={scope}", f"--gate-by={gate_by}")
         assert {path: counted for path, (_, counted) in rows.items() if counted} == wanted_paths(
@@ -206,7 +206,7 @@ def rows_of(guest, program, *options):
 @pytest.mark.one_kernel
 @pytest.mark.cpus(2)
 def test_both_backends_give_the_same_rows_and_stock_perf_the_same_samples(guest, seed):
-    program = Program(seed * 10 + 5, length=160, names=True)
+    program = Program(seed * 10 + 5, length=200, names=True)
 
     def outcome(*options):
         rows = rows_of(guest, program, *options)

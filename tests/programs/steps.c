@@ -8,6 +8,10 @@
  *   rawon, rawoff the same without libc's wrapper, and with garbage in the other arguments
  *   push:NAME     begin a named region
  *   pop           end it
+ *   begin:N:NAME  begin span N of this process
+ *   carry:N       make that a job
+ *   enter:N, leave:N, done:N, note:N:TEXT   the span's other functions; done ends it
+ *   free:N        overwrite it
  *   mN            N marks; a mark is one getppid call
  *   thread:N      make actor N, a thread
  *   fork:N        make actor N, a process
@@ -43,6 +47,7 @@
 
 #define STAGE_FD 100
 #define FINISHED (-1)
+#define SPANS 64
 
 /* Shared by all actors. Only the one whose turn it is writes. */
 struct stage {
@@ -56,6 +61,7 @@ struct stage {
 
 static struct stage *stage;
 static char **words;
+static struct perfgate_span spans[SPANS];
 
 static void give_turn(int actor)
 {
@@ -164,6 +170,34 @@ static bool take_numbered(const char *word)
 	return true;
 }
 
+/* Returns false if the word is not about a span. */
+static bool take_for_span(const char *word)
+{
+	const char *text = strrchr(word, ':');
+	unsigned int n;
+	char verb[8];
+
+	if (sscanf(word, "%7[a-z]:%u", verb, &n) != 2 || n >= SPANS)
+		return false;
+	if (!strcmp(verb, "begin"))
+		perfgate_span_begin(&spans[n], text + 1);
+	else if (!strcmp(verb, "carry"))
+		perfgate_span_carry(&spans[n]);
+	else if (!strcmp(verb, "enter"))
+		perfgate_span_enter(&spans[n]);
+	else if (!strcmp(verb, "leave"))
+		perfgate_span_leave(&spans[n]);
+	else if (!strcmp(verb, "done"))
+		perfgate_span_end(&spans[n]);
+	else if (!strcmp(verb, "note"))
+		perfgate_span_note(&spans[n], text + 1);
+	else if (!strcmp(verb, "free"))
+		memset(&spans[n], 0x6b, sizeof(spans[n]));
+	else
+		return false;
+	return true;
+}
+
 static void take(const char *word, int me)
 {
 	char byte;
@@ -196,7 +230,7 @@ static void take(const char *word, int me)
 	} else if (!strcmp(word, "end")) {
 		if (--stage->loops_left > 0)
 			stage->next = stage->loop_start;
-	} else if (!take_numbered(word)) {
+	} else if (!take_numbered(word) && !take_for_span(word)) {
 		give_turn(FINISHED);
 		errx(2, "unknown step: %s", word);
 	}
