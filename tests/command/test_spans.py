@@ -84,13 +84,33 @@ def test_child_and_next_program_stay_in_a_span_and_do_not_end_it(guest):
     assert labelled(guest, *spans(steps)) == marks_of(expected)
 
 
+@pytest.mark.parametrize("start, path", [("b0:a", "top>a"), ("c0", "top")], ids=["span", "job"])
+def test_thread_that_ends_a_span_may_free_it_and_fork_before_it_leaves(guest, start, path):
+    steps = f"+top {start} e0 x0 u0 f( +child m2 - ) m1 l0 -"
+    assert labelled(guest, *spans(steps)) == {path: 1, f"{path}>child": 2}
+
+
+def test_time_in_a_span_goes_on_across_an_exec(guest):
+    row = tallied(guest, "-e", MARK, *spans("b0:a e0 s30 E s30"))["a"]
+    assert row["time_ns"]["total"] - row["wait_ns"]["suspended"] >= 60e6
+
+
+def test_backlog_of_ever_longer_spans_does_not_give_each_a_record(guest):
+    guest.run("perfgate", "record", *QUICK, "-e", "cpu-clock:u", *spans("O30000"))
+    found = report(guest, "--slowest")
+    assert [call["note"] for call in found["worst"]] == ["backlog"] * 5
+    assert guest.read_bytes("perf.data").count(b"backlog") < 10_000
+
+
 @pytest.mark.parametrize("steps, own", [
     ("b0:a x0 x0", {"a": (1, 0)}),
     ("l0", {}),
     ("g0 e0 m2 l0 x0", {"(unreadable)": (0, 2)}),
     ("b0:a e0 +left m2 l0 x0", {"a": (1, 0), "a>left": (1, 2)}),
     ("b0:a +first e0 m2 - l0 x0", {"a": (1, 2), "first": (1, 0)}),
-], ids=["ended twice", "left unentered", "random bytes", "pop missing", "pop too early"])
+    ("b0:a r( e0 m2 ) l0 x0", {"a": (1, 2), "block": (1, 0)}),
+], ids=["ended twice", "left unentered", "random bytes", "pop missing", "pop too early",
+        "block ends first"])
 def test_misused_span_gets_a_warning_and_harms_no_other_row(guest, steps, own):
     found = report_of(guest, "stat", "--by-region", "-e", MARK,
                       *spans(f"+outer m1 {steps} m4 - m100"))

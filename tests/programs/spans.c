@@ -5,8 +5,9 @@
  *   bN:NAME  begin    cN  carry    eN  enter    lN  leave    xN  end    nN:TEXT  note
  *   uN  unmap it      gN  fill it with random bytes          +NAME  push      -  pop
  *   mK  make K marks  sK  sleep K ms   w  print a line and wait for one   E  exec the rest
+ *   r( ... )  in a PERFGATE_REGION named block
  *   p( ... )  on a thread made at the start, and wait    f( ... )  in a child, and wait
- *   *K( ... )  K times       oK  begin K further spans, and end none
+ *   *K( ... )  K times       oK  begin K further spans     OK  and end them in that order
  */
 #include <perfgate/region.h>
 #include <pthread.h>
@@ -44,12 +45,16 @@ static void *map(size_t size)
 		    -1, 0);
 }
 
-static void begin_many(long count)
+static void begin_many(long count, int ends)
 {
 	struct perfgate_span *many = map(count * sizeof(*many));
 
 	for (long i = 0; i < count; i++)
 		perfgate_span_begin(&many[i], "many");
+	for (long i = 0; ends && i < count; i++) {
+		perfgate_span_note(&many[i], "backlog");
+		perfgate_span_end(&many[i]);
+	}
 }
 
 static void step(const char *word, long number)
@@ -78,8 +83,8 @@ static void step(const char *word, long number)
 		make_marks(number);
 	else if (*word == 's')
 		usleep(1000 * number);
-	else if (*word == 'o')
-		begin_many(number);
+	else if (*word == 'o' || *word == 'O')
+		begin_many(number, *word == 'O');
 	else if (*word == 'w' && printf("%d\n", getpid()) && !fflush(stdout))
 		getchar();
 	for (size_t i = 0; *word == 'g' && i < sizeof(*span); i++)
@@ -103,6 +108,9 @@ static char **run(char **word)
 			_exit(!run(word));
 		} else if (*now == 'f') {
 			wait(NULL);
+		} else if (*now == 'r') {
+			PERFGATE_REGION("block");
+			run(word);
 		} else if (*now == '*') {
 			while (number--)
 				run(word);

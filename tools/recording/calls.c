@@ -230,7 +230,9 @@ static void take_span(struct span_end *end)
 	bool is_hit = hmdel(hit_spans, call->span.id);
 
 	is_hit |= hmdel(earlier_hit_spans, call->span.id);
-	end->rarity = notable_judge(call->path, call->end_ns, call->end_ns - call->start_ns);
+	if (end->rarity == AMONG_WORST)
+		end->rarity =
+			notable_revise(call->path, call->end_ns, call->end_ns - call->start_ns);
 	if (!is_hit && end->rarity == ORDINARY) {
 		set_aside(call);
 	} else {
@@ -252,6 +254,9 @@ void calls_pass(uint64_t time_ns, call_writer *write)
 	}
 	if (ends)
 		qsort(ends, arrlenu(ends), sizeof(*ends), compare_ends);
+	for_each(end, ends)
+		end->rarity = notable_judge(end->call.path, end->call.end_ns,
+					    end->call.end_ns - end->call.start_ns);
 	for_each(end, ends)
 		take_span(end);
 	for_each(task, known_tasks)

@@ -42,6 +42,15 @@ static bool joins_worst(struct history *history, uint64_t length_ns)
 	return true;
 }
 
+static enum rarity judge_long(struct history *history, uint64_t end_ns, uint64_t length_ns,
+			      bool is_rare)
+{
+	if (length_ns < LONG_NS ||
+	    !ration_take(&history->ration, end_ns, is_rare ? RARE_EACH_SECOND : LONG_EACH_SECOND))
+		return ORDINARY;
+	return is_rare ? RARE : LONG;
+}
+
 enum rarity notable_judge(struct path *path, uint64_t end_ns, uint64_t length_ns)
 {
 	struct history *history;
@@ -55,8 +64,14 @@ enum rarity notable_judge(struct path *path, uint64_t end_ns, uint64_t length_ns
 	history->p95_ns += is_rare ? history->p95_ns / STEP + 1 : -(history->p95_ns / STEP / 19);
 	if (length_ns >= LEAST_WORST_NS && joins_worst(history, length_ns))
 		return AMONG_WORST;
-	if (length_ns < LONG_NS ||
-	    !ration_take(&history->ration, end_ns, is_rare ? RARE_EACH_SECOND : LONG_EACH_SECOND))
-		return ORDINARY;
-	return is_rare ? RARE : LONG;
+	return judge_long(history, end_ns, length_ns, is_rare);
+}
+
+enum rarity notable_revise(struct path *path, uint64_t end_ns, uint64_t length_ns)
+{
+	struct history *history = &histories[path->id];
+
+	if (length_ns + 1 >= history->worst_ns[PERFGATE_WORST_CALLS - 1])
+		return AMONG_WORST;
+	return judge_long(history, end_ns, length_ns, true);
 }

@@ -14,6 +14,9 @@ enum rarity {
 /* Give it each call of the path. Any but an ordinary one gets a record, whether or not a sample hit it. */
 enum rarity notable_judge(struct path *path, uint64_t end_ns, uint64_t length_ns);
 
+/* For calls that end in a rush, each longer than the last: what one is, once the others have been judged. */
+enum rarity notable_revise(struct path *path, uint64_t end_ns, uint64_t length_ns);
+
 /* Counts something that is allowed so many times a second. Returns false past that. */
 struct ration {
 	uint32_t second, used;

@@ -50,13 +50,13 @@ static void inherit_path(struct thread *thread, struct path *path, uint32_t from
 }
 
 /* Adds one level with that path, which begins anew if it is a span's. */
-static void inherit_whole(struct thread *thread, struct path *path)
+static void inherit_whole(struct thread *thread, struct path *path, bool is_entry)
 {
 	const struct path *present = trail_path_at(thread->place);
 	struct path *levels[PERFGATE_MAX_LEVELS];
 	uint32_t place = thread->levels[0].place;
 
-	if (path->levels && (path == present || path->outer == present)) {
+	if (!is_entry && path->levels && (path == present || path->outer == present)) {
 		boundary_inherit(arena, thread, path->name);
 		return;
 	}
@@ -88,7 +88,7 @@ static void hand_on(struct task *task, struct thread *thread)
 			copy->inner_ns += level->inner_ns;
 			continue;
 		}
-		inherit_whole(thread, trail_path_at(level->place));
+		inherit_whole(thread, trail_path_at(level->place), level->is_entry);
 		thread->place = (thread->place & ~PLACE_FLAGS) | (level->place & PLACE_FLAGS);
 		copy[1] = (struct level){ level->start_ns, level->inner_ns, thread->place,
 					  level->is_call, copy[1].is_entry };
@@ -134,7 +134,7 @@ void threads_seed(struct task *task)
 	if (!task->is_remote)
 		return;
 	for_each(level, task->snapshot)
-		inherit_whole(thread, *level);
+		inherit_whole(thread, *level, false);
 	if (!task->snapshot)
 		inherit_path(thread, task->inherited, task->sealed->levels);
 	thread->asks_always = true;

@@ -402,6 +402,26 @@ OUT_OF_LINE void pop(struct local *local)
 	boundary(local, NULL, false, false);
 }
 
+/* A span that has ended may be freed before the thread leaves it. There is room for a copy of the latest. */
+static void keep_for_child(struct local *local, const struct perfgate_span_data *span)
+{
+	bool is_inside = false;
+
+	for (size_t i = 0; i < local->nr_names; i++)
+		is_inside |= span_in_slot((uintptr_t)local->names[i]) == span;
+	for (size_t i = 0; is_inside && i < local->nr_names; i++) {
+		const struct perfgate_span_data *each = span_in_slot((uintptr_t)local->names[i]);
+
+		if (each == &local->ended)
+			local->names[i] = UNREADABLE_NAME;
+		else if (each == span)
+			local->names[i] =
+				(char *)((uintptr_t)&local->ended | PERFGATE_MARKER_IN_SPAN);
+	}
+	if (is_inside)
+		local->ended = *span;
+}
+
 OUT_OF_LINE void begin_or_end(struct local *local, struct perfgate_span_data *span, bool begins)
 {
 	const char *name = span->name == 1 ? UNREADABLE_NAME : (const char *)span->name;
@@ -417,11 +437,8 @@ OUT_OF_LINE void begin_or_end(struct local *local, struct perfgate_span_data *sp
 	catch_up(local);
 	mark.pid = local->incarnation->pid;
 	pass_mark(local, &mark, 0);
-	/* It may be freed before the thread leaves it. */
-	for (size_t i = 0; !begins && i < local->nr_names; i++) {
-		if (span_in_slot((uintptr_t)local->names[i]) == span)
-			local->names[i] = UNREADABLE_NAME;
-	}
+	if (!begins)
+		keep_for_child(local, span);
 	release(local, frame);
 }
 

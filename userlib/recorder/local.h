@@ -83,6 +83,7 @@ struct local {
 	arena_ref cache[CACHED_NODES];
 	uint32_t nr_names;
 	const char *names[PERFGATE_MARKER_SLOTS]; /* its slots, for a child process */
+	struct perfgate_span_data ended;
 	struct deferred deferred[MOST_DEFERRED];
 };
 

@@ -6,6 +6,7 @@
 #include "span.h"
 
 #define UNKNOWN_NAME "(unknown)"
+#define MOST_SKEW_NS 1000000000
 #define BUSY_BITS (64 - PERFGATE_SPAN_THREAD_BITS)
 
 static const struct perfgate_span_call no_call;
@@ -150,11 +151,10 @@ static const struct node *spell(const struct arena *arena, struct perfgate_span_
 
 /* Inside a job, the calls around it are still those of the thread that made the job. */
 static struct perfgate_span_call call_inside(const struct thread *thread,
-					     const struct thread_spans *spans, uint64_t now_ns)
+					     struct thread_spans *spans, uint64_t now_ns)
 {
-	const struct perfgate_span_call *outer = spans && spans->depth - 1 < MOST_ENTERED ?
-							 &spans->entered[spans->depth - 1] :
-							 &no_call;
+	const struct perfgate_span_call *outer =
+		spans && spans->depth - 1 < MOST_ENTERED ? span_innermost(spans) : &no_call;
 
 	if (!outer->id && outer->origin_tid)
 		return *outer;
@@ -199,8 +199,8 @@ static uint64_t end_stay(struct arena *arena, struct thread *thread, struct thre
 	now_ns = boundary_end_stretch(arena, thread, now_ns);
 	if (step_needs_span_log(arena, thread, spans, now_ns) && spans->depth <= MOST_ENTERED)
 		add_entry(arena, thread, spans,
-			  (struct span_entry){ spans->since_ns, now_ns,
-					       spans->entered[spans->depth - 1], 0, 0 },
+			  (struct span_entry){ spans->since_ns, now_ns, *span_innermost(spans), 0,
+					       0 },
 			  "");
 	return now_ns;
 }
@@ -219,7 +219,7 @@ static void enter(struct arena *arena, struct thread *thread, const struct perfg
 static void pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 {
 	struct thread_spans *spans = arena_at(arena, thread->spans);
-	uint32_t depth = thread->depth;
+	uint32_t depth = SHARED_LOAD(thread->depth);
 
 	if (thread->overflow || depth <= thread->sealed || depth > MOST_LEVELS || !thread->spans ||
 	    !thread->levels[depth].is_entry) {
@@ -239,7 +239,9 @@ static uint64_t suspended_in(const struct perfgate_span_data *span, uint64_t len
 	if (inside << BUSY_BITS)
 		inside += now_ns << PERFGATE_SPAN_THREAD_BITS;
 	/* Clocks of two CPUs may differ by a little. */
-	busy_ns = (int64_t)inside < 0 ? 0 : inside >> PERFGATE_SPAN_THREAD_BITS;
+	busy_ns = -inside >> PERFGATE_SPAN_THREAD_BITS < MOST_SKEW_NS ?
+			  0 :
+			  inside >> PERFGATE_SPAN_THREAD_BITS;
 	return busy_ns < length_ns ? length_ns - busy_ns : 0;
 }
 
@@ -247,11 +249,10 @@ static uint64_t suspended_in(const struct perfgate_span_data *span, uint64_t len
 static void stay_on(struct arena *arena, struct thread *thread, struct thread_spans *spans,
 		    uint64_t id, uint64_t now_ns)
 {
-	uint32_t depth = thread->depth;
+	uint32_t depth = SHARED_LOAD(thread->depth);
 
 	if (spans->depth - 1 >= MOST_ENTERED || depth > MOST_LEVELS || depth <= thread->sealed ||
-	    thread->overflow || !thread->levels[depth].is_entry ||
-	    spans->entered[spans->depth - 1].id != id)
+	    thread->overflow || !thread->levels[depth].is_entry || span_innermost(spans)->id != id)
 		return;
 	now_ns = spans->since_ns = end_stay(arena, thread, spans, now_ns);
 	step_begin(thread, now_ns);
@@ -269,7 +270,8 @@ static void end(struct arena *arena, struct thread *thread, const struct mark *m
 	struct span_sums *sums;
 	uint64_t length_ns;
 
-	if (span->key && (!span_is_timed(span, mark->pid) || (place & PLACE_INHERITED)))
+	if (!span->name ||
+	    (span->key && (!span_is_timed(span, mark->pid) || (place & PLACE_INHERITED))))
 		return;
 	sums = span->key && spans ? sums_of(arena, thread, place) : NULL;
 	if (!sums) {

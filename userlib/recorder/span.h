@@ -46,6 +46,12 @@ ALWAYS_INLINE struct known_span *span_known(struct thread_spans *spans, uint64_t
 	return &spans->known[key % KNOWN_SPANS];
 }
 
+/* A depth can change after it was checked, if the program scribbles on it. */
+ALWAYS_INLINE struct perfgate_span_call *span_innermost(struct thread_spans *spans)
+{
+	return &spans->entered[(spans->depth - 1) % MOST_ENTERED];
+}
+
 /* The steps below check nothing, as those of boundary.h. */
 ALWAYS_INLINE bool step_needs_span_log(const struct arena *arena, const struct thread *thread,
 				       const struct thread_spans *spans, uint64_t now_ns)
@@ -58,10 +64,11 @@ ALWAYS_INLINE void step_enter(struct thread *thread, struct thread_spans *spans,
 			      const struct perfgate_span_call *call, uint32_t place,
 			      uint64_t now_ns)
 {
-	size_t depth = thread->depth + 1;
+	size_t depth = thread->depth % MOST_LEVELS + 1;
 
 	step_begin(thread, now_ns);
-	spans->entered[spans->depth++] = *call;
+	spans->depth++;
+	*span_innermost(spans) = *call;
 	spans->since_ns = now_ns;
 	thread->levels[depth] = (struct level){ now_ns, 0, place, false, true };
 	step_end(thread, depth, place, now_ns);
@@ -86,7 +93,7 @@ ALWAYS_INLINE uint64_t step_count_stay(struct arena *arena, struct thread *threa
 ALWAYS_INLINE void step_leave(struct arena *arena, struct thread *thread,
 			      struct thread_spans *spans, uint64_t now_ns)
 {
-	size_t depth = thread->depth;
+	size_t depth = (thread->depth - 1) % MOST_LEVELS + 1;
 	struct level *level = &thread->levels[depth];
 
 	step_begin(thread, now_ns);

@@ -517,6 +517,7 @@ static PERFGATE_SLOW_ void perfgate_end_any_(unsigned int slot, const char *name
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
 	const int is_gone = (block->state & PERFGATE_MARKER_DEPTH_) <= slot;
+	const uint32_t owed = block->early_leaves;
 
 	if (block->hears_spans && name &&
 	    (is_gone ||
@@ -527,6 +528,7 @@ static PERFGATE_SLOW_ void perfgate_end_any_(unsigned int slot, const char *name
 	while ((block->state & PERFGATE_MARKER_DEPTH_) > slot + 1)
 		perfgate_pop_any_();
 	perfgate_pop_any_();
+	block->early_leaves = owed;
 }
 
 static PERFGATE_SLOW_ void perfgate_end_slowly_(unsigned int slot, const char *name)
@@ -740,17 +742,21 @@ static inline PERFGATE_INLINE_ void perfgate_span_leave(struct perfgate_span *sp
 static PERFGATE_SLOW_ void perfgate_span_end_slowly_(struct perfgate_span *span)
 {
 	struct perfgate_marker_ *block = perfgate_registered_();
-	uint32_t slot = block->state & PERFGATE_MARKER_DEPTH_;
+	const uint32_t depth = block->state & PERFGATE_MARKER_DEPTH_;
+	uint32_t slot;
+	int is_inside = 0;
 
 	if (span->check_ != PERFGATE_SPAN_OPEN_) {
 		perfgate_misused_(block);
 		return;
 	}
-	if (block->hears_spans && span->name_)
+	for (slot = 0; slot < depth && slot < PERFGATE_MARKER_SLOTS_; slot++)
+		is_inside |= block->name[slot] == perfgate_span_slot_(span);
+	if (block->hears_spans && (span->name_ || is_inside))
 		perfgate_tell_(block, PERFGATE_MARKER_SPAN_ENDED_, span);
 	span->check_ = PERFGATE_SPAN_ENDED_;
 	/* The span may be freed before this thread leaves it. The lowest bit says not to look. */
-	while (slot-- && slot < PERFGATE_MARKER_SLOTS_)
+	while (is_inside && slot--)
 		block->name[slot] |= block->name[slot] == perfgate_span_slot_(span);
 }
 
@@ -811,7 +817,18 @@ struct perfgate_region {
 	perfgate_region(perfgate_region &&) = delete;
 };
 
+/* Files that are built with and without PERFGATE_DISABLE must not share these classes' functions. */
+#ifdef PERFGATE_DISABLE
+#define PERFGATE_VARIANT_ disabled_
+#define PERFGATE_APART_
+#else
+#define PERFGATE_VARIANT_ enabled_
+#define PERFGATE_APART_ __attribute__((__noinline__))
+#endif
+
 namespace perfgate
+{
+inline namespace PERFGATE_VARIANT_
 {
 /* A call from its construction to its destruction. With no name, a job that carries the present path. */
 class span
@@ -855,7 +872,7 @@ class scope
 	bool entered_ = false;
 
 	/* Not inlined, since a coroutine may go on with another thread's thread-local data. */
-	__attribute__((__noinline__)) void enter()
+	PERFGATE_APART_ void enter()
 	{
 		if (outer_)
 			outer_->enter();
@@ -864,7 +881,7 @@ class scope
 		entered_ = true;
 	}
 
-	__attribute__((__noinline__)) void leave(bool all)
+	PERFGATE_APART_ void leave(bool all)
 	{
 		if (entered_)
 			perfgate_span_leave(span_);
@@ -951,6 +968,7 @@ public:
 	{
 	}
 };
+} // namespace PERFGATE_VARIANT_
 } /* namespace perfgate */
 #endif
 

@@ -6,7 +6,6 @@
 use crate::span_data::Data;
 use std::cell::RefCell;
 use std::future::Future;
-use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
@@ -46,17 +45,18 @@ fn begin(name: Option<&str>, outer: Option<Arc<Shared>>) -> Handle {
     Handle(Some(shared))
 }
 
-/// Returns how many it has entered. A span that no thread is in would count as suspended.
-fn enter(entered: &mut Vec<Arc<Shared>>, span: Arc<Shared>, most_outer: usize) -> usize {
+/// A span that no thread is in would count as suspended.
+fn enter(entered: &mut Vec<Arc<Shared>>, span: Arc<Shared>, most_outer: usize) {
     let outer = span.outer.upgrade().filter(|outer| {
         most_outer > 0
             && outer.data.is_open()
             && !entered.iter().any(|each| Arc::ptr_eq(each, outer))
     });
-    let count = outer.map_or(0, |outer| enter(entered, outer, most_outer - 1));
+    if let Some(outer) = outer {
+        enter(entered, outer, most_outer - 1);
+    }
     span.data.enter();
     entered.push(span);
-    count + 1
 }
 
 /// One call, from [`Span::begin`] until it is dropped, on any thread. Work counts for it only
@@ -129,10 +129,19 @@ impl Handle {
     }
 
     pub(crate) fn enter(&self) -> Inside {
-        let count = self.0.clone().map_or(0, |span| {
-            with_entered(|entered| enter(entered, span, MOST_OUTER))
+        let (before, after) = self.0.clone().map_or((0, 0), |span| {
+            with_entered(|entered| {
+                let before = entered.len();
+                enter(entered, span, MOST_OUTER);
+                (before, entered.len())
+            })
         });
-        Inside(count, PhantomData)
+        let span = self.0.as_ref().map_or(std::ptr::null(), Arc::as_ptr);
+        Inside {
+            before,
+            after,
+            span,
+        }
     }
 }
 
@@ -141,16 +150,27 @@ pub fn note(text: &str) {
     Handle(innermost()).note(text);
 }
 
-/// Leaves so many spans when it is dropped.
-pub(crate) struct Inside(usize, PhantomData<*const ()>);
+/// Leaves a span, and the outer ones that were entered with it. Its pointer keeps it on its thread.
+pub(crate) struct Inside {
+    before: usize,
+    after: usize,
+    span: *const Shared,
+}
 
 impl Drop for Inside {
+    /// A guard of `tracing` that is held across an await is still there, and is left now.
     fn drop(&mut self) {
-        for _ in 0..self.0 {
-            if let Some(span) = with_entered(Vec::pop) {
-                span.data.leave();
+        with_entered(|entered| {
+            let own = entered.get(self.after.wrapping_sub(1));
+            if own.map(Arc::as_ptr) != Some(self.span) {
+                return;
             }
-        }
+            if entered.len() > self.after {
+                crate::span_data::report_misuse();
+            }
+            let left = entered.drain(self.before..).rev();
+            left.for_each(|span| span.data.leave());
+        });
     }
 }
 

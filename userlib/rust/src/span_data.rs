@@ -33,6 +33,10 @@ pub struct Data {
 // SAFETY: the foreign parts are written only during `begin`, before any other thread has the span.
 unsafe impl Sync for Data {}
 
+pub fn report_misuse() {
+    block::own().tell_of_span(MISUSED, 0);
+}
+
 impl Data {
     pub fn new() -> Self {
         Self {
@@ -113,7 +117,7 @@ impl Data {
         let slots = block.slots();
         let found = slots.iter().rposition(|each| each.get() == self.slot());
         if found.map(|slot| slot + 1) != Some(slots.len()) {
-            block.tell_of_span(MISUSED, 0);
+            report_misuse();
         }
         let slot = match found {
             Some(slot) => slot,
