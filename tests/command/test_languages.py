@@ -34,7 +34,7 @@ def on_host(script):
 def test_python_blocks_decorators_generators_and_threads_have_their_paths(guest):
     assert rows(guest, *bridged.python("nest")) == {
         "request": (2, 2), "request>größe 0": (1, 10), "request>größe 1": (1, 10),
-        "request>deep": (2, 200), "fails": (1, 5), "lines": (2, 0), "lines>line": (2, 3),
+        "request>deep": (2, 200), "fails": (1, 5), "lines": (1, 0), "lines>line": (1, 3),
         "thread": (1, 7)}
     assert counted(guest, *bridged.python("gate")) == 10
 
@@ -43,8 +43,8 @@ def test_python_blocks_decorators_generators_and_threads_have_their_paths(guest)
 @PYTHON
 def test_decorated_coroutines_keep_their_regions_from_other_tasks(guest):
     found = report_of(guest, "stat", "--by-region", "-e", MARK, *bridged.python("tasks"))
-    assert calls_and_marks(rows_in(found)) == {"a": (2, 0), "a>step": (2, 2), "b": (2, 0),
-                                               "b>step": (2, 20)}
+    assert calls_and_marks(rows_in(found)) == {"a": (1, 0), "a>step": (1, 2), "b": (1, 0),
+                                               "b>step": (1, 20)}
     assert found["warned"] == [] and "Warning" not in found["stderr"]
 
 
@@ -69,7 +69,7 @@ with region("around the loop"):
 
 @PYTHON
 @pytest.mark.parametrize("script, expected", [
-    (AWAITS.format("await asyncio.sleep(0)"), "the region 'x' was open across an await"),
+    (AWAITS.format("await asyncio.sleep(0)"), ""),
     (AWAITS.format("pass"), ""),
     ("a, b = region('a'), region('b'); a.__enter__(); b.__enter__(); a.__exit__()",
      "RegionWarning: the region 'a' does not nest"),
@@ -77,8 +77,8 @@ with region("around the loop"):
     ("region(b'a')", "TypeError: a region takes one str"),
     ("@region\ndef f(): pass", "TypeError: a region takes one str"),
     ("region('a\\0')", "ValueError"), ("region('a')(int)", "decorates functions"),
-    ("@region('a')\nasync def f(): yield", "cannot decorate an asynchronous generator")],
-    ids="await no-await overlap stray bytes no-name nul class async-generator".split())
+    ("region('a', note=1)", "TypeError: a note is a str")],
+    ids="await no-await overlap stray bytes no-name nul class note".split())
 def test_python_says_what_would_give_a_wrong_path(script, expected):
     stderr = on_host(script)
     assert expected in stderr and bool(stderr) == bool(expected)

@@ -7,6 +7,8 @@ from setuptools import Extension, setup  # type: ignore[import]
 
 setup(
     version=Path("../../VERSION").read_text().strip(),
-    ext_modules=[Extension("perfgate._markers", ["markers.c"], include_dirs=["../include"],
-                           depends=["../include/perfgate/region.h", "../reorder.h"])],
+    ext_modules=[Extension("perfgate._markers", sorted(map(str, Path().glob("*.c"))),
+                           include_dirs=["../include"],
+                           depends=["internal.h", "../include/perfgate/region.h",
+                                    "../reorder.h"])],
 )

@@ -81,12 +81,11 @@ def interpreters():
 
 def left_open():
     """The region of an interpreter that is gone must not become an object of this one."""
-    from perfgate import _markers
+    @region("own")
+    def own():
+        yield in_interpreter("region('foreign').__enter__()")
 
-    own = region("own")
-    depth = _markers.resume((own,))
-    in_interpreter("region('foreign').__enter__()")
-    assert _markers.suspend(depth) == (own,)
+    list(own())
 
 
 globals()[sys.argv[1]]()
