@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 from tests import bridged
+from tests.bench import python
 from tests.marks import MARK
 
 SOFTWARE_EVENTS = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
@@ -139,6 +140,7 @@ def other_markers():
         own = f"Python's `with` on a `nullcontext`, {made} (`nullcontext`)"
         yield Row(own, tuple(bridged.python("time", null)))
         yield Row(f"Python's `with` on a region, {made}", tuple(bridged.python("time", ours)), own)
+    yield from (Row(*cost) for cost in python.costs())
 
 
 def tallies():
