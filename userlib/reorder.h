@@ -30,9 +30,11 @@ static inline const char *path_name(unsigned int slot)
 	return (const char *)(uintptr_t)perfgate_block_->name[slot];
 }
 
+/* It stops at a span, which only its owner can leave and enter. */
 static inline void path_lift(struct lifted *lifted, unsigned int depth)
 {
-	for (lifted->count = 0; path_can_be_reordered() && path_depth() > depth;
+	for (lifted->count = 0; path_can_be_reordered() && path_depth() > depth &&
+				!perfgate_is_span_(perfgate_block_->name[path_depth() - 1]);
 	     perfgate_region_pop())
 		lifted->names[lifted->count++] = path_name(path_depth() - 1);
 }
