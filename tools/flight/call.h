@@ -13,6 +13,7 @@ struct call {
 	uint32_t pid, tid; /* 0 for an open span, which is known only from its row */
 	uint64_t start_ns, end_ns; /* an open one ends when it was seen */
 	bool is_open;
+	uint64_t missed_ns; /* when an open one was found gone, or 0 */
 	uint64_t wait_ns; /* as in struct open_call */
 	uint32_t wait_kind;
 };

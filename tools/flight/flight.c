@@ -62,17 +62,46 @@ static uint64_t cpu_time_ns(void)
 static void note_open(const struct open_call *call)
 {
 	arrput(open, ((struct call){ call_path(call->names, call->levels), call->pid, call->tid,
-				     call->start_ns, 0, true, call->wait_ns, call->wait_kind }));
+				     call->start_ns, .is_open = true, .wait_ns = call->wait_ns,
+				     .wait_kind = call->wait_kind }));
+}
+
+static bool is_stall(const struct call *call, uint64_t past_ns)
+{
+	return call_length(call) >= source.threshold_ns + past_ns &&
+	       stalls_watch(&source, call->path);
+}
+
+static bool is_among(const struct call *seen, const struct call *calls)
+{
+	for_each(call, calls) {
+		if (stalls_is_same(seen, call))
+			return true;
+	}
+	return false;
+}
+
+/* A call whose thread is killed in it gets no record. Any other replaces this with its own. */
+static void note_gone(const struct call *earlier, uint64_t now_ns)
+{
+	for_each(call, earlier) {
+		if (has_stopped || !is_stall(call, 0) || stalls_find_hang(call) ||
+		    is_among(call, open) || is_among(call, ended))
+			continue;
+		arrput(ended, *call);
+		arrlast(ended).missed_ns = now_ns;
+	}
 }
 
 /* A call seems to last until its stack has been taken. */
 static void look_at_threads(bool takes_all_stacks)
 {
+	struct call *earlier = open;
 	unsigned int stacks = 0;
 	uint32_t watched = 0;
 	uint64_t now_ns;
 
-	arrfree(open);
+	open = NULL;
 	source.visit_open_calls(takes_all_stacks ? 0 : look_ns / 2, note_open);
 	now_ns = monotonic_ns();
 	for_each(call, open) {
@@ -86,6 +115,8 @@ static void look_at_threads(bool takes_all_stacks)
 	now_ns = monotonic_ns() + 1;
 	for_each(call, open)
 		call->end_ns = MAX(now_ns, call->start_ns);
+	note_gone(earlier, now_ns);
+	arrfree(earlier);
 }
 
 /* Follows a look. */
@@ -107,6 +138,15 @@ static void read_rows(void)
 	turns_at_reading = ring.turns;
 }
 
+/* Takes out the call as it was seen while it was open. */
+static void drop_open(struct call **calls, const struct call *call)
+{
+	for (size_t i = arrlenu(*calls); i--;) {
+		if ((*calls)[i].is_open && (*calls)[i].tid && stalls_is_same(&(*calls)[i], call))
+			arrdel(*calls, i);
+	}
+}
+
 static void look_at_ring(void)
 {
 	struct cursor rest, record;
@@ -116,9 +156,11 @@ static void look_at_ring(void)
 	ring = ring_look(&records);
 	rest = cursor_of(records.data, records.size);
 	while (record_next(&rest, &record)) {
-		if (!has_stopped && call_of_record(ring.header, record, &call) &&
-		    stalls_asked_for(&source, call.path))
-			arrput(ended, call);
+		if (has_stopped || !call_of_record(ring.header, record, &call) ||
+		    !stalls_asked_for(&source, call.path))
+			continue;
+		drop_open(&ended, &call);
+		arrput(ended, call);
 	}
 	bytes_free(&records);
 }
@@ -127,12 +169,6 @@ static void look_at_ring(void)
 static const struct reading *first_reading(uint64_t start_ns)
 {
 	return readings_want(MAX(minus(start_ns, BEFORE_NS), saved_ns <= start_ns ? saved_ns : 0));
-}
-
-static bool is_stall(const struct call *call, uint64_t past_ns)
-{
-	return call_length(call) >= source.threshold_ns + past_ns &&
-	       stalls_watch(&source, call->path);
 }
 
 static bool is_new_hang(const struct call *call)
@@ -198,7 +234,7 @@ static struct call *take_ended(void)
 	struct call *stalls = NULL, *later = NULL;
 
 	for_each(call, ended) {
-		if (call->end_ns > closed.before_ns)
+		if (MAX(call->end_ns, call->missed_ns) > closed.before_ns)
 			arrput(later, *call);
 		else if (stalls_watch(&source, call->path))
 			arrput(stalls, *call);
@@ -210,17 +246,6 @@ static struct call *take_ended(void)
 	return stalls;
 }
 
-/* A call that ends between a look and a reading would be there twice. */
-static void drop_open(const struct call *stalls)
-{
-	for_each(call, stalls) {
-		for (size_t i = arrlenu(closed.open); i--;) {
-			if (closed.open[i].tid && stalls_is_same(&closed.open[i], call))
-				arrdel(closed.open, i);
-		}
-	}
-}
-
 /* Adds the open stalls, if the file is to be of them. Returns the calls that get a record: inner ones too. */
 static struct call *add_open_stalls(struct call **stalls, bool is_last)
 {
@@ -228,6 +253,10 @@ static struct call *add_open_stalls(struct call **stalls, bool is_last)
 	struct call *recorded = NULL;
 	uint32_t stalled = 0;
 
+	for_each(call, *stalls) {
+		if (call->is_open)
+			arrput(recorded, *call);
+	}
 	for_each(call, closed.open)
 		takes_them |= is_new_hang(call);
 	for_each(call, closed.open) {
@@ -265,7 +294,9 @@ static void save_window(bool is_last)
 	const struct hang *hang;
 	char *name;
 
-	drop_open(stalls);
+	/* A call that ends between a look and a reading would be there twice. */
+	for_each(call, stalls)
+		drop_open(&closed.open, call);
 	recorded = add_open_stalls(&stalls, is_last);
 	for_each(call, stalls) {
 		start_ns = MIN(start_ns, call->start_ns);
@@ -376,11 +407,10 @@ static void tell_of_no_save(void)
 	free(time);
 }
 
-/* The calls that were open at the last look have no record if the program was killed in them. */
 bool flight_finish(bool is_quiet)
 {
-	source.rows_lack_open_waits = false;
 	look_at_ring();
+	look_at_threads(true);
 	close_window();
 	save_window(true);
 	if (ring.header && !saves && !has_failed && !is_quiet)

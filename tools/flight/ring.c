@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+#include "flight/call.h"
 #include "flight/ring.h"
 #include "sift/history.h"
 #include "util/containers.h"
@@ -11,6 +12,8 @@
 #define CHUNK_BYTES (sizeof(uint64_t) + (64 << 10))
 #define MOST_SLOW_BYTES (1 << 20)
 #define LEAST_HISTORY_BYTES (64 << 10)
+/* The record of a fork may come so much later than that of its parent's exit. */
+#define DISORDER_NS SECOND
 
 /* Records, each after its time. */
 struct chunk {
@@ -25,7 +28,7 @@ static struct ring_state state;
 static struct chunk *chunks;
 static size_t most_chunks, pruned_size = LEAST_HISTORY_BYTES;
 static struct bytes history, slow;
-static uint64_t least_slow_ns, forgotten_ns;
+static uint64_t least_slow_ns;
 
 void ring_watch(uint64_t slow_ns)
 {
@@ -71,11 +74,28 @@ static void begin(const struct sift_options *given, const struct perf_header *fr
 	pthread_mutex_unlock(&lock);
 }
 
+static bool next_entry(struct cursor *entries, uint64_t *time_ns, struct cursor *record)
+{
+	*time_ns = cursor_u64(entries);
+	return record_next(entries, record);
+}
+
+/* What names tasks and maps is kept for as long as they last. */
 static void drop_oldest(void)
 {
+	struct cursor rest = cursor_of(chunks->entries.data, chunks->entries.size), record;
+	uint64_t time_ns;
+
+	while (next_entry(&rest, &time_ns, &record))
+		history_note(&history, record);
 	state.from_ns = MAX(state.from_ns, chunks->newest_ns + 1);
 	bytes_free(&chunks->entries);
 	arrdel(chunks, 0);
+	if (history.size <= 2 * pruned_size)
+		return;
+	history_prune(&history, &header, minus(state.from_ns, DISORDER_NS));
+	history_drop_replaced(&history, &header, state.from_ns);
+	pruned_size = MAX(history.size, LEAST_HISTORY_BYTES);
 }
 
 static void keep(struct cursor record, uint64_t time_ns)
@@ -99,18 +119,10 @@ static void keep(struct cursor record, uint64_t time_ns)
 
 static void add_record(struct cursor record)
 {
-	size_t size;
+	bool is_timed = record_head(record).type < FIRST_PERF_RECORD;
 
 	pthread_mutex_lock(&lock);
-	size = history.size;
-	history_note(&history, record);
-	if (history.size == size)
-		keep(record, layout_time(&header, record_body(record)));
-	if (history.size > 2 * pruned_size) {
-		history_prune(&history, &header, MAX(state.from_ns, forgotten_ns));
-		history_drop_replaced(&history, &header, MAX(state.from_ns, forgotten_ns));
-		pruned_size = MAX(history.size, LEAST_HISTORY_BYTES);
-	}
+	keep(record, is_timed ? layout_time(&header, record_body(record)) : 0);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -149,7 +161,6 @@ struct ring_state ring_look(struct bytes *slow_calls)
 void ring_forget(uint64_t time_ns)
 {
 	pthread_mutex_lock(&lock);
-	forgotten_ns = time_ns;
 	while (arrlen(chunks) > 1 && chunks->newest_ns < time_ns)
 		drop_oldest();
 	pthread_mutex_unlock(&lock);
@@ -162,8 +173,10 @@ void ring_copy(uint64_t from_ns, uint64_t to_ns, struct bytes *records)
 	for_each(chunk, chunks) {
 		struct cursor rest = cursor_of(chunk->entries.data, chunk->entries.size), record;
 
-		for (uint64_t time_ns; time_ns = cursor_u64(&rest), record_next(&rest, &record);) {
-			if (time_ns >= from_ns && time_ns <= to_ns)
+		for (uint64_t time_ns; next_entry(&rest, &time_ns, &record);) {
+			if (time_ns < from_ns)
+				history_note(records, record);
+			else if (time_ns <= to_ns)
 				bytes_add(records, record.at, record.end - record.at);
 		}
 	}

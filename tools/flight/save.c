@@ -76,8 +76,8 @@ static void announce(const struct save *save, const struct window *window, const
 	if (!call)
 		say("saved the last %s: perfgate report %s", time, file);
 	else if (!call->tid)
-		say("a span of %s is still open after %s or more; saved: perfgate report %s", path,
-		    time, file);
+		say("a span of %s is still open after %s or more; saved: perfgate report --call=1 %s",
+		    path, time, file);
 	else
 		say("%s %s %s; saved%s: perfgate report --call=%zu %s", path,
 		    call->is_open ? "is still open after" : "took", time,

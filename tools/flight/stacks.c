@@ -97,6 +97,11 @@ bool stacks_take(const struct call *call)
 	return true;
 }
 
+bool stacks_are_kept(void)
+{
+	return arrlen(copies);
+}
+
 void stacks_forget(uint64_t time_ns)
 {
 	while (arrlen(copies) && copies->after_ns < time_ns)

@@ -19,6 +19,7 @@ bool stacks_take(const struct call *call);
 /* One that was taken between those times, or NULL. It lasts until the next of the other calls. */
 const struct stack_copy *stacks_find(uint32_t tid, uint64_t from_ns, uint64_t to_ns);
 
+bool stacks_are_kept(void);
 void stacks_forget(uint64_t time_ns);
 
 /* Makes an event's samples take such a copy, which perf unwinds as it does those of --call-graph=dwarf. */

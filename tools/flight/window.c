@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "flight/segments.h"
 #include "flight/stacks.h"
 #include "flight/window.h"
 #include "sift/programs.h"
@@ -209,6 +210,18 @@ static struct cursor revise(struct bytes *buffer, const struct window *window,
 	return cursor_of(buffer->data, buffer->size);
 }
 
+static void write_segments(struct writer *writer, struct cursor map)
+{
+	struct bytes records = { 0 };
+	struct cursor rest;
+
+	segments_add(&records, map);
+	rest = cursor_of(records.data, records.size);
+	for (struct cursor record; record_next(&rest, &record);)
+		writer_add(writer, record.at, record.end - record.at);
+	bytes_free(&records);
+}
+
 static bool write_records(const struct window *window, const struct perf_header *header,
 			  struct writer *writer, struct programs *programs)
 {
@@ -227,6 +240,8 @@ static bool write_records(const struct window *window, const struct perf_header 
 			times[1] = MAX(times[1], sample.facts.time_ns);
 		}
 		writer_add(writer, record.at, record.end - record.at);
+		if (stacks_are_kept() && !header->events->attr.mmap_data)
+			write_segments(writer, record);
 		written = writer_backlog(writer) < LARGEST_BACKLOG || writer_flush(writer);
 	}
 	writer_update_feature(writer, FEATURE_SAMPLE_TIME, times, sizeof(times));

@@ -42,6 +42,8 @@
 #include "util/util.h"
 
 #define TICK_NS 20000000
+/* For a flight recorder, which has no file to keep whole, and runs for days. */
+#define SLOW_TICK_NS 100000000
 /* Of Linux 6.6: the program and this thread hand the CPU straight to each other. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
 #define WAKE_ON_SAME_CPU 1UL
@@ -55,6 +57,11 @@ static int launches[2], counters[2] = { -1, -1 }, stream[2] = { -1, -1 };
 static int filter, poller, ticks, stop, relay = -1, listener = -1;
 static pid_t perf;
 static bool has_launched, is_stopping, has_stopped_perf;
+
+static long tick_ns(void)
+{
+	return asked.profile.sink ? SLOW_TICK_NS : TICK_NS;
+}
 
 static void wait_on(int fd)
 {
@@ -253,7 +260,7 @@ void supervisor_enter(void)
 /* perf has been forked, so it keeps the user's limit of descriptors. */
 void supervisor_start(pid_t profiler)
 {
-	const struct timespec period = { 0, TICK_NS };
+	const struct timespec period = { 0, tick_ns() };
 	struct rlimit limit;
 
 	perf = profiler;
@@ -299,7 +306,7 @@ void supervisor_switch_file(void)
 void supervisor_abandon(void)
 {
 	supervisor_end_rows();
-	nanosleep(&(struct timespec){ 0, 3L * TICK_NS }, NULL);
+	nanosleep(&(struct timespec){ 0, 3 * tick_ns() }, NULL);
 	kill(perf, SIGKILL);
 }
 

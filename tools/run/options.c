@@ -447,6 +447,7 @@ char **options_parse(struct gate_options *options, char **args)
 			return NULL;
 		apply(options, option, value_of(option, args));
 	}
+	options->light_waits = options->save_ns && !options->waits;
 	options->waits |= options->save_ns;
 	options->durations |= options->waits;
 	options->by_region |= options->durations;

@@ -93,7 +93,8 @@ static void prepare_profile(struct plan *plan)
 					 .out_fd = STDOUT_FILENO,
 					 .labels = plan->options.by_region,
 					 .timed = plan->options.durations,
-					 .waits = plan->options.waits };
+					 .waits = plan->options.waits,
+					 .light_waits = plan->options.light_waits };
 	sift_take_options(&profile, &plan->command, plan->first_option);
 }
 

@@ -532,8 +532,8 @@ static bool lacks_kernel_stacks(const struct inquiry *run)
 
 static bool lacks_wait_stacks(const struct inquiry *run)
 {
-	return run->plan->user_waits && run->plan->in_userspace && !run->plan->sink &&
-	       stats_gated(run->stats);
+	return run->plan->user_waits && run->plan->in_userspace &&
+	       !run->plan->options.light_waits && stats_gated(run->stats);
 }
 
 static bool has_unnamed_counters(const struct inquiry *run)

@@ -239,7 +239,7 @@ void sift_take_options(struct sift_options *options, struct words *perf_command,
 	take_switching(&command, options);
 
 	/* A switch happens in the kernel, so it takes the right to sample that. */
-	options->wait_stacks = options->timed && options->waits &&
+	options->wait_stacks = options->timed && options->waits && !options->light_waits &&
 			       !ask_kernel_for_event((struct perf_event_attr){ 0 });
 	if (options->wait_stacks)
 		add_switch_event(&command);

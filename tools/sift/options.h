@@ -21,6 +21,7 @@ struct sift_options {
 	bool labels;
 	bool timed; /* the file gains the event gate-calls */
 	bool waits; /* and those of waits */
+	bool light_waits; /* they get no stacks and no wakers */
 	bool quiet;
 
 	/* sift_take_options() fills in these, and path, and sets quiet for perf's -q. */
