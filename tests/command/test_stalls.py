@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: MIT
+"""record --save-slower-than. See programs/stalls.c for the steps.
+
+The threshold is far above anything that a busy machine adds to a request of a microsecond.
+"""
+
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests import redis
+from tests.marks import report, rows_in
+from tests.raw import eventually
+
+RECORD = ("perfgate", "record", "--no-buildid-cache", "--save-slower-than=500ms")
+SAVED = r"perfgate: (.*) (took|is still open after) .*s; saved: perfgate report --call=1 (\S+)\n"
+
+
+def start(machine, steps, *options):
+    return machine.spawn(*RECORD, *options, "stalls", *steps.split(), timeout=120)
+
+
+def next_line(run):
+    """Leaves out perf's own."""
+    while (line := run.readline(stderr=True)) and not line.startswith("perfgate:"):
+        pass
+    return line
+
+
+def next_save(run, path="main > request", state="took"):
+    line = next_line(run)
+    found = re.fullmatch(SAVED, line)
+    assert found and found.group(1, 2) == (path, state), line
+    return found[3]
+
+
+def files(machine):
+    return [name for name in machine.run("ls").stdout.split() if name.startswith("perf.data")]
+
+
+def the_call(machine, file):
+    return machine.run("perfgate", "report", "--call=1", file).stdout
+
+
+def first_cause(machine, file, region="request"):
+    """A busy machine may add more time in the run queue than a call has of its own."""
+    found = report(machine, "--slower-than=500ms", "--region", region, file)
+    assert found["slow"]["calls"] == 1 and found["typical"]["calls"] > 0
+    cause = next(cause for cause in found["causes"] if cause["kind"] != "preempted")
+    return cause.get("name") or " < ".join(cause["stack"])
+
+
+def children(pid):
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
+@pytest.mark.lengthy
+def test_of_a_million_calls_the_three_that_stall_are_saved_with_their_reasons(host):
+    run = start(host, "q250000 c600 w q250000 s600 w q250000 l600 w q249997")
+    saved = []
+    for _ in range(3):
+        saved.append(next_save(run))
+        run.write("\n")
+    result = run.wait(check=True)
+    assert (result.stdout, result.stderr) == (3 * "waiting\n", "")
+    assert files(host) == saved
+    for file, reason in zip(saved, ("crunch", "clock_nanosleep", "lock_wait")):
+        assert reason in first_cause(host, file)
+        assert reason in the_call(host, file)
+        found = report(host, file)
+        request = rows_in(found)["main>request"]
+        assert found["run"]["saved"]["is_whole"]
+        assert request["time_ns"]["max"] == found["run"]["saved"]["duration_ns"] >= 600e6
+        assert request["calls"] <= 250_001
+    assert rows_in(report(host, saved[0]))["main>request"]["calls"] in range(1, 250_002)
+    assert "crunch" in host.run("perf", "report", "--stdio", "-i", saved[0]).stdout
+    assert "crunch" not in host.run("perf", "script", "-i", saved[1]).stdout
+
+
+@pytest.mark.lengthy
+def test_run_with_no_stall_writes_no_file_though_its_outermost_region_is_long(host):
+    result = start(host, "q1000000 t600").wait(check=True)
+    assert files(host) == []
+    assert "nothing was saved: only main took 500 ms or more" in result.stderr
+
+
+def test_region_chooses_the_calls_that_are_saved(host):
+    result = start(host, "q10 s600", "--region=parse").wait(check=True)
+    assert files(host) == []
+    assert "no call took 500 ms or more" in result.stderr
+
+
+def check_hang(machine, *options):
+    run = start(machine, "q1000 h w", *options)
+    file = next_save(run, state="is still open after")
+    assert "read < read_line" in first_cause(machine, file)
+    assert "still open" in the_call(machine, file)
+    run.write("\n")
+    assert next_save(run) == file
+    assert report(machine, file)["run"]["saved"]["cause"] == "slow"
+    run.write("\n")
+    assert run.wait(check=True).stdout == 2 * "waiting\n"
+    assert files(machine) == [file]
+
+
+@pytest.mark.lengthy
+def test_call_that_hangs_is_saved_while_open_and_again_in_the_same_file_once_whole(host):
+    check_hang(host)
+
+
+@pytest.mark.one_kernel
+def test_module_tells_of_a_call_that_hangs_in_a_program_that_keeps_its_output(guest):
+    check_hang(guest, "--no-buildid")
+
+
+@pytest.mark.lengthy
+def test_span_that_hangs_is_saved_while_open(host):
+    run = start(host, "q1000 a")
+    assert "a span of main > query is still open after" in next_line(run)
+    (file,) = files(host)
+    assert rows_in(report(host, file))["main>query"]["unfinished"] == 1
+
+
+@pytest.mark.lengthy
+def test_call_in_which_the_program_is_killed_is_saved(host):
+    run = start(host, "q1000 k")
+    run.readline()
+    host.run("sleep", "1.2")
+    run.write("\n")
+    assert "read" in first_cause(host, next_save(run, state="is still open after"))
+
+
+def test_sigusr2_saves_the_latest_calls_and_does_not_reach_the_program(host):
+    run = start(host, "q1234 w", "-z")
+    run.readline()
+    run.kill(signal.SIGUSR2)
+    file = re.fullmatch(r"perfgate: saved the last .*: perfgate report (\S+)\n", next_line(run))[1]
+    assert rows_in(report(host, file))["main>request"]["calls"] == 1234
+    run.write("\n")
+    run.wait(check=True)
+    assert files(host) == [file]
+
+
+@pytest.mark.lengthy
+def test_saving_ends_at_the_limit_of_files(host):
+    run = start(host, "q10 s600 w s600", "--max-saves=1")
+    file = next_save(run)
+    assert "1 file is saved, so only SIGUSR2 saves more" in next_line(run)
+    run.write("\n")
+    assert run.wait(check=True).stderr == ""
+    assert files(host) == [file]
+
+
+@pytest.mark.lengthy
+def test_size_of_a_file_is_bounded_whatever_the_program_samples_and_maps(host):
+    run = start(host, "q10 m20000 w c800 m5000 w", "--max-size=256K", "--freq=2000",
+                "--call-graph=dwarf,1024")
+    run.readline()
+    run.write("\n")
+    assert "saved without its beginning" in next_line(run)
+    run.close_stdin()
+    run.wait(check=True)
+    (file,) = files(host)
+    assert (host.cwd / file).stat().st_size < 1 << 20
+
+
+@pytest.mark.lengthy
+def test_full_disk_stops_the_saving_and_not_the_program(host):
+    run = start(host, "q10 w s600 w s600 w")
+    run.readline()
+    (recorder,) = children(run.pid)
+    host.run("prlimit", f"--pid={recorder}", "--fsize=1000:")
+    run.write("\n")
+    assert "File too large. The program goes on, and no more is saved" in next_line(run)
+    run.write("\n")
+    assert [run.readline(), run.readline()] == 2 * ["waiting\n"]
+    assert files(host) == []
+    host.run("prlimit", f"--pid={recorder}", "--fsize=unlimited:")
+    run.kill(signal.SIGUSR2)
+    assert "saved" in next_line(run)
+    run.write("\n")
+    assert run.wait().returncode == 125
+    assert len(files(host)) == 1
+
+
+@pytest.mark.parametrize("words, message", [
+    ("record --save-slower-than=50", "Use a time from 1ms to 3600s"),
+    ("record --save-slower-than=900us", "Use a time from 1ms to 3600s"),
+    ("record --save-slower-than=1s --max-saves=0", "Use a number from 1"),
+    ("record --max-saves=3", "limits the files of --save-slower-than"),
+    ("record --save-slower-than=1s -o -", "Give -o the start of their names"),
+    ("record --save-slower-than=1s -o none/stall", "cannot write 'none/stall'"),
+    ("record --save-slower-than=1s --switch-output", "Leave out --switch-output"),
+    ("record --save-slower-than=1s -a", "not whole CPUs"),
+    ("stat --save-slower-than=1s", "perfgate record")])
+def test_what_cannot_work_is_refused_before_the_program_starts(host, words, message):
+    result = host.run("perfgate", *words.split(), "echo", "ran", check=False)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert message in result.stderr
+
+
+@pytest.mark.x86
+@pytest.mark.one_kernel
+def test_one_debug_sleep_in_redis_is_saved_and_explained_while_redis_answers(guest):
+    def commands():
+        text = guest.run(*client("redis-cli"), "info", "stats").stdout
+        return int(re.search(r"total_commands_processed:(\d+)", text)[1])
+
+    def serves_more():
+        before = commands()
+        return eventually(lambda: commands() > before + 100)
+
+    def is_recording():
+        sessions = json.loads(guest.run("perfgate", "status", "--json").stdout)["sessions"]
+        return any(session["samples_kept"] for session in sessions)
+
+    server, client = redis.start(guest)
+    load = guest.spawn(*client("redis-benchmark"), "-c", 2, "-t", "get", "-n", 10 ** 9, "--csv")
+    run = guest.spawn("perfgate", "record", "--no-buildid", "--save-slower-than=1.5s",
+                      "--function=call", "-p", server.pid)
+    assert eventually(is_recording, patience=120) and serves_more()
+    assert guest.run(*client("redis-cli"), "debug", "sleep", "1.6").stdout == "OK\n"
+    file = next_save(run, "call")
+    assert serves_more()
+    run.kill(signal.SIGINT)
+    run.wait()
+    assert serves_more()
+    load.kill(signal.SIGTERM)
+    assert load.wait().stderr == ""
+    assert files(guest) == [file]
+    assert re.search("nanosleep.* < debugCommand", the_call(guest, file))
