@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import native, reports, sizes, top, verdicts
+from tests.bench import native, reports, sizes, stalls, top, verdicts
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -103,6 +103,14 @@ def report_costs(kernel):
         return reports.table(guest)
 
 
+def stall_costs(kernel):
+    with booted(kernel, cpus=1, icount=True) as guest:
+        guest.hide_kernel_symbols(True)
+        guest.load()
+        with_module = stalls.module_table(guest)
+    return stalls.table() + with_module
+
+
 def table(rows, unit, costs):
     yield f"| | {unit} | ratio | beside |"
     yield "|---|--:|--:|---|"
@@ -126,6 +134,7 @@ def main():
     parser.add_argument("--verdicts", choices=verdicts.LOADS,
                         help="try perfgate compare on this machine, and no more")
     parser.add_argument("--sizes", action="store_true", help="measure 100,000 rows, and no more")
+    parser.add_argument("--stalls", action="store_true", help="time the flight recorder alone")
     args = parser.parse_args()
     if args.verdicts:
         for line in verdicts.tables(args.verdicts):
@@ -145,6 +154,10 @@ def main():
         return
 
     kernel = kernels.find(args.kernel)
+    if args.stalls:
+        print(*stall_costs(kernel), sep="\n")
+        return
+
     if args.reports:
         print(*report_costs(kernel), sep="\n")
         return
@@ -159,6 +172,7 @@ def main():
             progress("Measuring memory, which takes a few minutes")
             footer = memory(guest)
         footer += native.table()
+        footer += stall_costs(kernel)
         footer += sizes.table()
         footer += top.table()
         footer += report_costs(kernel)

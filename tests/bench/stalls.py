@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What the flight recorder costs a server of 100 us requests."""
 
-import os
 import statistics
 import subprocess
 import tempfile
@@ -13,6 +12,8 @@ from tests.vm.host import BUILD, progress
 
 SERVER = str(BUILD / "tests/bench_server")
 RECORD = (str(BUILD / "bin/perfgate"), "record", "--save-slower-than=50ms", "--gate-quiet")
+NO_MODULE = (*RECORD, "--backend=userspace")
+PERF = ("perf", "record", "-qgN", "--no-bpf-event", "-o", "peer.data", "-e", "cpu-clock", "-F499")
 LOADS = {"a server that always has a request": 1000, "one that sleeps before each": 1}
 MOST_SLOWDOWN = 0.03
 MOST_GROWTH = 0.05
@@ -73,27 +74,25 @@ def verdict(share: float, target: float) -> str:
 
 
 def lines(folder: str, turns: int, requests: int) -> Iterator[str]:
-    """The two take turns, so that a slow minute of the machine falls on both."""
+    """They take turns, so that a slow minute of the machine falls on both."""
     rounds = round(float(subprocess.check_output([SERVER, "rounds"])))
-    servers = [Served(prefix, rounds, folder) for prefix in ((), RECORD)]
+    servers = [Served(prefix, rounds, folder) for prefix in ((), NO_MODULE, PERF)]
     for name, batch in LOADS.items():
-        pairs = [[server.ask(5000, batch) / 1000 for server in servers] for _ in range(turns)]
-        plain, recorded = map(statistics.median, zip(*pairs))
-        share = statistics.median(second / first for first, second in pairs) - 1
+        costs = [[server.ask(3000, batch) / 1000 for server in servers] for _ in range(turns)]
+        plain, recorded, _ = map(statistics.median, zip(*costs))
+        ours, perfs = (statistics.median(turn[i] / turn[0] for turn in costs) - 1 for i in (1, 2))
         yield (f"| {name}, us of all processes' CPU a request | {plain:.1f} | {recorded:.1f} "
-               f"| {verdict(share, MOST_SLOWDOWN)} |")
+               f"| {verdict(ours, MOST_SLOWDOWN)} | {perfs:+.1%} |")
     for server in servers:
         server.close()
-    if not requests:
-        return
-    server = Served(RECORD, rounds, folder)
+    server = Served(NO_MODULE, rounds, folder)
     sizes = []
     for count in requests, 9 * requests:
         server.ask(count, 1)
         sizes.append(kilobytes(server.process.pid))
     server.close()
     yield (f"| kB of all processes, after {requests:,} requests and ten times as many "
-           f"| {sizes[0]:,} | {sizes[1]:,} | {verdict(sizes[1] / sizes[0] - 1, MOST_GROWTH)} |")
+           f"| {sizes[0]:,} | {sizes[1]:,} | {verdict(sizes[1] / sizes[0] - 1, MOST_GROWTH)} | |")
 
 
 def module_table(guest: Guest) -> list[str]:
@@ -116,6 +115,6 @@ def module_table(guest: Guest) -> list[str]:
 def table(turns: int = 15, requests: int = 60_000) -> list[str]:
     progress("Timing the flight recorder on this machine")
     with tempfile.TemporaryDirectory() as folder:
-        return ["", f"| the flight recorder, as {'root' if os.geteuid() == 0 else 'a user'} "
-                "| without, or first | with, or later | more | target |",
-                "|---|--:|--:|--:|---|", *lines(folder, turns, requests)]
+        return ["", "| the flight recorder, with no module | without | with | more | target "
+                "| plain `perf record` |", "|---|--:|--:|--:|---|--:|",
+                *lines(folder, turns, requests)]

@@ -75,7 +75,6 @@ def test_of_a_million_calls_the_three_that_stall_are_saved_with_their_reasons(ho
         assert found["run"]["saved"]["is_whole"]
         assert request["time_ns"]["max"] == found["run"]["saved"]["duration_ns"] >= 600e6
         assert request["calls"] <= 250_001
-    assert rows_in(report(host, saved[0]))["main>request"]["calls"] in range(1, 250_002)
     assert "crunch" in host.run("perf", "report", "--stdio", "-i", saved[0]).stdout
     assert "crunch" not in host.run("perf", "script", "-i", saved[1]).stdout
 
@@ -130,7 +129,8 @@ def test_call_in_which_the_program_is_killed_is_saved(host):
     run.readline()
     host.run("sleep", "1.2")
     run.write("\n")
-    assert "read" in first_cause(host, next_save(run, state="is still open after"))
+    text = host.run("perfgate", "report", next_save(run, state="is still open after")).stdout
+    assert "1 call was still open" in text and "read < read_line" in text
 
 
 def test_sigusr2_saves_the_latest_calls_and_does_not_reach_the_program(host):

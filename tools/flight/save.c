@@ -104,7 +104,7 @@ static bool write_draft(const struct flight_source *source, const struct save *s
 	if (!written)
 		return false;
 	rows = readings_subtract(source->rows, save->first, save->last, save->open, window->calls);
-	written = source->finish_file(draft, rows, window->samples, describe(source, save));
+	written = source->finish_file(draft, rows, describe(source, save));
 	error = errno;
 	rows_free(rows);
 	errno = error;

@@ -112,7 +112,6 @@ static int compare_calls(const void *a, const void *b)
 void window_gather(struct window *window, const struct call *open)
 {
 	struct cursor rest, record;
-	struct timed_sample sample;
 	struct call call;
 
 	ring_copy(window->from_ns, window->to_ns, &window->records);
@@ -120,8 +119,6 @@ void window_gather(struct window *window, const struct call *open)
 	while (record_next(&rest, &record)) {
 		if (call_of_record(window->ring.header, record, &call))
 			arrput(window->calls, call);
-		else if (parse_timed(window->ring.header, record, &sample))
-			window->samples += sample.call.kind < PERFGATE_CALL_END;
 	}
 	for (size_t i = arrlenu(open); i--;)
 		add_open(window, &open[i]);

@@ -11,7 +11,6 @@ struct window {
 	uint64_t from_ns, to_ns;
 	struct bytes records;
 	struct call *calls; /* those with a record, the longest first */
-	uint64_t samples;
 };
 
 /* Fills in the rest. Each open call gets a record as if it had ended when it was seen, as does its wait. */

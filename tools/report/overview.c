@@ -115,6 +115,21 @@ static void print_circumstances(const struct profile *profile)
 	putchar('\n');
 }
 
+static void print_saving(const json_t *saved)
+{
+	size_t open = json_array_size(json_object_get(saved, "open"));
+	char *length;
+
+	if (!saved)
+		return;
+	length = time_text(number_member(saved, "to_ns") - number_member(saved, "from_ns"));
+	printf("The flight recorder saved these %s of the run.\n", length);
+	if (open)
+		printf("%zu call%s still open, and count%s as having ended then.\n", open,
+		       open == 1 ? " was" : "s were", open == 1 ? "s" : "");
+	free(length);
+}
+
 bool overview_print(const struct profile *profile)
 {
 	const json_t *words = json_object_get(profile->run, "invocation") ?:
@@ -125,6 +140,7 @@ bool overview_print(const struct profile *profile)
 		return false;
 	print_command(words);
 	print_circumstances(profile);
+	print_saving(json_object_get(profile->run, "saved"));
 	outside = overview_outside(profile);
 	if (outside)
 		puts(outside);

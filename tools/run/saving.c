@@ -92,12 +92,12 @@ static void read_rows(void)
 }
 
 /* The run's totals and warnings are known only at its end, and are not those of one file. */
-static bool finish_file(const char *path, const struct rows *rows, uint64_t samples, json_t *saved)
+static bool finish_file(const char *path, const struct rows *rows, json_t *saved)
 {
 	const struct gate_options *options = &run_plan->options;
-	struct result result = { .started = run_result->started,
-				 .stats = { .state = PERFGATE_STATE_OPENED,
-					    .scope = options->scope,
+	double age_ns = (double)monotonic_ns() - number_member(saved, "from_ns");
+	struct result result = { .started = time(NULL) - (time_t)(age_ns / SECOND),
+				 .stats = { .scope = options->scope,
 					    .start = options->start,
 					    .sampling_flags = PERFGATE_SAMPLING_LABEL } };
 	json_t *whole = summary_json(run_plan, &result, NULL), *run = json_object();
@@ -108,7 +108,6 @@ static bool finish_file(const char *path, const struct rows *rows, uint64_t samp
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_object_set(run, keys[i], json_object_get(whole, keys[i]));
 	json_decref(whole);
-	put_member(run, "samples_kept", count_json(samples));
 	put_member(run, "saved", saved);
 	if (perf_maps_add(run_plan, path) != MAPS_LOST && rows_store(rows, true, path))
 		return trailer_add(path, TRAILER_RUN, run);
