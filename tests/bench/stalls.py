@@ -25,8 +25,8 @@ IN_GUEST = """
     bench_server ask 1000 1 >&3 <&4
     for batch in $BATCHES; do
         before=$(cpu)
-        bench_server ask 10000 $batch >&3 <&4
-        echo $((($(cpu) - before) / 10000))
+        bench_server ask 5000 $batch >&3 <&4
+        echo $((($(cpu) - before) / 5000))
     done
     exec 3>&-
     wait"""
@@ -100,16 +100,17 @@ def module_table(guest: Guest) -> list[str]:
     progress("Counting the flight recorder's instructions, with the module")
     rounds = round(float(guest.run("bench_server", "rounds").stdout))
     guest.run("mkfifo", "requests", "answers")
-    plain, recorded = (
+    plain, recorded, peer = (
         list(map(float, guest.run("sh", "-c", IN_GUEST, "sh", *prefix, "bench_server", "serve",
                                   rounds, env={"BATCHES": " ".join(map(str, LOADS.values()))}
                                   ).stdout.split()))
-        for prefix in ((), ("perfgate", *RECORD[1:], "--backend=module")))
+        for prefix in ((), ("perfgate", *RECORD[1:], "--backend=module"), PERF))
     return ["", "| the flight recorder with the module, guest instructions a request "
-            "| without | with | more | target |", "|---|--:|--:|--:|---|",
+            "| without | with | more | target | plain `perf record` |",
+            "|---|--:|--:|--:|---|--:|",
             *(f"| {name} | {first:,.0f} | {second:,.0f} "
-              f"| {verdict(second / first - 1, MOST_SLOWDOWN)} |"
-              for name, first, second in zip(LOADS, plain, recorded))]
+              f"| {verdict(second / first - 1, MOST_SLOWDOWN)} | {third / first - 1:+.1%} |"
+              for name, first, second, third in zip(LOADS, plain, recorded, peer))]
 
 
 def table(turns: int = 15, requests: int = 60_000) -> list[str]:

@@ -29,7 +29,7 @@ static bool may_have_names(const struct gate_options *options, const struct work
 
 static bool gains_from_module(const struct gate_options *options, const struct perf_args *scan)
 {
-	return options->waits || (scan->traits & TRAIT_SWITCHED) ||
+	return (options->waits && !options->light_waits) || (scan->traits & TRAIT_SWITCHED) ||
 	       plan_need_of_module(options, scan).what || !sift_accepts(scan);
 }
 

@@ -44,7 +44,7 @@ struct gate_options {
 	bool durations;
 	bool waits;
 	uint64_t save_ns; /* --save-slower-than, or 0 */
-	bool light_waits; /* that alone asks for waits, so without the module no switch is sampled */
+	bool light_waits; /* that alone asks for waits, so they get only the stacks that cost little */
 	unsigned int max_saves;
 	bool descendants;
 	bool any_process;

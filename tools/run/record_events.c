@@ -168,15 +168,18 @@ static char **add_event_option(struct words *command, const struct event_option 
 static void add_helpers_for_durations(struct plan *plan, const struct perf_args *scan)
 {
 	bool has_stacks = perf_args_find(scan, "-g") || perf_args_find(scan, "call-graph");
+	const char *stacks = has_stacks ? "" : "call-graph=fp,";
+	bool is_light = plan->options.light_waits;
 	struct buffer buffer;
 
 	fprintf(begin_event(&buffer),
 		"perfgate/event=%u,freq=1,branch_type=no,call-graph=no,name='gate-calls'/u",
 		PERFGATE_PMU_CALLS);
 	for (unsigned int config = PERFGATE_PMU_WAITS;
-	     plan->options.waits && config <= PERFGATE_PMU_WAKEUPS; config++)
+	     plan->options.waits && config <= PERFGATE_PMU_WAKEUPS - is_light; config++)
 		fprintf(buffer.out, ",perfgate/event=%u,freq=1,branch_type=no,%sname='%s'/%s",
-			config, has_stacks ? "" : "call-graph=fp,",
+			config,
+			is_light && config != PERFGATE_PMU_WAITS ? "call-graph=no," : stacks,
 			config == PERFGATE_PMU_WAKEUPS ? "gate-wakeups" :
 							 wait_name(config - PERFGATE_PMU_WAITS),
 			plan->user_waits ? "u" : "");
