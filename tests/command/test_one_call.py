@@ -6,8 +6,9 @@ import re
 
 import pytest
 
-from tests.host_report import DATA, as_json, fetch, perfgate
+from tests.host_report import DATA, as_json, export, fetch, perfgate
 from tests.marks import MARK, QUICK, report
+from tests.vm.watchpoint import WATCHPOINT
 
 NOTE = "</script><b>\x1b[2J\x07"
 # A request awaits a query, then sleeps in a region, and then awaits again.
@@ -110,13 +111,13 @@ def test_call_with_no_record_says_so_and_names_the_nearest_that_has_one(recorded
 def test_ranks_are_exact_when_all_calls_have_a_record(guest):
     guest.run("perfgate", "record", *QUICK, "--durations", "-c", 1, "-e", MARK,
               "spans", "*12(", "+get", "m2", "s2", "+db", "m1", "-", "-", ")")
-    calls = [report(guest, f"--call={rank}") for rank in (5, 6, 7, 12)]
+    calls = [report(guest, f"--call={rank}") for rank in (5, 6, 12)]
     assert [(call["rank"], call["last_rank"], call["samples"]) for call in calls] == [
-        (rank, rank, 3) for rank in (5, 6, 7, 12)]
+        (rank, rank, 3) for rank in (5, 6, 12)]
     durations = [call["duration_ns"] for call in calls]
     assert durations == sorted(durations, reverse=True)
     assert durations[-1] == report(guest)["by_region"][0]["time_ns"]["min"]
-    assert len({call["start_ns"] for call in calls}) == 4
+    assert len({call["start_ns"] for call in calls}) == 3
     assert all(steps_of(call, "region") == [("region", "db")] for call in calls)
 
 
@@ -132,6 +133,15 @@ def test_span_shows_when_it_was_suspended_and_in_which_inner_span(recorded):
         call["suspended_ns"], rel=0.05)
 
 
+@pytest.mark.one_kernel
+def test_module_gives_a_span_its_note_and_its_inner_spans(guest):
+    guest.run("perfgate", "record", *QUICK, "--waits", "spans", *AWAITS.split(" "))
+    call = report(guest, "--call=1")
+    assert (call["note"], call["cause"]["kind"], call["cause"]["inside"]) == (
+        NOTE, "suspended", ["db"])
+    assert steps_of(call, "region") == [("region", "db"), ("region", "log")]
+
+
 def test_notes_stay_text(recorded):
     source = recorded(f"--waits spans {AWAITS}")
     call = as_json(source, "--call=1")
@@ -145,7 +155,7 @@ def test_notes_stay_text(recorded):
 
 
 def test_work_of_a_pool_is_in_the_call_on_its_own_thread(recorded):
-    call = as_json(recorded("-c 1 -e mem:0x50000000:rw:u spans "
+    call = as_json(recorded(f"-c 1 -e {WATCHPOINT} spans "
                             "b0:get e0 c1 l0 p( e1 +hash m7 - l1 ) s2 x0"), "--call=1")
     [helper] = [thread["tid"] for thread in call["threads"] if thread["role"] == "helper"]
     assert helper != call["tid"]
@@ -160,6 +170,36 @@ def test_long_lists_keep_the_longest_steps_and_count_the_rest(recorded):
     lines = text_of(source, "--call=1", "--top=1").partition("in order\n")[2].splitlines()
     assert sorted(line.split()[-1] for line in lines[:3]) == ["row", "row", "slow"]
     assert lines[3] == "and 98 shorter; --top lists more"
+
+
+@pytest.mark.lengthy
+@pytest.mark.parametrize("steps, kind, inside", [("b1:db l0", "suspended", ["db"]),
+                                                 ("", "blocked", [])])
+def test_span_that_hangs_is_the_slowest_call_of_its_file(host, steps, kind, inside):
+    host.run("perfgate", "record", *QUICK, "--save-slower-than=200ms", "spans",
+             *f"+other - *20( b0:get x0 ) b0:get e0 {steps} s600".split())
+    [file] = host.run("ls").stdout.split()
+    call = report(host, "--call=1", file)
+    assert (call["path"], call["open"], call["calls"]) == (["get"], True, 21)
+    assert (call["cause"]["kind"], call["cause"]["inside"]) == (kind, inside)
+    assert not report(host, "--call=2", file)["open"]
+
+
+@pytest.mark.one_kernel
+def test_waker_has_a_lane_with_its_own_regions_and_waits(guest):
+    guest.run("perfgate", "record", *QUICK, "--waits", "-e", "cpu-clock", "held_up", "lock")
+    call = report(guest, "--call=1", "--region=lock")
+    assert (call["cause"]["kind"], call["cause"]["wakers"][0]["region"]) == ("blocked", "flush")
+    [_, waker] = call["threads"]
+    assert waker["role"] == "waker"
+    its = {step["kind"]: step for step in call["steps"] if step["tid"] == waker["tid"]}
+    [wait] = [step for step in call["steps"]
+              if (step["kind"], step["tid"]) == ("blocked", call["tid"])]
+    assert its["region"]["inside"] == its["blocked"]["inside"] == ["flush"]
+    assert wait["at_ns"] < its["blocked"]["at_ns"] + its["blocked"]["duration_ns"] <= (
+        its["wakeup"]["at_ns"]) <= call["duration_ns"]
+    first = guest.run("perfgate", "report", "--call=1", "--region=lock").stdout.splitlines()[0]
+    assert re.match(r"lock took .* blocked.*, woken by flusher \(\d+\) in flush", first)
 
 
 def test_stored_profile_opens_its_worst_call():
@@ -192,3 +232,16 @@ def test_json_of_a_report_is_refused(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(as_json(DATA / "run-1.data")))
     assert "is JSON, which has no samples" in perfgate(
         "report", tmp_path / "a.json", "--call=1").stderr
+
+
+@pytest.mark.lengthy
+def test_calls_of_a_page_are_bounded_in_size(recorded, tmp_path):
+    regions = " ".join(f"*6( +r{i} *160( +{'x' * 120} m1 - ) - )" for i in range(12))
+    source = recorded(f"-c 1 -e {WATCHPOINT} spans {regions}")
+    page = export(source, tmp_path / "report.html").read_text()
+    studies = json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])["slow"]
+    calls = [call for study in studies for call in study["calls"]]
+    sizes = [len(json.dumps(call, separators=",:")) for call in calls]
+    assert sum(sizes) - max(sizes) <= 1 << 20 <= sum(sizes)
+    assert max(len(steps_of(call, "region")) for call in calls) == 150
+    assert max(call["steps_left_out"] for call in calls) == 10

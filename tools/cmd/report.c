@@ -326,15 +326,10 @@ static void take_for_slow(const struct sample *sample, const struct stack *stack
 /* The flight recorder says which call it saved the file for. The caller frees the choice. */
 static char *usual_choice(const struct profile *profile)
 {
-	json_t *path = json_object_get(json_object_get(profile->run, "saved"), "path");
-	const char *names[PERFGATE_MAX_LEVELS] = { UNNAMED_REGION };
-	size_t count = 0;
+	const char *names[PERFGATE_MAX_LEVELS];
+	size_t levels = saved_path(profile, names);
 
-	if (!json_is_array(path))
-		return require_one_outermost(profile->rows);
-	for (; count < PERFGATE_MAX_LEVELS && json_is_string(json_array_get(path, count)); count++)
-		names[count] = json_string_value(json_array_get(path, count));
-	return choice_of_path(names, count ?: 1);
+	return levels ? choice_of_path(names, levels) : require_one_outermost(profile->rows);
 }
 
 static struct study *begin_study(struct profile *profile, const char *options)

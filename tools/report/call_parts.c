@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/call_parts.h"
+#include "report/whole_blocks.h"
 #include "rows/figures.h"
 #include "util/containers.h"
 
@@ -109,9 +110,18 @@ void call_parts_add(struct call_parts *sums, const struct study *study, const st
 	part->function = piece->function;
 	part->stack = piece->stack;
 	part->count++;
+	part->queued_ns += (double)whole_block_queued_ns(piece);
 	part->ns += piece_ns(study, piece);
 	part->own_ns += piece_is_own(piece, &call->record) ? piece_ns(study, piece) : 0;
 	sums->samples += !!piece->function;
+}
+
+void call_parts_add_open(struct call_parts *sums, const struct piece *record,
+			 const struct piece_path *suspended_in)
+{
+	sums->recorded_ns += (double)record->call.duration_ns;
+	part_for(sums, PART_SUSPENDED, suspended_in, suspended_in)->ns +=
+		(double)record->span.suspended_ns;
 }
 
 static struct inner_time *inner_time_of(struct call_parts *sums, const struct piece_path *path)
@@ -210,6 +220,9 @@ void call_parts_settle(struct call_parts *sums, const struct study *study, const
 		else
 			room_ns -= part->own_ns;
 		sums->seen_ns += part->own_ns;
+		if (part->stack && part->queued_ns > LARGE_SHARE * part->ns)
+			part->may_be = MAY_BE_WAIT(PERFGATE_WAIT_BLOCKED) |
+				       MAY_BE_WAIT(PERFGATE_WAIT_PREEMPTED);
 	}
 	room_ns = fmax(room_ns, 0);
 	/* A duration is measured and samples only estimate. But several threads can be in a span at once. */

@@ -19,6 +19,7 @@ struct call_part {
 		*path; /* the innermost that has all of it, or for the unseen most */
 	double ns, typical_ns;
 	double own_ns; /* without the threads that only worked for the call */
+	double queued_ns; /* of a block: the part that may have come after its wakeup */
 	uint64_t count; /* of its samples or waits */
 	unsigned int may_be;
 	struct wakers wakers; /* if one waker ended most of it */
@@ -44,6 +45,10 @@ void call_parts_add(struct call_parts *sums, const struct study *study, const st
 		    const struct recorded_call *call);
 void call_parts_add_inner(struct call_parts *sums, const struct study *study,
 			  const struct piece *piece, const struct recorded_call *call);
+
+/* For a span that has not ended, in place of its record. */
+void call_parts_add_open(struct call_parts *sums, const struct piece *record,
+			 const struct piece_path *suspended_in);
 
 /* After the last piece: fits the samples into the time that the calls took, and names the rest. */
 void call_parts_settle(struct call_parts *sums, const struct study *study, const struct rows *rows,

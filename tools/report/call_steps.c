@@ -149,7 +149,8 @@ static void add_step(struct call_steps *timeline, struct call_thread *thread,
 		     const struct call_step *step)
 {
 	if (step->kind == STEP_FUNCTION) {
-		add_sample(timeline, thread, &step->piece, step->at_ns);
+		if (thread)
+			add_sample(timeline, thread, &step->piece, step->at_ns);
 		return;
 	}
 	if (thread)
@@ -309,7 +310,7 @@ static void add_suspensions(struct call_steps *timeline, double seen_ns)
 		double ns = fmin(sign->from_ns, duration_of(timeline)) - from_ns;
 		struct call_step step = { STEP_SUSPENDED, .at_ns = from_ns, .ns = ns };
 
-		if (ns > least_ns) {
+		if (ns > least_ns && ns < 2 * (double)timeline->record.span.suspended_ns) {
 			step.piece.path = innermost_span_at(timeline, from_ns + ns / 2);
 			arrput(timeline->steps, step);
 		}

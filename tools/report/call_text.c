@@ -91,7 +91,7 @@ static void put_part(FILE *out, const struct one_call *call, const struct call_p
 {
 	size_t first = call->timeline.record.path->levels;
 
-	if (part->kind == PART_FUNCTION)
+	if (part->function)
 		put_function(out, "", part->function);
 	else if (part->kind == PART_UNEXPLAINED)
 		put_candidates(out, part->may_be);
@@ -107,6 +107,8 @@ static void put_part(FILE *out, const struct one_call *call, const struct call_p
 						 " in the region ",
 		 part->path, first);
 	put_wakers(out, &part->wakers);
+	if (part->stack && part->may_be)
+		fputs(", or woken and waiting for a CPU", out);
 	if (part->meanwhile)
 		put_function(out, ", while other threads ran ", part->meanwhile);
 }
@@ -187,7 +189,10 @@ static void print_standing(const struct one_call *call)
 		       (unsigned long long)(ranked->last_rank - ranked->rank),
 		       plural(ranked->last_rank - ranked->rank),
 		       ranked->last_rank - ranked->rank == 1 ? "has" : "have");
-	if (set->study->unfinished && !call->is_open)
+	if (call->is_open && !ranked->call.tid && set->hung.count > 1)
+		printf("Open spans have no records, so these are the means of the %llu that were open.\n",
+		       (unsigned long long)set->hung.count);
+	if (set->study->unfinished && !call->is_open && !set->hung.count)
 		printf("%llu unfinished call%s no rank. To open one that hangs, record with --save-slower-than.\n",
 		       (unsigned long long)set->study->unfinished,
 		       set->study->unfinished == 1 ? " has" : "s have");
@@ -270,9 +275,6 @@ static char *step_text(const struct one_call *call, const struct call_step *step
 	fprintf(out, "%s%s", piece->path->levels > first ? ": " : "", step_kind_name(step->kind));
 	put_stack(out, " in ", piece->stack);
 	put_wakers(out, &wakers);
-	if (wakers.count)
-		put_stack(out, wakers.count > 1 ? "; the first from " : ", from ",
-			  wakers.chain->stack);
 	return text_end(&text);
 }
 
@@ -284,6 +286,8 @@ static int compare_times(const void *a, const void *b)
 
 static void add_step(struct table *table, const struct one_call *call, const struct call_step *step)
 {
+	struct wakers wakers = piece_wakers(&step->piece);
+	char *place = wait_summary(wakers.count ? wakers.chain->stack : "");
 	double usual_ns = step_usual_ns(call, step);
 
 	add_cell(table, "", time_text(fmax(step->at_ns, 0)));
@@ -291,6 +295,13 @@ static void add_step(struct table *table, const struct one_call *call, const str
 	add_cell(table, "", isnan(usual_ns) ? formatted("%s", "") : time_text(usual_ns));
 	table_cell(table, "%.0u", step->tid);
 	add_cell(table, "", step_text(call, step));
+	if (!equal(place, "[unknown]")) {
+		for (int column = 0; column < 4; column++)
+			table_cell(table, "%s", "");
+		table_cell(table, "%s  the wakeup came from %s%s", colour(DETAIL), place,
+			   colour(PLAIN));
+	}
+	free(place);
 }
 
 static void print_steps(const struct one_call *call, size_t most)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/one_call.h"
+#include "report/whole_blocks.h"
 #include "util/containers.h"
 
 #define TYPICAL_TIMES_THE_MEDIAN 2
@@ -37,7 +38,8 @@ struct call_set *calls_of_study(const struct profile *profile, const struct stud
 {
 	struct call_set *set = allocated(malloc(sizeof(*set)));
 
-	*set = (struct call_set){ profile, study, .ranking = ranking_new(study, kept) };
+	*set = (struct call_set){ profile, study, .ranking = ranking_new(study, kept),
+				  .hung = saved_hung_span(profile, study) };
 	arrput(sets, set);
 	return set;
 }
@@ -58,17 +60,33 @@ static struct set_level *sets_around(const struct piece_path *path)
 	return around;
 }
 
+/* If only one span of a path is open, it has all that lay in that path and in no span that has ended. */
+static const struct recorded_call *call_around(const struct piece *piece,
+					       const struct set_level *at)
+{
+	const struct recorded_call *call = piece_call_at(piece, at->level);
+	const struct hung_span *hung = &at->set->hung;
+	const struct piece_path *path = piece->path;
+
+	if (call || hung->count != 1 || piece->span.levels <= at->level)
+		return call;
+	while (path->levels > at->level + 1)
+		path = path->outer;
+	return path == hung->call.record.path ? &hung->call : NULL;
+}
+
 static void give_to_sets(const struct piece *piece, void *taker)
 {
 	struct set_level *around = sets_around(piece->path);
+	struct piece whole = *piece;
 
-	if (piece->function && piece->event != pieces_first_event())
+	if ((piece->function && piece->event != pieces_first_event()) || !whole_blocks_join(&whole))
 		return;
 	for_each(next, around) {
-		const struct recorded_call *call = piece_call_at(piece, next->level);
+		const struct recorded_call *call = call_around(piece, next);
 
 		if (call)
-			(*(piece_taker **)taker)(next->set, piece, call);
+			(*(piece_taker **)taker)(next->set, &whole, call);
 	}
 }
 
@@ -107,25 +125,14 @@ void calls_rank(void)
 {
 	pieces_walk(give_to_sets, (void *)&(piece_taker *){ rank_record });
 	for_each(set, sets) {
+		const struct piece *hung = &(*set)->hung.call.record;
+
+		if ((*set)->hung.count)
+			ranking_add_open((*set)->ranking, &hung->call, record_number(hung));
 		ranking_finish((*set)->ranking);
 		if ((*set)->ranking->calls)
 			find_typical(*set);
 	}
-}
-
-static bool was_saved_open(const struct profile *profile, const struct perfgate_call *call)
-{
-	json_t *open;
-	size_t i;
-
-	json_array_foreach(json_object_get(json_object_get(profile->run, "saved"), "open"), i,
-			   open) {
-		if (json_integer_value(json_object_get(open, "tid")) == call->tid &&
-		    (uint64_t)json_integer_value(json_object_get(open, "start_ns")) ==
-			    call->start_ns)
-			return true;
-	}
-	return false;
 }
 
 struct one_call *calls_open(const struct call_set *set, const struct ranked_call *ranked,
@@ -135,11 +142,16 @@ struct one_call *calls_open(const struct call_set *set, const struct ranked_call
 	struct one_call *call = allocated(malloc(sizeof(*call)));
 	bool is_typical = ranked->call.duration_ns < set->typical_below_ns;
 
-	*call = (struct one_call){ set, *ranked, was_saved_open(set->profile, &ranked->call),
+	*call = (struct one_call){ set, *ranked, saved_is_open(set->profile, &ranked->call),
 				   .has_typical = set->typical_calls > is_typical };
 	call->timeline.most = most_steps;
 	call->timeline.sample_ns =
 		study_measures_time(set->study) ? study_sample_ns(set->study) : 0;
+	if (ranked->record && !ranked->call.tid && set->hung.count) {
+		call->is_open = true;
+		call->timeline.record = set->hung.call.record;
+		call_parts_add_open(&call->parts, &set->hung.call.record, set->hung.suspended_in);
+	}
 	arrput(calls, call);
 	hmput(calls_by_key, key, call);
 	return call;
@@ -276,6 +288,12 @@ static void give_to_woken(const struct piece *piece, void *unused)
 
 void calls_fill(void)
 {
+	bool is_estimated = false;
+
+	for_each(set, sets)
+		is_estimated |= (*set)->profile->has_waits && (*set)->study->wakeups_estimated;
+	if (is_estimated)
+		whole_blocks_find();
 	pieces_walk(give_to_sets, (void *)&(piece_taker *){ gather });
 	for_each(set, sets)
 		call_parts_settle(&(*set)->typical, (*set)->study, (*set)->profile->rows,
@@ -326,6 +344,7 @@ void calls_free(void)
 		arrfree(sets_by_path[i].value);
 	for (size_t i = 0; i < hmlenu(calls_by_waker); i++)
 		arrfree(calls_by_waker[i].value);
+	whole_blocks_free();
 	arrfree(calls);
 	arrfree(sets);
 	hmfree(calls_by_key);

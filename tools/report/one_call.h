@@ -4,12 +4,14 @@
 
 #include "report/call_steps.h"
 #include "report/ranking.h"
+#include "report/saved_calls.h"
 
 /* The calls of one study, from which some are opened. */
 struct call_set {
 	const struct profile *profile;
 	const struct study *study;
 	struct ranking *ranking;
+	struct hung_span hung;
 	/* A typical call takes at most twice the median. */
 	uint64_t typical_calls, typical_below_ns;
 	double typical_ns; /* their mean */

@@ -21,7 +21,9 @@ static void choose(struct choice **choices, struct call_set *const *sets, bool w
 			const struct ranked_call *first = sets[i]->ranking->buckets[index].slowest;
 
 			for_each(known, first) {
-				bool is_worst = known->last_rank <= PERFGATE_WORST_CALLS;
+				bool is_worst =
+					known->last_rank <=
+					PERFGATE_WORST_CALLS + (sets[i]->hung.count ? 1U : 0);
 
 				if (is_worst == worst && (worst || known == first) &&
 				    arrlen(*choices) < MOST_CALLS)

@@ -74,6 +74,12 @@ void ranking_add(struct ranking *ranking, const struct perfgate_call *call, uint
 	add_known(ranking, (struct ranked_call){ .call = *call, .record = record });
 }
 
+void ranking_add_open(struct ranking *ranking, const struct perfgate_call *call, uint64_t record)
+{
+	bucket_for(ranking, call)->calls++;
+	ranking_add(ranking, call, record);
+}
+
 void ranking_finish(struct ranking *ranking)
 {
 	uint64_t least_worst_ns = UINT64_MAX;

@@ -26,6 +26,9 @@ struct ranking {
 struct ranking *ranking_new(const struct study *study, size_t kept);
 void ranking_add(struct ranking *ranking, const struct perfgate_call *call, uint64_t record);
 
+/* For one that the histogram lacks. */
+void ranking_add_open(struct ranking *ranking, const struct perfgate_call *call, uint64_t record);
+
 /* The rest need this to have been called, after the last call. */
 void ranking_finish(struct ranking *ranking);
 
