@@ -547,3 +547,70 @@ def test_with_no_debug_information_it_starts_at_the_last_shared_caller(show, pic
     assert page.texts("#flame .kind-user")[:2] == ["parse_request", "decode"]
     click(page, "#regions .name", "reply")
     assert page.texts("#flame .kind-user") == ["answer", "compress"]
+
+
+@pytest.fixture
+def awaits(scenes, host, tmp_path_factory):
+    """The page of 24 spans, and its profile. The slowest awaits an inner span, and has a note."""
+    if "awaits" not in scenes:
+        folder = tmp_path_factory.mktemp("awaits")
+        host.run("perfgate", "record", "--waits", *QUICK, "spans",
+                 *"*22( b0:get e0 s1 l0 x0 ) b0:get s150 x0 b0:get".split(), f"n0:{HOSTILE}\x1b",
+                 "e0", f"b1:{HOSTILE}", *"l0 s400 x1 p( e0 +log s5 - l0 ) x0".split())
+        source = fetch(host, "perf.data", folder)
+        scenes["awaits"] = export(source, folder / "report.html"), source
+    return scenes["awaits"]
+
+
+@pytest.mark.needs_module
+def test_wakers_are_summed_by_region_and_have_a_lane(show, guest, tmp_path):
+    guest.run("perfgate", "record", "--waits", *QUICK, "-e", "cpu-clock", "held_up", "lock")
+    guest.run("perfgate", "report", "-o", "report.html")
+    page = show(fetch(guest, "report.html", tmp_path), place="#region=lock&slow=0.1")
+    assert "who ended the waits, per call" in page.texts("#slow th")
+    assert any(line[3].startswith("woken by flusher in flush") for line in page.lines("#slow"))
+    assert page.texts(".lane-name .faint")[:2] == ["made the call", "ended a wait"]
+    assert page.texts(".track .kind-region")[:2] == ["lock", "flush"]
+
+
+def rank_shown(page):
+    return int(re.match(r"Rank (\d+)", page.find("#call .hint").text)[1])
+
+
+def test_timeline_has_a_lane_for_spans_and_for_each_thread_and_keeps_notes_as_text(show, awaits):
+    page, found = show(awaits[0]), as_json(awaits[1], "--call=1")
+    assert page.find("#call-cause").text.endswith(f" suspended, in the region {HOSTILE}")
+    assert page.texts(".note .name") == 2 * [HOSTILE + r"\x1b"]
+    assert page.texts(".lane-name .name") == [
+        f"spans {thread['tid']}" for thread in found["threads"]]
+    assert page.texts(".track .kind-region") == ["get", HOSTILE, "log"]
+    [step] = [step for step in found["steps"] if step.get("name") == HOSTILE]
+    whole, inner, _ = (box.rect for box in page.all(".track .kind-region"))
+    assert inner["width"] == pytest.approx(
+        whole["width"] * step["duration_ns"] / found["duration_ns"], abs=2)
+    row = rows_in(as_json(awaits[1]))["get"]
+    assert table(page)["get"]["suspended"] == row["wait_ns"]["suspended"]
+
+
+def test_bar_and_worst_call_open_a_call_which_the_address_keeps(show, awaits):
+    page = show(awaits[0])
+    page.all(".histogram button")[-2].click()
+    assert (rank_shown(page), page.value("location.hash")) == (2, "#call=2")
+    page.driver.refresh()
+    assert rank_shown(page) == 2
+    page.find("#slow .link").click()
+    assert (rank_shown(page), page.value("location.hash")) == (1, "")
+    page.driver.back()
+    assert rank_shown(page) == 2
+
+
+def test_call_is_opened_and_read_with_the_keyboard(show, awaits):
+    page = show(awaits[0])
+    [stop] = page.all(".histogram [tabindex='0']")
+    stop.send_keys(page.keys.END)
+    page.press(page.keys.LEFT, page.keys.ENTER)
+    assert rank_shown(page) == 2
+    page.press(page.keys.TAB, page.keys.ENTER)
+    assert rank_shown(page) == 1
+    page.press(page.keys.TAB, page.keys.TAB, page.keys.DOWN, page.keys.DOWN)
+    assert page.find("#step").text.startswith(f"{HOSTILE}: 4")

@@ -68,6 +68,7 @@ function callCauseName(cause) {
         : [causeName(cause)].flat();
   return [...what, ...cause.kind === "region" ? [] : named(", in the region ", cause.inside.join(" \u203a ")),
     ...cause.wakers_text ? [`, ${visible(cause.wakers_text)}`] : [],
+    ...(cause.stack || []).length && cause.may_be ? [", or woken and waiting for a CPU"] : [],
     ...named(", while other threads ran ", cause.meanwhile)];
 }
 
@@ -95,7 +96,8 @@ function standingOf(call) {
   return [
     `Rank ${rank} of ${counted(call.calls, "call")}, the slowest first.`,
     call.typical && `A typical one takes ${timeText(call.typical.mean_ns)}.`,
-    `It began at ${(call.start_ns / 1e9).toFixed(6)}, in perf script's time.`,
+    call.tid ? `It began at ${(call.start_ns / 1e9).toFixed(6)}, in perf script's time.`
+      : "Open spans have no records, so if several were open, these are their means.",
   ].filter(Boolean).join(" ");
 }
 

@@ -4,7 +4,9 @@
 
 /** Regions that overlap, as concurrent spans do, get so many tracks. The rest share the last. */
 const MOST_TRACKS = 12;
-const ROLES = { own: "made the call", helper: "worked for it", waker: "held it up" };
+const ROLES = { own: "made the call", helper: "worked for it", waker: "ended a wait" };
+/** A box below this share of the width is drawn wider than it is, so it lies beneath the others. */
+const SLIGHT_PERCENT = 0.25;
 
 /** @typedef {{name: Content[], steps: Step[]}} Lane */
 
@@ -59,12 +61,15 @@ function lanesOf(call) {
     name: call.path[call.path.length - 1], suspended_ns: call.suspended_ns };
   const steps = [own, ...call.steps];
   const faint = (/** @type {string} */ text) => make("span", { class: "faint" }, text);
+  const roleOf = (/** @type {number} */ tid, /** @type {string} */ role) =>
+    role === "waker" && !steps.some((step) => step.tid === tid && step.kind === "wakeup") ? "ran instead"
+      : member(ROLES, isSpan && role === "own" ? "helper" : role) || "";
   const typical = call.typical ? [{ ...own, kind: "typical", duration_ns: call.typical.mean_ns, suspended_ns: 0 }] : [];
   return [
     { name: ["a typical call"], steps: typical },
     { name: ["spans", faint("on any thread")], steps: steps.filter(({ tid }) => !tid) },
     ...call.threads.map(({ tid, comm, role }) => ({
-      name: [nameOf(`${comm} ${tid}`), faint(isSpan && role === "own" ? ROLES.helper : member(ROLES, role) || "")],
+      name: [nameOf(`${comm} ${tid}`), faint(roleOf(tid, role))],
       steps: steps.filter((step) => step.tid === tid),
     })),
   ].filter((lane) => lane.steps.length);
@@ -79,10 +84,11 @@ function timelineOf(call) {
   const lines = [];
   const boxOf = (/** @type {Step} */ step) => {
     const left = percent(step.at_ns);
+    const width = percent(step.at_ns + step.duration_ns) - left;
     const text = describeStep(step);
     const box = make("div", {
-      class: `kind-${step.kind}`, role: "img", "aria-label": text, title: text,
-      style: `left: min(${left}%, 100% - 2px); width: ${percent(step.at_ns + step.duration_ns) - left}%`,
+      class: `kind-${step.kind}${width < SLIGHT_PERCENT ? " slight" : ""}`, role: "img", "aria-label": text,
+      title: text, style: `left: min(${left}%, 100% - 2px); width: ${width}%`,
     }, visible(stepLabel(step)));
     box.onfocus = box.onmouseover = () => told.replaceChildren(text);
     return box;
@@ -100,6 +106,6 @@ function timelineOf(call) {
   const kinds = new Set(["region", ...call.steps.map(({ kind }) => kind)]);
   walkWithArrows(lanes, lines);
   return [lanes, told, hint(...[...kinds].flatMap((kind) => [make("span", { class: `key kind-${kind}` }, kind), " "]),
-    "Point at a box, or move with the arrows.",
+    " Point at a box, or move with the arrows.",
     call.steps_left_out ? ` ${counted(call.steps_left_out, "lesser step")} left out.` : "")];
 }

@@ -71,17 +71,21 @@ function causeName(cause) {
  */
 function causeTables(study, row) {
   const gap = study.slow.mean_ns - study.typical.mean_ns;
-  const lists = Object.entries({
-    "function or wait, per call": study.causes,
-    [`inner region, per call${row.waits ? "" : ", without its waits"}`]: study.inner_regions,
-  });
-  return lists.flatMap(([title, causes]) => {
-    const worth = causes.filter((cause) => Math.abs(cause.difference_ns) >= LEAST_SHARE * gap);
-    return worth.length ? [smallTable(["difference", "slow", "typical", title], worth.map((cause) => [
-      [`${cause.difference_ns > 0 ? "+" : ""}${timeText(cause.difference_ns)}${cause.certain ? "" : "?"}`,
-        meter(cause.difference_ns / gap)],
-      timeText(cause.slow_ns), timeText(cause.typical_ns), causeName(cause)]))] : [];
-  });
+  /** @type {<T extends Holdup | Cause>(title: string, list: T[], name: (part: T) => Content | Content[]) => Node[]} */
+  const table = (title, list, name) => {
+    const worth = list.filter((part) => Math.abs(part.difference_ns) >= LEAST_SHARE * gap);
+    const doubt = (/** @type {Holdup | Cause} */ part) => "certain" in part && !part.certain ? "?" : "";
+    return worth.length ? [smallTable(["difference", "slow", "typical", title], worth.map((part) => [
+      [`${part.difference_ns > 0 ? "+" : ""}${timeText(part.difference_ns)}${doubt(part)}`,
+        meter(part.difference_ns / gap)],
+      timeText(part.slow_ns), timeText(part.typical_ns), name(part)]))] : [];
+  };
+  const unseen = member(row.wait_ns, "suspended") === undefined ? ", without its waits" : ", running or suspended";
+  return [
+    ...table("function or wait, per call", study.causes, causeName),
+    ...table("who ended the waits, per call", study.wakers, (holdup) => visible(holdup.text)),
+    ...table(`inner region, per call${row.waits ? "" : unseen}`, study.inner_regions, causeName),
+  ];
 }
 
 /**
@@ -90,8 +94,8 @@ function causeTables(study, row) {
  */
 function worstTable(row, calls = []) {
   const isOpened = callsOf(row).length > 0;
-  const lines = calls.map((call, i) => {
-    const opened = callsOf(row).find(({ rank }) => rank === i + 1);
+  const lines = calls.map((call) => {
+    const opened = callsOf(row).find(({ tid, start_ns }) => tid === call.tid && start_ns === call.start_ns);
     const took = timeText(call.duration_ns);
     return [opened ? callButton([opened], { class: "link" }, took) : took, String(call.tid),
       (call.start_ns / 1e9).toFixed(6), ...isOpened ? [opened ? [...mainCauseOf(opened), ...noteOf(opened)] : []] : []];
