@@ -39,7 +39,7 @@ bench:
 .PHONY: picture
 picture: export BUILD := $(BUILD)
 picture:
-	@scripts/setup $(BROWSER_PACKAGES)
+	@scripts/setup test $(BROWSER_PACKAGES)
 	@+$(BUILD_QUIETLY) all examples
 	@$(PYTHON) -m tests.picture
 
