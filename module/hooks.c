@@ -18,6 +18,7 @@
 #include "region/registry.h"
 #include "tally/enrol.h"
 #include "tally/update.h"
+#include "tally/withheld.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "hooks.h"
@@ -156,6 +157,7 @@ static int before_exit(struct kprobe *probe, struct pt_regs *regs)
 {
 	pg_probe_enter();
 	pg_left_open_exit((long)first_argument(regs));
+	pg_withheld_exit();
 	pg_deaths_exit((long)first_argument(regs));
 	pg_probe_leave();
 	return 0;

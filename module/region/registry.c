@@ -396,7 +396,7 @@ unsigned long pg_registry_exec(struct pg_task *t)
 		give_up_marker(t);
 	}
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
-	return PG_TODO_BOUNDARY | PG_TODO_SETTLE_SPANS;
+	return PG_TODO_BOUNDARY;
 }
 
 /* A thread's regions end with it, for its followers too. Returns what the task has to do. */

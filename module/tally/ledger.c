@@ -117,7 +117,7 @@ static noinline u64 end_visit(struct pg_ledger *ledger, u64 now)
 			mark_measured(ledger);
 		pg_ledger_add_visit(ledger, ledger->depth, now, &level->row->sums);
 	}
-	ledger->nr_visits--;
+	ledger->nr_visits -= level->is_visit;
 	return pg_ledger_time_in(ledger, ledger->depth, now);
 }
 
@@ -129,7 +129,8 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 	u64 length = max_t(s64, now - level->start_ns, 0);
 
 	if (level->kind <= PG_LEVEL_VISIT)
-		return level->is_visit ? end_visit(ledger, now) : 0;
+		return level->is_visit || level->kind == PG_LEVEL_VISIT ? end_visit(ledger, now) :
+									  0;
 	if (unlikely(!level->measured)) {
 		if (!sampled && !(pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger)))
 			return 0;

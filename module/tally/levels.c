@@ -40,6 +40,8 @@ static bool begin(struct walk *walk, struct pg_node *node, enum pg_level_kind ki
 			ledger, node);
 		return false;
 	}
+	if (node == ledger->lasting && kind == PG_LEVEL_INHERITED)
+		kind = PG_LEVEL_VISIT;
 	pg_ledger_push(ledger, row, kind,
 		       kind == PG_LEVEL_PARTIAL ? ledger->watch->enrolled_ns : walk->now);
 	return true;
@@ -223,13 +225,17 @@ static void note_marker(struct pg_ledger *ledger, struct pg_marker *own)
 	ledger->marker = own;
 }
 
-/* After an exec inside a span, the path is a plain one, and none of the thread's calls are on it. */
+/* After an exec inside a span, the path is a plain one, on which only the span's time goes on. */
 static void note_exec(struct walk *walk, struct pg_marker *own)
 {
 	struct pg_ledger *ledger = walk->ledger;
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
 
 	if (!ledger->nr_visits || (own && own->extent.live))
 		return;
+	while (!level->is_visit)
+		level--;
+	ledger->lasting = level->kind == PG_LEVEL_VISIT ? level->row->node : NULL;
 	while (ledger->depth)
 		pg_ledger_pop(ledger, false, walk->now);
 	ledger->newcomers = PG_LEVEL_INHERITED;
@@ -268,8 +274,10 @@ void pg_levels_read(struct pg_ledger *ledger, bool settled, struct pg_lack *lack
 			  marker->extent.live;
 	if (ledger->in_step)
 		ledger->state = READ_ONCE(marker->block->state);
-	if (!ledger->stale)
+	if (!ledger->stale) {
 		ledger->newcomers = PG_LEVEL_CALL;
+		ledger->lasting = NULL;
+	}
 	if (!ledger->placed && (!ledger->stale || pg_store_is_starved(ledger->tallies))) {
 		ledger->placed = true;
 		pg_ledger_read_counters(ledger);

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which calls get a record though no sample has hit them: a row's worst, and a bounded number of long ones.
+ * Which calls get a record though no sample has hit them: a ration of a row's worst, and of long ones.
  * Runs under the ledger's lock. Threads share a path's count with no lock, so it can miss a few.
  */
 #include "tally/notable.h"
 
 #define LONG_NS NSEC_PER_MSEC
+#define WORST_PER_SECOND 1000
 #define LONG_PER_SECOND 100
 #define TAIL_PER_SECOND 1000
 #define TAIL_SHARE 20 /* beyond p95 */
 
-static bool is_among_worst(const struct perfgate_sums *sums, u64 start_ns, u64 length)
+bool pg_is_among_worst(const struct pg_row *row, u64 start_ns, u64 length)
 {
+	const struct perfgate_sums *sums = &row->sums;
 	int i;
 
 	for (i = 0; i < PERFGATE_WORST_CALLS && sums->worst[i].duration_ns >= length; i++) {
@@ -31,21 +33,33 @@ static bool is_in_tail(const struct pg_row *row, u64 length)
 	return longer <= most;
 }
 
-/* For a call that has just been added to the row. */
-bool pg_is_notable(struct pg_row *row, u64 start_ns, u64 length)
+static u32 used_in(struct pg_ration *ration, u32 second)
 {
-	struct pg_node *node = row->node;
-	u32 second, count;
+	return READ_ONCE(ration->second) == second ? READ_ONCE(ration->used) : 0;
+}
 
-	if (length >= PG_NOTABLE_NS && is_among_worst(&row->sums, start_ns, length))
-		return true;
+static enum pg_rarity take(struct pg_ration *ration, u32 second)
+{
+	WRITE_ONCE(ration->used, used_in(ration, second) + 1);
+	WRITE_ONCE(ration->second, second);
+	return PG_NOTABLE;
+}
+
+/* For a call that has just been added to the row. */
+enum pg_rarity pg_rarity_of(struct pg_row *row, u64 start_ns, u64 length)
+{
+	u32 second = (start_ns + length) / NSEC_PER_SEC, used;
+	struct pg_node *node = row->node;
+
+	if (length >= PG_NOTABLE_NS && pg_is_among_worst(row, start_ns, length)) {
+		if (used_in(&node->worst_calls, second) >= WORST_PER_SECOND)
+			return PG_PAST_RATION;
+		return take(&node->worst_calls, second);
+	}
 	if (length < LONG_NS)
-		return false;
-	second = (start_ns + length) / NSEC_PER_SEC;
-	count = READ_ONCE(node->second) == second ? READ_ONCE(node->long_calls) : 0;
-	if (count >= TAIL_PER_SECOND || (count >= LONG_PER_SECOND && !is_in_tail(row, length)))
-		return false;
-	WRITE_ONCE(node->second, second);
-	WRITE_ONCE(node->long_calls, count + 1);
-	return true;
+		return PG_ORDINARY;
+	used = used_in(&node->long_calls, second);
+	if (used >= TAIL_PER_SECOND || (used >= LONG_PER_SECOND && !is_in_tail(row, length)))
+		return PG_ORDINARY;
+	return take(&node->long_calls, second);
 }

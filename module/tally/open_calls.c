@@ -17,7 +17,7 @@ static void describe(struct pg_ledger *ledger, u64 now, struct perfgate_open_cal
 	for (i = 0; i <= ledger->depth && out->count < ARRAY_SIZE(out->call); i++) {
 		struct pg_ledger_level *level = &ledger->levels[i];
 
-		if (!level->is_visit && pg_ledger_time_in(ledger, i, now) > out->age_ns)
+		if (level->kind > PG_LEVEL_VISIT && pg_ledger_time_in(ledger, i, now) > out->age_ns)
 			out->call[out->count++] =
 				(struct perfgate_open_call){ level->start_ns,
 							     level->row->node->id };

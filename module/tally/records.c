@@ -201,7 +201,7 @@ void pg_records_end_call(struct pg_ledger *ledger, struct pg_ledger_level *level
 
 	if (!has_records(ledger))
 		return;
-	if (pg_is_notable(level->row, level->start_ns, length))
+	if (pg_rarity_of(level->row, level->start_ns, length) == PG_NOTABLE)
 		record.note = pg_pairs_note(ledger->watch, record.node->name);
 	else if (READ_ONCE(ledger->sampled_ns) < level->start_ns)
 		return;
@@ -210,20 +210,13 @@ void pg_records_end_call(struct pg_ledger *ledger, struct pg_ledger_level *level
 	write_end(ledger, &record, level->start_ns, length);
 }
 
-/* The same for a span. */
-void pg_records_end_span(struct pg_ledger *ledger, struct pg_row *row,
-			 struct perfgate_span_data *span, u64 length)
+void pg_records_end_span(struct pg_ledger *ledger, const struct pg_span_end *end)
 {
-	struct record record = { .node = row->node, .span = &span->call, .ends_span = true };
-	size_t used = strnlen(span->note.text, PERFGATE_MAX_NAME);
+	struct record record = {
+		.node = end->row->node, .span = &end->call, .note = &end->note, .ends_span = true
+	};
 
-	if (!has_records(ledger))
-		return;
-	memset(span->note.text + used, 0, sizeof(span->note.text) - used);
-	if (pg_is_notable(row, span->begun_ns, length))
-		record.note = &span->note;
-	if (record.note || pg_records_have_hit(ledger->tallies, span))
-		write_end(ledger, &record, span->begun_ns, length);
+	write_end(ledger, &record, end->start_ns, end->length);
 }
 
 /* The helper's exclusions are what the kernel checked its owner's rights against. */

@@ -8,8 +8,9 @@
 #include "tally/unended.h"
 #include "tally/update.h"
 #include "tally/visits.h"
+#include "tally/withheld.h"
 
-#define BUSY_BITS (64 - PERFGATE_SPAN_THREAD_BITS)
+#define BUSY_MASK (U64_MAX >> PERFGATE_SPAN_THREAD_BITS)
 
 /* The watch's ledger, if its session may know of the current task's spans. Needs RCU. */
 static struct pg_ledger *ledger_of(struct pg_watch *watch)
@@ -32,9 +33,14 @@ static struct pg_row *find_row(struct pg_ledger *ledger, const struct perfgate_s
 
 	if (!row || !is_selected(ledger, row->node))
 		return NULL;
-	if (ends ? row->histogram != NULL : pg_unended_find(ledger->tallies, row->node) != NULL)
+	if (!ends && !pg_unended_find(ledger->tallies, row->node))
+		pg_lack(lack, PG_LACKS_UNENDED, ledger, row->node);
+	else if (ends && !row->histogram)
+		pg_lack(lack, PG_LACKS_HISTOGRAM, ledger, row->node);
+	else if (ends && !ledger->withheld && (ledger->tallies->flags & PERFGATE_TALLIES_RECORDS))
+		pg_lack(lack, PG_LACKS_WITHHELD, ledger, NULL);
+	else
 		return row;
-	pg_lack(lack, ends ? PG_LACKS_HISTOGRAM : PG_LACKS_UNENDED, ledger, row->node);
 	return NULL;
 }
 
@@ -132,8 +138,9 @@ static u64 suspended_in(const struct perfgate_span_data *span, u64 length, u64 n
 {
 	u64 busy = (span->inside >> PERFGATE_SPAN_THREAD_BITS) + (threads_in(span) ? now : 0);
 
-	/* A thread that came just after @now makes it negative. */
-	return length - clamp_t(s64, sign_extend64(busy, BUSY_BITS - 1), 0, length);
+	busy &= BUSY_MASK;
+	/* A thread that came just after @now makes it a little less than 0. */
+	return busy > BUSY_MASK - NSEC_PER_SEC ? length : length - min(busy, length);
 }
 
 static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfgate_span_data *span,
@@ -161,7 +168,8 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 		return;
 	}
 	pg_ledger_add_duration(ledger, row, start_ns, length);
-	pg_records_end_span(ledger, row, span, length);
+	if (ledger->withheld)
+		pg_withheld_end_span(ledger, row, span, length);
 }
 
 /* Returns how many visits it had in any one session. */

@@ -203,6 +203,10 @@ bool pg_store_provide(struct pg_tallies *tallies, const struct pg_lack *lack)
 		lack->ledger->visits = pg_store_allocate(tallies, sizeof(struct pg_visits));
 		return lack->ledger->visits;
 	}
+	if (lack->what == PG_LACKS_WITHHELD) {
+		lack->ledger->withheld = pg_store_allocate(tallies, sizeof(struct pg_withheld));
+		return lack->ledger->withheld;
+	}
 	return provide_row(lack->ledger, lack->node, lack->what == PG_LACKS_HISTOGRAM);
 }
 
@@ -255,6 +259,7 @@ static void free_ledger(struct pg_ledger *ledger)
 	}
 	xa_destroy(&ledger->rows);
 	kfree(ledger->visits);
+	kfree(ledger->withheld);
 	kfree(ledger);
 }
 

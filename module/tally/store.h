@@ -11,6 +11,7 @@
 #define PG_NODE_HASH_BITS 10
 #define PG_BUCKET_BITS 5
 #define PG_KNOWN_SPANS 32
+#define PG_WITHHELD (2 * PERFGATE_WORST_CALLS)
 #define PG_HIT_SPANS 4096
 
 /* A path begins anew in each span, so a thread can be in more levels than a path has. */
@@ -31,6 +32,10 @@ struct pg_row {
 	struct perfgate_reading counters[];
 };
 
+struct pg_ration {
+	u32 second, used;
+};
+
 /* A path, in its session's tree. Once it can be found, only the fields after @length change. */
 struct pg_node {
 	struct hlist_node in_table;
@@ -43,7 +48,7 @@ struct pg_node {
 	u8 length;
 	struct pg_node *other; /* stands for the paths right under it that found no room */
 	struct hlist_head unended; /* by tally/unended.c */
-	u32 second, long_calls; /* by tally/notable.c */
+	struct pg_ration worst_calls, long_calls; /* by tally/notable.c */
 	char name[] __aligned(sizeof(u64)); /* padded to whole words */
 };
 
@@ -75,6 +80,20 @@ struct pg_visits {
 	} known[PG_KNOWN_SPANS];
 };
 
+/* What the record of a span's end says. */
+struct pg_span_end {
+	struct pg_row *row;
+	u64 start_ns, length;
+	struct perfgate_span_call call;
+	struct perfgate_note note;
+};
+
+/* By tally/withheld.c. */
+struct pg_withheld {
+	u32 second; /* in which they ended; 0 if there are none */
+	struct pg_span_end ends[PG_WITHHELD]; /* a free one has no row */
+};
+
 /* What a counter read when its gains were last added to a row. */
 struct pg_last_reading {
 	u64 id; /* of the copy */
@@ -89,6 +108,7 @@ struct pg_ledger {
 	struct xarray rows; /* by their nodes' ids */
 	struct llist_node in_spares;
 	struct pg_visits *visits; /* NULL until a thread enters a span */
+	struct pg_withheld *withheld; /* with records, once a thread ends one */
 
 	/* By tally/enrol.c. This and all below is cleared for each thread. */
 	struct pg_watch *watch; /* NULL once its task has been freed */
@@ -119,6 +139,8 @@ struct pg_ledger {
 	const struct pg_marker *marker; /* its own; only compared */
 	struct pg_row *entered; /* at its latest push */
 	u8 levels_before[PERFGATE_MARKER_SLOTS];
+	struct pg_node
+		*lasting; /* the span that it was in at its exec, until that is a level again */
 	bool brackets; /* as its watch last said */
 	u64 closed_ns; /* when the thread last closed a gate that it had opened */
 
@@ -183,6 +205,7 @@ struct pg_lack {
 		PG_LACKS_ROW, /* for the node */
 		PG_LACKS_HISTOGRAM, /* in that row */
 		PG_LACKS_VISITS,
+		PG_LACKS_WITHHELD,
 		PG_LACKS_UNENDED, /* for the node, in the current process */
 	} what;
 	struct pg_ledger *ledger;

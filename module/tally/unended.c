@@ -107,7 +107,7 @@ static struct pg_session *get_unsettled(struct pg_task *t)
 	return session;
 }
 
-/* The process has exec'd or is ending, so its spans get no older. */
+/* The process is ending, so its spans get no older. */
 void pg_unended_settle(struct pg_task *t)
 {
 	struct pg_session *session;
