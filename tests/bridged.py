@@ -27,6 +27,7 @@ PROGRAMS = {
     "tracy": ("tracy.cpp", "tracy-profiler-client", "-DTRACY_ENABLE -I{0}/include/tracy "
               "-L{0}/lib -Wl,-rpath,{0}/lib -lTracyClient"),
     "probes": ("probes.c", None, ""),
+    "noted": ("noted.c", None, ""),
     "probes32": ("probes32.c", None, "-m32 -static -nostdlib -ffreestanding -fno-pie "
                  "-fno-stack-protector -idirafter /usr/include/x86_64-linux-gnu"),
 }

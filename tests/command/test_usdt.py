@@ -9,7 +9,8 @@ import pytest
 
 from tests import bridged, postgres
 from tests.command.test_triggers import probes, refusal
-from tests.marks import MARK, calls_and_marks, counted, labelled, report_of, rows_in, tallied
+from tests.marks import (MARK, QUICK, calls_and_marks, counted, labelled, report, report_of,
+                         rows_in, tallied)
 from tests.vm.host import BUILD, SetupError, call
 
 pytestmark = [pytest.mark.one_kernel, pytest.mark.x86, pytest.mark.needs("systemtap-sdt-dev")]
@@ -125,6 +126,28 @@ def test_bad_usdt_names_its_cause(guest):
     assert "sudo" in refusal(guest, "--usdt=shop", *shop(), user=1000)
 
 
+def notes(guest, region, calls):
+    return sorted(report(guest, f"--call={rank + 1}", f"--region={region}")["note"]
+                  for rank in range(calls))
+
+
+@pytest.mark.kernels("6.12", "5.10")
+def test_argument_is_the_note_as_it_was_when_the_call_began(guest):
+    guest.run("perfgate", "record", "--usdt=desk", "--usdt=desk:ask@arg0",
+              "--usdt=look=look__start,look__done@arg0", *QUICK, "-e", "cpu-clock:u",
+              bridged.program("noted"), "one", "<b>\x1b[2J", "x" * 5000)
+    assert notes(guest, "ask", 3) == ["<b>\x1b[2J", "one", "x" * 127]
+    assert notes(guest, "look", 1) == ["far"]
+
+
+def test_argument_that_cannot_be_a_note_is_refused(guest):
+    for spec, cause in [("desk:ask@arg3", "it has 3 arguments"), ("desk:ask@arg1", "no string"),
+                        ("desk:ask@arg2", "neither in a register"), ("desk:ask@0", "NAME@arg0"),
+                        ("desk@arg0", "for one pair")]:
+        assert cause in refusal(guest, f"--usdt={spec}", bridged.program("noted"), tool="record")
+    assert "leave out @arg" in refusal(guest, "--usdt=desk:ask@arg0", "true")
+
+
 def test_postgresql_has_its_phases_inside_each_query_and_survives_those_that_fail(guest):
     server, client = postgres.start(guest)
     guest.write("script", "select 1;\nselect 2;\n")
@@ -138,6 +161,10 @@ def test_postgresql_has_its_phases_inside_each_query_and_survives_those_that_fai
             if row["path"][-1].startswith("query")} == {
         "query": (23, 2), "query>query__parse": (23, 1), "query>query__rewrite": (22, 0),
         "query>query__plan": (22, 0), "query>query__execute": (22, 1)}
+    guest.run("perfgate", "record", "--usdt", "postgresql:query@arg0", *QUICK,
+              "-e", "cpu-clock:u", "-p", server.pid, "sh", "-c",
+              f"{client('psql')} -c '' -c 'select pg_sleep(1)'")
+    assert report(guest, "--slowest")["worst"][0]["note"] == "select pg_sleep(1)"
     server.kill(signal.SIGQUIT)
     server.wait()
 

@@ -449,7 +449,7 @@ char **options_parse(struct gate_options *options, char **args)
 	}
 	options->light_waits = options->save_ns && !options->waits;
 	options->waits |= options->save_ns;
-	options->durations |= options->waits;
+	options->durations |= options->waits || triggers_take_notes(&options->triggers);
 	options->by_region |= options->durations;
 	options->triggers.by_region = options->by_region;
 	choose_families(options);

@@ -72,6 +72,7 @@ void plan_other_profiler(struct plan *plan, char **args)
 		die("run needs a profiler. Try: perfgate run -- samply record ./program");
 	if (plan->options.sampling || plan->options.timings)
 		die("--split-contexts, --extrapolate and --timings add to perf's arguments, which run leaves alone. Use perfgate record");
+	triggers_refuse_notes(&plan->options.triggers);
 	if (plan->options.durations || plan->options.per_call)
 		die("--durations, --waits and --per-call need perf. Use perfgate record or perfgate stat");
 	plan_require_module(

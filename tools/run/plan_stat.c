@@ -133,6 +133,7 @@ void plan_stat(struct plan *plan, char **args)
 		die("BPF counters cannot be limited to the regions. Leave out --bpf-counters, -b and the :b modifier");
 	if (options_shape_samples(&plan->options))
 		die("--context, --split-contexts, --extrapolate and --timings act on samples. Use them with perfgate record");
+	triggers_refuse_notes(&plan->options.triggers);
 	if (plan->options.durations)
 		die("--durations and --waits add to a profile. Use them with perfgate record; stat --by-region gives durations too");
 	if (plan->options.per_call && !plan->options.by_region)

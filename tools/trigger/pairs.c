@@ -198,12 +198,20 @@ static void add_chosen(struct pairs *pairs, struct functions *functions, struct 
 		    pair->name);
 }
 
-/* Takes @argN off the end. An @ that is followed by a / or a : is part of a path. */
+/* An @ that is followed by a / or a : is part of a path. */
+bool pairs_has_note(const char *spec)
+{
+	const char *at = strrchr(spec, '@');
+
+	return at && !strpbrk(at, "/:");
+}
+
+/* Takes @argN off the end. */
 static int cut_note(char *text, const char *spec)
 {
 	char *at = strrchr(text, '@'), digits[3], rest;
 
-	if (!at || strpbrk(at, "/:"))
+	if (!pairs_has_note(text))
 		return NO_NOTE;
 	if (sscanf(at, "@arg%2[0-9]%c", digits, &rest) != 1)
 		die("--usdt cannot be '%s'. Name the argument that is the note as in PROVIDER:NAME@arg0",

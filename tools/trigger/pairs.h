@@ -20,6 +20,9 @@ struct pairs {
 /* Adds what one --usdt names, from the files that the functions know. Exits if that is nothing. */
 void pairs_add(struct pairs *pairs, struct functions *functions, const char *spec);
 
+/* Whether a --usdt ends with @argN, or tries to. */
+bool pairs_has_note(const char *spec);
+
 void pairs_free(struct pairs *pairs);
 
 #endif

@@ -147,6 +147,21 @@ static void refuse_empty_regions(void)
 	}
 }
 
+bool triggers_take_notes(const struct trigger_options *options)
+{
+	for (size_t i = 0; i < options->usdt.count; i++) {
+		if (pairs_has_note(options->usdt.list[i]))
+			return true;
+	}
+	return false;
+}
+
+void triggers_refuse_notes(const struct trigger_options *options)
+{
+	if (triggers_take_notes(options))
+		die("the notes of --usdt are shown with a profile's slowest calls. Use perfgate record, or leave out @arg");
+}
+
 static bool has_notes(void)
 {
 	for (size_t i = 0; i < arrlenu(pairs.list); i++) {
@@ -202,8 +217,6 @@ struct trigger_notes triggers_prepare(const struct trigger_options *options,
 	if (arrlenu(pairs.list) + count_function_regions() > PERFGATE_MAX_FUNCTIONS)
 		die("--usdt and --function make more than %d regions. Name single pairs, as PROVIDER:NAME",
 		    PERFGATE_MAX_FUNCTIONS);
-	if (has_notes() && (for_counters || !by_region))
-		die("the notes of --usdt are shown with a profile's slowest calls. Use perfgate record --by-region, or leave out @arg");
 	note_inlining();
 	return notes;
 }

@@ -28,6 +28,11 @@ struct trigger_notes {
 	const struct words *matches; /* a line for each pattern of --function; may be NULL */
 };
 
+bool triggers_take_notes(const struct trigger_options *options);
+
+/* Exits if they do, for a command that makes no profile. */
+void triggers_refuse_notes(const struct trigger_options *options);
+
 /* Looks them up, and exits if they cannot work. A process has one set of triggers. */
 struct trigger_notes triggers_prepare(const struct trigger_options *options,
 				      const struct target *target, bool for_counters);
