@@ -21,7 +21,11 @@ from tests.vm.host import BUILD, call
  NEXT_ROW, ADD_PROBE) = range(0xE900, 0xE910)
 SPLIT, EXTRAPOLATE, LABEL = 1, 2, 4
 LABEL_END = struct.Struct("<HBB4s")
-LOCK_ACQUIRE, SCALE, SINK, WAITS = 1, 2, 3, 8
+# What a label's flags put before its names, the nearest first.
+LABEL_PARTS = {8: struct.Struct("<QQII"), 16: struct.Struct("<4QI3Bx"), 32: struct.Struct("128s")}
+SPAN_FIELDS = "id outer_id origin_ns suspended_ns origin_tid levels outer_levels has_ended"
+RECORDS, FEATURE_SPANS = 2, 1 << 11
+LOCK_ACQUIRE, SCALE, SINK, CALLS, WAITS = 1, 2, 3, 7, 8
 TEAM, THREAD, PROCESS, ALL = range(4)
 SCOPES = {"team": TEAM, "thread": THREAD, "process": PROCESS, "all": ALL}
 OPEN, CLOSED = range(2)
@@ -76,6 +80,23 @@ def probe(name, fd, role, pad=0):
 
 def unpack(layout, fields, data):
     return types.SimpleNamespace(**dict(zip(fields.split(), layout.unpack(data), strict=True)))
+
+
+def label_before(data, end):
+    end -= LABEL_END.size
+    names_size, flags, version, magic = LABEL_END.unpack_from(data, end)
+    assert (version, magic) == (1, b"PGBL")
+    start, parts = end - names_size, []
+    path = tuple(data[start:end].decode(errors="replace").split("\0")[:-1])
+    for flag, layout in LABEL_PARTS.items():
+        size = layout.size if flags & flag else 0
+        start -= size
+        parts.append(data[start:start + size])
+    call, span, note = parts
+    label = unpack(LABEL_PARTS[8], "start_ns duration_ns tid kind", call or bytes(24))
+    label.path, label.note = path, note.rstrip(b"\0").decode(errors="replace")
+    label.span = span and unpack(LABEL_PARTS[16], SPAN_FIELDS, span)
+    return label
 
 
 @contextlib.contextmanager
@@ -213,6 +234,9 @@ class Profiler:
         return self.call("peek", ring + 1024)[0] // 8
 
     def paths_in(self, ring):
+        return (label.path for label in self.labels_in(ring))
+
+    def labels_in(self, ring):
         """The label of each sample, for an event that records only raw data."""
         name = f"ring{self.pid}"
         fd = self.call("openat", -100, name.encode() + b"\0", os.O_WRONLY | os.O_CREAT | os.O_TRUNC,
@@ -224,10 +248,7 @@ class Profiler:
             kind, _, size, raw_size = struct.unpack_from("<IHHI", data, at)
             assert (kind, size) == (RECORD_SAMPLE, 12 + raw_size)
             at += size
-            end = at - LABEL_END.size
-            names_size, _, version, magic = LABEL_END.unpack_from(data, end)
-            assert (version, magic) == (1, b"PGBL")
-            yield tuple(data[end - names_size:end].decode().split("\0")[:-1])
+            yield label_before(data, at)
 
     def count(self, fd):
         return struct.unpack("<Q", self.call("read", fd, bytes(8), 8)[1])[0]

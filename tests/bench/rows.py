@@ -157,8 +157,12 @@ def tallies():
                   by_region(*loop(operation, 20, followers=1000)), name)
     timed = ("perfgate", "record", "--durations", *record("perfgate", *loop("inner"))[2:])
     yield Row("a boundary under `record --durations`", timed, FLOOR)
-    yield Row("a boundary under `record --durations --backend=module`",
-              (*timed[:2], "--backend=module", *timed[2:]), FLOOR)
+    with_module = "a boundary under `record --durations --backend=module`"
+    yield Row(with_module, (*timed[:2], "--backend=module", *timed[2:]), FLOOR)
+    for name, operation in ("enter or leave", "stay"), ("begin or end", "span"):
+        yield Row(f"a span's {name} under the same",
+                  (*timed[:2], "--backend=module", "--durations",
+                   *record("perfgate", *loop(operation))[2:]), with_module)
 
 
 def userspace():

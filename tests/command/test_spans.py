@@ -8,6 +8,7 @@ import pytest
 from tests.marks import (MARK, QUICK, by_path, calls_and_marks, counted, labelled, report,
                          report_of, rows_in, tallied)
 from tests.needs import X86_32
+from tests.vm.local import Local
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -47,8 +48,10 @@ def test_gate_and_chosen_region_follow_a_span(guest):
 @X86_32
 @pytest.mark.x86
 def test_program_with_no_recorder_has_the_same_spans(guest):
+    """In a guest a mark is a tracepoint, which 32-bit system calls do not reach."""
     found = calls_and_marks(tallied(guest, "-e", MARK, *spans(TURNS + JOB, "spans32")))
-    assert {path: found[path] for path in TURNS_ROWS | JOB_ROWS} == TURNS_ROWS | JOB_ROWS
+    for path, (calls, marks) in (TURNS_ROWS | JOB_ROWS).items():
+        assert found[path] == (calls, marks if isinstance(guest, Local) else 0), path
 
 
 def test_spans_are_harmless_with_no_profiler(guest):
@@ -64,7 +67,8 @@ def test_span_lasts_from_begin_to_end_and_is_suspended_while_no_thread_is_in_it(
 
 def test_open_spans_are_unfinished_and_take_no_memory_of_perfgates(guest):
     def open_at_once(count):
-        return report_of(guest, "record", *QUICK, "-e", "cpu-clock:u", *spans(f"o{count} s5"))
+        return report_of(guest, "record", "--durations", *QUICK, "-e", "cpu-clock:u",
+                         *spans(f"o{count} s5"))
 
     open_at_once(100_000)
     row = rows_in(report(guest))["many"]
@@ -96,7 +100,7 @@ def test_time_in_a_span_goes_on_across_an_exec(guest):
 
 
 def test_backlog_of_ever_longer_spans_does_not_give_each_a_record(guest):
-    guest.run("perfgate", "record", *QUICK, "-e", "cpu-clock:u", *spans("O30000"))
+    guest.run("perfgate", "record", "--durations", *QUICK, "-e", "cpu-clock:u", *spans("O30000"))
     found = report(guest, "--slowest")
     assert [call["note"] for call in found["worst"]] == ["backlog"] * 5
     assert guest.read_bytes("perf.data").count(b"backlog") < 10_000
@@ -129,7 +133,7 @@ def test_span_whose_path_has_no_room_counts_for_the_levels_that_fit(guest):
 def test_only_calls_that_a_report_can_show_leave_their_notes_in_the_file(guest):
     steps = "b0:a n0:" + "slow" * 40 + " s20 x0 *5( b0:a s10 x0 )"
     steps += " *300( b0:a n0:secret e0 m1 l0 x0 )"
-    guest.run("perfgate", "record", *QUICK, "-c", 1, "-e", MARK, *spans(steps))
+    guest.run("perfgate", "record", "--durations", *QUICK, "-c", 1, "-e", MARK, *spans(steps))
     data = guest.read_bytes("perf.data")
     assert (b"slow" * 31 + b"slo\0") in data
     # The command line has it once or twice, and a call that was preempted for long may keep it.

@@ -24,11 +24,18 @@ static inline struct perfgate_marker *register_block(void *memory)
 	return answer > PERFGATE_MARKER_NEEDS_MEMORY ? (void *)(unsigned long)answer : NULL;
 }
 
-/* The block stays mapped, though perhaps to other memory than the module has. */
-static inline void abuse(struct perfgate_marker *block, unsigned int *seed)
+/* In the kernel, or at the end of the program's half. */
+static inline __u64 foreign_address(unsigned int *seed)
 {
 	static const __u64 kernel[] = { 0xffffffff81000000, 0xffff888000100000, 0xffff800080010000,
 					0xffffffffff600000, 0x00007ffffffffff0, -1ULL };
+
+	return kernel[rand_r(seed) % 6];
+}
+
+/* The block stays mapped, though perhaps to other memory than the module has. */
+static inline void abuse(struct perfgate_marker *block, unsigned int *seed)
+{
 	unsigned int choice = rand_r(seed) % 32;
 
 	if (choice < 8) {
@@ -36,7 +43,7 @@ static inline void abuse(struct perfgate_marker *block, unsigned int *seed)
 			((volatile char *)block)[i] = rand_r(seed);
 	} else if (choice < 20) {
 		for (int i = 0; i < PERFGATE_MARKER_SLOTS; i++)
-			block->name[i] = choice < 14 ? kernel[rand_r(seed) % 6] :
+			block->name[i] = choice < 14 ? foreign_address(seed) :
 						       (unsigned long)block + rand_r(seed) % 5000;
 		block->state = rand_r(seed);
 	} else if (choice == 20) {
@@ -44,8 +51,8 @@ static inline void abuse(struct perfgate_marker *block, unsigned int *seed)
 	} else if (choice == 21) {
 		madvise(block, ABUSED_SIZE, MADV_DONTNEED);
 	} else {
-		prctl(PERFGATE_PRCTL, rand_r(seed) % 5, kernel[rand_r(seed) % 6],
-		      choice % 2 ? (unsigned long)block + 1024 : kernel[rand_r(seed) % 6], 0);
+		prctl(PERFGATE_PRCTL, rand_r(seed) % 9, foreign_address(seed),
+		      choice % 2 ? (unsigned long)block + 1024 : foreign_address(seed), 0);
 	}
 }
 

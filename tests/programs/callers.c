@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tasks that call, push, pop, hit probes, make marks, start threads, fork, exec and exit at random, until
- * they are killed. Some processes abuse their marker's block instead of pushing and popping.
+ * Tasks that call, push, pop, use spans, hit probes, make marks, start threads, fork, exec and exit at random, until
+ * they are killed. Some processes abuse their marker's block, or their spans, instead of using them.
  * Each writes its id into the table in the file "tids", for profilers to attach to.
  */
 #include <pthread.h>
@@ -12,7 +12,7 @@
 
 #include <perfgate/region.h>
 
-#include "abuse.h"
+#include "span_abuse.h"
 #include "tids.h"
 #include "work.h"
 
@@ -20,7 +20,12 @@
 
 static pid_t *tids;
 static char *program;
-static bool abusive;
+static enum {
+	NOTHING,
+	BLOCK,
+	SPANS
+} abused;
+static void *spans; /* a page, which all threads use with no lock */
 
 static void *live(void *depth);
 
@@ -48,7 +53,7 @@ static void start_process(long depth, unsigned int *seed)
 	pthread_t thread;
 
 	if (!child) {
-		abusive |= choice / 8 % 3 == 0;
+		abused = abused ?: choice / 8 % 2 ? NOTHING : BLOCK + choice / 16 % 2;
 		live((void *)depth);
 		if (choice % 8 == 0 && !pthread_create(&thread, NULL, exec_leaf, NULL))
 			pthread_join(thread, NULL);
@@ -61,15 +66,39 @@ static void start_process(long depth, unsigned int *seed)
 		waitpid(child, NULL, 0);
 }
 
+/* It may have ended, or have been begun again, while a thread is in it. */
+static void use_span(const char *name, unsigned int *seed)
+{
+	struct perfgate_span *span = (struct perfgate_span *)spans + rand_r(seed) % ABUSED_SPANS;
+	unsigned int choice = rand_r(seed) % 8;
+
+	if (choice < 2) {
+		perfgate_span_begin(span, name);
+		perfgate_span_note(span, name);
+	} else if (choice < 3) {
+		perfgate_span_carry(span);
+	} else if (choice < 5) {
+		perfgate_span_enter(span);
+	} else if (choice < 7) {
+		perfgate_span_leave(span);
+	} else {
+		perfgate_span_end(span);
+	}
+}
+
 static void use_marker(unsigned int *seed)
 {
 	static const char *const names[] = { "a", "b", "c", "" };
 	struct perfgate_marker *block;
 
-	if (abusive) {
+	if (abused) {
 		block = register_block(NULL) ?: register_block(fresh_page(NULL, MAP_PRIVATE));
-		if (block)
+		if (block && abused == BLOCK)
 			abuse(block, seed);
+		for (int i = 0; block && abused == SPANS && i < 4; i++)
+			abuse_span(block, spans, seed);
+	} else if (rand_r(seed) % 2) {
+		use_span(names[rand_r(seed) % 4], seed);
 	} else if (rand_r(seed) % 2) {
 		perfgate_region_push(names[rand_r(seed) % 4]);
 	} else {
@@ -140,6 +169,7 @@ int main(int argc, char **argv)
 {
 	program = argv[0];
 	tids = map_tids();
+	spans = fresh_page(NULL, MAP_PRIVATE);
 	if (argc > 1 && !strcmp(argv[1], "probes"))
 		hit_probes();
 	if (argc > 1)

@@ -11,7 +11,6 @@
  *   begin:N:NAME  begin span N of this process
  *   carry:N       make that a job
  *   enter:N, leave:N, done:N, note:N:TEXT   the span's other functions; done ends it
- *   free:N        overwrite it
  *   mN            N marks; a mark is one getppid call
  *   thread:N      make actor N, a thread
  *   fork:N        make actor N, a process
@@ -19,6 +18,8 @@
  *   exit, quit    end this thread, or its process; an @N must come next
  *   spin          from now on, stay in user mode while waiting for a turn
  *   burn:N        use N milliseconds of CPU time
+ *   become:N      change to that user and group
+ *   undumpable    keep this process's own user from profiling it
  *   sync          wait until perfgate has read its logs
  *   say           print the process and thread ids
  *   wait          read a line from stdin
@@ -161,6 +162,9 @@ static bool take_numbered(const char *word)
 			act((void *)n);
 	} else if (sscanf(word, "burn:%ld", &n) == 1) {
 		burn(n);
+	} else if (sscanf(word, "become:%ld", &n) == 1) {
+		if (setgid(n) || setuid(n))
+			err(1, "become");
 	} else if (sscanf(word, "loop:%ld", &n) == 1) {
 		stage->loop_start = stage->next;
 		stage->loops_left = n;
@@ -191,8 +195,6 @@ static bool take_for_span(const char *word)
 		perfgate_span_end(&spans[n]);
 	else if (!strcmp(verb, "note"))
 		perfgate_span_note(&spans[n], text + 1);
-	else if (!strcmp(verb, "free"))
-		memset(&spans[n], 0x6b, sizeof(spans[n]));
 	else
 		return false;
 	return true;
@@ -220,6 +222,8 @@ static void take(const char *word, int me)
 		leave(SYS_exit);
 	} else if (!strcmp(word, "quit")) {
 		leave(SYS_exit_group);
+	} else if (!strcmp(word, "undumpable")) {
+		prctl(PR_SET_DUMPABLE, 0);
 	} else if (!strcmp(word, "sync")) {
 		let_perfgate_catch_up();
 	} else if (!strcmp(word, "say")) {
