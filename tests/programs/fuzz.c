@@ -205,8 +205,9 @@ static void read_rows(void)
 {
 	__u32 histogram[PERFGATE_BUCKETS];
 	struct perfgate_row row = { .size = sizeof(row), .histogram = (unsigned long)histogram };
-	struct perfgate_open_calls calls = { sizeof(calls), below(4) ? 0 : -below(3),
-					     below(2) << 20 };
+	struct perfgate_open_calls calls = { .size = sizeof(calls),
+					     .cursor = below(4) ? 0 : -below(3),
+					     .age_ns = below(2) << 20 };
 	int session = any_session(), result = 0;
 
 	for (int left = 100; left && !result; left--)

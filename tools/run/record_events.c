@@ -176,7 +176,7 @@ static void add_helpers_for_durations(struct plan *plan, const struct perf_args 
 		"perfgate/event=%u,freq=1,branch_type=no,call-graph=no,name='gate-calls'/u",
 		PERFGATE_PMU_CALLS);
 	for (unsigned int config = PERFGATE_PMU_WAITS;
-	     plan->options.waits && config <= PERFGATE_PMU_WAKEUPS - is_light; config++)
+	     plan->options.waits && config + is_light <= PERFGATE_PMU_WAKEUPS; config++)
 		fprintf(buffer.out, ",perfgate/event=%u,freq=1,branch_type=no,%sname='%s'/%s",
 			config,
 			is_light && config != PERFGATE_PMU_WAITS ? "call-graph=no," : stacks,
