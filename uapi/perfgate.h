@@ -652,12 +652,13 @@ struct perfgate_row {
 struct perfgate_open_call {
 	__aligned_u64 start_ns; /* CLOCK_MONOTONIC */
 	__u32 path;
-	__u32 pad;
+	__u32 is_span; /* 1 for the thread's visit to an open span, which began at start_ns */
+	struct perfgate_span_call span; /* as in a label; zeros outside any */
 };
 
 /*
  * PERFGATE_IOC_NEXT_OPEN_CALLS describes the next thread that has been in a call for over age_ns, and moves
- * the cursor past it; it fails with ENOENT after the last. Start with 0. Spans are no thread's calls.
+ * the cursor past it; it fails with ENOENT after the last. Start with 0.
  */
 struct perfgate_open_calls {
 	__u32 size;

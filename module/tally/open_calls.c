@@ -12,15 +12,22 @@
 static void describe(struct pg_ledger *ledger, u64 now, struct perfgate_open_calls *out)
 {
 	struct pg_watch *watch = ledger->watch;
-	unsigned int i;
+	unsigned int i, visits = 0;
 
 	for (i = 0; i <= ledger->depth && out->count < ARRAY_SIZE(out->call); i++) {
 		struct pg_ledger_level *level = &ledger->levels[i];
+		struct perfgate_open_call *call = &out->call[out->count];
 
-		if (level->kind > PG_LEVEL_VISIT && pg_ledger_time_in(ledger, i, now) > out->age_ns)
-			out->call[out->count++] =
-				(struct perfgate_open_call){ level->start_ns,
-							     level->row->node->id };
+		visits += level->is_visit;
+		if (level->kind < (level->is_visit ? PG_LEVEL_VISIT : PG_LEVEL_PARTIAL) ||
+		    pg_ledger_time_in(ledger, i, now) <= out->age_ns)
+			continue;
+		call->start_ns = level->start_ns;
+		call->path = level->row->node->id;
+		call->is_span = level->is_visit;
+		if (visits && visits <= ledger->nr_visits)
+			call->span = ledger->visits->stack[visits - 1].call;
+		out->count++;
 	}
 	if (!out->count)
 		return;

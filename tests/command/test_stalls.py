@@ -92,13 +92,13 @@ def test_region_chooses_the_calls_that_are_saved(host):
     assert "no call took 500 ms or more" in result.stderr
 
 
-def check_hang(machine, *options):
-    run = start(machine, "q1000 h w", *options)
-    file = next_save(run, state="is still open after")
-    assert "read < read_line" in first_cause(machine, file)
-    assert "still open" in the_call(machine, file)
+def check_hang(machine, step, path, *options):
+    run = start(machine, f"q1000 {step} w", *options)
+    file = next_save(run, path, "is still open after")
+    assert re.match(r".* was still open after .* blocked in \w*read < read_line",
+                    the_call(machine, file))
     run.write("\n")
-    assert next_save(run) == file
+    assert next_save(run, path) == file
     assert report(machine, file)["run"]["saved"]["cause"] == "slow"
     run.write("\n")
     assert run.wait(check=True).stdout == 2 * "waiting\n"
@@ -106,18 +106,20 @@ def check_hang(machine, *options):
 
 
 @pytest.mark.lengthy
-def test_call_that_hangs_is_saved_while_open_and_again_in_the_same_file_once_whole(host):
-    check_hang(host)
+@pytest.mark.parametrize("step, path", [("h", "main > request"), ("v", "main > query")])
+def test_call_that_hangs_is_saved_while_open_and_again_in_the_same_file_once_whole(host, step,
+                                                                                   path):
+    check_hang(host, step, path)
 
 
 @pytest.mark.one_kernel
-def test_module_tells_of_a_call_that_hangs_in_a_program_that_keeps_its_output(guest):
-    check_hang(guest, "--no-buildid")
+def test_module_tells_of_a_span_that_hangs_in_a_program_that_keeps_its_output(guest):
+    check_hang(guest, "v", "main > query", "--no-buildid")
 
 
 @pytest.mark.lengthy
-def test_span_that_hangs_is_saved_while_open(host):
-    run = start(host, "q1000 a")
+def test_span_that_hangs_with_no_thread_in_it_is_saved_while_open(host):
+    run = start(host, "q1000 a", "--save-slower-than=200ms", "--region=query")
     assert "a span of main > query is still open after" in next_line(run)
     (file,) = files(host)
     assert rows_in(report(host, file))["main>query"]["unfinished"] == 1

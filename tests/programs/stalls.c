@@ -4,6 +4,7 @@
  *   qN   N quick requests           tMS  quick requests for so long
  *   cMS  a request that computes    sMS  one that sleeps     lMS  one that waits for a lock
  *   h    one that reads a line      a    a span that is open while a line is read
+ *   v    the same, with the thread in it
  *   w    reads a line outside any request      k  kills itself in a request, after a line
  *   mN   maps and unmaps code N times
  * Before it reads a line, it prints "waiting".
@@ -104,9 +105,13 @@ static void step(char kind, long number)
 		pthread_barrier_wait(&is_held);
 		serve(kind, 0);
 		pthread_join(holder, NULL);
-	} else if (kind == 'a') {
+	} else if (kind == 'a' || kind == 'v') {
 		perfgate_span_begin(&span, "query");
+		if (kind == 'v')
+			perfgate_span_enter(&span);
 		read_line();
+		if (kind == 'v')
+			perfgate_span_leave(&span);
 		perfgate_span_end(&span);
 	} else if (kind == 'm') {
 		while (number--)

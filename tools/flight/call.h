@@ -10,12 +10,14 @@
 /* A call, whether it has ended or not. Times in this folder are those of CLOCK_MONOTONIC. */
 struct call {
 	const struct row *path; /* from call_path(); only its names mean anything */
-	uint32_t pid, tid; /* 0 for an open span, which is known only from its row */
+	uint32_t pid, tid; /* 0 for open spans that are known only from their row */
 	uint64_t start_ns, end_ns; /* an open one ends when it was seen */
 	bool is_open;
 	uint64_t missed_ns; /* when an open one was found gone, or 0 */
-	uint64_t wait_ns; /* as in struct open_call */
+	uint64_t wait_ns; /* these are as in struct open_call */
 	uint32_t wait_kind;
+	struct perfgate_span_call span;
+	bool is_span;
 };
 
 /* The same names give the same path. */

@@ -63,7 +63,8 @@ static void note_open(const struct open_call *call)
 {
 	arrput(open, ((struct call){ call_path(call->names, call->levels), call->pid, call->tid,
 				     call->start_ns, .is_open = true, .wait_ns = call->wait_ns,
-				     .wait_kind = call->wait_kind }));
+				     .wait_kind = call->wait_kind, .span = call->span,
+				     .is_span = call->is_span }));
 }
 
 static bool is_stall(const struct call *call, uint64_t past_ns)
@@ -85,7 +86,7 @@ static bool is_among(const struct call *seen, const struct call *calls)
 static void note_gone(const struct call *earlier, uint64_t now_ns)
 {
 	for_each(call, earlier) {
-		if (has_stopped || !is_stall(call, 0) || stalls_find_hang(call) ||
+		if (has_stopped || call->is_span || !is_stall(call, 0) || stalls_find_hang(call) ||
 		    is_among(call, open) || is_among(call, ended))
 			continue;
 		arrput(ended, *call);
@@ -214,6 +215,15 @@ static bool has_ended_stall(void)
 	return false;
 }
 
+static bool has_stalled_visit(const struct row *path)
+{
+	for_each(call, open) {
+		if (call->is_span && call->path == path && is_stall(call, 0))
+			return true;
+	}
+	return false;
+}
+
 static void close_window(void)
 {
 	read_rows();
@@ -223,8 +233,10 @@ static void close_window(void)
 	arrfree(closed.open);
 	for_each(call, open)
 		arrput(closed.open, *call);
-	for_each(call, spans)
-		arrput(closed.open, *call);
+	for_each(call, spans) {
+		if (!has_stalled_visit(call->path))
+			arrput(closed.open, *call);
+	}
 	due_ns = 0;
 }
 
@@ -265,7 +277,8 @@ static struct call *add_open_stalls(struct call **stalls, bool is_last)
 			if (closed.is_asked_for || !stalls_find_hang(call))
 				arrput(*stalls, *call);
 		}
-		if (call->tid && call->tid == stalled)
+		/* Several threads can be in one span. */
+		if (call->tid && call->tid == stalled && !is_among(call, recorded))
 			arrput(recorded, *call);
 	}
 	return recorded;

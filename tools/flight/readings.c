@@ -115,6 +115,15 @@ static void find_worst(struct row *row, const struct row *path, const struct cal
 	}
 }
 
+static void end_span(struct raw_row *row, uint64_t length_ns)
+{
+	row->sums.total_ns += length_ns;
+	row->spans.calls++;
+	row->spans.total_ns += length_ns;
+	row->spans.open = minus(row->spans.open, 1);
+	row->spans.open_ns = row->spans.open ? minus(row->spans.open_ns, length_ns) : 0;
+}
+
 static void add_calls(struct row *row, const struct call *open, const struct call *known)
 {
 	const char *names[PERFGATE_MAX_LEVELS];
@@ -123,14 +132,17 @@ static void add_calls(struct row *row, const struct call *open, const struct cal
 	uint64_t nr_open = 0;
 
 	for_each(call, open)
-		nr_open += call->path == path && call->tid;
+		nr_open += call->path == path && !call->is_span;
 	sums->unfinished = MAX(sums->unfinished, nr_open);
 	for_each(call, known) {
 		if (call->path != path || !call->is_open)
 			continue;
 		histogram_add(&row->now.histogram, bucket_of_duration((double)call_length(call)),
 			      1);
-		sums->unfinished = minus(sums->unfinished, 1);
+		if (call->is_span)
+			end_span(&row->now, call_length(call));
+		else
+			sums->unfinished = minus(sums->unfinished, 1);
 	}
 	sums->calls = histogram_calls(row->now.histogram) + sums->unfinished;
 	find_worst(row, path, known);

@@ -57,19 +57,26 @@ void stalls_add_spans(const struct flight_source *source, uint64_t now_ns, struc
 			continue;
 		age_ns = spans->open_ns / spans->open;
 		if (age_ns >= source->threshold_ns)
-			arrput(*calls, ((struct call){ call_path(names, row_path(each->row, names)),
-						       .start_ns = minus(now_ns, age_ns),
-						       .end_ns = now_ns, .is_open = true }));
+			arrput(*calls,
+			       ((struct call){ call_path(names, row_path(each->row, names)),
+					       .start_ns = minus(now_ns, age_ns), .end_ns = now_ns,
+					       .is_open = true, .is_span = true }));
 	}
 }
 
 /* Two clocks may put its start at slightly different times, but a later call began after it was seen. */
 bool stalls_is_same(const struct call *open, const struct call *call)
 {
-	return open->path == call->path && (!open->tid || open->tid == call->tid) &&
-	       ((!open->tid && call->is_open) ||
-		(call->start_ns < open->start_ns + call_length(open) / 2 &&
-		 call->end_ns > open->start_ns + call_length(open) / 2));
+	uint64_t middle_ns = open->start_ns + call_length(open) / 2;
+
+	if (open->path != call->path)
+		return false;
+	if (open->is_span && call->is_span && open->tid && call->tid)
+		return open->span.id == call->span.id;
+	if (open->is_span && call->is_span && call->is_open)
+		return true;
+	return (!open->tid || open->tid == call->tid) && call->start_ns < middle_ns &&
+	       call->end_ns > middle_ns;
 }
 
 struct hang *stalls_find_hang(const struct call *call)

@@ -17,6 +17,7 @@
 struct timed_sample {
 	struct parsed_sample parsed;
 	struct perfgate_call call;
+	struct perfgate_span_call span;
 	struct cursor names;
 };
 
@@ -41,6 +42,8 @@ static bool parse_timed(const struct perf_header *header, struct cursor record,
 	size = cursor_u32(&raw);
 	names = perfgate_label_find(raw.at, size, &label);
 	sample->names = cursor_of(names, names ? label.names_size : 0);
+	if (!names || perfgate_label_find_span(raw.at, size, &sample->span))
+		sample->span = (struct perfgate_span_call){ 0 };
 	return names && !perfgate_label_find_call(raw.at, size, &sample->call);
 }
 
@@ -55,9 +58,13 @@ bool call_of_record(const struct perf_header *header, struct cursor record, stru
 	for (const char *at = sample.names.at; at < sample.names.end && count < ARRAY_SIZE(names);
 	     at += strlen(at) + 1)
 		names[count++] = at;
-	*call = (struct call){ call_path(names, count), sample.parsed.facts.pid, sample.call.tid,
+	*call = (struct call){ call_path(names, count),
+			       sample.parsed.facts.pid,
+			       sample.call.tid,
 			       sample.call.start_ns,
-			       .end_ns = sample.call.start_ns + sample.call.duration_ns };
+			       .end_ns = sample.call.start_ns + sample.call.duration_ns,
+			       .span = sample.span,
+			       .is_span = sample.span.has_ended };
 	return true;
 }
 
@@ -79,6 +86,9 @@ static void make_up(struct window *window, const char *event, const struct call 
 					.misc = PERF_RECORD_MISC_USER };
 	const char *names[PERFGATE_MAX_LEVELS];
 	size_t count = call->path->path ? row_path(call->path, names) : 0;
+	struct sift_label label = { .flags = call->span.origin_tid ? PERFGATE_LABEL_SPAN : 0,
+				    .call = label_call,
+				    .span = call->span };
 	struct bytes text = { 0 };
 
 	if (!sample.event)
@@ -87,8 +97,10 @@ static void make_up(struct window *window, const char *event, const struct call 
 		bytes_add(&text, names[i], strlen(names[i]) + 1);
 	/* A reader takes a wait to come before the end of its call. */
 	sample.facts.time_ns -= label_call.kind != PERFGATE_CALL_END;
-	layout_make_up(&window->records, &sample,
-		       &(struct sift_label){ text.data, text.size, .call = label_call });
+	label.names = text.data;
+	label.names_size = text.size;
+	label.span.has_ended = call->is_span && label_call.kind == PERFGATE_CALL_END;
+	layout_make_up(&window->records, &sample, &label);
 	bytes_free(&text);
 }
 

@@ -9,13 +9,18 @@
 #include "recording/tasks.h"
 #include "util/containers.h"
 
-static void describe(struct task *task, struct path *path, uint64_t start_ns,
+/* The call has its span, if it is in one. */
+static void describe(struct task *task, struct path *path, uint64_t start_ns, struct open_call call,
 		     open_call_visitor *visit)
 {
-	struct open_call call = { task->pid, task->tid, clock_to_monotonic(start_ns),
-				  .levels = path->levels, .wait_kind = task->waits.kind };
 	struct path *levels[PERFGATE_MAX_LEVELS];
 
+	call.pid = task->pid;
+	call.tid = task->tid;
+	call.start_ns = clock_to_monotonic(start_ns);
+	call.levels = path->levels;
+	call.wait_kind = task->waits.kind;
+	call.span.origin_ns = call.span.origin_tid ? clock_to_monotonic(call.span.origin_ns) : 0;
 	path_unfold(path, levels);
 	for (size_t i = 0; i < path->levels; i++)
 		call.names[i] = levels[i]->name;
@@ -30,6 +35,9 @@ static void visit_levels(struct task *task, uint64_t latest_ns, open_call_visito
 	const struct thread *thread = task->trail->thread;
 	const struct node *innermost = arena_at(arena, SHARED_LOAD(thread->place));
 	bool measures = thread->names_measure && innermost->is_selected;
+	const struct thread_spans *spans = arena_at(arena, thread->spans);
+	struct open_call call = { 0 };
+	size_t visits = 0;
 
 	for (size_t i = 1; i <= MOST_LEVELS && i <= SHARED_LOAD(thread->depth); i++) {
 		struct level level = thread->levels[i];
@@ -38,8 +46,12 @@ static void visit_levels(struct task *task, uint64_t latest_ns, open_call_visito
 		if (level.start_ns > latest_ns || i > SHARED_LOAD(thread->depth) ||
 		    level.start_ns != SHARED_LOAD(thread->levels[i].start_ns))
 			return;
-		if (level.is_call && (measures || boundary_counts(thread, &level)))
-			describe(task, trail_path_at(level.place), level.start_ns, visit);
+		if (level.is_entry)
+			call.span = spans->entered[visits++ % MOST_ENTERED];
+		call.is_span = level.is_entry && call.span.id && !(level.place & PLACE_INHERITED);
+		if ((level.is_call || call.is_span) &&
+		    (measures || boundary_counts(thread, &level)))
+			describe(task, trail_path_at(level.place), level.start_ns, call, visit);
 	}
 }
 
@@ -51,7 +63,7 @@ void open_calls_visit(uint64_t age_ns, open_call_visitor *visit)
 		struct task *task = *each;
 
 		if (task->opened_ns && task->opened_ns <= latest_ns && !rules.selected.count)
-			describe(task, empty_path, task->opened_ns, visit);
+			describe(task, empty_path, task->opened_ns, (struct open_call){ 0 }, visit);
 		if (task->trail && !task->trail->is_summed && !task->trail->is_handed_on)
 			visit_levels(task, latest_ns, visit);
 	}

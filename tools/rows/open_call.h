@@ -2,6 +2,7 @@
 #ifndef TOOLS_ROWS_OPEN_CALL_H
 #define TOOLS_ROWS_OPEN_CALL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,8 @@ struct open_call {
 	const char *names[PERFGATE_MAX_LEVELS];
 	uint64_t wait_ns; /* since when the thread has waited right in it, or 0 */
 	uint32_t wait_kind;
+	struct perfgate_span_call span; /* the one that it is in, or zeros */
+	bool is_span; /* it is the thread's visit to that one, so the span may have begun sooner */
 };
 
 /* Is given each thread's calls together, the outermost first. */

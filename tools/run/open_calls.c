@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Asks the module which calls its threads are in. An older module knows of none. */
+/* Asks the module which calls its threads are in. */
 #include <sys/ioctl.h>
 
 #include "run/open_calls.h"
@@ -34,8 +34,9 @@ void open_calls_of_module(struct perfgate_session *session, uint64_t age_ns,
 	while (!ioctl(perfgate_session_get_fd(session), PERFGATE_IOC_NEXT_OPEN_CALLS, &thread)) {
 		for (const struct perfgate_open_call *each = thread.call;
 		     each < thread.call + thread.count; each++) {
-			struct open_call call = { thread.pid, thread.tid, each->start_ns,
-						  .wait_kind = thread.wait_kind };
+			struct open_call call = { thread.pid,	      thread.tid,
+						  each->start_ns,     .wait_kind = thread.wait_kind,
+						  .span = each->span, .is_span = each->is_span };
 
 			call.wait_ns = each->path == thread.wait_path ? thread.wait_ns : 0;
 			if (find_names(session, each->path, &call))
