@@ -6,7 +6,7 @@
 #include "flight/source.h"
 
 /* These run in this order: before perf goes on; once it has ended; and once all that it wrote is sifted. */
-void flight_start(const struct flight_source *source);
+void flight_start(const struct flight_source *given);
 void flight_stop(void);
 bool flight_finish(bool is_quiet); /* false if a file could not be written */
 

@@ -27,6 +27,6 @@ void ring_forget(uint64_t time_ns);
 void ring_copy(uint64_t from_ns, uint64_t to_ns, struct bytes *records);
 
 /* Makes a header of its own, which takes more events until perf_header_complete(). */
-void ring_copy_header(struct perf_header *copy, const struct perf_header *header);
+void ring_copy_header(struct perf_header *copy, const struct perf_header *from);
 
 #endif

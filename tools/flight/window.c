@@ -162,11 +162,13 @@ static const struct stack_copy *better_stack(const struct timed_sample *sample)
 static void add_event_with_stacks(struct perf_header *header)
 {
 	const char *name = wait_name(PERFGATE_WAIT_BLOCKED);
-	struct perf_event_attr attr = (event_named(header, CALLS_EVENT) ?: header->events)->attr;
+	const struct recorded_event *like = event_named(header, name);
+	struct perf_event_attr attr;
 
-	attr.config = PERFGATE_PMU_WAITS + PERFGATE_WAIT_BLOCKED;
+	if (!like)
+		return;
+	attr = like->attr;
 	attr.sample_type &= (2 * PERF_SAMPLE_RAW - 1) | PERF_SAMPLE_IDENTIFIER;
-	attr.exclude_kernel = (event_named(header, name) ?: header->events)->attr.exclude_kernel;
 	stacks_describe(&attr);
 	perf_header_add_event(header, &attr, name);
 }
@@ -193,7 +195,8 @@ static void cut_wait(struct bytes *copy, const struct window *window,
 	struct parsed_sample wait;
 	uint64_t period;
 
-	parse(header, cursor_of(copy->data, copy->size), &wait);
+	if (!parse(header, cursor_of(copy->data, copy->size), &wait))
+		return;
 	period = MIN(wait.facts.period, minus(wait.facts.time_ns, window->from_ns));
 	memcpy(copy->data + (wait.counts.at - copy->data) - sizeof(period), &period,
 	       sizeof(period));
