@@ -19,8 +19,10 @@ static void tell(struct pg_session *session, const char *name)
 	if (READ_ONCE(session->overtaken_name[0]) || !pg_path_may_read_current(session))
 		return;
 	raw_spin_lock_irq(&pg_tasks_lock);
-	if (!session->overtaken_name[0])
+	if (!session->overtaken_name[0]) {
+		/* The look above takes no lock, and is made again under it. */
 		data_race(strscpy(session->overtaken_name, name, sizeof(session->overtaken_name)));
+	}
 	raw_spin_unlock_irq(&pg_tasks_lock);
 }
 

@@ -313,6 +313,7 @@ static struct pg_marker *inherit(struct pg_task *t, struct pg_marker *from)
 	}
 	take_base(marker, from, extent);
 	if (extent.live && READ_ONCE(from->ended_slot)) {
+		/* The parent may be changing it, which then fails the checks. */
 		data_race(marker->ended = from->ended);
 		marker->ended_slot = READ_ONCE(from->ended_slot);
 	}

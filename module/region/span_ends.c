@@ -113,6 +113,7 @@ static void keep_if_entered(struct pg_marker *marker, const struct perfgate_span
 	while (slot--) {
 		if ((READ_ONCE(marker->block->name[slot]) | 1) != pg_span_ended_slot(address))
 			continue;
+		/* A follower checks what it reads of this. */
 		data_race(marker->ended = *span);
 		WRITE_ONCE(marker->ended.check, PERFGATE_SPAN_ENDED);
 		WRITE_ONCE(marker->ended_slot, pg_span_ended_slot(address));

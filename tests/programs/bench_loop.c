@@ -102,6 +102,29 @@ static void inner_marker(int i)
 	outermost_marker(i);
 }
 
+static void span_end_point(int i)
+{
+	static struct perfgate_span span;
+
+	if (i % 2)
+		perfgate_span_end(&span);
+	else
+		perfgate_span_begin(&span, "request");
+}
+
+static void span_stay(int i)
+{
+	static struct perfgate_span span;
+	static int begun;
+
+	if (!begun++)
+		perfgate_span_begin(&span, "request");
+	if (i % 2)
+		perfgate_span_leave(&span);
+	else
+		perfgate_span_enter(&span);
+}
+
 static void read_group(int i)
 {
 	unsigned long long values[3 + MAX_EVENTS];
@@ -161,6 +184,8 @@ static const struct operation {
 	{ "function", probed_function },
 	{ "outermost", outermost_marker },
 	{ "inner", inner_marker },
+	{ "span", span_end_point },
+	{ "stay", span_stay },
 	{ "read", read_group },
 	{ NULL, NULL },
 };
