@@ -77,6 +77,11 @@ def test_open_spans_are_unfinished_and_take_no_memory_of_perfgates(guest):
     assert len(guest.read_bytes("perf.data")) < 1_000_000
 
 
+@pytest.mark.userspace
+def test_spans_that_no_thread_enters_say_why_they_have_no_counts(guest):
+    assert rows(guest, "b0:a m5 x0", warned=["unentered-spans"]).keys() == {"a"}
+
+
 def test_span_of_the_same_name_as_its_region_is_still_a_call(guest):
     assert rows(guest, "b0:a e0 b1:a l0 x0 e1 m3 l1 x1") == {"a": (2, 3)}
 

@@ -56,22 +56,31 @@ static void add_known(struct ranking *ranking, struct ranked_call known)
 		keep_slowest(bucket, ranking->kept);
 }
 
-/* A row's start and a record's can come from two readings of the clock's offset. */
-static bool is_same_call(const struct perfgate_call *a, const struct perfgate_call *b)
+static uint64_t starts_apart(const struct perfgate_call *a, const struct perfgate_call *b)
 {
-	return a->tid == b->tid && a->duration_ns == b->duration_ns &&
-	       MAX(a->start_ns, b->start_ns) - MIN(a->start_ns, b->start_ns) < a->duration_ns;
+	return MAX(a->start_ns, b->start_ns) - MIN(a->start_ns, b->start_ns);
 }
 
+/* A row's start and a record's can come from two readings of the clock's offset, and spans can tie. */
 void ranking_add(struct ranking *ranking, const struct perfgate_call *call, uint64_t record)
 {
+	uint64_t nearest_ns = call->duration_ns;
+	struct ranked_call *same = NULL;
+
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS; i++) {
-		if (is_same_call(&ranking->worst[i].call, call)) {
-			ranking->worst[i].record = record;
-			return;
+		struct ranked_call *worst = &ranking->worst[i];
+
+		if (!worst->record && worst->call.tid == call->tid &&
+		    worst->call.duration_ns == call->duration_ns &&
+		    starts_apart(&worst->call, call) < nearest_ns) {
+			nearest_ns = starts_apart(&worst->call, call);
+			same = worst;
 		}
 	}
-	add_known(ranking, (struct ranked_call){ .call = *call, .record = record });
+	if (same)
+		same->record = record;
+	else
+		add_known(ranking, (struct ranked_call){ .call = *call, .record = record });
 }
 
 void ranking_add_open(struct ranking *ranking, const struct perfgate_call *call, uint64_t record)

@@ -269,7 +269,7 @@ static void print_heading(const struct slow_calls *found)
 		       (unsigned long long)found->unfinished,
 		       found->unfinished == 1 ? " is" : "s are");
 	if (found->has_followers)
-		puts("Other threads worked for these calls meanwhile, so the lines add up to more than the call.");
+		puts("Other threads worked for these calls meanwhile, so the lines can add up to more than the call.");
 }
 
 void print_text_of_slow(const struct profile *profile, const struct slow_calls *found, size_t top)

@@ -485,6 +485,19 @@ static bool hands_regions_over(const struct inquiry *run)
 	return unfinished;
 }
 
+static bool has_only_unentered_spans(const struct inquiry *run)
+{
+	const struct rows *rows = run->result->rows;
+	bool has_spans = false;
+
+	for (size_t i = 0; rows && i < rows->nr_shown; i++) {
+		if (rows->shown[i]->now.sums.self_ns)
+			return false;
+		has_spans |= rows->shown[i]->now.spans.calls;
+	}
+	return has_spans;
+}
+
 static bool has_stray_pop(const struct inquiry *run)
 {
 	return run->stats->state & PERFGATE_STATE_STRAY_POP;
@@ -630,6 +643,7 @@ static const struct rule rules[] = {
 	{ "names-and-calls", .test = names_mix },
 	{ "stray-pop", .test = has_stray_pop },
 	{ "misused-span", ANY(misused_spans) },
+	{ "unentered-spans", .test = has_only_unentered_spans },
 	{ "out-of-order", .judge = out_of_order },
 	{ "unpopped-region", .judge = unpopped_region },
 	{ "unclosed-region", .judge = unclosed_region },

@@ -70,6 +70,8 @@ static const struct warning_kind kinds[] = {
 	  "the region '{1}' was still open when its thread exited{2}, so all the later work counts for it. Look in it, and in the regions inside, for a return, an exception or an exit that skips a pop" },
 	{ "misused-span", SPOILS,
 	  "a span was ended twice, used after it was freed or before it began, or left out of order. Its own row may be wrong. Give each perfgate_span_enter() its leave on the same thread, with every region pushed since popped, and each begin one end" },
+	{ "unentered-spans", HARMLESS,
+	  "spans began and ended, but no thread entered any, so they have durations and no samples or counts. Put perfgate_span_enter() and perfgate_span_leave() around their work" },
 	{ "out-of-order", SPOILS,
 	  "the region '{1}' ended after the one around it, as happens under coroutines and fibers, so their costs are mixed up. Make each region that lasts across a switch a span: perfgate::async_region in C++20, or perfgate_span_begin()" },
 	{ "deep-path", SPOILS,

@@ -126,7 +126,7 @@ function slowCallsOf(row) {
     raised && "Lower thresholds are left out: there, a sample's own interrupt is enough to make a call slow.",
     study.event && Object.keys(report.events || {}).length > 1 && `The samples are of ${visible(study.event)}.`,
     study.unfinished && `${counted(study.unfinished, "unfinished call")} left out: one that hung is among those.`,
-    study.has_followers && "Other threads worked for it meanwhile, so the lines add up to more than the call.",
+    study.has_followers && "Other threads worked for it meanwhile, so the lines can add up to more than the call.",
     !study.too_few_samples && [...study.causes, ...study.inner_regions].some((cause) => !cause.certain) &&
       "A ? marks what is within the noise of the samples.",
   ];
