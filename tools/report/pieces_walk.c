@@ -161,11 +161,19 @@ static struct recorded_call *reach_call(const struct piece *record)
 	return &arrlast(calls);
 }
 
+/* A duration is on the recorder's clock, whose rate differs a little from that of a start and a record's time. */
+static uint64_t ordered_end_ns(const struct piece *record)
+{
+	uint64_t end_ns = piece_end_ns(record), drift_ns = record->call.duration_ns / 1000;
+
+	return record->time_ns - end_ns + drift_ns <= 2 * drift_ns ? record->time_ns : end_ns;
+}
+
 /* Of two calls that end together, the outer counts as the later. */
 static bool ends_later(const struct piece *one, const struct piece *other)
 {
-	if (piece_end_ns(one) != piece_end_ns(other))
-		return piece_end_ns(one) > piece_end_ns(other);
+	if (ordered_end_ns(one) != ordered_end_ns(other))
+		return ordered_end_ns(one) > ordered_end_ns(other);
 	return one->path->levels < other->path->levels;
 }
 
@@ -196,7 +204,7 @@ static struct piece held_take_latest(struct piece **heap)
 
 static void visit_calls_from(struct walk *walk, uint64_t time_ns)
 {
-	while (arrlen(walk->held) && piece_end_ns(walk->held) >= time_ns) {
+	while (arrlen(walk->held) && ordered_end_ns(walk->held) >= time_ns) {
 		struct piece record = held_take_latest(&walk->held);
 
 		visited_call = record.span.has_ended && record.span.id ? reach_span(&record) :
@@ -224,7 +232,7 @@ static void walk_over(const struct piece *piece, void *context)
 	}
 	held_add(&walk->held, piece);
 	walk->time_ns = piece->time_ns;
-	walk->end_ns = piece_end_ns(piece) > walk->end_ns ? piece_end_ns(piece) : walk->end_ns;
+	walk->end_ns = ordered_end_ns(piece) > walk->end_ns ? ordered_end_ns(piece) : walk->end_ns;
 }
 
 void pieces_walk(void (*visit)(const struct piece *piece, void *context), void *context)
