@@ -8,7 +8,7 @@ struct pg_node;
 
 struct pg_waker {
 	struct perfgate_waker facts;
-	const struct pg_node *node; /* NULL unless it is a thread with a path of its own */
+	const struct pg_node *node; /* NULL unless it is a thread with a ledger */
 };
 
 /* Who ended a wait, who had ended that one's wait, and so on. */

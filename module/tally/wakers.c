@@ -13,16 +13,20 @@
 #include "tally/waker_records.h"
 #include "tally/wakers.h"
 
-#define TURNS 8
+#define KEPT_TURNS 4
 /* In a turn's task, beside its id in the first namespace. */
 #define UNDUMPABLE BIT(31)
 #define UNKNOWN_TASK U32_MAX
 
-/* Who has had a CPU lately. Other CPUs read it as it changes, so it has ids and no pointers. */
+/* A task's time on a CPU. Other CPUs read it as it changes, so it has an id and no pointer. */
+struct turn {
+	u64 since_ns, until_ns;
+	u32 task;
+};
+
 struct turns {
-	unsigned int latest;
-	u32 task[TURNS];
-	u64 since_ns[TURNS];
+	struct turn present;
+	struct turn kept[KEPT_TURNS]; /* the long and the recent */
 };
 
 static DEFINE_PER_CPU(struct turns, turns);
@@ -58,7 +62,7 @@ static struct pg_ledger *describe(struct pg_waker *waker, struct pg_session *ses
 	waker->facts.pid = task_tgid_nr_ns(task, ns);
 	waker->facts.tid = tid;
 	strscpy(waker->facts.comm, task->comm, sizeof(waker->facts.comm));
-	if (ledger && READ_ONCE(ledger->leads))
+	if (ledger)
 		waker->node = READ_ONCE(ledger->node);
 	return ledger;
 }
@@ -69,7 +73,7 @@ static void look_back(struct pg_waker *waker, struct pg_ledger *own)
 	const struct pg_ledger_level *level = &own->levels[own->depth], *left = level + 1;
 	u64 now = waker->facts.time_ns, waited = waker->facts.waited_ns;
 
-	if (waker->node && own->depth < PERFGATE_MAX_LEVELS && left->row &&
+	if (own->leads && own->depth < PERFGATE_MAX_LEVELS && left->row &&
 	    left->start_ns >= level->start_ns && left->start_ns <= now - waited / 2 &&
 	    own->since_ns >= now - waited / 8) {
 		waker->node = left->row->node;
@@ -157,37 +161,40 @@ static u32 turn_of(struct task_struct *task)
 	return task->pid | (!task->pid || pg_task_is_dumpable(task) ? 0 : UNDUMPABLE);
 }
 
+/* Once something has been over for as long as it lasted, it cannot be half of a wait that ends later. */
+static u64 turn_expiry(const struct turn *turn)
+{
+	return 2 * turn->until_ns - turn->since_ns;
+}
+
 void pg_wakers_switch(struct task_struct *prev, struct task_struct *next, u64 now)
 {
 	struct turns *own = this_cpu_ptr(&turns);
-	unsigned int index = (own->latest + 1) % TURNS;
+	struct turn *first = own->kept, *other;
 
-	WRITE_ONCE(own->task[own->latest], turn_of(prev));
-	WRITE_ONCE(own->task[index], turn_of(next));
-	WRITE_ONCE(own->since_ns[index], now);
-	/* Pairs with longest_turn(). */
-	smp_store_release(&own->latest, index);
+	for (other = first + 1; other < own->kept + KEPT_TURNS; other++)
+		first = turn_expiry(other) < turn_expiry(first) ? other : first;
+	WRITE_ONCE(first->since_ns, own->present.since_ns);
+	WRITE_ONCE(first->until_ns, now);
+	WRITE_ONCE(first->task, turn_of(prev));
+	WRITE_ONCE(own->present.since_ns, now);
+	WRITE_ONCE(own->present.task, turn_of(next));
 }
 
-static u32 longest_turn(int cpu, u64 from, u64 until)
+static u32 longest_turn(int cpu, u64 from, u64 now)
 {
 	const struct turns *its = per_cpu_ptr(&turns, cpu);
-	/* Pairs with pg_wakers_switch(). */
-	unsigned int index = smp_load_acquire(&its->latest), left = TURNS - 1;
-	u32 task = UNKNOWN_TASK;
-	s64 longest = 0;
+	s64 longest = max_t(s64, now - max(READ_ONCE(its->present.since_ns), from), 0);
+	u32 task = longest ? READ_ONCE(its->present.task) : UNKNOWN_TASK;
+	const struct turn *turn;
 
-	/* It stops once no earlier turn can be longer. If one that is forgotten can, nobody is named. */
-	for (; (s64)(until - from) > longest; index = (index - 1) % TURNS) {
-		u64 since = max(READ_ONCE(its->since_ns[index]), from);
+	for (turn = its->kept; turn < its->kept + KEPT_TURNS; turn++) {
+		s64 length = READ_ONCE(turn->until_ns) - max(READ_ONCE(turn->since_ns), from);
 
-		if (!left--)
-			return longest * TURNS < until - from ? UNKNOWN_TASK : task;
-		if ((s64)(until - since) > longest) {
-			longest = until - since;
-			task = READ_ONCE(its->task[index]);
+		if (length > longest) {
+			longest = length;
+			task = READ_ONCE(turn->task);
 		}
-		until = min(until, since);
 	}
 	return task;
 }
@@ -220,7 +227,7 @@ static void copy_chain(struct pg_waker_chain *to, const struct pg_waker_chain *f
 		to->wakers[i] = from->wakers[i];
 }
 
-/* Once it has been over for as long as it lasted, a wait cannot be half of another. */
+/* As for a turn. */
 static u64 expiry(const struct pg_waker_chain *wait)
 {
 	return wait->wakers->facts.time_ns + wait->wakers->facts.waited_ns;
@@ -293,10 +300,8 @@ static struct pg_traced traced[] = {
 /* Nothing has written these since the last session, which waited for that. */
 static void forget(int cpu)
 {
-	struct turns *its = per_cpu_ptr(&turns, cpu);
-
-	memset(its, 0, sizeof(*its));
-	its->task[0] = UNKNOWN_TASK;
+	*per_cpu_ptr(&turns, cpu) =
+		(struct turns){ .present = { ktime_get_mono_fast_ns(), .task = UNKNOWN_TASK } };
 	memset(per_cpu_ptr(&under_timer, cpu), 0, sizeof(under_timer));
 }
 
