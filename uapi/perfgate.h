@@ -327,8 +327,9 @@ struct perfgate_note {
 #define PERFGATE_WAKER_IDLE 4 /* with PERFGATE_WAKER_PREEMPTS: the CPU ran nothing */
 #define PERFGATE_NR_WAKER_KINDS 5
 
-#define PERFGATE_WAKER_PREEMPTS (1U << 0) /* the wait was for a CPU, on which this ran longest */
-/* The path is that of a call which it had just ended, after the second half of the wait. */
+#define PERFGATE_WAKER_PREEMPTS \
+	(1U << 0) /* the wait was for a CPU, on which this had a long turn */
+/* The path is that of a call which it had just ended, and had been in since mid-wait. */
 #define PERFGATE_WAKER_HAS_LEFT (1U << 1)
 /* It had itself waited for half of the recorded wait, and its own waker follows its names. */
 #define PERFGATE_WAKER_HAS_NEXT (1U << 2)

@@ -118,7 +118,8 @@ void labels_note_start(void)
 	started_ns = started_ns == NEVER ? tasks_now_ns : started_ns;
 }
 
-void labels_add_wait(struct task *task, const struct wait *wait, unsigned int kind)
+void labels_add_wait(struct task *task, const struct wait *wait, unsigned int kind,
+		     const struct waker_chain *wakers)
 {
 	struct sift_label label = label_of(wait->spot);
 	uint64_t within_ns = wait->end_ns - wait->length_ns / 2 - 1;
@@ -126,6 +127,8 @@ void labels_add_wait(struct task *task, const struct wait *wait, unsigned int ki
 	label.call = (struct perfgate_call){ clock_to_monotonic(within_ns), wait->length_ns,
 					     task->tid, PERFGATE_CALL_WAIT + kind };
 	add_span(&label, calls_note_hit(task, wait->spot, wait->end_ns - 1));
+	if (wakers)
+		wakers_label(&label, wakers);
 	sift_add(sift, task->pid, task->tid, clock_to_monotonic(wait->end_ns - 1), &label);
 }
 

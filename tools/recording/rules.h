@@ -14,6 +14,7 @@ struct rules {
 	bool counts; /* for perf stat; otherwise perf samples */
 	bool keeps_rows, per_thread;
 	bool labels, records_calls, records_waits; /* in the profile */
+	bool finds_wakers; /* if it may */
 };
 
 #endif

@@ -2,6 +2,7 @@
 /*
  * What happens to a program's tasks, in the order of time. Forks, execs and exits come from a dummy perf
  * event of our own on each CPU. Context switches come from another, so that they cannot crowd those out.
+ * For waits, what the scheduler does on each CPU is sorted in among them.
  */
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -17,6 +18,7 @@
 #include "recording/clock.h"
 #include "recording/memory.h"
 #include "recording/task_log.h"
+#include "recording/wakers.h"
 #include "util/containers.h"
 
 #define MOST_BYTES (512 << 10)
@@ -34,7 +36,7 @@ union record {
 		uint32_t pid, tid;
 		char name[16];
 	} comm;
-	char bytes[64];
+	char bytes[160];
 };
 
 struct stamp {
@@ -45,7 +47,9 @@ struct stamp {
 struct buffer {
 	int fd;
 	bool has_switches;
+	int cpu; /* if it has the records of a whole CPU; otherwise -1 */
 	struct perf_event_mmap_page *page;
+	uint64_t latest_ns;
 };
 
 static struct buffer *buffers;
@@ -68,6 +72,7 @@ void task_log_close(void)
 	unmap();
 	for_each(buffer, buffers)
 		close(buffer->fd);
+	cpu_log_close();
 	arrfree(buffers);
 	arrfree(queue);
 }
@@ -109,7 +114,17 @@ static void open_on_each_cpu(pid_t pid, bool switches, bool promptly)
 				      PERF_FLAG_FD_CLOEXEC);
 
 		require(fd >= 0, "follow the program's threads");
-		arrput(buffers, ((struct buffer){ fd, switches, NULL }));
+		arrput(buffers, ((struct buffer){ fd, switches, .cpu = -1 }));
+	}
+}
+
+static void open_cpu_logs(void)
+{
+	for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
+		int fd = cpu_log_open(cpu);
+
+		if (fd >= 0)
+			arrput(buffers, ((struct buffer){ fd, true, .cpu = cpu }));
 	}
 }
 
@@ -119,11 +134,14 @@ void task_log_open(pid_t pid, int poller, bool promptly)
 	task_log_close();
 	open_on_each_cpu(pid, false, promptly);
 	open_on_each_cpu(pid, true, false);
+	if (rules.finds_wakers)
+		open_cpu_logs();
 	for (size_t bytes = MOST_BYTES; !map(bytes); bytes /= 2) {
 		if (bytes <= (size_t)getpagesize())
 			die("cannot lock memory to follow the program's threads: %s. Raise ulimit -l, or leave some with perf record's -m 64",
 			    strerror(errno));
 	}
+	cpu_log_start();
 	for_each(buffer, buffers)
 		epoll_ctl(poller, EPOLL_CTL_ADD, buffer->fd,
 			  &(struct epoll_event){ EPOLLIN | EPOLLET, { .fd = buffer->fd } });
@@ -166,8 +184,25 @@ static void translate(const union record *record)
 	enqueue(event);
 }
 
-static bool read_buffer(struct perf_event_mmap_page *page)
+/* What was lost came after the latest record of that CPU. */
+static void translate_for_cpu(const union record *record, struct buffer *buffer)
 {
+	struct task_event event = { buffer->latest_ns, .is_of_cpu = true,
+				    .of_cpu = { CPU_LOSES_RECORDS, buffer->cpu } };
+	uint64_t time_ns;
+
+	if (record->head.type == PERF_RECORD_SAMPLE &&
+	    cpu_log_translate(buffer->cpu, record->bytes + sizeof(record->head),
+			      record->head.size - sizeof(record->head), &event.of_cpu, &time_ns))
+		event.time_ns = buffer->latest_ns = clock_from_monotonic(time_ns);
+	else if (record->head.type != PERF_RECORD_LOST)
+		return;
+	enqueue(event);
+}
+
+static bool read_buffer(struct buffer *buffer)
+{
+	struct perf_event_mmap_page *page = buffer->page;
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail;
 	const char *bytes = (char *)page + page->data_offset;
 	bool whole = head - tail + sizeof(union record) < page->data_size;
@@ -180,7 +215,9 @@ static bool read_buffer(struct perf_event_mmap_page *page)
 		memcpy(&record, bytes + at, before_end);
 		memcpy(record.bytes + before_end, bytes, sizeof(record) - before_end);
 		whole &= record.head.type != PERF_RECORD_LOST;
-		if (record.head.size <= sizeof(record))
+		if (record.head.size <= sizeof(record) && buffer->cpu >= 0)
+			translate_for_cpu(&record, buffer);
+		else if (record.head.size <= sizeof(record))
 			translate(&record);
 	}
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
@@ -216,12 +253,16 @@ uint64_t task_log_read(void (*take)(const struct task_event *event), struct task
 
 	for_each(buffer, buffers)
 		*(buffer->has_switches ? &losses->switches : &losses->tasks) |=
-			!read_buffer(buffer->page);
+			!read_buffer(buffer);
 	read_new_threads(threads);
 	if (queue)
 		qsort(queue, arrlenu(queue), sizeof(*queue), compare_events);
-	for (; due < arrlen(queue) && queue[due].time_ns <= now_ns; due++)
-		take(&queue[due]);
+	for (; due < arrlen(queue) && queue[due].time_ns <= now_ns; due++) {
+		if (queue[due].is_of_cpu)
+			wakers_take(&queue[due].of_cpu, queue[due].time_ns);
+		else
+			take(&queue[due]);
+	}
 	if (due)
 		arrdeln(queue, 0, due);
 	return released_ns = MAX(released_ns, now_ns);

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "recording/cpu_log.h"
+
 enum task_event_kind {
 	TASK_FORKS,
 	TASK_EXECS,
@@ -22,12 +24,14 @@ struct task_event {
 	uint32_t order; /* of arrival */
 	enum task_event_kind kind;
 	uint32_t tid;
+	bool is_of_cpu; /* of any task; these go to wakers.c, and are not handed over */
 	union {
 		struct {
 			uint32_t pid, maker;
 		};
 		char comm[16];
 		struct thread *thread;
+		struct cpu_event of_cpu;
 	};
 };
 

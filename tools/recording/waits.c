@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Gives the time that a thread spends on no CPU to the call that it is in. A record of a context switch does
- * not say when a blocked thread was woken. The time that it then waited for a CPU is what the scheduler's own
- * sum for the thread has gained, beyond the preemptions that were recorded.
+ * not say when a blocked thread was woken. Unless tracepoints do, the time that it then waited for a CPU is what
+ * the scheduler's own sum for the thread has gained, beyond the preemptions that were recorded.
  */
 #include <stdio.h>
 #include <sys/param.h>
@@ -26,13 +26,24 @@ void waits_begin(struct task *task, unsigned int kind)
 	task->waits.kind = kind;
 }
 
-static void add(struct task *task, struct wait wait, unsigned int kind)
+static void add(struct task *task, struct wait wait, unsigned int kind,
+		const struct waker_chain *wakers)
 {
 	if (!wait.length_ns)
 		return;
 	sums_add_wait(task, wait.spot.path, kind, wait.length_ns);
 	if (rules.records_waits)
-		labels_add_wait(task, &wait, kind);
+		labels_add_wait(task, &wait, kind, wakers);
+}
+
+/* Its last part was spent waiting for a CPU. The chains may be NULL. */
+static void add_divided(struct task *task, struct wait wait, uint64_t queued_ns,
+			const struct waker_chain *chains)
+{
+	add(task, (struct wait){ wait.spot, wait.end_ns - queued_ns, wait.length_ns - queued_ns },
+	    PERFGATE_WAIT_BLOCKED, chains ? &chains[PERFGATE_WAIT_BLOCKED] : NULL);
+	add(task, (struct wait){ wait.spot, wait.end_ns, queued_ns }, PERFGATE_WAIT_PREEMPTED,
+	    chains ? &chains[PERFGATE_WAIT_PREEMPTED] : NULL);
 }
 
 /* Only a thread's own calls have waits, and not those that it follows or was forked in. */
@@ -62,12 +73,35 @@ static void end_part(struct task *task, bool is_last)
 	if (may_have_queued)
 		arrput(waits->undivided, wait);
 	else
-		add(task, wait, waits->kind);
+		add(task, wait, waits->kind, NULL);
+}
+
+/* A wait outside any call matters for the threads that it holds up. */
+static void end_with_wakers(struct task *task)
+{
+	struct waits *waits = &task->waits;
+	struct wait wait = { .end_ns = tasks_now_ns, .length_ns = tasks_now_ns - waits->since_ns };
+	uint64_t woken_ns = MAX(wakers_woken_ns(task) ?: tasks_now_ns, waits->since_ns);
+	uint64_t queued_ns =
+		tasks_now_ns > woken_ns + USUAL_WAKEUP_NS ? tasks_now_ns - woken_ns : 0;
+	struct waker_chain chains[PERFGATE_NR_WAITS];
+
+	if (waits->kind == PERFGATE_WAIT_PREEMPTED)
+		queued_ns = wait.length_ns;
+	wakers_end_wait(task, (uint64_t[]){ wait.length_ns - queued_ns, queued_ns }, chains);
+	wait.spot = task_own_spot(task, tasks_now_ns - 1);
+	if (sums_are_paused() || !is_in_own_call(task, wait.spot))
+		return;
+	awaited_ns += waits->is_for_us ? wait.length_ns : 0;
+	add_divided(task, wait, queued_ns, chains);
 }
 
 void waits_end(struct task *task)
 {
-	end_part(task, true);
+	if (task->waits.since_ns && wakers_are_heard())
+		end_with_wakers(task);
+	else
+		end_part(task, true);
 	task->waits.since_ns = 0;
 	task->waits.is_for_us = false;
 }
@@ -100,22 +134,15 @@ static uint64_t read_queued_time(struct task *task)
 	return queued_ns > known_ns + wakeups * USUAL_WAKEUP_NS ? queued_ns - known_ns : 0;
 }
 
-/* Several waits share the time by their lengths, those outside any call too. */
+/* Several waits share the time by their lengths, those outside any call too. Each keeps its record of a block. */
 static void settle(struct task *task, bool reads)
 {
 	struct waits *waits = &task->waits;
 	double share = reads ? (double)read_queued_time(task) / (double)waits->long_blocks_ns : 0;
 
-	for_each(wait, waits->undivided) {
-		uint64_t queued_ns = (uint64_t)(MIN(share, 1) * (double)wait->length_ns);
-
-		add(task,
-		    (struct wait){ wait->spot, wait->end_ns - queued_ns,
-				   wait->length_ns - queued_ns },
-		    PERFGATE_WAIT_BLOCKED);
-		add(task, (struct wait){ wait->spot, wait->end_ns, queued_ns },
-		    PERFGATE_WAIT_PREEMPTED);
-	}
+	for_each(wait, waits->undivided)
+		add_divided(task, *wait, (uint64_t)(MIN(share, 1) * (double)(wait->length_ns - 1)),
+			    NULL);
 	arrfree(waits->undivided);
 	waits->long_blocks_ns = reads ? 0 : waits->long_blocks_ns;
 }
@@ -130,6 +157,7 @@ void waits_settle(void)
 	static size_t first;
 	size_t readings = 0;
 
+	wakers_forget();
 	first += MOST_READINGS;
 	for (size_t i = 0; i < arrlenu(live_tasks); i++) {
 		struct task *task = live_tasks[(first + i) % arrlenu(live_tasks)];

@@ -127,6 +127,7 @@ static void prepare(struct plan *plan, struct result *result)
 	if (plan->rows.wanted)
 		result->rows = prepare_rows(plan);
 	supervision.profile = profile;
+	supervision.rules.finds_wakers = profile.wait_stacks;
 	supervision.launcher = launcher = installed_library(LAUNCHER);
 	supervisor_open(&supervision, control);
 	words_insert(&plan->command, plan->command.count - plan->workload_words, launcher);

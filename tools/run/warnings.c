@@ -6,6 +6,7 @@
 
 #include "launch/filter.h"
 #include "perf/ask.h"
+#include "perf/scheduler.h"
 #include "run/backend.h"
 #include "run/stats.h"
 #include "run/targets.h"
@@ -543,6 +544,13 @@ static bool lacks_kernel_stacks(const struct inquiry *run)
 	return run->plan->user_waits && !run->plan->in_userspace && stats_gated(run->stats);
 }
 
+/* With fewer rights still, the warning about stacks says this too. */
+static bool lacks_wakers(const struct inquiry *run)
+{
+	return run->plan->options.waits && run->plan->in_userspace && !run->plan->user_waits &&
+	       stats_gated(run->stats) && !scheduler_trace();
+}
+
 static bool lacks_wait_stacks(const struct inquiry *run)
 {
 	return run->plan->user_waits && run->plan->in_userspace &&
@@ -664,6 +672,7 @@ static const struct rule rules[] = {
 	{ "unnamed-counter", .test = has_unnamed_counters },
 	{ "overhead-unknown", .test = lacks_costs },
 	{ "no-wait-stacks", .test = lacks_wait_stacks },
+	{ "no-wakers", .test = lacks_wakers },
 	{ "user-stacks-only", .test = lacks_kernel_stacks },
 	{ "abandoned-function", ANY(abandoned_functions) },
 	{ "unended-pair", ANY(unended_pairs) },

@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIFT_LABEL_H
 #define TOOLS_SIFT_LABEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,6 +22,9 @@ struct sift_label {
 	struct perfgate_call call; /* used if timed */
 	struct perfgate_span_call span; /* these two as the flags say, and only if timed */
 	struct perfgate_note note;
+	const char *wakers; /* with PERFGATE_LABEL_WAKERS, in place of the record's own raw data */
+	size_t wakers_size;
+	bool wants_wakeup; /* the first of those is to have a record with its stack */
 };
 
 #endif

@@ -167,13 +167,15 @@ static void put_raw(struct bytes *out, struct cursor own, const struct sift_labe
 				      PERFGATE_LABEL_MAGIC };
 	size_t span_size = flags & PERFGATE_LABEL_SPAN ? sizeof(label->span) : 0;
 	size_t note_size = flags & PERFGATE_LABEL_NOTE ? sizeof(label->note) : 0;
-	size_t own_size = cursor_u32(&own), call_size = timed ? sizeof(label->call) : 0;
+	bool has_wakers = flags & PERFGATE_LABEL_WAKERS;
+	size_t own_size = has_wakers ? label->wakers_size : cursor_u32(&own);
+	size_t call_size = timed ? sizeof(label->call) : 0;
 	size_t size =
 		own_size + note_size + span_size + call_size + label->names_size + sizeof(end);
 	size_t padding = -(size + sizeof(uint32_t)) % WORD;
 
 	bytes_add_u32(out, size + padding);
-	bytes_add(out, own.at, own_size);
+	bytes_add(out, has_wakers ? label->wakers : own.at, own_size);
 	bytes_add(out, NULL, padding);
 	bytes_add(out, &label->note, note_size);
 	bytes_add(out, &label->span, span_size);

@@ -11,6 +11,7 @@
 #include "perf/args.h"
 #include "perf/ask.h"
 #include "perf/events.h"
+#include "perf/scheduler.h"
 #include "sift/options.h"
 #include "util/escape.h"
 #include "util/util.h"
@@ -192,6 +193,14 @@ static void add_switch_event(struct command *command)
 				has_stacks ? "" : "call-graph=fp,", SWITCH_EVENT);
 
 	words_insert(command->words, end, event);
+	if (scheduler_trace()) {
+		free(event);
+		event = formatted(
+			"--event=tracepoint/config=%llu,period=1,branch_type=no,%sname='%s'/",
+			(unsigned long long)scheduler_trace()->ids[TRACE_WAKING],
+			has_stacks ? "" : "call-graph=fp,", WAKING_EVENT);
+		words_insert(command->words, end + 1, event);
+	}
 	if (!has_events)
 		words_insert(command->words, end, "--event=" DEFAULT_EVENT);
 	free(event);

@@ -11,6 +11,8 @@
 
 /* The name of the event whose samples lend their stacks to waits. */
 #define SWITCH_EVENT "blocked"
+/* And to wakers. With this name, perf need not search all tracepoints for the event's. */
+#define WAKING_EVENT "sched:sched_waking"
 
 #define CALLS_EVENT "gate-calls"
 

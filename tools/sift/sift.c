@@ -135,9 +135,8 @@ static bool take_record(struct sift *sift, const struct perf_event_header *head,
 		sift->lost_by_event += cursor_u64(&body);
 		break;
 	}
-	if (sift->made_up)
-		made_up_note_record(sift->made_up, record);
-	output_record(sift->output, record);
+	if (!sift->made_up || made_up_note_record(sift->made_up, record))
+		output_record(sift->output, record);
 	return true;
 }
 

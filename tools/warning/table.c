@@ -29,7 +29,9 @@ static const struct warning_kind kinds[] = {
 	{ "unreachable-markers", SPOILS,
 	  "the named regions of a process were missed, since it does not record them itself, and perfgate may not read its memory. Build it for 64 bits with the current <perfgate/region.h>, and leave PERFGATE_RECORDER in its environment; or allow process_vm_readv, which takes kernel.yama.ptrace_scope of 1 or less, and in older containers --cap-add SYS_PTRACE" },
 	{ "no-wait-stacks", HARMLESS,
-	  "the waits have their regions and lengths, but no stacks. Those need the module, CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1" },
+	  "the waits have their regions and lengths, but no stacks and no wakers. Both come with the module, or as root. Stacks alone need CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=1" },
+	{ "no-wakers", HARMLESS,
+	  "the waits do not say who ended them. That needs the module; or the right to read a mounted /sys/kernel/tracing, with CAP_PERFMON or: sysctl kernel.perf_event_paranoid=-1" },
 
 	/* When events are enabled */
 	{ "never-opened", SPOILS,
