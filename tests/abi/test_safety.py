@@ -20,6 +20,11 @@ FUZZ_OPERATIONS = int(os.environ.get("FUZZ_OPERATIONS", "10000"))
 FUZZ_SEED = int(os.environ.get("FUZZ_SEED", "1"))
 STRESS_SECONDS = int(os.environ.get("STRESS_SECONDS", "60"))
 REPLUGS = 30
+WAKERS = 8  # A flag of tallies.
+# Random sessions seldom have all that it takes to write a chain of wakers.
+RECORD_WAKERS = """while :; do bench_waits wakers 200
+    perfgate record --waits -q -e cpu-clock -o /dev/null held_up lock chain child neighbour
+done >/dev/null 2>&1"""
 
 # Among them, some that fire in interrupts and under the scheduler's locks.
 TRACEPOINTS = (MARK, "syscalls:sys_exit_getppid", "sched:sched_switch", "sched:sched_waking",
@@ -135,11 +140,12 @@ def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest,
     end = time.monotonic() + STRESS_SECONDS
     while time.monotonic() < end:
         fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore) for _ in range(2)]
+        wakers = guest.spawn("sh", "-c", RECORD_WAKERS)
         for _ in range(dice.randint(1, 4)):
             disturb(guest, dice)
             fuzzers.append(start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore))
             fuzzers[-3].kill(signal.SIGKILL)
-        for fuzzer in fuzzers[-2:]:
+        for fuzzer in [*fuzzers[-2:], wakers]:
             fuzzer.kill(signal.SIGKILL)
         # The first tries race with the ends of the sessions.
         assert raw.eventually(lambda: is_unloaded(guest), patience=300)
@@ -219,7 +225,7 @@ def test_each_allocation_that_fails_gives_an_error_or_a_report(guest, failslab, 
             "open": lambda: Session(profiler).fd,
             "configure": lambda: session.configure(raw.SCOPES[scope], raw.CLOSED) and -1,
             "add": lambda: session.add(leader),
-            "tallies": lambda: session.ioctl(raw.SET_TALLIES, raw.words(0, 1, 0)) and -1,
+            "tallies": lambda: session.ioctl(raw.SET_TALLIES, raw.words(WAKERS, 1, 0)) and -1,
             "adopt": lambda: profiler.event(target.pid, config=mark),
             "helper": lambda: profiler.event(target.pid, kind=pmu, config=raw.SCALE),
             "lock": lambda: profiler.event(target.pid, kind=pmu, config=raw.LOCK_ACQUIRE),

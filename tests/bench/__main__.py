@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 from tests import raw
-from tests.bench import native, reports, sizes, stalls, top, verdicts
+from tests.bench import native, reports, sizes, stalls, top, verdicts, waits
 from tests.bench.rows import ROWS
 from tests.vm import kernels, module
 from tests.vm.guest import Guest
@@ -140,7 +140,7 @@ def main():
         for line in verdicts.tables(args.verdicts):
             print(line, flush=True)
         return
-    rows = [row for row in ROWS if re.search(args.only or "", row.name)]
+    rows = [row for row in ROWS + waits.ROWS if re.search(args.only or "", row.name)]
     if args.here:
         print(*table(rows, "nanoseconds", on_this_machine(rows)), sep="\n")
         return

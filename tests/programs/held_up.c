@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
  * held_up SCENE...: each scene is a region of that name, in which a few calls wait for someone else.
- * held_up --stranger NAME FIFO: ends the waits of the scene "stranger", under that name.
- * held_up --ping ROUNDS SLEEP_US: prints the CPU time of a wait in a region, for the benchmark.
+ * held_up --serve NAME: holds up the scene of that name from outside, through the fifos NAME.in and NAME.out.
  */
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <netinet/in.h>
 #include <unistd.h>
 
 #include <perfgate/region.h>
@@ -240,7 +238,7 @@ static void start_hog(void)
 	if (fork())
 		return;
 	name("hog");
-	spin(2e3 * STALL_US);
+	spin(1e3 * STALL_US);
 	_exit(0);
 }
 
@@ -253,30 +251,37 @@ static void give_way(void)
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
-static void open_fifo(void)
+static void open_fifos(const char *scene, const char *read_from, const char *write_to)
 {
-	ends[0] = open("fifo", O_RDWR);
-	require(ends[0] >= 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "%s.%s", scene, read_from);
+	ends[0] = open(path, O_RDWR);
+	snprintf(path, sizeof(path), "%s.%s", scene, write_to);
+	ends[1] = open(path, O_RDWR);
+	require(ends[0] >= 0 && ends[1] >= 0);
 }
 
-static _Noreturn void be_stranger(const char *as, const char *fifo)
+/* It wakes its client, and then keeps the CPU. */
+static _Noreturn void serve(const char *scene)
 {
-	int fd = open(fifo, O_RDWR);
+	char own[16];
 
-	name(as);
-	if (!strcmp(as, "undumpable"))
-		prctl(PR_SET_DUMPABLE, 0L);
-	for (;;)
-		reply(fd);
+	open_fifos(scene, "in", "out");
+	snprintf(own, sizeof(own), "the-%s", scene);
+	name(own);
+	prctl(PR_SET_DUMPABLE, (long)!!strcmp(scene, "undumpable"));
+	for (;;) {
+		read_reply();
+		reply(ends[1]);
+		spin(500.0 * STALL_US);
+	}
 }
 
-static void drain_and_read(void)
+static void ask_server(void)
 {
-	fcntl(ends[0], F_SETFL, O_NONBLOCK);
-	while (read(ends[0], &(char){ 0 }, 1) == 1)
-		;
-	fcntl(ends[0], F_SETFL, 0);
-	read_reply();
+	require(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
+	require(write(ends[1], "", 1) == 1);
 	read_reply();
 }
 
@@ -296,7 +301,9 @@ static const struct scene {
 	{ "child", reap, .prepare = start_child },
 	{ "sleep", doze, .thread = NULL },
 	{ "neighbour", give_way, .prepare = start_hog },
-	{ "stranger", drain_and_read, .prepare = open_fifo },
+	{ "friend", ask_server, .thread = NULL },
+	{ "stranger", ask_server, .thread = NULL },
+	{ "undumpable", ask_server, .thread = NULL },
 };
 
 static OWN void request(const struct scene *scene, bool stalls)
@@ -309,6 +316,8 @@ static OWN void request(const struct scene *scene, bool stalls)
 
 static void play(const struct scene *scene)
 {
+	if (scene->stall == ask_server)
+		open_fifos(scene->name, "out", "in");
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int call = 0; call < QUICK_CALLS; call++)
 			request(scene, false);
@@ -325,49 +334,10 @@ static void play(const struct scene *scene)
 	}
 }
 
-static sem_t turns[2];
-static long rounds, sleep_us;
-
-static void *play_ping(void *side)
-{
-	bool is_second = side;
-
-	PERFGATE_REGION("ping");
-	for (long i = 0; i < rounds; i++) {
-		sem_wait(&turns[is_second]);
-		if (sleep_us)
-			spin(1e3 * sleep_us);
-		sem_post(&turns[!is_second]);
-	}
-	return NULL;
-}
-
-/* Under SCHED_BATCH a wakeup preempts nobody, so each turn is one wait. */
-static void ping(void)
-{
-	double before;
-
-	pin();
-	require(!sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
-	require(!pthread_create(helpers, NULL, play_ping, turns));
-	usleep(STALL_US);
-	before = cpu_time(RUSAGE_SELF);
-	sem_post(turns);
-	play_ping(NULL);
-	pthread_join(helpers[0], NULL);
-	printf("%.0f\n", (cpu_time(RUSAGE_SELF) - before) / (2 * rounds) - 1e3 * sleep_us);
-}
-
 int main(int argc, char **argv)
 {
-	if (argc == 4 && !strcmp(argv[1], "--stranger"))
-		be_stranger(argv[2], argv[3]);
-	if (argc == 4 && !strcmp(argv[1], "--ping")) {
-		rounds = atol(argv[2]);
-		sleep_us = atol(argv[3]);
-		ping();
-		return 0;
-	}
+	if (argc == 3 && !strcmp(argv[1], "--serve"))
+		serve(argv[2]);
 	while (*++argv) {
 		for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++) {
 			if (!strcmp(*argv, scenes[i].name))
