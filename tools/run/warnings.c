@@ -548,7 +548,7 @@ static bool lacks_kernel_stacks(const struct inquiry *run)
 static bool lacks_wakers(const struct inquiry *run)
 {
 	return run->plan->options.waits && run->plan->in_userspace && !run->plan->user_waits &&
-	       stats_gated(run->stats) && !scheduler_trace();
+	       !run->plan->options.light_waits && stats_gated(run->stats) && !scheduler_trace();
 }
 
 static bool lacks_wait_stacks(const struct inquiry *run)
