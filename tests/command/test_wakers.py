@@ -70,8 +70,8 @@ def test_first_cause_of_slow_calls_names_who_held_them_up(guest, host):
 def test_nothing_is_shown_of_a_task_that_the_user_could_not_profile(guest, host):
     servers = {"friend": 1000, "stranger": 1001, "undumpable": 1000}
     guest.run("chmod", "777", ".")
-    guest.run("mkfifo", "-m", "666", *(f"{name}.{end}" for name in servers for end in ("in", "out")))
     for name, user in servers.items():
+        guest.run("mkfifo", "-m", "666", f"{name}.in", f"{name}.out")
         guest.spawn("held_up", "--serve", name, user=user)
     profile = record(guest, host, *servers, user=1000)
     for name in servers:

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * bench_waits MODE WORK_US: two threads on one CPU wake each other, after that much work. Prints the time of
+ * bench_waits MODE WORK_US [u]: two threads on one CPU wake each other, after that much work. Prints the time of
  * a turn, less that of the same work alone. MODE is unwatched; bystander, beside a session with tallies; waits,
  * which are recorded with their stacks; or wakers, the same with PERFGATE_TALLIES_WAKERS.
+ * With u, stacks lack their part in the kernel.
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -27,6 +28,7 @@
 
 static sem_t turns[2];
 static long work_steps;
+static bool is_unprivileged;
 
 static void require(bool holds)
 {
@@ -110,6 +112,7 @@ static struct perf_event_mmap_page *record(int session, pid_t pid, int cpu, bool
 
 		attr.type = ring ? pmu : PERF_TYPE_SOFTWARE;
 		attr.config = ring ? config : PERF_COUNT_SW_PAGE_FAULTS;
+		attr.exclude_kernel = is_unprivileged || config == PERFGATE_PMU_WAKEUPS;
 		event.fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
 		require(!ioctl(session, PERFGATE_IOC_ADD_EVENT, &event));
 		require(!ring || !ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, first));
@@ -144,7 +147,8 @@ int main(int argc, char **argv)
 	pid_t pid;
 
 	CPU_SET(cpu, &one);
-	require(argc == 3 && !sched_setaffinity(0, sizeof(one), &one) && !pipe(go));
+	require(argc >= 3 && !sched_setaffinity(0, sizeof(one), &one) && !pipe(go));
+	is_unprivileged = argc > 3;
 	wakers = !strcmp(argv[1], "wakers");
 	pid = fork();
 	if (!pid) {

@@ -149,11 +149,8 @@ char *holdups_summary(const struct holdup *holdups, double slow_ns)
 char *holdup_text(const struct holdup *holdup)
 {
 	const struct waker *chain = holdup->wakers.chain;
-	const char *in_program = strstr(chain->stack, "\nu");
 	char *wakers = wakers_text(chain, holdup->wakers.count);
-	char *place = wait_summary(*chain->stack == 'u' ? chain->stack :
-				   in_program		? in_program + 1 :
-							  "");
+	char *place = wait_summary(chain->stack);
 	char *text = equal(place, "[unknown]") ?
 			     formatted("%s", wakers) :
 			     formatted("%s; the wakeup came from %s", wakers, place);

@@ -22,22 +22,16 @@ static const char *lasting(const char *text)
 	return texts.texts.list[number];
 }
 
-/* The innermost frames only show how the wakeup was recorded. */
-static size_t own_frames(const struct frame *const *frames, size_t nr_frames)
-{
-	for (size_t i = 0; i < nr_frames && frames[i]->kind == FRAME_KERNEL; i++) {
-		if (equal(frames[i]->name, "try_to_wake_up"))
-			return i + 1;
-	}
-	return 0;
-}
-
 void wakers_note_wakeup(const struct perfgate_call *wakeup, const struct frame *const *frames,
 			size_t nr_frames)
 {
-	size_t first = own_frames(frames, nr_frames);
-	char *stack = frames_text(frames + first, nr_frames - first);
+	size_t first = 0;
+	char *stack;
 
+	/* Only one backend records the kernel's part. */
+	while (first < nr_frames && frames[first]->kind == FRAME_KERNEL)
+		first++;
+	stack = frames_text(frames + first, nr_frames - first);
 	hmput(wakeups, wakeup->tid, ((struct wakeup){ wakeup->start_ns, lasting(stack) }));
 	free(stack);
 }

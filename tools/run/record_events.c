@@ -175,14 +175,16 @@ static void add_helpers_for_durations(struct plan *plan, const struct perf_args 
 	fprintf(begin_event(&buffer),
 		"perfgate/event=%u,freq=1,branch_type=no,call-graph=no,name='gate-calls'/u",
 		PERFGATE_PMU_CALLS);
-	for (unsigned int config = PERFGATE_PMU_WAITS;
-	     plan->options.waits && config + is_light <= PERFGATE_PMU_WAKEUPS; config++)
+	for (unsigned int kind = 0; plan->options.waits && kind < PERFGATE_NR_WAITS; kind++)
 		fprintf(buffer.out, ",perfgate/event=%u,freq=1,branch_type=no,%sname='%s'/%s",
-			config,
-			is_light && config != PERFGATE_PMU_WAITS ? "call-graph=no," : stacks,
-			config == PERFGATE_PMU_WAKEUPS ? "gate-wakeups" :
-							 wait_name(config - PERFGATE_PMU_WAITS),
-			plan->user_waits ? "u" : "");
+			PERFGATE_PMU_WAITS + kind,
+			is_light && kind != PERFGATE_WAIT_BLOCKED ? "call-graph=no," : stacks,
+			wait_name(kind), plan->user_waits ? "u" : "");
+	/* The kernel's part of a waker's stack would cost most, and say little. */
+	if (plan->options.waits && !is_light)
+		fprintf(buffer.out,
+			",perfgate/event=%u,freq=1,branch_type=no,%sname='gate-wakeups'/u",
+			PERFGATE_PMU_WAKEUPS, stacks);
 	end_event(&buffer, &plan->command);
 }
 
