@@ -161,6 +161,20 @@ def test_job_stops_with_its_program_and_even_sigkill_restores_the_terminal(host,
 
 
 @pytest.mark.needs("tmux")
+def test_stopped_program_runs_on_and_can_print_when_perfgate_is_killed(host, window):
+    host.write("talker", "trap 'echo lost && echo wrote >after; kill $!; exit' USR1\n"
+               "metronome 100 & echo $$ >pid; wait")
+    window.start("sh talker")
+    window.press("C-z")
+    window.wait_for("Stopped")
+    pid = int(host.read("pid"))
+    send(host, signal.SIGKILL, status_of(host, pid, "PPid"))
+    assert raw.eventually(lambda: status_of(host, pid, "State") != "T")
+    send(host, signal.SIGUSR1, pid)
+    assert raw.eventually(lambda: host.run("cat", "after", check=False).stdout == "wrote\n")
+
+
+@pytest.mark.needs("tmux")
 def test_second_q_kills_a_program_that_ignores_the_first_and_keys_are_not_its_input(host, window):
     host.write("deaf", "trap '' TERM; cat; exec metronome 100")
     window.start("sh deaf")

@@ -82,7 +82,7 @@ static void hand_on(struct task *task, struct thread *thread)
 	thread->levels[0].inner_ns = old->levels[0].inner_ns;
 	for (size_t i = tied + 1; i <= old->depth && i <= MOST_LEVELS; i++) {
 		const struct level *level = &old->levels[i];
-		struct level *copy = &thread->levels[thread->depth];
+		struct level *copy = &thread->levels[thread->depth % MOST_LEVELS];
 
 		if (from->is_past && (level->place ^ level[-1].place) <= PLACE_FLAGS) {
 			copy->inner_ns += level->inner_ns;

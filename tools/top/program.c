@@ -126,10 +126,17 @@ void program_note_child(pid_t pid)
 	child = pid;
 }
 
+pid_t program_target(void)
+{
+	return life->has_ended ? 0 : life->is_apart ? -life->pid : life->pid;
+}
+
 void program_signal(int number)
 {
-	if (life->pid && !life->has_ended)
-		kill(life->is_apart ? -life->pid : life->pid, number);
+	pid_t target = program_target();
+
+	if (target)
+		kill(target, number);
 }
 
 /* perf stat -p ends on SIGINT. */

@@ -18,6 +18,9 @@ void program_note_child(pid_t pid);
 /* Passes a signal on to a program that perfgate has started. An attached one gets none. */
 void program_signal(int number);
 
+/* What that gives to kill(), or 0. */
+pid_t program_target(void);
+
 /* Asks the program to end, and from the second time on kills it. An attached one is let go. */
 void program_quit(void);
 bool program_was_quit(void);

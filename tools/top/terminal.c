@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@
 
 struct shared {
 	bool is_taken;
+	int stopped;
 	struct termios before, ours;
 	char undo[256];
 };
@@ -51,12 +53,23 @@ static void add_to_undo(const char *capability)
 		 (int)strcspn(codes, "$"), codes);
 }
 
-/* Only another process outlives SIGKILL. A shell may have set its own modes by then, and those stay. */
-static _Noreturn void guard(int lifeline)
+/* A shell may have set its own modes by now, and those stay. */
+static bool restore(void)
 {
 	struct termios now = { 0 };
+
+	if (!tcgetattr(STDOUT_FILENO, &now) && now.c_lflag == shared->ours.c_lflag &&
+	    now.c_iflag == shared->ours.c_iflag && now.c_oflag == shared->ours.c_oflag)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &shared->before);
+	return write(STDOUT_FILENO, shared->undo, strlen(shared->undo)) >= 0;
+}
+
+/* Only another process outlives SIGKILL. It also keeps the program's writes from failing. */
+static _Noreturn void guard(int lifeline, int output)
+{
+	struct pollfd written = { STDERR_FILENO, POLLIN, 0 };
+	char bytes[4096];
 	sigset_t all;
-	char byte;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
@@ -64,19 +77,27 @@ static _Noreturn void guard(int lifeline)
 	prctl(PR_SET_NAME, "gate-terminal");
 	setsid();
 	dup2(lifeline, STDIN_FILENO);
-	if (syscall(SYS_close_range, STDERR_FILENO, ~0U, 0)) {
-		for (long fd = sysconf(_SC_OPEN_MAX); fd >= STDERR_FILENO; fd--)
+	dup2(output, written.fd);
+	if (syscall(SYS_close_range, written.fd + 1, ~0U, 0)) {
+		for (long fd = sysconf(_SC_OPEN_MAX); fd > written.fd; fd--)
 			close((int)fd);
 	}
-	if (read(STDIN_FILENO, &byte, 1) || !shared->is_taken)
-		_exit(0);
-	if (!tcgetattr(STDOUT_FILENO, &now) && now.c_lflag == shared->ours.c_lflag &&
-	    now.c_iflag == shared->ours.c_iflag && now.c_oflag == shared->ours.c_oflag)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &shared->before);
-	_exit(write(STDOUT_FILENO, shared->undo, strlen(shared->undo)) < 0);
+	if (!read(STDIN_FILENO, bytes, 1) && shared->is_taken)
+		restore();
+	close(STDOUT_FILENO);
+	if (shared->stopped)
+		kill(shared->stopped, SIGCONT);
+	while (poll(&written, 1, -1) > 0 && read(written.fd, bytes, sizeof(bytes)) > 0)
+		;
+	_exit(0);
 }
 
-static void start_guard(void)
+void terminal_note_stopped(int target)
+{
+	shared->stopped = target;
+}
+
+static void start_guard(int output)
 {
 	int lifeline[2];
 	pid_t child;
@@ -87,13 +108,13 @@ static void start_guard(void)
 	child = fork();
 	require(child >= 0, "start the process that restores the terminal");
 	if (!child)
-		guard(lifeline[0]);
+		guard(lifeline[0], output);
 	close(lifeline[0]);
 }
 
-int terminal_open(void)
+int terminal_open(int output)
 {
-	start_guard();
+	start_guard(output);
 	setlocale(LC_CTYPE, "");
 	/* In the background this stops us, until the modes are no longer those of the shell's prompt. */
 	tcdrain(STDOUT_FILENO);

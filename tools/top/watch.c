@@ -119,14 +119,16 @@ static void suspend(void)
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
+	terminal_note_stopped(program_target());
 	program_signal(SIGSTOP);
 	terminal_leave();
 	signal(SIGTSTP, SIG_DFL);
 	raise(SIGTSTP);
 	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	terminal_return();
 	program_signal(SIGCONT);
+	terminal_note_stopped(0);
+	terminal_return();
 	start_interval_anew();
 }
 
@@ -212,7 +214,7 @@ void watch_prepare(const struct watch *watch)
 	waits[SIGNALS].fd = signalfd(-1, &signals, SFD_CLOEXEC);
 	require(waits[SIGNALS].fd >= 0, "wait for signals");
 	waits[OUTPUT].fd = asked.output;
-	waits[KEYS].fd = terminal_open();
+	waits[KEYS].fd = terminal_open(asked.output);
 	atexit(give_back);
 	held_output_take_messages();
 }
