@@ -2,7 +2,9 @@
 """perfgate report --call. See programs/rare_calls.c, and programs/spans.c for its steps."""
 
 import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -183,6 +185,19 @@ def test_span_that_hangs_is_the_slowest_call_of_its_file(host, steps, kind, insi
     assert (call["path"], call["open"], call["calls"]) == (["get"], True, 21)
     assert (call["cause"]["kind"], call["cause"]["inside"]) == (kind, inside)
     assert not report(host, "--call=2", file)["open"]
+
+
+def test_block_is_not_divided_by_an_estimate(host):
+    """With a rival on its CPU the thread queues after each wakeup."""
+    pinned = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    rival = host.spawn(*pinned, "timeout", "20", "sh", "-c", "while :; do :; done")
+    host.run("perfgate", "record", *QUICK, "--waits", *pinned, "chrt", "--batch", 0,
+             "spans", *"+get *20( s1 ) s100 -".split())
+    rival.kill(signal.SIGTERM)
+    rival.wait()
+    blocks = [step["duration_ns"] for step in report(host, "--call=1")["steps"]
+              if step["kind"] == "blocked"]
+    assert len(blocks) == 21 and blocks[-1] >= 99.5e6 and min(blocks) >= 0.9e6
 
 
 @pytest.mark.one_kernel
