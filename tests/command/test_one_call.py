@@ -144,6 +144,18 @@ def test_module_gives_a_span_its_note_and_its_inner_spans(guest):
     assert steps_of(call, "region") == [("region", "db"), ("region", "log")]
 
 
+def test_text_and_json_list_the_same_largest_causes(recorded):
+    source = recorded(f"--waits spans {AWAITS}")
+    every = [cause["ns"] for cause in as_json(source, "--call=1", "--top=99")["causes"]]
+    listed = as_json(source, "--call=1", "--top=2")["causes"]
+    assert [cause["ns"] for cause in listed] == sorted(every, reverse=True)[:2]
+    lines = text_of(source, "--call=1", "--top=2").partition("or wait\n")[2].splitlines()
+    assert [line.split("  ")[-1].strip() for line in lines[:3]] == [
+        "suspended in the region db", "suspended",
+        f"and {len(every) - 2} smaller; --top lists more"]
+    assert "'get' has only 21 finished calls" in perfgate("report", source, "--call=22").stderr
+
+
 def test_notes_stay_text(recorded):
     source = recorded(f"--waits spans {AWAITS}")
     call = as_json(source, "--call=1")

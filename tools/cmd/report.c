@@ -286,9 +286,15 @@ static void report_regions(struct profile *profile, const struct request *reques
 	say_warnings(profile);
 }
 
+/* The caller frees it. */
+static char *region_shown(const struct study *study)
+{
+	return escaped(study->region + (starts_with(study->region, "> ") ? 2 : 0), "");
+}
+
 static size_t asked_threshold(const struct study *study, const struct request *request)
 {
-	char *name = escaped(study->region, "");
+	char *name = region_shown(study);
 	size_t first = request->slow_share ? threshold_of_share(study, request->slow_share) :
 					     bucket_of_duration(request->slow_ns);
 	struct slow_calls found;
@@ -378,10 +384,10 @@ static void report_one_call(struct profile *profile, const struct request *reque
 	calls_rank();
 	if (!set->ranking->calls)
 		die("no call of '%s' began and ended during the run. Name a region inside it, or to save a call that hangs, record with --save-slower-than",
-		    escaped(study->region, ""));
+		    region_shown(study));
 	if (request->rank > set->ranking->calls)
 		die("'%s' has only %llu finished call%s. Give --call no more than that",
-		    escaped(study->region, ""), (unsigned long long)set->ranking->calls,
+		    region_shown(study), (unsigned long long)set->ranking->calls,
 		    plural(set->ranking->calls));
 	call = calls_open(set, ranking_find(set->ranking, request->rank) ?: &unknown, CALL_STEPS);
 	calls_fill();

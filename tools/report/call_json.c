@@ -181,8 +181,10 @@ json_t *one_call_json(const struct one_call *call, size_t top)
 	worst_call_add_json(object, call);
 	put_member(object, "samples", count_json(call->parts.samples));
 	list = put_member(object, "causes", json_array());
-	for (size_t i = 0; i < arrlenu(call->parts.parts) && i < top; i++)
-		put_element(list, part_json(call, &call->parts.parts[i]));
+	for_each(part, call->parts.parts) {
+		if (call_part_is_among(&call->parts, part, top))
+			put_element(list, part_json(call, part));
+	}
 	list = put_member(object, "threads", json_array());
 	for_each(thread, call->timeline.threads)
 		put_element(list, thread_json(thread));

@@ -281,6 +281,16 @@ void call_parts_compare(struct call_parts *sums, const struct call_parts *typica
 	qsort(sums->parts, arrlenu(sums->parts), sizeof(*sums->parts), compare_parts);
 }
 
+bool call_part_is_among(const struct call_parts *sums, const struct call_part *part, size_t top)
+{
+	for (size_t i = 0; top && i < arrlenu(sums->parts); i++) {
+		const struct call_part *other = &sums->parts[i];
+
+		top -= other->ns > part->ns || (other->ns == part->ns && other < part);
+	}
+	return top;
+}
+
 bool call_parts_find_region(const struct call_parts *sums, const struct rows *rows,
 			    const struct piece_path *path, double least_ns, struct call_part *found)
 {

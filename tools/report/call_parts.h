@@ -57,6 +57,9 @@ void call_parts_settle(struct call_parts *sums, const struct study *study, const
 /* Sets them beside the settled parts of so many typical calls, and sorts them. */
 void call_parts_compare(struct call_parts *sums, const struct call_parts *typical, uint64_t calls);
 
+/* Whether it is among the so many that took longest. */
+bool call_part_is_among(const struct call_parts *sums, const struct call_part *part, size_t top);
+
 /* The innermost region that took at least so much longer than it usually does. Returns false if none. */
 bool call_parts_find_region(const struct call_parts *sums, const struct rows *rows,
 			    const struct piece_path *path, double least_ns,

@@ -10,8 +10,6 @@
 #include "util/escape.h"
 #include "util/table.h"
 
-/* Less than this share of the call is not worth a line. */
-#define LEAST_SHARE 0.005
 #define STEPS_FOR_EACH_CAUSE 3
 #define ENOUGH_SAMPLES 20
 
@@ -142,7 +140,8 @@ char *worst_call_text(const struct one_call *call)
 {
 	struct text text;
 
-	put_cause(text_begin(&text), call);
+	fputs(call->is_open ? "still open: " : "", text_begin(&text));
+	put_cause(text.out, call);
 	put_note(text.out, "; note: ", &call->timeline.record, "");
 	return text_end(&text);
 }
@@ -220,12 +219,11 @@ static void print_nearest(const struct one_call *call)
 
 static void print_parts(const struct one_call *call, size_t top)
 {
-	double least_ns = LEAST_SHARE * (double)call->ranked.call.duration_ns;
 	struct table *table = NULL;
 	struct text text;
 
 	for_each(part, call->parts.parts) {
-		if (part->ns < least_ns || !top)
+		if (!call_part_is_among(&call->parts, part, top))
 			continue;
 		if (!table) {
 			table = table_new("  ");
@@ -240,12 +238,13 @@ static void print_parts(const struct one_call *call, size_t top)
 		table_cell(table, "%.0llu", (unsigned long long)(part->function ? part->count : 0));
 		put_part(text_begin(&text), call, part);
 		add_cell(table, "", text_end(&text));
-		top--;
 	}
 	if (!table)
 		return;
 	putchar('\n');
 	table_print_and_free(table, stdout);
+	if (arrlenu(call->parts.parts) > top)
+		printf("and %zu smaller; --top lists more\n", arrlenu(call->parts.parts) - top);
 }
 
 static bool is_listed(const struct call_step *step)
