@@ -19,6 +19,7 @@
 #include "tally/enrol.h"
 #include "tally/update.h"
 #include "tally/withheld.h"
+#include "tally/wakers.h"
 #include "switch/user_enable.h"
 #include "attach/adopt.h"
 #include "hooks.h"
@@ -159,6 +160,7 @@ static int before_exit(struct kprobe *probe, struct pt_regs *regs)
 	pg_left_open_exit((long)first_argument(regs));
 	pg_withheld_exit();
 	pg_deaths_exit((long)first_argument(regs));
+	pg_wakers_note_exit();
 	pg_probe_leave();
 	return 0;
 }

@@ -22,6 +22,7 @@ struct pg_waker_chain {
 /* The end of a ledger, with PERFGATE_TALLIES_WAKERS. By tally/wakers.c. */
 struct pg_wakers {
 	bool away; /* on no CPU */
+	bool exited_dumpable;
 	int cpu; /* the one that it waits for */
 	/* By its waker, under its pi_lock. It is read only between a wakeup and the CPU. */
 	struct pg_waker_chain pending;

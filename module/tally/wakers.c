@@ -31,7 +31,7 @@ struct turns {
 
 static DEFINE_PER_CPU(struct turns, turns);
 /* The task under which a timer's function is running, outside and inside a hard interrupt. */
-static DEFINE_PER_CPU(struct task_struct *[2], under_timer);
+static DEFINE_PER_CPU(struct task_struct *, under_timer[2]);
 
 unsigned int pg_wakers_listeners;
 
@@ -43,6 +43,29 @@ static struct pg_ledger *ledger_in(struct pg_session *session, struct task_struc
 	return watch ? pg_ledger_of(watch) : NULL;
 }
 
+/* An exiting task may have given up what says so. */
+static bool is_dumpable(struct task_struct *task)
+{
+	return !(task->flags & PF_EXITING) && pg_task_is_dumpable(task);
+}
+
+/* A process has no memory left by the time that it wakes its parent. */
+void pg_wakers_note_exit(void)
+{
+	struct pg_task *t = READ_ONCE(pg_wakers_listeners) ? pg_task_find(current) : NULL;
+	struct pg_watch *watch;
+
+	if (!t)
+		return;
+	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
+		struct pg_ledger *ledger = pg_ledger_of(watch);
+		struct pg_wakers *wakers = ledger ? pg_ledger_wakers(ledger) : NULL;
+
+		if (wakers)
+			WRITE_ONCE(wakers->exited_dumpable, is_dumpable(current));
+	}
+}
+
 /* Returns the task's ledger, if it has one and may be shown. */
 static struct pg_ledger *describe(struct pg_waker *waker, struct pg_session *session,
 				  struct task_struct *task, bool dumpable)
@@ -51,8 +74,7 @@ static struct pg_ledger *describe(struct pg_waker *waker, struct pg_session *ses
 	struct pg_ledger *ledger = ledger_in(session, task);
 	u32 tid = ledger ? READ_ONCE(ledger->tid) : task_pid_nr_ns(task, ns);
 
-	/* A process has given up its memory by the time that it wakes its parent. */
-	dumpable |= ledger && READ_ONCE(ledger->exited) && !READ_ONCE(task->mm);
+	dumpable |= ledger && READ_ONCE(pg_ledger_wakers(ledger)->exited_dumpable);
 	if (!tid || !(session->may_profile_all ||
 		      (dumpable && pg_cred_is_within(__task_cred(task), session->cred)))) {
 		waker->facts.kind = PERFGATE_WAKER_HIDDEN;
@@ -120,13 +142,14 @@ static void note_waker(struct pg_ledger *woken, struct pg_wakers *wakers)
 
 	*waker = (struct pg_waker){ .facts = { now, waited } };
 	chain->count = 1;
-	if (!in_task()) {
+	/* An idle CPU does the work of an interrupt between CPUs without taking one. */
+	if (!in_task() || is_idle_task(current)) {
 		waker->facts.kind = this_cpu_read(under_timer[in_hard_interrupt()]) == current ?
 					    PERFGATE_WAKER_TIMER :
 					    PERFGATE_WAKER_INTERRUPT;
 		return;
 	}
-	own = describe(waker, woken->watch->session, current, pg_task_is_dumpable(current));
+	own = describe(waker, woken->watch->session, current, is_dumpable(current));
 	if (!own || waited < PERFGATE_LONG_WAIT_NS)
 		return;
 	look_back(waker, own);
@@ -158,7 +181,7 @@ leave:
 
 static u32 turn_of(struct task_struct *task)
 {
-	return task->pid | (!task->pid || pg_task_is_dumpable(task) ? 0 : UNDUMPABLE);
+	return task->pid | (!task->pid || is_dumpable(task) ? 0 : UNDUMPABLE);
 }
 
 /* Once something has been over for as long as it lasted, it cannot be half of a wait that ends later. */

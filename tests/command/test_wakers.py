@@ -73,7 +73,10 @@ def test_nothing_is_shown_of_a_task_that_the_user_could_not_profile(guest, host)
     for name, user in servers.items():
         guest.run("mkfifo", "-m", "666", f"{name}.in", f"{name}.out")
         guest.spawn("held_up", "--serve", name, user=user)
-    profile = record(guest, host, *servers, user=1000)
+    profile = record(guest, host, "child", "secret", *servers, user=1000)
+    # A process that wakes its parent has given up the memory that says whether it was dumpable.
+    for scene, kind in [("child", "thread"), ("secret", "hidden")]:
+        assert report(host, f"--region={scene}", SLOW)["wakers"][0]["chain"][0]["kind"] == kind
     for name in servers:
         seen = ("thread", "the-friend", None) if name == "friend" else ("hidden", None, None)
         first_two = report(host, f"--region={name}", SLOW)["wakers"][:2]

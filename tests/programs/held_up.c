@@ -209,6 +209,15 @@ static void start_child(void)
 	_exit(0);
 }
 
+static void start_secret_child(void)
+{
+	if (fork())
+		return;
+	prctl(PR_SET_DUMPABLE, 0L);
+	usleep(STALL_US);
+	_exit(0);
+}
+
 static void read_reply(void)
 {
 	require(read(ends[0], &(char){ 0 }, 1) == 1);
@@ -299,6 +308,7 @@ static const struct scene {
 	{ "pipe", read_reply, .prepare = start_pipe },
 	{ "socket", read_reply, .prepare = start_socket },
 	{ "child", reap, .prepare = start_child },
+	{ "secret", reap, .prepare = start_secret_child },
 	{ "sleep", doze, .thread = NULL },
 	{ "neighbour", give_way, .prepare = start_hog },
 	{ "friend", ask_server, .thread = NULL },

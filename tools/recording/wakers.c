@@ -166,7 +166,10 @@ static void note_waker(const struct task *woken, const struct cpu_event *event, 
 		.facts = { time_ns, woken->waits.since_ns ? time_ns - woken->waits.since_ns : 0,
 			   .kind = event->context }
 	};
-	if (event->context != PERFGATE_WAKER_THREAD)
+	/* An idle CPU does the work of an interrupt between CPUs without taking one. */
+	if (event->context == PERFGATE_WAKER_THREAD && !event->tid && !running.global)
+		waker->facts.kind = PERFGATE_WAKER_INTERRUPT;
+	if (waker->facts.kind != PERFGATE_WAKER_THREAD)
 		return;
 	running.pid = event->pid;
 	running.tid = event->tid;
