@@ -325,7 +325,8 @@ static void forget(int cpu)
 {
 	*per_cpu_ptr(&turns, cpu) =
 		(struct turns){ .present = { ktime_get_mono_fast_ns(), .task = UNKNOWN_TASK } };
-	memset(per_cpu_ptr(&under_timer, cpu), 0, sizeof(under_timer));
+	per_cpu(under_timer[0], cpu) = NULL;
+	per_cpu(under_timer[1], cpu) = NULL;
 }
 
 int pg_wakers_listen(void)
