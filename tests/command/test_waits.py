@@ -32,7 +32,7 @@ def test_user_gets_each_wait_with_its_region_and_is_told_what_stacks_need(host):
 @pytest.mark.kernels("6.12")
 def test_waits_have_stacks_without_the_module_for_a_user_who_may_sample_the_kernel(guest):
     found = report_of(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "latency", "waits")
-    [row] = report(guest)["by_region"]
+    row = rows_in(report(guest))["waiting"]
     blocked = [wait["stack"] for wait in row["waits"] if wait["kind"] == "blocked"]
     assert found["warned"] == []
     for name in ("wait_for_lock", "wait_for_pipe", "sleep_often"):
