@@ -2,6 +2,7 @@
 /* Finds who ended a wait: the task, timer or interrupt that woke the thread, or the task that had its CPU. */
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "recording/clock.h"
 #include "recording/wakers.h"
@@ -12,6 +13,8 @@
 /* A thread's log is sure to reach back so far. */
 #define MOST_LOOK_BACK_NS 20000000
 #define UNKNOWN_TASK UINT32_MAX
+/* The inode that the kernel gives it. */
+#define FIRST_PID_NAMESPACE 0xeffffffc
 
 /* A task's time on a CPU. Its ids in our namespace are known only once that is over. */
 struct turn {
@@ -37,7 +40,15 @@ struct waiter {
 static struct turns *cpus;
 static struct waiter *waiters;
 static TABLE_OF(uint32_t, uint32_t) tids; /* of waiters, by their global ids */
-static bool ids_are_global;
+
+static bool ids_are_global(void)
+{
+	static struct stat namespace;
+
+	if (!namespace.st_ino && stat("/proc/self/ns/pid", &namespace))
+	namespace.st_ino = 1;
+	return namespace.st_ino == FIRST_PID_NAMESPACE;
+}
 
 bool wakers_are_heard(void)
 {
@@ -89,9 +100,9 @@ static void read_comm(struct perfgate_waker *facts)
 /* Returns the task, if it is one of the program's. */
 static struct task *describe(struct found_waker *waker, const struct turn *turn, uint64_t time_ns)
 {
-	uint32_t tid = turn->tid					      ?:
-			       ids_are_global && turn->global != UNKNOWN_TASK ? turn->global :
-										0;
+	uint32_t tid = turn->tid						?:
+			       ids_are_global() && turn->global != UNKNOWN_TASK ? turn->global :
+										  0;
 	struct task *task = tid ? tasks_find(tid, time_ns) : task_with_global(turn->global);
 	struct perfgate_waker *facts = &waker->facts;
 
@@ -194,7 +205,6 @@ static void note_leaving(const struct task *task, const struct cpu_event *event)
 		hmput(tids, event->global, task->tid);
 		waiter = hmgetp(waiters, task->tid);
 	}
-	ids_are_global = task->tid == event->global;
 	waiter->cpu = event->cpu;
 	waiter->woken_ns = 0;
 }
