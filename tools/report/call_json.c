@@ -88,6 +88,7 @@ static json_t *part_json(const struct one_call *call, const struct call_part *pa
 	put_member(object, "typical_ns",
 		   call->has_typical ? time_json(part->typical_ns) : json_null());
 	add_wakers(object, part->wakers, 0);
+	hindrance_add_json(object, &part->hindrance, part->ns);
 	if (part->meanwhile)
 		put_member(object, "meanwhile",
 			   text_json(function_shown(part->meanwhile->signature)));

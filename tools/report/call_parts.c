@@ -74,6 +74,20 @@ static double piece_ns(const struct study *study, const struct piece *piece)
 	return (double)piece->period * (piece->function ? study_ns_per_period(study) : 1);
 }
 
+/* Of several calls that took its thread, a part keeps the one that did so for longest. */
+static void add_suspended(struct call_parts *sums, const struct piece_path *path,
+			  const struct piece *record, double ns)
+{
+	struct call_part *part = part_for(sums, PART_SUSPENDED, path, path);
+	struct hindrance found = hindrance_of(record, ns);
+
+	part->ns += ns;
+	if (found.path == part->hindrance.path)
+		part->hindrance.ns += found.ns;
+	else if (found.ns > part->hindrance.ns)
+		part->hindrance = found;
+}
+
 /* An inner span takes its share of the suspension from the span that awaited it. */
 static void add_record(struct call_parts *sums, const struct piece *piece,
 		       const struct recorded_call *call)
@@ -85,12 +99,9 @@ static void add_record(struct call_parts *sums, const struct piece *piece,
 		sums->recorded_ns += (double)piece->call.duration_ns;
 	if (!ns)
 		return;
-	part_for(sums, PART_SUSPENDED, piece->path, piece->path)->ns += ns;
-	if (ended != call) {
-		const struct piece_path *awaiter = call_awaiter(ended)->record.path;
-
-		part_for(sums, PART_SUSPENDED, awaiter, awaiter)->ns -= ns;
-	}
+	add_suspended(sums, piece->path, piece, ns);
+	if (ended != call)
+		add_suspended(sums, call_awaiter(ended)->record.path, piece, -ns);
 }
 
 void call_parts_add(struct call_parts *sums, const struct study *study, const struct piece *piece,

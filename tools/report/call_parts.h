@@ -22,6 +22,7 @@ struct call_part {
 	double queued_ns; /* of a block: the part that may have come after its wakeup */
 	uint64_t count; /* of its samples or waits */
 	unsigned int may_be;
+	struct hindrance hindrance; /* of a suspension */
 	struct wakers wakers; /* if one waker ended most of it */
 	const struct frame
 		*meanwhile; /* what other threads mostly ran, if they ran for most of it */

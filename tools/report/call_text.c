@@ -105,6 +105,7 @@ static void put_part(FILE *out, const struct one_call *call, const struct call_p
 						 " in the region ",
 		 part->path, first);
 	put_wakers(out, &part->wakers);
+	put_and_free(out, "", hindrance_text(&part->hindrance, part->ns));
 	if (part->stack && part->may_be)
 		fputs(", or woken and waiting for a CPU", out);
 	if (part->meanwhile)

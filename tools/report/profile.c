@@ -8,6 +8,7 @@
 #include "report/choice.h"
 #include "report/function_names.h"
 #include "report/profile.h"
+#include "report/stays.h"
 #include "report/shape.h"
 #include "report/terminal.h"
 #include "report/waits.h"
@@ -271,6 +272,8 @@ void profile_read(struct profile *profile, bool with_stacks, sample_listener *li
 			progress_step();
 		if (!sample_is_call(sample))
 			note_names(profile, sample);
+		if (listener && profile->rows)
+			stays_take(sample);
 		if (!is_selected(sample, &profile->selection))
 			continue;
 		if (!sample_is_call(sample))

@@ -101,6 +101,8 @@ static void add_suspension(struct slow_calls *found, struct budget *budgets,
 		struct part part = { PART_SUSPENDED, await->names[0] ?: "", "",
 				     .inside = await->names };
 
+		part.hindrance = await_hindrance(await, &division);
+		part.hindrance.ns /= budgets[SLOW].calls;
 		for (int pace = 0; pace < NR_PACES; pace++) {
 			part.ns[pace] = await->ns[pace] / budgets[pace].calls;
 			budgets[pace].room_ns = fmax(budgets[pace].room_ns - await->ns[pace], 0);

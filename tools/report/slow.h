@@ -11,6 +11,7 @@ struct part {
 
 	/* For suspended time, the path within the region. It ends with NULL. */
 	const char *const *inside;
+	struct hindrance hindrance; /* for each slow call */
 
 	double ns[NR_PACES]; /* for each call */
 	double own_ns[NR_PACES]; /* of that, from the samples of the calls' own threads */

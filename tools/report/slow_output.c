@@ -51,19 +51,23 @@ static char *unexplained_text(const struct slow_calls *found)
 			 found->may_have_run ? ", or running but not sampled" : "");
 }
 
-static char *suspended_text(const char *const *inside)
+static char *suspended_text(const struct part *part)
 {
-	char *text;
+	const char *const *inside = part->inside;
+	char *text, *hindrance = hindrance_text(&part->hindrance, part->ns[SLOW]);
 	size_t size;
 	FILE *out = allocated(open_memstream(&text, &size));
 
-	fputs(*inside ? "suspended in " :
-			"suspended: no thread was in the call, as at an await or in a queue",
+	fputs(*inside	 ? "suspended in " :
+	      *hindrance ? "suspended" :
+			   "suspended: no thread was in the call, as at an await or in a queue",
 	      out);
 	for (const char *const *name = inside; *name; name++) {
 		fputs(name > inside ? " > " : "", out);
 		print_escaped(out, *name, "");
 	}
+	fputs(hindrance, out);
+	free(hindrance);
 	if (fclose(out))
 		die("out of memory");
 	return text;
@@ -77,7 +81,7 @@ static char *bare_part_text(const struct slow_calls *found, const struct part *p
 	if (part->kind == PART_UNEXPLAINED)
 		return unexplained_text(found);
 	if (part->kind == PART_SUSPENDED)
-		return suspended_text(part->inside);
+		return suspended_text(part);
 	if (part->kind == PART_PREEMPTED)
 		return formatted("preempted: ready to run, while other tasks had the CPU");
 	if (part->kind == PART_BLOCKED && !part->name[0])
@@ -323,6 +327,7 @@ static json_t *part_json(const struct slow_calls *found, const struct part *part
 		put_member(object, "stack", wait_stack_json(part->name));
 	if (part->kind == PART_SUSPENDED)
 		put_member(object, "inside", words_json((char **)part->inside));
+	hindrance_add_json(object, &part->hindrance, part->ns[SLOW]);
 	if (part->kind == PART_UNEXPLAINED)
 		put_member(object, "may_be", candidates_json(found));
 	if (part->holdups)

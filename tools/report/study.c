@@ -285,6 +285,7 @@ void studies_free(void)
 		free(studies[i]);
 	}
 	arrfree(studies);
+	stays_free();
 	pieces_free();
 }
 

@@ -13,6 +13,11 @@ struct known_await {
 	struct await *value;
 };
 
+struct hindrance_sum {
+	const struct piece_path *key;
+	double ns[MAX_THRESHOLDS + 1];
+};
+
 static struct await *await_named(struct suspension *suspension, const char *const *names,
 				 size_t count, struct await *outer)
 {
@@ -68,6 +73,17 @@ static struct await *await_of(const struct suspension *suspension, const struct 
 	return known ? known->value : NULL;
 }
 
+static void add_hindrance(struct await *await, const struct piece *record, double ns, size_t band)
+{
+	struct hindrance found = hindrance_of(record, ns);
+
+	if (!found.path)
+		return;
+	if (!hmfind(await->hindrances, found.path))
+		hmputs(await->hindrances, ((struct hindrance_sum){ .key = found.path }));
+	hmgetp(await->hindrances, found.path)->ns[band] += found.ns;
+}
+
 void suspension_take(struct suspension *suspension, const struct recorded_call *span,
 		     size_t own_band, const struct recorded_call *around, size_t band)
 {
@@ -82,6 +98,7 @@ void suspension_take(struct suspension *suspension, const struct recorded_call *
 	if (around == span) {
 		await->self_ns[band] += suspended_ns;
 		suspension->suspended_ns[band] += suspended_ns;
+		add_hindrance(await, &span->record, suspended_ns, band);
 	}
 	awaiter = awaited_ns ? await_of(suspension, call_awaiter(span)) : NULL;
 	if (!awaiter)
@@ -89,6 +106,8 @@ void suspension_take(struct suspension *suspension, const struct recorded_call *
 	await->awaited_ns += awaited_ns;
 	await->self_ns[band] += awaited_ns;
 	awaiter->self_ns[band] -= awaited_ns;
+	add_hindrance(await, &span->record, awaited_ns, band);
+	add_hindrance(awaiter, &span->record, -awaited_ns, band);
 }
 
 static double on_side(const double *bands, const struct division *division, enum pace pace)
@@ -176,10 +195,24 @@ void suspension_divide(const struct suspension *suspension, const struct divisio
 	}
 }
 
+struct hindrance await_hindrance(const struct await *await, const struct division *division)
+{
+	struct hindrance most = { 0 };
+
+	for (size_t i = 0; i < hmlenu(await->hindrances); i++) {
+		double ns = on_side(await->hindrances[i].ns, division, SLOW);
+
+		if (ns > most.ns)
+			most = (struct hindrance){ await->hindrances[i].key, ns };
+	}
+	return most;
+}
+
 void suspension_free(struct suspension *suspension)
 {
 	for_each(await, suspension->awaits) {
 		arrfree((*await)->histogram);
+		hmfree((*await)->hindrances);
 		free(*await);
 	}
 	arrfree(suspension->awaits);

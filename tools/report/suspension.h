@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_SUSPENSION_H
 #define TOOLS_REPORT_SUSPENSION_H
 
-#include "report/pieces.h"
+#include "report/stays.h"
 #include "rows/rows.h"
 
 #define MAX_THRESHOLDS 10
@@ -27,6 +27,7 @@ struct await {
 	double recorded_ns[MAX_THRESHOLDS + 1]; /* by its own calls' bands */
 	double recorded_suspended_ns, awaited_ns;
 	double self_ns[MAX_THRESHOLDS + 1]; /* by the bands of the region's calls */
+	struct hindrance_sum *hindrances; /* the same, by the call that their thread was in */
 
 	double ns
 		[NR_PACES]; /* the result: of all the calls on each side, without the spans inside */
@@ -53,6 +54,9 @@ struct division {
 
 /* Fills in each await's result. */
 void suspension_divide(const struct suspension *suspension, const struct division *division);
+
+/* After that: the call that took the threads of the slow calls for longest, in all of them together. */
+struct hindrance await_hindrance(const struct await *await, const struct division *division);
 
 void suspension_free(struct suspension *suspension);
 

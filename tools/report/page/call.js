@@ -69,7 +69,7 @@ function callCauseName(cause) {
   return [...what, ...cause.kind === "region" ? [] : named(", in the region ", cause.inside.join(" \u203a ")),
     ...cause.wakers_text ? [`, ${visible(cause.wakers_text)}`] : [],
     ...(cause.stack || []).length && cause.may_be ? [", or woken and waiting for a CPU"] : [],
-    ...named(", while other threads ran ", cause.meanwhile)];
+    ...hindranceOf(cause), ...named(", while other threads ran ", cause.meanwhile)];
 }
 
 /**

@@ -25,14 +25,16 @@
  *   labelled?: boolean, outside_share?: number, stack_advice?: string,
  *   warnings: {id: string, message: string}[]}} Summary
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], difference_ns: number,
- *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[], inside?: string[]}} Cause
+ *   slow_ns: number, typical_ns: number, certain: boolean, may_be?: string[], inside?: string[],
+ *   thread_in?: Hindrance}} Cause
+ * @typedef {{path: string[], share: number}} Hindrance
  * @typedef {{text: string, difference_ns: number, slow_ns: number, typical_ns: number}} Holdup
  * @typedef {{calls: number, mean_ns: number, samples: number}} Pace
  * @typedef {{threshold_ns: number, event: string?, slow: Pace, typical: Pace, unfinished: number,
  *   too_few_samples: boolean, has_followers: boolean, causes: Cause[], inner_regions: Cause[],
  *   wakers: Holdup[], worst: Call[]}} Study
  * @typedef {{kind: string, name?: string, file?: string, stack?: string[], may_be?: string[], inside: string[],
- *   wakers_text?: string, meanwhile?: string, ns: number, typical_ns: number}} CallCause
+ *   wakers_text?: string, meanwhile?: string, thread_in?: Hindrance, ns: number, typical_ns: number}} CallCause
  * @typedef {{kind: string, tid: number, at_ns: number, duration_ns: number, inside: string[], name?: string,
  *   stack?: string[], of_waker?: boolean, samples?: number, typical_ns?: number, suspended_ns?: number, note?: string,
  *   wakers_text?: string}} Step

@@ -38,6 +38,19 @@ function listThresholds(row) {
     `${timeText(study.threshold_ns)} or more: ${shareText(slowShare(study))} of the calls`, String(slowShare(study)))));
 }
 
+/** A call with less than this share of a suspension is named with its share. */
+const NEARLY_ALL = 0.9;
+
+/**
+ * @param {Cause | CallCause} cause
+ * @returns {Content[]}
+ */
+function hindranceOf({ thread_in: other }) {
+  if (!other) return [];
+  return [", while its thread was in ", nameOf(other.path.join(" \u203a ")),
+    other.share < NEARLY_ALL ? ` for ${Math.round(100 * other.share)}% of that` : ""];
+}
+
 /**
  * @param {Cause | CallCause} cause
  * @returns {Content | Content[]}
@@ -51,8 +64,9 @@ function causeName(cause) {
   if (cause.kind === "blocked") return [`blocked${doubt}`, ...advice("to see where")];
   if (cause.kind === "preempted") return "preempted: ready to run, while other tasks had the CPU";
   if (cause.inside && cause.inside.length && cause.kind === "suspended") {
-    return ["suspended in ", nameOf(cause.inside.join(" \u203a "))];
+    return ["suspended in ", nameOf(cause.inside.join(" \u203a ")), ...hindranceOf(cause)];
   }
+  if (cause.thread_in) return ["suspended", ...hindranceOf(cause)];
   if (cause.kind === "suspended") return "suspended: no thread was in the call, as at an await or in a queue";
   const candidates = cause.may_be || [];
   if (candidates.includes("elsewhere")) {
