@@ -151,3 +151,16 @@ def test_span_gets_no_name_from_before_its_process_changed_its_user(guest):
     meter = Labeller(Profiler(guest).session(), target.pid)
     target.finish()
     assert meter.paths() == {("secret", "own"): 1, ("(hidden)", "own", "a"): 20}
+
+
+@pytest.mark.cpus(2)
+def test_exec_beside_a_thread_that_keeps_entering_a_span_leaves_a_whole_path(guest):
+    name = "longer-than-the-stand-in"
+    for _ in range(4):
+        target = Target(guest, f"push:{name} exec begin:0:a thread:1 flicker:0 @1 exec stop m1",
+                        held=False)
+        meter = Labeller(Profiler(guest).session(raw.TEAM, raw.OPEN), target.pid)
+        target.finish()
+        (path,) = meter.paths()
+        assert path in [(name,), ("a",), (name, "(unreadable)"), ("a", "(unreadable)"),
+                        ("(unreadable)",)]

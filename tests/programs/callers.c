@@ -45,6 +45,17 @@ static void *exec_leaf(void *unused)
 	return unused;
 }
 
+/* An exec reads this thread's path, which then changes faster than it can be read. */
+static void flicker_until_end(pthread_t thread)
+{
+	while (!abused && pthread_tryjoin_np(thread, NULL)) {
+		perfgate_span_enter(spans);
+		perfgate_span_leave(spans);
+	}
+	if (abused)
+		pthread_join(thread, NULL);
+}
+
 /* A child may end by an exec from its second thread, and may be left to outlive its maker. */
 static void start_process(long depth, unsigned int *seed)
 {
@@ -56,7 +67,7 @@ static void start_process(long depth, unsigned int *seed)
 		abused = abused ?: choice / 8 % 2 ? NOTHING : BLOCK + choice / 16 % 2;
 		live((void *)depth);
 		if (choice % 8 == 0 && !pthread_create(&thread, NULL, exec_leaf, NULL))
-			pthread_join(thread, NULL);
+			flicker_until_end(thread);
 		if (choice % 8 == 1 && !fork())
 			live((void *)MAX_DEPTH);
 		_exit(0);

@@ -11,6 +11,7 @@
  *   begin:N:NAME  begin span N of this process
  *   carry:N       make that a job
  *   enter:N, leave:N, done:N, note:N:TEXT   the span's other functions; done ends it
+ *   flicker:N     enter and leave it for ever; an @N must come next
  *   mN            N marks; a mark is one getppid call
  *   thread:N      make actor N, a thread
  *   fork:N        make actor N, a process
@@ -174,6 +175,16 @@ static bool take_numbered(const char *word)
 	return true;
 }
 
+static void flicker(struct perfgate_span *span)
+{
+	for (long round = 0;; round++) {
+		perfgate_span_enter(span);
+		if (round == 1000)
+			give_turn(atoi(words[stage->next++] + 1));
+		perfgate_span_leave(span);
+	}
+}
+
 /* Returns false if the word is not about a span. */
 static bool take_for_span(const char *word)
 {
@@ -193,6 +204,8 @@ static bool take_for_span(const char *word)
 		perfgate_span_leave(&spans[n]);
 	else if (!strcmp(verb, "done"))
 		perfgate_span_end(&spans[n]);
+	else if (!strcmp(verb, "flicker"))
+		flicker(&spans[n]);
 	else if (!strcmp(verb, "note"))
 		perfgate_span_note(&spans[n], text + 1);
 	else
