@@ -66,6 +66,7 @@ struct pg_marker {
 
 	/* By region/span_ends.c, in the owner: the slot whose span is below, since it may be freed. */
 	u64 ended_slot;
+	struct perfgate_span_data ended;
 
 	/* By region/registry.c, under pg_tasks_lock. */
 	union pg_extent extent;
@@ -77,8 +78,6 @@ struct pg_marker {
 	union pg_extent after_exec;
 	struct pg_task *in_exec;
 	char base[PG_PATH_SIZE]; /* it only grows */
-
-	struct perfgate_span_data ended;
 };
 
 static inline union pg_extent pg_marker_extent(const struct pg_marker *marker)

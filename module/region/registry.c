@@ -246,6 +246,14 @@ void pg_registry_fork(struct pg_task *t, struct pg_task *maker, u64 clone_flags)
 	pg_work_defer_to(t, PG_TODO_INHERIT_PATH);
 }
 
+/* One that changed too fast to be read may have had a span at any moment, and so need not. */
+static bool begins_with_base(const struct pg_path *path, const struct pg_marker *marker,
+			     union pg_extent extent)
+{
+	return path->size >= extent.size &&
+	       !memcmp(path->names, marker->base + extent.start, extent.size);
+}
+
 /* A span's path takes the base's place. Its text goes after the old, which may still be read. */
 static union pg_extent begin_anew(union pg_extent extent)
 {
@@ -273,7 +281,7 @@ static union pg_extent freeze(struct pg_task *t, struct pg_marker *marker, union
 	if (path) {
 		pg_path_freeze(path, marker, extent);
 		pg_frames_settle(t, own_positions, extent.levels, path->levels_before);
-		if (path->in_span)
+		if (path->in_span || !begins_with_base(path, marker, extent))
 			extent = begin_anew(extent);
 		pg_path_shorten(path, PG_PATH_SIZE - extent.start);
 		memcpy(marker->base + extent.start + extent.size, path->names + extent.size,

@@ -17,8 +17,10 @@ struct source {
 
 static struct source source_of(const struct pg_marker *marker, u64 slot)
 {
-	return (struct source){ slot == READ_ONCE(marker->ended_slot) ? &marker->ended : NULL,
-				pg_span_address(slot) };
+	/* Pairs with keep_if_entered(). */
+	bool is_kept = (slot & 1) && slot == smp_load_acquire(&marker->ended_slot);
+
+	return (struct source){ is_kept ? &marker->ended : NULL, pg_span_address(slot) };
 }
 
 static __always_inline bool fetch(void *to, struct source from, size_t offset, size_t size)

@@ -116,7 +116,8 @@ static void keep_if_entered(struct pg_marker *marker, const struct perfgate_span
 		/* A follower checks what it reads of this. */
 		data_race(marker->ended = *span);
 		WRITE_ONCE(marker->ended.check, PERFGATE_SPAN_ENDED);
-		WRITE_ONCE(marker->ended_slot, pg_span_ended_slot(address));
+		/* Pairs with source_of(). */
+		smp_store_release(&marker->ended_slot, pg_span_ended_slot(address));
 		return;
 	}
 }

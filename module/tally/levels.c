@@ -11,6 +11,9 @@
 #include "tally/levels.h"
 #include "tally/visits.h"
 
+/* Spans to read in one probe. The task's work reads any more. */
+#define SPANS_IN_PROBE 2
+
 /* A path on its way to becoming the ledger's. */
 struct walk {
 	struct pg_ledger *ledger;
@@ -20,6 +23,7 @@ struct walk {
 	bool has_levels; /* a follower only needs the node */
 	u64 now;
 	unsigned int nr_visits;
+	unsigned int spans_left; /* that it may read */
 	bool stuck; /* at a span that it could not visit */
 };
 
@@ -138,7 +142,10 @@ static bool visit(struct walk *walk, struct pg_marker *marker, u64 slot)
 			pg_count(ledger->watch->session, deep_paths);
 			return false;
 		}
-		if (!pg_visits_begin(ledger, marker, slot, walk->now, walk->lack))
+		if (!walk->spans_left--)
+			pg_lack(walk->lack, PG_LACKS_TIME, ledger, NULL);
+		if (walk->lack->what ||
+		    !pg_visits_begin(ledger, marker, slot, walk->now, walk->lack))
 			return false;
 	}
 	walk->node = ledger->levels[++walk->depth].row->node;
@@ -252,6 +259,7 @@ void pg_levels_read(struct pg_ledger *ledger, bool settled, struct pg_lack *lack
 	unsigned int functions = watch->frames ? pg_frames_count(watch) : 0;
 	bool owns = pg_owns_marker(watch->task, marker), may_read = true;
 
+	walk.spans_left = settled ? PERFGATE_MARKER_SLOTS : SPANS_IN_PROBE;
 	note_marker(ledger, owns ? marker : NULL);
 	note_exec(&walk, owns ? marker : NULL);
 	if (marker || functions)

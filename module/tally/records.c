@@ -53,15 +53,23 @@ static struct perfgate_call hit(struct pg_ledger *ledger, u32 kind)
 
 static void hit_id(struct pg_tallies *tallies, u64 id, u64 now)
 {
-	if (id)
-		WRITE_ONCE(tallies->hit_ns[id % PG_HIT_SPANS], now);
+	struct pg_span_hit *hit = &tallies->hits[id % PG_HIT_SPANS];
+	u64 old;
+
+	if (!id || READ_ONCE(hit->id) == id)
+		return;
+	old = xchg(&hit->id, id);
+	if (old && old != id)
+		WRITE_ONCE(hit->lost_ns, now);
 }
 
-/* It may also be true of one that was not hit, since spans share entries. */
-bool pg_records_have_hit(struct pg_tallies *tallies, const struct perfgate_span_data *span)
+/* Whether a span that is ending has been hit, or may have been and has lost its place to another. */
+bool pg_records_take_hit(struct pg_tallies *tallies, const struct perfgate_span_data *span)
 {
-	return tallies->hit_ns && span->call.id &&
-	       READ_ONCE(tallies->hit_ns[span->call.id % PG_HIT_SPANS]) >= span->begun_ns;
+	struct pg_span_hit *hit = &tallies->hits[span->call.id % PG_HIT_SPANS];
+
+	return span->call.id && (cmpxchg64(&hit->id, span->call.id, 0) == span->call.id ||
+				 READ_ONCE(hit->lost_ns) >= span->begun_ns);
 }
 
 /* Of the calls that the thread is in, those that it was in at @time need a record. */
@@ -78,9 +86,10 @@ static void hit_origin(struct pg_session *session, struct task_struct *task, u64
 
 /*
  * Makes the path's span a part of its label. The program has written that, with the id of the thread in
- * its own namespace. With @hits, the span and the calls around it need a record from now on.
+ * its own namespace. With @hits, the calls around the span need a record from now on, and so does
+ * the span unless it has ended.
  */
-static void add_span(struct pg_path *path, struct pg_session *session, bool hits)
+static void add_span(struct pg_path *path, struct pg_session *session, bool hits, bool has_ended)
 {
 	struct perfgate_span_call *span = &path->span.call;
 	struct pid_namespace *ns = task_active_pid_ns(current), *seen = ns_of_pid(session->creator);
@@ -93,13 +102,14 @@ static void add_span(struct pg_path *path, struct pg_session *session, bool hits
 		span->origin_tid = is_sibling ? pid_nr_ns(origin, seen) : 0;
 	span->levels = min(span->levels, path->levels);
 	span->outer_levels = min(span->outer_levels, span->levels);
-	span->suspended_ns = 0;
-	span->has_ended = 0;
+	span->suspended_ns = has_ended ? span->suspended_ns : 0;
+	span->has_ended = has_ended;
 	span->pad = 0;
 	path->flags |= PERFGATE_LABEL_SPAN;
 	if (!hits)
 		return;
-	hit_id(session->tallies, span->id, now);
+	if (!has_ended)
+		hit_id(session->tallies, span->id, now);
 	hit_id(session->tallies, span->outer_id, now);
 	if (is_sibling)
 		hit_origin(session, task, min(span->origin_ns, now));
@@ -119,7 +129,7 @@ void pg_records_time_sample(struct pg_session *session, struct pg_task *t, struc
 			      hit(own, PERFGATE_CALL_SAMPLE);
 	path->flags |= PERFGATE_LABEL_TIMED;
 	if (unlikely(path->in_span))
-		add_span(path, session, true);
+		add_span(path, session, true, false);
 }
 
 static void spell(struct pg_path *path, const struct pg_node *last)
@@ -173,11 +183,8 @@ static void write(struct perf_event *helper, struct pg_ledger *ledger, struct pt
 	if (record->span) {
 		path->span.call = *record->span;
 		add_span(path, ledger->watch->session,
-			 record->ends_span || record->call.kind != PERFGATE_CALL_END);
-	}
-	if (record->ends_span) {
-		path->span.call.suspended_ns = record->span->suspended_ns;
-		path->span.call.has_ended = 1;
+			 record->ends_span || record->call.kind != PERFGATE_CALL_END,
+			 record->ends_span);
 	}
 	perf_sample_data_init(&data, 0, period);
 	pg_waker_records_output(helper, &data, regs, path, ledger);

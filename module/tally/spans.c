@@ -154,8 +154,7 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 
 	if (counted && unended)
 		pg_unended_count(unended, -1, start_ns);
-	if (!counted && !is_measuring(ledger) && ledger->closed_ns <= start_ns &&
-	    !pg_records_have_hit(ledger->tallies, span))
+	if (!counted && !is_measuring(ledger) && ledger->closed_ns <= start_ns)
 		return;
 	span->call.suspended_ns = suspended_in(span, length, now);
 	row->sums.calls++;

@@ -284,7 +284,7 @@ void pg_store_empty(struct pg_tallies *tallies)
 	}
 	xa_for_each(&tallies->unended, id, unended)
 		kfree(unended);
-	kvfree(tallies->hit_ns);
+	kvfree(tallies->hits);
 	xa_destroy(&tallies->unended);
 	xa_destroy(&tallies->ledgers);
 	xa_destroy(&tallies->nodes);
@@ -307,12 +307,12 @@ int pg_store_create(struct pg_session *session, u32 flags, unsigned int counters
 	xa_init_flags(&tallies->unended, XA_FLAGS_ACCOUNT);
 	mutex_init(&tallies->mutex);
 	if (flags & PERFGATE_TALLIES_RECORDS)
-		tallies->hit_ns =
-			kvcalloc(PG_HIT_SPANS, sizeof(u64), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (tallies->hit_ns || !(flags & PERFGATE_TALLIES_RECORDS))
+		tallies->hits = kvcalloc(PG_HIT_SPANS, sizeof(*tallies->hits),
+					 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (tallies->hits || !(flags & PERFGATE_TALLIES_RECORDS))
 		tallies->root = make_node(tallies, NULL, "", false);
 	if (!tallies->root) {
-		kvfree(tallies->hit_ns);
+		kvfree(tallies->hits);
 		kfree(tallies);
 		return -ENOMEM;
 	}

@@ -80,6 +80,11 @@ struct pg_visits {
 	} known[PG_KNOWN_SPANS];
 };
 
+struct pg_span_hit {
+	u64 id; /* of a span that has been hit and has not ended, or 0 */
+	u64 lost_ns; /* when another last took the place of such a one */
+};
+
 /* What the record of a span's end says. */
 struct pg_span_end {
 	struct pg_row *row;
@@ -185,8 +190,8 @@ struct pg_tallies {
 	/* By tally/unended.c, under the mutex. */
 	struct xarray unended; /* by process and node */
 
-	/* By tally/records.c, in NMI too: for each residue of an id, when a span with it was last hit. */
-	u64 *hit_ns; /* NULL without records */
+	/* By tally/records.c, in NMI too. */
+	struct pg_span_hit *hits; /* for each residue of an id; NULL without records */
 
 	/* By tally/readings.c, under session->mutex. */
 	struct perfgate_counter counters[PERFGATE_MAX_COUNTERS];
@@ -204,6 +209,7 @@ struct pg_lack {
 		PG_LACKS_NODE, /* under the node, with the name */
 		PG_LACKS_ROW, /* for the node */
 		PG_LACKS_HISTOGRAM, /* in that row */
+		PG_LACKS_TIME, /* in a probe, which must be short */
 		PG_LACKS_VISITS,
 		PG_LACKS_WITHHELD,
 		PG_LACKS_UNENDED, /* for the node, in the current process */

@@ -54,7 +54,7 @@ void pg_withheld_end_span(struct pg_ledger *ledger, struct pg_row *row,
 		release(ledger);
 	if (rarity != PG_ORDINARY)
 		memcpy(end.note.text, span->note.text, strnlen(span->note.text, PERFGATE_MAX_NAME));
-	if (rarity == PG_NOTABLE || pg_records_have_hit(ledger->tallies, span))
+	if (pg_records_take_hit(ledger->tallies, span) || rarity == PG_NOTABLE)
 		pg_records_end_span(ledger, &end);
 	else if (rarity == PG_PAST_RATION)
 		withhold(ledger->withheld, &end, second);
