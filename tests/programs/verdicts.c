@@ -40,7 +40,7 @@ static void add_run(struct side *side, int regions, double rise, double pace)
 {
 	arrput(side->runs, ((struct side_run){ .selection = "", .repeats = 1 }));
 	for (int region = 0; region < regions; region++) {
-		double call = 1e6 * pace * (region ? 1 : 1 + rise);
+		double call = 1e6 * pace * (region ? 1 : 1 + rise), time;
 		struct reading *reading;
 		char name[16];
 
@@ -48,8 +48,9 @@ static void add_run(struct side *side, int regions, double rise, double pace)
 		reading = side_reading(side, &(struct words){ (char *[]){ name, NULL }, 1 });
 		side_add(side, reading, (struct measure){ "calls", .value = CALLS });
 		side_add(side, reading, (struct measure){ "min", .value = 0.9 * call * luck() });
-		side_add_times(side, reading,
-			       (struct measure){ "time", .value = CALLS * call * luck() }, 0, 0);
+		time = CALLS * call * luck();
+		side_add_times(side, reading, (struct measure){ "time", .value = time },
+			       (struct time_parts){ .running = time });
 	}
 }
 
