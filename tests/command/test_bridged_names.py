@@ -105,7 +105,9 @@ def rows_and_own_names(host, benchmarks, chosen, **options):
                       f"--benchmark_filter={chosen}", "--benchmark_out=own.json",
                       "--benchmark_min_time=0.0001", **options)
     runs = json.loads(host.read("own.json"))["benchmarks"]
-    return rows_in(found), {run["run_name"] for run in runs}
+    rows = rows_in(found)
+    rows.pop("(other threads)", None)
+    return rows, {run["run_name"] for run in runs}
 
 
 @pytest.mark.parametrize("version", VERSIONS)

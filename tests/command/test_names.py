@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 on_every_kernel = pytest.mark.kernels("matrix", "debug")
 
 SCRIPT = ("m1 push:request m20 push:parse m300 pop "
-          "thread:1 push:reply @1 m40 @0 pop pop m5")
+          "push:reply thread:1 @1 m40 @0 pop pop m5")
 JOB = steps(SCRIPT)
 PATHS = {"request": 20, "request>parse": 300, "request>reply": 40}
 

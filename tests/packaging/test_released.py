@@ -35,6 +35,10 @@ def assert_kept(kind, facts):
 def test_constants_ioctl_numbers_and_layouts_are_as_released(compiler):
     header = re.sub(r"/\*.*?\*/", "", (SOURCE / "uapi/perfgate.h").read_text(), flags=re.S)
     values = {name: name for name in re.findall(r"#define (PERFGATE_\w+) [^\"]", header)}
+    # An operand has at most 32 bits.
+    for name in re.findall(r"#define (PERFGATE_\w+) 0x\w{16}ULL", header):
+        values[f"{name} high"] = f"(int)({values.pop(name)} >> 32)"
+        values[f"{name} low"] = f"(int){name}"
     for struct, body in re.findall(r"^struct (\w+) {(.*?)}", header, re.S | re.M):
         for field in re.findall(r"(\w+)(?:\[\w+\])?;", body):
             values[f"{struct}.{field} offset"] = f"__builtin_offsetof(struct {struct}, {field})"

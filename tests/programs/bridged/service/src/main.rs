@@ -2,8 +2,10 @@
 //! A service with a line for each request: `ping`, `login USER` or `quit`. It prints its port, and at
 //! the end, for each endpoint, the median time and the CPU time that it has measured itself.
 use std::future::Future;
+use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::Mutex;
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
@@ -40,9 +42,9 @@ impl Meter {
         self.cpu_ns.fetch_add(thread_cpu_ns() - start, Relaxed);
     }
 
-    async fn time(&self, request: impl Future<Output = ()>) {
+    async fn time(&'static self, request: impl Future<Output = ()>) {
         let start = Instant::now();
-        request.await;
+        Polls(self, Box::pin(request)).await;
         self.times.lock().unwrap().push(start.elapsed());
     }
 
@@ -51,6 +53,20 @@ impl Meter {
         times.sort();
         let median = times[(times.len() - 1) / 2].as_nanos();
         println!("{median} {}", self.cpu_ns.load(Relaxed));
+    }
+}
+
+/// Adds the CPU time of a future's polls to a meter.
+struct Polls<F>(&'static Meter, Pin<Box<F>>);
+
+impl<F: Future> Future for Polls<F> {
+    type Output = F::Output;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let start = thread_cpu_ns();
+        let outcome = self.1.as_mut().poll(context);
+        self.0.cpu_ns.fetch_add(thread_cpu_ns() - start, Relaxed);
+        outcome
     }
 }
 
