@@ -39,7 +39,7 @@ function listThresholds(row) {
 }
 
 /** A call with less than this share of a suspension is named with its share. */
-const NEARLY_ALL = 0.9;
+const WHOLE_SUSPENSION = 0.9;
 
 /**
  * @param {Cause | CallCause} cause
@@ -48,7 +48,7 @@ const NEARLY_ALL = 0.9;
 function hindranceOf({ thread_in: other }) {
   if (!other) return [];
   return [", while its thread was in ", nameOf(other.path.join(" \u203a ")),
-    other.share < NEARLY_ALL ? ` for ${Math.round(100 * other.share)}% of that` : ""];
+    other.share < WHOLE_SUSPENSION ? ` for ${Math.round(100 * other.share)}% of that` : ""];
 }
 
 /**
