@@ -7,7 +7,7 @@
 /* Adds the record if a later file needs it too. */
 void history_note(struct bytes *history, struct cursor record);
 
-/* Forgets the tasks that had exited before that time, unless another has inherited from them. */
+/* Forgets the tasks that had exited before that time, but for processes whose maps another has. */
 void history_prune(struct bytes *history, const struct perf_header *header, uint64_t time_ns);
 
 /* Forgets the maps and names that others had replaced by that time, before any task could inherit them. */
