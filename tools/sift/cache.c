@@ -17,10 +17,10 @@
 char *cache_folder(void)
 {
 	int error;
-	char *settings =
-		capture_output((char *[]){ (char *)perf_path(), "config", NULL }, false, &error);
+	char *settings = capture_try_output((char *[]){ (char *)perf_path(), "config", NULL },
+					    false, &error);
 	char *folder = formatted("%s/.debug", getenv("HOME") ?: ".");
-	bool wanted = true;
+	bool wanted = settings;
 
 	for (char *rest = settings, *line; (line = strsep(&rest, "\n"));) {
 		if (starts_with(line, "record.build-id="))
@@ -90,7 +90,7 @@ static void add_files(struct bytes *list)
 	if (!list->size)
 		return;
 	list->data[list->size - 1] = '\0';
-	free(capture_output(
+	free(capture_try_output(
 		(char *[]){ (char *)perf_path(), "buildid-cache", "--add", list->data, NULL }, true,
 		&error));
 	list->size = 0;

@@ -7,7 +7,7 @@
 /* Keeps them in perf's build-ID cache, unless its configuration says not to. Like perf, it fails in silence. */
 void cache_programs(const struct words *names);
 
-/* Returns NULL if the user wants no cache. The caller frees it. */
+/* Returns NULL if the user wants no cache, or if a shortage keeps perf from being asked. The caller frees it. */
 char *cache_folder(void);
 
 #endif

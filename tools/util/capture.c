@@ -51,8 +51,8 @@ static char *read_child(char *const *argv, bool with_stderr, int *error)
 	char *text;
 
 	if (pipe2(ends, O_CLOEXEC)) {
-		shortage_check(errno, "run", argv[0]);
-		die("cannot make a pipe: %s", strerror(errno));
+		*error = errno;
+		return NULL;
 	}
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -63,9 +63,10 @@ static char *read_child(char *const *argv, bool with_stderr, int *error)
 	*error = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);
-	shortage_check(*error, "run", argv[0]);
-	if (*error == EAGAIN)
-		die("cannot run '%s': %s. Check ulimit -u", argv[0], strerror(*error));
+	if (*error == EAGAIN || shortage_advice(*error)) {
+		close(ends[0]);
+		return NULL;
+	}
 
 	text = read_and_close(ends[0], argv[0], NULL);
 	if (!*error && (waitpid(child, &status, 0) < 0 || status))
@@ -74,11 +75,21 @@ static char *read_child(char *const *argv, bool with_stderr, int *error)
 }
 
 /* If SIGCHLD were ignored, the exit status would be thrown away. */
-char *capture_output(char *const *argv, bool with_stderr, int *error)
+char *capture_try_output(char *const *argv, bool with_stderr, int *error)
 {
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	char *text = read_child(argv, with_stderr, error);
 
 	signal(SIGCHLD, inherited);
+	return text;
+}
+
+char *capture_output(char *const *argv, bool with_stderr, int *error)
+{
+	char *text = capture_try_output(argv, with_stderr, error);
+
+	if (!text)
+		die("cannot run '%s': %s. %s", argv[0], strerror(*error),
+		    shortage_advice(*error) ?: "Check ulimit -u");
 	return text;
 }
