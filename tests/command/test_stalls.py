@@ -112,6 +112,44 @@ def test_call_that_hangs_is_saved_while_open_and_again_in_the_same_file_once_who
     check_hang(host, step, path)
 
 
+@pytest.mark.lengthy
+def test_hangs_that_share_a_file_stay_in_it_as_each_ends(host):
+    run = start(host, "q1000 b4000 h w", "--region=request", "--region=blocked")
+    file = next_line(run).split()[-1]
+    run.write("\n")
+    assert next_save(run) == file
+    assert "blocked" in host.run("perfgate", "report", "--call=1", "--region=blocked", file).stdout
+    assert next_save(run, "blocked") == file
+    run.write("\n")
+    run.wait(check=True)
+    assert files(host) == [file]
+    for region in ("request", "blocked"):
+        text = host.run("perfgate", "report", "--call=1", "--region", region, file).stdout
+        assert re.match(r".* took [2-9]\.\d+ s: .* blocked in", text)
+
+
+def test_call_of_a_child_whose_parent_leaves_the_outer_region_counts_once(host):
+    start(host, "f700", "--region=job").wait(check=True)
+    (file,) = files(host)
+    found = report(host, file)
+    assert found["run"]["saved"]["open"] == []
+    assert sum(row["calls"] for path, row in rows_in(found).items() if path.endswith("job")) == 1
+
+
+@pytest.mark.lengthy
+def test_thread_keeps_the_name_of_ancestors_that_are_forgotten(host):
+    run = start(host, "n3000 w", "--max-size=256K", "--region=request")
+    run.readline()
+    host.run("sleep", "1.1")
+    run.write("\n")
+    run.close_stdin()
+    run.wait(check=True)
+    (file,) = files(host)
+    text = host.run("perf", "script", "--show-task-events", "-G", "-i", file).stdout
+    assert {line.split()[0] for line in text.splitlines() if "crunch" in line} == {"chained"}
+    assert text.count("PERF_RECORD_FORK") < 1500
+
+
 @pytest.mark.one_kernel
 def test_module_tells_of_a_span_that_hangs_in_a_program_that_keeps_its_output(guest):
     check_hang(guest, "v", "main > query", "--no-buildid")
@@ -186,6 +224,30 @@ def test_full_disk_stops_the_saving_and_not_the_program(host):
     run.write("\n")
     assert run.wait().returncode == 125
     assert len(files(host)) == 1
+
+
+@pytest.mark.lengthy
+def test_recording_goes_on_if_no_process_can_be_started_for_the_cache(host):
+    (host.cwd / "full.c").write_text("""
+        #include <errno.h>
+        #include <unistd.h>
+        #include <dlfcn.h>
+        int posix_spawnp(void *a, void *b, void *c, void *d, void *e, void *f)
+        {
+            __typeof__(posix_spawnp) *real = dlsym(RTLD_NEXT, "posix_spawnp");
+            return access("full", F_OK) ? real(a, b, c, d, e, f) : EAGAIN;
+        }""")
+    host.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "full.so", "full.c")
+    run = host.spawn("env", f"LD_PRELOAD={host.cwd}/full.so", f"HOME={host.cwd}",
+                     "ASAN_OPTIONS=verify_asan_link_order=0", "perfgate", "record",
+                     "--save-slower-than=500ms", "stalls", "q10", "w", "c600", "w")
+    run.readline()
+    (host.cwd / "full").touch()
+    run.write("\n")
+    file = next_save(run)
+    run.write("\n")
+    run.wait(check=True)
+    assert files(host) == [file]
 
 
 @pytest.mark.parametrize("words, message", [

@@ -6,12 +6,18 @@
  *   h    one that reads a line      a    a span that is open while a line is read
  *   v    the same, with the thread in it
  *   w    reads a line outside any request      k  kills itself in a request, after a line
- *   mN   maps and unmaps code N times
+ *   mN   maps and unmaps code N times          e    exits in a request, after a line
+ *   bMS  starts a thread whose region "blocked" ends after so long
+ *   fMS  forks in "spawn", and leaves that half way through the child's "job"
+ *   nN   a chain of N threads, each started by the last, whose end reads a line, maps and computes
+ *   rMS  a region "batch" of quick requests
  * Before it reads a line, it prints "waiting".
  */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <perfgate/region.h>
@@ -83,10 +89,62 @@ static APART void serve(char kind, long ms)
 		nap(ms);
 	if (kind == 'l')
 		take_lock();
-	if (kind == 'h' || kind == 'k')
+	if (kind == 'h' || kind == 'k' || kind == 'e')
 		read_line();
 	if (kind == 'k')
 		raise(SIGKILL);
+	if (kind == 'e')
+		exit(0);
+}
+
+static void map_code(long times)
+{
+	while (times--)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+}
+
+static void *block(void *ms)
+{
+	PERFGATE_REGION("blocked");
+
+	nap((long)ms);
+	return NULL;
+}
+
+static void spawn_job(long ms)
+{
+	perfgate_region_push("spawn");
+	if (!fork()) {
+		perfgate_region_push("job");
+		nap(ms);
+		perfgate_region_pop();
+		_exit(0);
+	}
+	nap(ms / 2);
+	perfgate_region_pop();
+	wait(NULL);
+}
+
+static void *pass_on(void *left)
+{
+	pthread_t next;
+
+	pthread_detach(pthread_self());
+	if (left) {
+		pthread_create(&next, NULL, pass_on, (void *)((long)left - 1));
+		return NULL;
+	}
+	read_line();
+	map_code(12000);
+	serve('c', 600);
+	pthread_barrier_wait(&is_held);
+	return NULL;
+}
+
+static void *begin_chain(void *length)
+{
+	prctl(PR_SET_NAME, "chained");
+	return pass_on(length);
 }
 
 static void step(char kind, long number)
@@ -114,8 +172,18 @@ static void step(char kind, long number)
 			perfgate_span_leave(&span);
 		perfgate_span_end(&span);
 	} else if (kind == 'm') {
-		while (number--)
-			munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+		map_code(number);
+	} else if (kind == 'b') {
+		pthread_create(&holder, NULL, block, (void *)number);
+	} else if (kind == 'f') {
+		spawn_job(number);
+	} else if (kind == 'n') {
+		pthread_create(&holder, NULL, begin_chain, (void *)number);
+		pthread_barrier_wait(&is_held);
+	} else if (kind == 'r') {
+		PERFGATE_REGION("batch");
+
+		step('t', number);
 	} else if (kind == 'w') {
 		read_line();
 	} else {

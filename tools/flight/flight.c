@@ -189,7 +189,7 @@ static bool hold(const struct call *calls)
 			hang->seen_ns = monotonic_ns();
 		if (!call->is_open || (call_length(call) < source.threshold_ns + HOLD_NS &&
 				       !has_stopped && stalls_watch(&source, call->path)))
-			first_reading(call->start_ns);
+			first_reading(hang && hang->file ? hang->earliest_ns : call->start_ns);
 		found |= call->is_open && is_new_hang(call);
 	}
 	return found;
@@ -258,38 +258,69 @@ static struct call *take_ended(void)
 	return stalls;
 }
 
-/* Adds the open stalls, if the file is to be of them. Returns the calls that get a record: inner ones too. */
-static struct call *add_open_stalls(struct call **stalls, bool is_last)
+/* Adds the open stalls, if the file is to be of them. Returns whether it is. */
+static bool add_open_stalls(struct call **stalls, bool is_last)
 {
 	bool takes_them = closed.is_asked_for || (is_last && !has_stopped);
-	struct call *recorded = NULL;
-	uint32_t stalled = 0;
 
-	for_each(call, *stalls) {
-		if (call->is_open)
-			arrput(recorded, *call);
-	}
 	for_each(call, closed.open)
 		takes_them |= is_new_hang(call);
 	for_each(call, closed.open) {
-		if (takes_them && is_stall(call, 0)) {
+		if (takes_them && is_stall(call, 0) &&
+		    (closed.is_asked_for || !stalls_find_hang(call)))
+			arrput(*stalls, *call);
+	}
+	return takes_them;
+}
+
+/* Returns the open calls that get a record: inner ones too. */
+static struct call *open_to_record(const struct call *stalls, bool takes_all)
+{
+	struct call *recorded = NULL;
+	uint32_t stalled = 0;
+
+	for_each(call, stalls) {
+		if (call->missed_ns)
+			arrput(recorded, *call);
+	}
+	for_each(call, closed.open) {
+		if (takes_all && is_stall(call, 0))
 			stalled = call->tid;
-			if (closed.is_asked_for || !stalls_find_hang(call))
-				arrput(*stalls, *call);
-		}
 		/* Several threads can be in one span. */
-		if (call->tid && call->tid == stalled && !is_among(call, recorded))
+		if (call->tid && call->tid == stalled &&
+		    !(call->is_span && is_among(call, recorded)))
 			arrput(recorded, *call);
 	}
 	return recorded;
 }
 
-static void note_saved(const struct save *save, const struct call *stalls, const char *name)
+/* A file is replaced only by one that has all of its stalls from their start, so this may move that back. */
+static const char *file_to_replace(const struct call *stalls, uint64_t *start_ns)
+{
+	for_each(call, stalls) {
+		const struct hang *hang = stalls_find_hang(call);
+		uint64_t earliest_ns;
+
+		if (!hang || !hang->file || (call->is_open && closed.is_asked_for))
+			continue;
+		earliest_ns = MIN(*start_ns, hang->earliest_ns);
+		if (MAX(first_reading(earliest_ns)->before_ns, ring.from_ns) > earliest_ns)
+			continue;
+		*start_ns = earliest_ns;
+		return hang->file;
+	}
+	return NULL;
+}
+
+static void note_saved(const struct save *save, const struct call *stalls, const char *name,
+		       uint64_t start_ns)
 {
 	for_each(call, stalls) {
 		if (call->is_open)
-			stalls_add_hang(call, call == save->cause ? name : NULL);
+			stalls_add_hang(call, name);
 	}
+	if (name)
+		stalls_note_file(name, start_ns);
 	has_failed |= !name;
 	saves += name && !equal(name, save->older);
 	saved_ns = closed.after_ns;
@@ -304,26 +335,26 @@ static void save_window(bool is_last)
 	struct call *stalls = take_ended(), *recorded;
 	struct save save = { ring, .last = readings_want(closed.after_ns) };
 	uint64_t start_ns = closed.before_ns;
-	const struct hang *hang;
+	bool takes_open;
 	char *name;
 
 	/* A call that ends between a look and a reading would be there twice. */
 	for_each(call, stalls)
 		drop_open(&closed.open, call);
-	recorded = add_open_stalls(&stalls, is_last);
+	takes_open = add_open_stalls(&stalls, is_last);
 	for_each(call, stalls) {
 		start_ns = MIN(start_ns, call->start_ns);
 		if (!save.cause || call_length(call) > call_length(save.cause))
 			save.cause = call;
 	}
-	hang = save.cause && !save.cause->is_open ? stalls_find_hang(save.cause) : NULL;
+	save.older = file_to_replace(stalls, &start_ns);
+	recorded = open_to_record(stalls, takes_open || save.older);
 	save.first = stalls ? first_reading(start_ns) : readings_want(minus(start_ns, BEFORE_NS));
 	save.open = closed.open;
 	save.stalled = recorded;
-	save.older = hang ? hang->file : NULL;
 	if (ring.header && (closed.is_asked_for || (stalls && !has_stopped))) {
 		name = save_file(&source, &save);
-		note_saved(&save, stalls, name);
+		note_saved(&save, stalls, name, start_ns);
 		free(name);
 	}
 	closed.after_ns = 0;

@@ -127,8 +127,7 @@ char *save_file(const struct flight_source *source, const struct save *save)
 	const struct sift_options *options = save->ring.options;
 	struct window window = { save->ring, save->first->before_ns,
 				 .to_ns = save->last->after_ns };
-	char *name = save->older && is_whole(save) ? formatted("%s", save->older) :
-						     name_with_time(options->path);
+	char *name = save->older ? formatted("%s", save->older) : name_with_time(options->path);
 	char *draft = formatted("%s.%d.part", name, getpid());
 	struct words programs = { 0 };
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Which long calls are stalls, and which open ones have been saved. */
+#include <sys/param.h>
+
 #include "flight/stalls.h"
 #include "util/containers.h"
 
@@ -64,12 +66,24 @@ void stalls_add_spans(const struct flight_source *source, uint64_t now_ns, struc
 	}
 }
 
+/* A forked child's call loses the outer ones that its parent leaves. */
+static bool has_moved(const struct call *open, const struct call *call)
+{
+	const char *names[PERFGATE_MAX_LEVELS];
+
+	return !open->is_span && !call->is_span && open->path->path && call->path->path &&
+	       equal(open->path->name, call->path->name) &&
+	       MAX(open->start_ns, call->start_ns) - MIN(open->start_ns, call->start_ns) <
+		       MILLISECOND &&
+	       row_path(call->path, names) < row_path(open->path, names);
+}
+
 /* Two clocks may put its start at slightly different times, but a later call began after it was seen. */
 bool stalls_is_same(const struct call *open, const struct call *call)
 {
 	uint64_t middle_ns = open->start_ns + call_length(open) / 2;
 
-	if (open->path != call->path)
+	if (open->path != call->path && !has_moved(open, call))
 		return false;
 	if (open->is_span && call->is_span && open->tid && call->tid)
 		return open->span.id == call->span.id;
@@ -92,7 +106,15 @@ void stalls_add_hang(const struct call *call, const char *file)
 {
 	if (!stalls_find_hang(call))
 		arrput(hangs, ((struct hang){ *call, monotonic_ns(),
-					      file ? formatted("%s", file) : NULL }));
+					      file ? formatted("%s", file) : NULL, 0 }));
+}
+
+void stalls_note_file(const char *file, uint64_t earliest_ns)
+{
+	for_each(hang, hangs) {
+		if (hang->file && equal(hang->file, file))
+			hang->earliest_ns = earliest_ns;
+	}
 }
 
 void stalls_forget_hangs(uint64_t time_ns)

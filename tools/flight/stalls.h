@@ -18,12 +18,16 @@ void stalls_add_spans(const struct flight_source *source, uint64_t now_ns, struc
 struct hang {
 	struct call call; /* as it was when it was saved */
 	uint64_t seen_ns;
-	char *file; /* NULL unless it was that file's cause */
+	char *file; /* NULL if that could not be written */
+	uint64_t earliest_ns; /* the start of the first stall in the file */
 };
 
 /* Takes the call as it is now, or as it ended. NULL if it has not been saved. */
 struct hang *stalls_find_hang(const struct call *call);
 void stalls_add_hang(const struct call *call, const char *file);
+
+/* Tells the hangs in a file, which has just been written, when its first stall began. */
+void stalls_note_file(const char *file, uint64_t earliest_ns);
 
 /* Drops those that were last seen before that time. */
 void stalls_forget_hangs(uint64_t time_ns);
