@@ -614,3 +614,13 @@ def test_call_is_opened_and_read_with_the_keyboard(show, awaits):
     assert rank_shown(page) == 1
     page.press(page.keys.TAB, page.keys.TAB, page.keys.DOWN, page.keys.DOWN)
     assert page.find("#step").text.startswith(f"{HOSTILE}: 4")
+
+
+def test_call_that_held_the_loop_is_named(show, host, tmp_path):
+    host.run("perfgate", "record", *QUICK, "spans",
+             *"*20( b0:get x0 ) b0:get e0 b1:db l0 +log s100 - x1 x0".split())
+    page = show(fetch(host, "perf.data", tmp_path))
+    click(page, "#regions .name", "get")
+    text = page.texts("body")[0]
+    assert "suspended in db, while its thread was in log" in text
+    assert "suspended, in the region db, while its thread was in log" in text
