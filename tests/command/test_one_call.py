@@ -199,6 +199,35 @@ def test_span_that_hangs_is_the_slowest_call_of_its_file(host, steps, kind, insi
     assert not report(host, "--call=2", file)["open"]
 
 
+def test_saved_file_advises_only_the_options_that_it_lacks(host):
+    host.run("perfgate", "record", *QUICK, "--save-slower-than=200ms", "spans",
+             *"+get *200( s1 ) - +get".split())
+    file = host.run("ls").stdout.split()[-1]
+    text = host.run("perfgate", "report", "--call=1", file).stdout
+    assert "--save-slower-than" not in text
+    assert text.endswith("To see where short blocks were too, record with --waits.\n") == (
+        text.splitlines()[0].endswith(" blocked"))
+
+
+def test_saved_file_has_no_advice_for_unfinished_calls_and_no_row_of_stray_waits(host, tmp_path):
+    """The rows are changed to those that a trigger can leave."""
+    host.run("perfgate", "record", *QUICK, "--save-slower-than=20ms", "spans", "+get", "s30", "-")
+    source = fetch(host, host.run("ls").stdout.split()[-1], tmp_path)
+    data = source.read_bytes()
+    mark = re.search(rb"\nperfgate durations (\d{12})", data)
+    start = data.rindex(b'{"format"', 0, mark.start())
+    stored = json.loads(data[start:mark.start()])
+    [row] = [row for row in stored["rows"] if row["path"]]
+    row["sums"][:2] = [2, 1]
+    stored["rows"] = [row, {"path": 0, "sums": [0] * 6 + [146000], "worst": [], "histogram": []}]
+    rows = json.dumps(stored).encode()
+    size = int(mark[1]) + len(rows) - (mark.start() - start)
+    source.write_bytes(data[:start] + rows + b"\nperfgate durations %012d" % size
+                       + data[mark.end():])
+    assert "1 unfinished call has no rank.\n" in text_of(source, "--call=1")
+    assert "(unnamed)" not in text_of(source)
+
+
 def test_block_is_not_divided_by_an_estimate(host):
     """With a rival on its CPU the thread queues after each wakeup."""
     pinned = ("taskset", "-c", min(os.sched_getaffinity(0)))

@@ -193,9 +193,12 @@ static void print_standing(const struct one_call *call)
 		printf("Open spans have no records, so these are the means of the %llu that were open.\n",
 		       (unsigned long long)set->hung.count);
 	if (set->study->unfinished && !call->is_open && !set->hung.count)
-		printf("%llu unfinished call%s no rank. To open one that hangs, record with --save-slower-than.\n",
+		printf("%llu unfinished call%s no rank.%s\n",
 		       (unsigned long long)set->study->unfinished,
-		       set->study->unfinished == 1 ? " has" : "s have");
+		       set->study->unfinished == 1 ? " has" : "s have",
+		       saved_by_flight_recorder(set->profile) ?
+			       "" :
+			       " To open one that hangs, record with --save-slower-than.");
 	if (ranked->call.tid)
 		printf("It began at %.6f, in perf script's time, %s thread %u.\n",
 		       (double)ranked->call.start_ns / 1e9,
@@ -353,6 +356,18 @@ static bool lacks_waits(const struct one_call *call)
 		cause->may_be & (MAY_BE_RUNNING - 1));
 }
 
+const char *call_stack_advice(const struct one_call *call)
+{
+	char *summary = wait_summary(call->cause.stack ?: "");
+	bool lacks_stack =
+		call->has_cause && call->cause.kind == PART_BLOCKED && equal(summary, "[unknown]");
+
+	free(summary);
+	if (!lacks_stack || !saved_without_waits_option(call->set->profile))
+		return NULL;
+	return "To see where short blocks were too, record with --waits.";
+}
+
 void print_text_of_call(const struct one_call *call, size_t top)
 {
 	print_first_line(call);
@@ -365,4 +380,6 @@ void print_text_of_call(const struct one_call *call, size_t top)
 	print_steps(call, STEPS_FOR_EACH_CAUSE * top);
 	if (lacks_waits(call))
 		puts("\nTo see each wait and who ended it, record with --waits.");
+	else if (call_stack_advice(call))
+		printf("\n%s\n", call_stack_advice(call));
 }

@@ -237,6 +237,20 @@ static void select_rows(struct rows *rows, const struct selection *selection)
 		rows->shown[i] = rows->shown[first + i];
 }
 
+/* A saved file has no counters. Waits at the edges of triggered calls are then all that (unnamed) may hold. */
+static void drop_idle_unnamed(struct rows *rows)
+{
+	for (size_t i = rows->nr_shown; i--;) {
+		const struct row *row = rows->shown[i];
+
+		if (!row->path && !row->figures[CALLS].total && !row->figures[TIME].total &&
+		    !row->figures[TIME].self && !arrlen(row->inner)) {
+			arrdel(rows->shown, i);
+			rows->nr_shown--;
+		}
+	}
+}
+
 void profile_open(struct profile *profile)
 {
 	if (profile->selection.event)
@@ -250,6 +264,8 @@ void profile_open(struct profile *profile)
 		(profile->run && !json_is_false(json_object_get(profile->run, "labelled")));
 	if (!profile->rows)
 		return;
+	if (json_object_get(profile->run, "saved"))
+		drop_idle_unnamed(profile->rows);
 	for (size_t i = 0; i < profile->rows->nr_shown; i++)
 		tally_part(&profile->names, profile->rows->shown[i]->name);
 	select_rows(profile->rows, &profile->selection);

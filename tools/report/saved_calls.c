@@ -8,6 +8,23 @@ static json_t *saved_member(const struct profile *profile, const char *key)
 	return json_object_get(json_object_get(profile->run, "saved"), key);
 }
 
+bool saved_by_flight_recorder(const struct profile *profile)
+{
+	return json_object_get(profile->run, "saved");
+}
+
+bool saved_without_waits_option(const struct profile *profile)
+{
+	json_t *word;
+	size_t i;
+
+	json_array_foreach(json_object_get(profile->run, "invocation"), i, word) {
+		if (starts_with(json_string_value(word) ?: "", "--waits"))
+			return false;
+	}
+	return saved_by_flight_recorder(profile);
+}
+
 size_t saved_path(const struct profile *profile, const char *names[PERFGATE_MAX_LEVELS])
 {
 	json_t *path = saved_member(profile, "path");

@@ -13,6 +13,11 @@ struct hung_span {
 		*suspended_in; /* the innermost open span that has most of that time */
 };
 
+bool saved_by_flight_recorder(const struct profile *profile);
+
+/* Such a file has every wait, but without --waits it can lack the stacks of the short ones. */
+bool saved_without_waits_option(const struct profile *profile);
+
 /* Fills in the path of the call that the file was saved for. Returns its levels, or 0 if there is none. */
 size_t saved_path(const struct profile *profile, const char *names[PERFGATE_MAX_LEVELS]);
 

@@ -214,6 +214,7 @@ static void print_holdups(const struct slow_calls *found, size_t top)
 static void print_worst(const struct slow_calls *found)
 {
 	struct table *table = table_new("  ");
+	const char *advice = NULL;
 
 	table_column(table, "worst calls", ALIGN_RIGHT, 0);
 	table_column(table, "thread", ALIGN_RIGHT, 0);
@@ -230,9 +231,12 @@ static void print_worst(const struct slow_calls *found)
 		table_cell(table, "%.6f", (double)call->start_ns / 1e9);
 		table_cell(table, "%s", cause);
 		free(cause);
+		advice = advice ?: call_stack_advice(found->opened[call - found->worst]);
 	}
 	putchar('\n');
 	table_print_and_free(table, stdout);
+	if (advice)
+		printf("\n%s\n", advice);
 }
 
 static void print_paths(const struct words *paths)

@@ -101,6 +101,12 @@ function standingOf(call) {
   ].filter(Boolean).join(" ");
 }
 
+/** @param {OneCall} call */
+function lacksStack({ cause }) {
+  const stack = cause && cause.stack || [];
+  return stack.length > 0 && !tellingFunctions(stack).length && !ranWith("--waits");
+}
+
 /**
  * @param {Row} row
  * @param {OneCall} call
@@ -116,5 +122,6 @@ function callOf(row, call) {
     ...noteOf(call), hint(standingOf(call)),
     ...call.recorded ? timelineOf(call) : [],
     ...lines.length ? [smallTable(["this call", "typical", "function or wait"], lines)] : [],
+    ...lacksStack(call) ? [hint("To see where short blocks were too, use ", code("perfgate record --waits"), ".")] : [],
   ];
 }
