@@ -4,6 +4,7 @@
 #include "core/work.h"
 #include "gate/census.h"
 #include "gate/second_look.h"
+#include "gate/ties.h"
 #include "gate/watching.h"
 #include "region/boundary.h"
 #include "region/registry.h"
@@ -28,9 +29,12 @@ static unsigned long follow_path(struct pg_task *t, unsigned long todo)
 		pg_registry_inherit(t);
 	if (todo & PG_TODO_MARKER_CALL)
 		changed |= pg_registry_marker_call(t);
-	if (!changed)
+	if (!changed && !(todo & (PG_TODO_FOLLOW | PG_TODO_TIES)))
 		return 0;
-	todo = pg_boundary(t);
+	todo = pg_ties_review(t, todo);
+	if (!changed && !(todo & PG_TODO_BOUNDARY))
+		return todo;
+	todo |= pg_boundary(t);
 	pg_second_look_after_boundary(t);
 	return todo;
 }
@@ -39,10 +43,10 @@ static noinline void do_any(struct pg_task *t, unsigned long todo)
 {
 	bool match, match_first;
 
-	if (todo & PG_TODO_REJOIN)
-		pg_boundary_rejoin(t);
 	if (todo & PG_TODO_PATHS)
 		todo |= follow_path(t, todo);
+	if (todo & PG_TODO_REJOIN)
+		pg_boundary_rejoin(t);
 	if (pg_scheduler_is_heard() && (todo & (PG_TODO_PATHS | PG_TODO_TALLY | PG_TODO_MATCH)))
 		todo |= pg_update_in_work(t, todo);
 	if (todo & PG_TODO_SETTLE_SPANS)

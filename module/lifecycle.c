@@ -5,6 +5,7 @@
  */
 #include "gate/census.h"
 #include "gate/open_time.h"
+#include "gate/ties.h"
 #include "gate/trigger.h"
 #include "gate/watching.h"
 #include "region/frames.h"
@@ -50,6 +51,7 @@ void pg_lifecycle_fork(struct task_struct *child, u64 clone_flags)
 		pg_frames_fork(t, maker, clone_flags);
 	if (!hlist_empty(&maker->watches))
 		pg_enrol_fork(t, maker);
+	pg_ties_fork(t, maker, clone_flags);
 unlock:
 	raw_spin_unlock_irqrestore(&pg_tasks_lock, flags);
 
@@ -67,6 +69,7 @@ void pg_lifecycle_exec(void)
 		return;
 	pg_task_exec(t, false);
 	todo |= pg_registry_exec(t);
+	todo |= pg_ties_exec(t);
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		pg_watch_start(watch);
 		pg_frames_exec(watch);
@@ -88,6 +91,7 @@ void pg_lifecycle_exit(void)
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	pg_task_mark_exited(t);
 	todo |= pg_registry_exit(t);
+	todo |= pg_ties_exit(t);
 	hlist_for_each_entry(watch, &t->watches, in_task) {
 		todo |= pg_enrol_exit(watch);
 		pg_pairing_exit(watch);
@@ -126,6 +130,7 @@ void pg_lifecycle_free(struct task_struct *task)
 			pg_override_hand_down(watch);
 			pg_enrol_free(watch);
 		}
+		pg_ties_free(t);
 		pg_registry_free(t);
 		pg_task_destroy(t);
 		pg_watch_free_all(t);
@@ -172,6 +177,7 @@ static bool forget(struct pg_task *t)
 {
 	/* A request holds its session's file, and so the module: there is none left. */
 	pg_adopt_end(t->process);
+	pg_ties_free(t);
 	pg_registry_free(t);
 	pg_task_destroy(t);
 	return false;

@@ -64,16 +64,15 @@ class Task:
             level.is_left = True
 
 
-def marks_by_path(steps, start="closed", calls=True):
-    tasks, marks = {"0": Task([], {})}, collections.Counter()
+def walk(steps, calls=True):
+    """Yields each step's task, verb and arguments, and then takes it."""
+    tasks = {"0": Task([], {})}
     task = tasks["0"]
     for step in steps:
         verb, *arguments = step.split(":")
+        yield task, verb, arguments
         if verb.startswith("@"):
             task = tasks[verb[1:]]
-        elif verb.startswith("m"):
-            if (task.gate() or ("on" if start == "open" or task.row() else "off")) == "on":
-                marks[task.row()] += int(verb[1:])
         elif verb in ("on", "off"):
             task.state = calls and verb
         elif verb == "thread":
@@ -85,6 +84,27 @@ def marks_by_path(steps, start="closed", calls=True):
                 if verb == "quit" or (each is task) == (verb == "exit"):
                     each.die()
             task.has_marked = task.is_tied_thread = False
-        elif verb != "spin":
+        elif verb != "spin" and not verb.startswith("m"):
             task.take_marker(verb, *arguments)
+
+
+def marks_by_path(steps, start="closed", calls=True):
+    marks = collections.Counter()
+    for task, verb, _ in walk(steps, calls):
+        state = task.gate() or ("on" if start == "open" or task.row() else "off")
+        if verb.startswith("m") and state == "on":
+            marks[task.row()] += int(verb[1:])
     return dict(marks)
+
+
+def is_within_limits(steps):
+    """Those that docs/limits.md gives for the module; and a job with no path opens its gate."""
+    for task, verb, _ in walk(steps):
+        if verb == "carry" and not task.path():
+            return False
+        if verb == "exec" and any(level.begins_anew and level.source for level in task.levels):
+            return False
+        if verb == "fork" and task.is_tied_thread and task.path() and any(
+                level.begins_anew for each in task.threads for level in each.levels):
+            return False
+    return True

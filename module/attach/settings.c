@@ -12,7 +12,7 @@
 #define CONFIG_FLAGS                                                     \
 	(PERFGATE_CONFIG_ANY_PROCESS | PERFGATE_CONFIG_IGNORE_CALLS |    \
 	 PERFGATE_CONFIG_IGNORE_TRIGGERS | PERFGATE_CONFIG_PROXY_CALLS | \
-	 PERFGATE_CONFIG_IGNORE_NAMES)
+	 PERFGATE_CONFIG_IGNORE_NAMES | PERFGATE_CONFIG_STRICT_PATHS)
 #define SAMPLING_FLAGS \
 	(PERFGATE_SAMPLING_SPLIT | PERFGATE_SAMPLING_EXTRAPOLATE | PERFGATE_SAMPLING_LABEL)
 
@@ -20,6 +20,8 @@ static int check(const struct perfgate_config *config)
 {
 	if ((config->flags & ~CONFIG_FLAGS) || !pg_scope_exists(config->scope) ||
 	    config->start > PERFGATE_START_CLOSED)
+		return -EINVAL;
+	if ((config->flags & PERFGATE_CONFIG_STRICT_PATHS) && config->scope != PERFGATE_SCOPE_TEAM)
 		return -EINVAL;
 	/* A proxy is a real call too, which moves the gate that every session sees. */
 	if ((config->flags & PERFGATE_CONFIG_PROXY_CALLS) &&
@@ -49,6 +51,7 @@ static void apply(struct pg_session *session, const struct perfgate_config *conf
 	settings->ignores_triggers = config->flags & PERFGATE_CONFIG_IGNORE_TRIGGERS;
 	settings->ignores_names = config->flags & PERFGATE_CONFIG_IGNORE_NAMES;
 	settings->has_proxies = config->flags & PERFGATE_CONFIG_PROXY_CALLS;
+	settings->is_strict = config->flags & PERFGATE_CONFIG_STRICT_PATHS;
 	pg_override_allow(session, settings->has_proxies && settings->ignores_calls);
 	pg_all_reset(session);
 }
@@ -120,6 +123,7 @@ void pg_settings_report(struct pg_session *session, struct perfgate_stats *out)
 		(session->settings.ignores_calls ? PERFGATE_CONFIG_IGNORE_CALLS : 0) |
 		(session->settings.ignores_triggers ? PERFGATE_CONFIG_IGNORE_TRIGGERS : 0) |
 		(session->settings.ignores_names ? PERFGATE_CONFIG_IGNORE_NAMES : 0) |
+		(session->settings.is_strict ? PERFGATE_CONFIG_STRICT_PATHS : 0) |
 		(session->settings.has_proxies ? PERFGATE_CONFIG_PROXY_CALLS : 0);
 	out->sampling_flags = session->settings.sampling;
 	out->sampling_contexts = session->settings.contexts;

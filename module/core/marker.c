@@ -108,6 +108,7 @@ bool pg_marker_is_intact(const struct pg_marker *marker)
 /* Under pg_tasks_lock. */
 void pg_marker_set_notify(struct pg_marker *marker, u32 slots)
 {
+	slots = max_t(u32, slots, marker->guarded);
 	WRITE_ONCE(marker->notify, slots);
 	if (!marker->extent.live)
 		return;

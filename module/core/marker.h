@@ -61,6 +61,10 @@ struct pg_marker {
 	/* By core/task.c, under pg_tasks_lock. */
 	struct hlist_head awake;
 
+	/* By gate/ties.c, under pg_tasks_lock. */
+	u8 guarded; /* it notifies of at least so many slots */
+	u8 inherited_slots;
+
 	/* By gate/names.c, under pg_tasks_lock. */
 	bool inside; /* it counts in its process's */
 
@@ -77,6 +81,8 @@ struct pg_marker {
 	/* By region/registry.c, in a thread that is in exec, of which a process has one at a time. */
 	union pg_extent after_exec;
 	struct pg_task *in_exec;
+	/* As in struct pg_ties: of the first slot, of all once they are in the base, and of each level there. */
+	u8 first_rank, frozen_ranks, base_ranks[PERFGATE_MAX_LEVELS];
 	char base[PG_PATH_SIZE]; /* it only grows */
 };
 

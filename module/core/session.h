@@ -29,6 +29,7 @@ struct pg_settings {
 	bool ignores_triggers;
 	bool ignores_names;
 	bool has_proxies;
+	bool is_strict; /* PERFGATE_CONFIG_STRICT_PATHS */
 	u8 nr_selected; /* regions */
 	bool refines; /* a sample needs more than a look at the gate */
 	u8 sampling; /* PERFGATE_SAMPLING_* */

@@ -38,10 +38,30 @@ struct pg_process {
 	/* By gate/names.c, under pg_tasks_lock. */
 	unsigned int inside; /* markers with a path; kept up only while they notify */
 
+	/* By gate/others.c, under pg_tasks_lock: threads that must hear whether it has a path. */
+	struct hlist_head listeners;
+
 	/* By attach/adopt.c, under pg_tasks_lock. Each holds a reference until the process exits. */
 	struct pg_session *adopter; /* takes this process's events */
 	struct pg_session *child_adopter; /* takes those of the processes that it starts */
 	struct file *request; /* the adopter's file, if this process asked */
+};
+
+/*
+ * The calls that a task was started in. A level's rank is the number of slots beneath it, counting those
+ * of earlier programs. It is the same in a parent and its children, and an exec does not change it.
+ */
+struct pg_ties {
+	struct pg_task __rcu *parent; /* which had a marker; NULL once that has left them all */
+	struct hlist_node in_parent, in_listeners;
+	struct hlist_head children;
+	u32 state; /* of its block, when its children were last told */
+	u8 held; /* the ranks that the parent is still in */
+	u8 inherited; /* the ranks that it has not pushed itself */
+	bool notifies; /* its marker does, of all slots that either of those covers */
+	bool is_guarded; /* there are any such */
+	bool is_thread; /* and has no marker of its own */
+	bool is_worker, is_identified; /* of an OpenMP team; the task writes these two itself */
 };
 
 /*
@@ -98,6 +118,9 @@ struct pg_task {
 	struct pg_marker *parents_marker; /* in a new process, until its first work */
 	union pg_extent parents_extent;
 	bool shares_memory; /* with that parent */
+
+	/* By gate/ties.c, under pg_tasks_lock. */
+	struct pg_ties ties;
 
 	/* By core/work.c. */
 	struct callback_head work; /* at the end, its RCU head */

@@ -67,6 +67,7 @@ struct pg_pair_hit {
 /* By region/frames.c, in the task itself: the functions with names, and the pairs, that it is inside. */
 struct pg_frames {
 	unsigned long sp[PERFGATE_MAX_LEVELS]; /* at the entry */
+	u64 entered_ns[PERFGATE_MAX_LEVELS];
 	u8 function[PERFGATE_MAX_LEVELS];
 	u8 position[PERFGATE_MAX_LEVELS]; /* how many of its marker's levels and slots come first */
 	u8 count;
@@ -79,6 +80,13 @@ struct pg_frames {
 	u32 noted; /* a bit for each pair that has the next of the notes */
 	u8 ending_note; /* 1 plus the index of that of the pair which is ending now, or 0 */
 	struct perfgate_note notes[PERFGATE_MAX_PAIR_NOTES];
+};
+
+/* By gate/others.c, in the task itself. The times are those of its latest look. */
+struct pg_others {
+	bool is_among, is_timed;
+	u64 since, runtime;
+	unsigned long switches;
 };
 
 struct pg_ledger;
@@ -121,6 +129,11 @@ struct pg_watch {
 	/* By gate/trigger.c, in the task itself. */
 	unsigned long frame; /* the stack pointer at its outermost entry to a function, or 0 */
 	bool paired; /* the gate has heard that it is inside a pair */
+	u64 held_ns; /* when it came into either, perhaps before a fork; 0 if it never has */
+
+	/* By gate/ties.c, under pg_tasks_lock. */
+	u64 born_ns; /* 0 for a task that is older than the session */
+	u8 tied_frames; /* those that other tasks were started in */
 
 	/* By tally/enrol.c, under pg_tasks_lock. */
 	bool tallied;
@@ -132,6 +145,7 @@ struct pg_watch {
 
 	struct pg_frames *frames; /* NULL until it has entered one */
 	struct pg_pairing pairing;
+	struct pg_others others;
 	struct pg_census_entry census;
 };
 
@@ -146,6 +160,12 @@ static inline struct pg_watch *pg_watch_find(struct pg_task *t, struct pg_sessio
 			return watch;
 	}
 	return NULL;
+}
+
+/* Whether it is inside a function with triggers, or a pair. */
+static inline bool pg_is_held(struct pg_watch *watch)
+{
+	return READ_ONCE(watch->frame) || READ_ONCE(watch->paired);
 }
 
 /* For the current task. */

@@ -26,10 +26,14 @@
 #define PG_TODO_TALLY BIT(19) /* bring its ledgers up to date */
 #define PG_TODO_TALLY_FOLLOWERS BIT(20) /* and those of its followers that are running */
 #define PG_TODO_START_CALLS BIT(21) /* the calls that it has just begun start after this work */
+#define PG_TODO_FOLLOW BIT(22) /* its path may have changed with another task's */
+#define PG_TODO_TIES BIT(23) /* other tasks' paths may have changed with its own */
 #define PG_TODO_SPAN_CALL BIT(25) /* the system call was about a span */
 #define PG_TODO_SETTLE_SPANS BIT(26) /* those of its process will never end */
 #define PG_TODO_ANY GENMASK(27, 0) /* the bits above are the state of the work */
-#define PG_TODO_PATHS (PG_TODO_MARKER_CALL | PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY)
+#define PG_TODO_PATHS                                                                     \
+	(PG_TODO_MARKER_CALL | PG_TODO_INHERIT_PATH | PG_TODO_BOUNDARY | PG_TODO_FOLLOW | \
+	 PG_TODO_TIES)
 #define PG_TODO_KICKS \
 	(PG_TODO_KICK_TEAM | PG_TODO_KICK_PROCESS | PG_TODO_KICK_DESCENDANTS | PG_TODO_KICK_MARKER)
 

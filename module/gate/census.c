@@ -10,6 +10,7 @@
 
 #include "compat/arch.h"
 #include "gate/census.h"
+#include "gate/others.h"
 #include "gate/cpu_wide.h"
 #include "gate/state.h"
 
@@ -162,6 +163,10 @@ static void look_around(struct pg_watch *watch)
 	u32 makers_stamp = maker ? stamp_of(maker) : 0;
 	bool open = entry->where & OPEN;
 
+	/* Beside a function, which is a region, other threads have a total and a warning of their own. */
+	if (maker && watch->session->settings.is_strict && pg_is_held(maker) &&
+	    pg_others_include(watch->session, watch->task))
+		return;
 	if (!open && is_open_program(&watch->session->census, program_of(watch)))
 		entry->where |= BESIDE;
 	if (makers_stamp != entry->makers_stamp) {

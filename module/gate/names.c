@@ -5,14 +5,20 @@
  * Read in any context under RCU. Changed under pg_tasks_lock.
  */
 #include "gate/names.h"
+#include "gate/others.h"
 #include "gate/scope_all.h"
 #include "gate/second_look.h"
 #include "gate/setting.h"
+#include "gate/ties.h"
+#include "gate/view.h"
 
 bool pg_names_has_path(struct pg_session *session, struct pg_task *t)
 {
 	struct pg_marker *marker = pg_names_marker(session, t);
 
+	if (session->settings.is_strict &&
+	    (!marker || !pg_view_is_own(t) || !pg_marker_extent(marker).live))
+		return pg_view_has_path(t) || pg_others_have(session, t);
 	return marker && pg_marker_has_path(marker, session->settings.has_followers);
 }
 
@@ -70,6 +76,7 @@ void pg_names_listen_to(struct pg_process *process)
 u32 pg_names_wanted_slots(struct pg_watch *watch)
 {
 	struct pg_session *session = watch->session;
+	struct pg_marker *marker;
 
 	if (session->settings.one_gate || pg_watch_is_switched(watch)) {
 		if (session->settings.nr_selected)
@@ -77,8 +84,11 @@ u32 pg_names_wanted_slots(struct pg_watch *watch)
 	} else if (!session->settings.per_process || !pg_is_crowded(watch->task->process)) {
 		return 0;
 	}
-	return pg_gate_is_left_to_names(session) ||
-	       pg_gate_setting(session, watch->task) == PG_UNSET;
+	if (!pg_gate_is_left_to_names(session) && pg_gate_setting(session, watch->task) != PG_UNSET)
+		return 0;
+	/* Inherited slots can end beneath the task's own. */
+	marker = session->settings.is_strict ? pg_task_marker(watch->task) : NULL;
+	return 1 + (marker ? READ_ONCE(marker->inherited_slots) : 0);
 }
 
 /* Without the lock, for the current task in a scope with no shared gate. Returns whether it changed. */
@@ -115,6 +125,7 @@ void pg_names_attach(struct pg_watch *watch)
 	struct pg_task *t = watch->task;
 	struct pg_marker *marker = pg_names_marker(session, t);
 
+	pg_ties_attach(watch);
 	if (!slots)
 		return;
 	if (session->settings.per_process && !session->settings.one_gate)

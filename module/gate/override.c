@@ -7,6 +7,7 @@
 #include "gate/override.h"
 #include "gate/scope.h"
 #include "gate/scope_all.h"
+#include "gate/view.h"
 
 /* A search among a task's makers runs with interrupts off, once for each member of a team. */
 #define MAX_MAKERS 64
@@ -20,12 +21,13 @@ static u8 *slot(struct pg_watch *watch)
 enum pg_state pg_override_state(struct pg_session *session, struct pg_task *t)
 {
 	enum pg_state state = PG_UNSET;
+	struct pg_watch *watch = NULL;
+	struct pg_task *asker = t;
 	int makers = 0;
 
 	while (t && state == PG_UNSET) {
 		bool follows = session->settings.ignores_calls || !pg_owns_gate(t);
 		struct pg_task *maker = follows ? pg_task_maker(t) : NULL;
-		struct pg_watch *watch;
 
 		if (makers++ > MAX_MAKERS) {
 			pg_count(session, missed);
@@ -40,6 +42,10 @@ enum pg_state pg_override_state(struct pg_session *session, struct pg_task *t)
 			break;
 		t = session->settings.has_followers ? maker : NULL;
 	}
+	if (state == PG_OPEN && session->settings.is_strict && pg_is_held(watch) &&
+	    (watch->task != asker || pg_hold_is_inherited(watch)) &&
+	    !pg_view_is_in_hold(asker, watch))
+		return PG_CLOSED;
 	return state;
 }
 

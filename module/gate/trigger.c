@@ -9,6 +9,7 @@
 #include "gate/moves.h"
 #include "gate/state.h"
 #include "gate/trigger.h"
+#include "gate/view.h"
 
 /* The search among a child's events runs with preemption off. */
 #define MAX_EVENTS_SEARCHED 64
@@ -70,20 +71,17 @@ static bool opens(u32 role)
 	return role == PERFGATE_ROLE_OPEN || pg_is_entry_role(role) || role == PERFGATE_ROLE_BEGIN;
 }
 
-static bool is_held(struct pg_watch *watch)
-{
-	return watch->frame || watch->paired;
-}
-
 static void set_hold(struct pg_watch *watch, unsigned long frame, bool paired)
 {
-	watch->frame = frame;
-	watch->paired = paired;
+	if (!pg_is_held(watch) && (frame || paired))
+		WRITE_ONCE(watch->held_ns, ktime_get_mono_fast_ns());
+	WRITE_ONCE(watch->frame, frame);
+	WRITE_ONCE(watch->paired, paired);
 }
 
 static void enter(struct pg_watch *watch, unsigned long frame, bool paired)
 {
-	if (watch->shared && !is_held(watch))
+	if (watch->shared && !pg_is_held(watch))
 		watch->shared->inside++;
 	set_hold(watch, frame, paired);
 	pg_override_set(watch, PG_OPEN);
@@ -153,6 +151,9 @@ unsigned long pg_trigger_move(struct pg_watch *watch, u32 role, unsigned long sp
 	unsigned long flags, todo, frame = by_function ? (opens(role) ? sp : 0) : watch->frame;
 	bool paired = by_pair ? opens(role) : watch->paired;
 
+	/* With no frames to tell them apart, its own call takes the place of the one it was forked in. */
+	if (pg_is_entry_role(role) && !watch->frames && pg_hold_is_inherited(watch))
+		set_hold(watch, 0, false);
 	if (by_function && !is_outermost(watch, role, sp))
 		return 0;
 	/* A function and a pair hold the gate together. */
@@ -202,7 +203,7 @@ static unsigned long abandon_frame(struct pg_watch *watch, enum pg_state state)
 	pg_pairing_lose_frame(watch);
 	if (functions_only_label(watch->session))
 		set_hold(watch, 0, false);
-	if (!is_held(watch))
+	if (!pg_is_held(watch))
 		return 0;
 	pg_pairing_set_hit(watch, state);
 	flags = pg_session_lock(watch->session);
@@ -234,7 +235,7 @@ static bool copies_state(struct pg_watch *watch, struct pg_watch *from)
 static bool is_inside(struct pg_watch *watch)
 {
 	return !functions_only_label(watch->session) &&
-	       (watch->shared ? watch->shared->inside : is_held(watch));
+	       (watch->shared ? watch->shared->inside : pg_is_held(watch));
 }
 
 void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_flags)
@@ -246,10 +247,12 @@ void pg_trigger_fork(struct pg_watch *watch, struct pg_watch *from, u64 clone_fl
 	if (!READ_ONCE(session->has_triggers))
 		return;
 	flags = pg_session_lock(session);
-	if (is_held(from) && same_stack && is_inside(from) && pg_override_of(from) == PG_OPEN)
+	if (pg_is_held(from) && same_stack && is_inside(from) && pg_override_of(from) == PG_OPEN)
 		enter(watch, from->frame, from->paired);
 	else if (copies_state(watch, from))
 		pg_override_set(watch, is_inside(from) ? PG_CLOSED : pg_override_of(from));
+	if (pg_is_held(watch))
+		WRITE_ONCE(watch->held_ns, from->held_ns);
 	pg_session_unlock(session, flags);
 }
 

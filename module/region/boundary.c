@@ -22,21 +22,23 @@ struct pass {
 	unsigned long todo;
 };
 
-static bool is_inside(struct pass *pass, struct pg_session *session)
+/* Those who share a marker have one path, unless paths are strict. */
+static bool is_inside(struct pass *pass, struct pg_session *session, struct pg_task *t)
 {
 	struct pg_path *path;
 
+	t = session->settings.is_strict ? t : pass->self;
 	if (!session->settings.nr_selected)
-		return pg_names_has_path(session, pass->self);
+		return pg_names_has_path(session, t);
 	if (pass->self->exited)
 		return false;
-	if (session->pass == pass->stamp)
+	if (session->pass == pass->stamp && !session->settings.is_strict)
 		return session->pass_is_selected;
 	session->pass = pass->stamp;
 	session->pass_is_selected = false;
 	path = pg_path_get();
 	if (path && pg_path_may_read_current(session)) {
-		pg_path_read(path, session, pass->self, NULL);
+		pg_path_read(path, session, t, NULL);
 		pg_path_count_flags(path, session);
 		session->pass_is_selected = pg_table_selects(session, path->names, path->size);
 	} else {
@@ -92,9 +94,9 @@ static void tell(struct pass *pass, struct pg_task *t)
 
 		if (t == pass->self)
 			tell_own(pass, watch,
-				 slots && !t->exited && is_inside(pass, watch->session));
+				 slots && !t->exited && is_inside(pass, watch->session, t));
 		else if (slots && has_path && settings->has_followers && !t->exited &&
-			 pg_names_set_inside(watch, is_inside(pass, watch->session)))
+			 pg_names_set_inside(watch, is_inside(pass, watch->session, t)))
 			pass->todo |= PG_TODO_KICK_MARKER;
 	}
 }
@@ -144,8 +146,8 @@ static bool is_alone(struct pg_task *t, struct pg_marker *marker)
 	/* Pairs with pg_boundary_rejoin() and pg_names_attach(): they see the path, or this sees them. */
 	smp_mb();
 	if (!pg_owns_marker(t, marker) || READ_ONCE(marker->notify) != 1 ||
-	    !hlist_empty(&marker->awake) || READ_ONCE(t->process->switched) ||
-	    pg_is_crowded(t->process))
+	    READ_ONCE(marker->inherited_slots) || !hlist_empty(&marker->awake) ||
+	    READ_ONCE(t->process->switched) || pg_is_crowded(t->process))
 		return false;
 	hlist_for_each_entry_rcu(watch, &t->watches, in_task) {
 		if (watch->session->settings.per_process || watch->session->settings.nr_selected)
@@ -238,7 +240,7 @@ void pg_boundary_rejoin(struct pg_task *t)
 		if (watch->session->settings.has_followers && !t->exited &&
 		    !pg_owns_marker(t, pg_task_marker(t)))
 			pg_names_set_inside(watch, pg_names_wanted_slots(watch) &&
-							   is_inside(&pass, watch->session));
+							   is_inside(&pass, watch->session, t));
 	}
 	raw_spin_unlock_irq(&pg_tasks_lock);
 	rcu_read_unlock();

@@ -98,6 +98,7 @@ bool pg_frames_would_fold(struct pg_watch *watch, u8 function)
 	struct pg_frames *frames = watch->frames;
 
 	return frames->count && frames->function[frames->count - 1] == function &&
+	       frames->entered_ns[frames->count - 1] > watch->born_ns &&
 	       frames->position[frames->count - 1] == position_now(watch->task);
 }
 
@@ -108,6 +109,7 @@ void pg_frames_add(struct pg_watch *watch, u8 function, unsigned long sp)
 	unsigned int count = frames->count;
 
 	frames->sp[count] = sp;
+	WRITE_ONCE(frames->entered_ns[count], ktime_get_mono_fast_ns());
 	WRITE_ONCE(frames->function[count], function);
 	WRITE_ONCE(frames->position[count], position_now(watch->task));
 	/* Pairs with pg_frames_count(). */

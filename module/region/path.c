@@ -8,12 +8,17 @@
 
 #include "compat/memory.h"
 #include "gate/names.h"
+#include "gate/others.h"
+#include "gate/ties.h"
+#include "gate/view.h"
 #include "region/frames.h"
 #include "region/path.h"
 #include "region/span.h"
 #include "region/table.h"
 
 #define TRIES 3
+/* So many levels of a base keep a name that repeats, since the outer may end first in a child. */
+#define UNFOLDED_LEVELS 12
 
 struct reader {
 	struct pg_path *path;
@@ -22,6 +27,9 @@ struct reader {
 	const struct pg_event *weak;
 	struct pg_marker *marker;
 	union pg_extent extent;
+	struct pg_view view; /* with strict paths */
+	u32 hidden_frames;
+	bool inherited_only;
 	const struct pg_slots *only; /* NULL for the whole path */
 	bool for_program, with_borrowed;
 	bool readable; /* the block's names are in the current task's memory */
@@ -42,7 +50,7 @@ static void add_frames(struct reader *reader, unsigned int position)
 		const struct pg_name *name = pg_table_function(
 			reader->session, READ_ONCE(frames->function[reader->next_frame]));
 
-		if (name)
+		if (name && !(reader->hidden_frames & BIT(reader->next_frame)))
 			pg_path_add(reader->path, name->text, name->length);
 	}
 }
@@ -79,7 +87,8 @@ static void add_base(struct reader *reader)
 
 	for (level = 0; level < reader->extent.levels; level++, name += strlen(name) + 1) {
 		add_frames(reader, level);
-		if (level >= first)
+		if (level >= first &&
+		    !pg_view_hides(&reader->view, READ_ONCE(reader->marker->base_ranks[level])))
 			pg_path_add(reader->path, shown ? name : hidden,
 				    strlen(shown ? name : hidden));
 	}
@@ -109,7 +118,8 @@ static unsigned int begin_with_span(struct reader *reader, unsigned int slots)
 	for (; slots; slots--) {
 		u64 slot = READ_ONCE(reader->marker->block->name[slots - 1]);
 
-		if (unlikely(pg_span_is_in_slot(slot))) {
+		if (unlikely(pg_span_is_in_slot(slot)) &&
+		    !pg_view_hides_slot(&reader->view, slots - 1)) {
 			pg_span_read(reader->path, reader->marker, slot, reader->readable);
 			break;
 		}
@@ -148,7 +158,9 @@ static void read_once(struct reader *reader, unsigned int slots)
 		if (reader->nr_frames)
 			add_frames(reader, reader->extent.levels + slot);
 		path->levels_before[slot] = path->levels;
-		if (address)
+		if (freezes && path->levels < UNFOLDED_LEVELS)
+			path->last = U16_MAX;
+		if (address && !pg_view_hides_slot(&reader->view, slot))
 			pg_path_add_from_user(path, address, reader->readable);
 	}
 	if (reader->nr_frames)
@@ -217,15 +229,36 @@ static void read(struct reader *reader, bool is_current)
 		read_changing(reader);
 }
 
+static void narrow(struct reader *reader, struct pg_task *t, struct pg_watch *holder)
+{
+	if (holder)
+		reader->hidden_frames = ~pg_view_frames(t, holder);
+	if (holder && reader->inherited_only)
+		reader->hidden_frames |= ~pg_view_inherited_frames(holder);
+	if (reader->marker && reader->inherited_only)
+		reader->view.hidden |= ~pg_ranks_below(pg_view_inherited_ranks(t));
+}
+
+static noinline void name_others(struct reader *reader, struct pg_task *t)
+{
+	struct pg_session *session = reader->session;
+
+	if (reader->weak ? pg_others_are_shown(session) && pg_others_include(session, t) :
+			   pg_others_have(session, t))
+		pg_path_add(reader->path, PERFGATE_OTHER_THREADS, strlen(PERFGATE_OTHER_THREADS));
+}
+
 /* A task that is exiting has no path: its memory may be gone. */
 static __always_inline void read_task(struct pg_path *path, struct pg_session *session,
 				      struct pg_task *t, const struct pg_event *weak,
-				      bool functions, const struct pg_slots *only)
+				      bool functions, const struct pg_slots *only,
+				      bool inherited_only)
 {
 	struct reader reader = { .path = path,
 				 .session = session,
 				 .weak = weak,
 				 .only = only,
+				 .inherited_only = inherited_only,
 				 .with_borrowed = session->settings.has_followers };
 	bool is_current = t && t->task == current;
 	struct pg_watch *holder;
@@ -235,6 +268,10 @@ static __always_inline void read_task(struct pg_path *path, struct pg_session *s
 		return;
 	}
 	reader.marker = pg_names_marker(session, t);
+	if (session->settings.is_strict && (inherited_only || !pg_view_is_own(t))) {
+		reader.view = pg_view_of(t);
+		reader.marker = reader.view.marker;
+	}
 	if (reader.marker)
 		reader.extent = pg_marker_extent(reader.marker);
 	if (reader.marker && is_current && current->in_execve &&
@@ -248,27 +285,37 @@ static __always_inline void read_task(struct pg_path *path, struct pg_session *s
 		reader.nr_frames = pg_frames_count(holder);
 		reader.frames_last = !pg_owns_marker(holder->task, reader.marker);
 	}
+	if (session->settings.is_strict && (holder || inherited_only))
+		narrow(&reader, t, holder);
 	read(&reader, is_current && pg_owns_marker(t, reader.marker));
+	if (!path->size && session->settings.is_strict)
+		name_others(&reader, t);
 }
 
 /* The path that a session sees in a sample of @weak or, for NULL, that of the markers alone. */
 void pg_path_read(struct pg_path *path, struct pg_session *session, struct pg_task *t,
 		  const struct pg_event *weak)
 {
-	read_task(path, session, t, weak, weak, NULL);
+	read_task(path, session, t, weak, weak, NULL, false);
 }
 
 void pg_path_read_with_functions(struct pg_path *path, struct pg_session *session,
 				 struct pg_task *t)
 {
-	read_task(path, session, t, NULL, true, NULL);
+	read_task(path, session, t, NULL, true, NULL, false);
 }
 
 /* What some slots of the current task's own marker add to its path. None of them should have a span. */
 void pg_path_read_slots(struct pg_path *path, struct pg_session *session, struct pg_task *t,
 			const struct pg_slots *slots)
 {
-	read_task(path, session, t, NULL, true, slots);
+	read_task(path, session, t, NULL, true, slots, false);
+}
+
+/* With strict paths: the part of the current task's path that is none of its own doing. */
+void pg_path_read_inherited(struct pg_path *path, struct pg_session *session, struct pg_task *t)
+{
+	read_task(path, session, t, NULL, true, NULL, true);
 }
 
 /* What the current task, which owns a marker, may know of its path: no session's functions are in it. */
@@ -281,6 +328,8 @@ void pg_path_read_for_program(struct pg_path *path, struct pg_task *t, bool with
 				 .readable = true };
 
 	reader.extent = pg_marker_extent(reader.marker);
+	if (!pg_view_is_own(t) && pg_ties_are_wanted(t))
+		reader.view = pg_view_of(t);
 	read(&reader, true);
 }
 

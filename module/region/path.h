@@ -16,6 +16,7 @@ void pg_path_read_with_functions(struct pg_path *path, struct pg_session *sessio
 				 struct pg_task *t);
 void pg_path_read_slots(struct pg_path *path, struct pg_session *session, struct pg_task *t,
 			const struct pg_slots *slots);
+void pg_path_read_inherited(struct pg_path *path, struct pg_session *session, struct pg_task *t);
 void pg_path_read_for_program(struct pg_path *path, struct pg_task *t, bool with_borrowed);
 bool pg_path_may_read_current(struct pg_session *session);
 void pg_path_count_flags(const struct pg_path *path, struct pg_session *session);

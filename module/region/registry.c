@@ -12,6 +12,7 @@
 #include "gate/hearing.h"
 #include "gate/names.h"
 #include "gate/override.h"
+#include "gate/ties.h"
 #include "region/frames.h"
 #include "region/path.h"
 #include "region/registry.h"
@@ -28,6 +29,8 @@ static void set_marker(struct pg_task *t, struct pg_marker *marker)
 
 	rcu_assign_pointer(t->marker, marker ? pg_marker_get(marker) : NULL);
 	pg_task_follow_marker(t);
+	if (marker && !pg_owns_marker(t, marker))
+		pg_ties_note_follower(t);
 	pg_marker_put(old);
 }
 
@@ -46,6 +49,7 @@ static void disown(struct pg_marker *marker)
 {
 	struct pg_process *process = marker->owner->process;
 
+	marker->guarded = 0;
 	pg_marker_set_notify(marker, 0);
 	pg_marker_set_tallied(marker, false);
 	pg_marker_set_hears_spans(marker, false);
@@ -104,6 +108,10 @@ static void take_base(struct pg_marker *marker, struct pg_marker *from, union pg
 {
 	memcpy(marker->base, from->base + extent.start, extent.size);
 	extent.start = 0;
+	marker->first_rank = extent.live ? from->first_rank : READ_ONCE(from->frozen_ranks);
+	marker->frozen_ranks = marker->first_rank;
+	/* The parent may be in an exec, which leaves the ranks of these levels as they are. */
+	data_race(memcpy(marker->base_ranks, from->base_ranks, sizeof(marker->base_ranks)));
 	if (!has_same_rights(from))
 		extent.flags |= PG_BASE_PRIVATE;
 	extent.live = marker->block;
@@ -265,6 +273,19 @@ static union pg_extent begin_anew(union pg_extent extent)
 	return extent;
 }
 
+/* Each new level of the base has the rank of the slot that made it. */
+static void keep_ranks(struct pg_marker *marker, const struct pg_path *path, union pg_extent extent)
+{
+	unsigned int slots = pg_slots_in_use(READ_ONCE(marker->block->state)), slot = 0, level;
+
+	for (level = path->in_span ? 0 : extent.levels; level < path->levels; level++) {
+		while (slot + 1 < slots && path->levels_before[slot + 1] <= level)
+			slot++;
+		WRITE_ONCE(marker->base_ranks[level], marker->first_rank + slot);
+	}
+	WRITE_ONCE(marker->frozen_ranks, min(marker->first_rank + slots, 128U));
+}
+
 /*
  * Copies the names in a marker's block to the end of its base, and returns the extent that then
  * stands for the same path. @own_positions: the task's frames have their places in this marker.
@@ -281,6 +302,8 @@ static union pg_extent freeze(struct pg_task *t, struct pg_marker *marker, union
 	if (path) {
 		pg_path_freeze(path, marker, extent);
 		pg_frames_settle(t, own_positions, extent.levels, path->levels_before);
+		if (extent.live)
+			keep_ranks(marker, path, extent);
 		if (path->in_span || !begins_with_base(path, marker, extent))
 			extent = begin_anew(extent);
 		pg_path_shorten(path, PG_PATH_SIZE - extent.start);

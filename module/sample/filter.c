@@ -7,7 +7,9 @@
 #include "compat/pmu.h"
 #include "compat/rcu.h"
 #include "core/output.h"
+#include "gate/others.h"
 #include "gate/state.h"
+#include "gate/ties.h"
 #include "gate/trigger.h"
 #include "region/frames.h"
 #include "region/label.h"
@@ -151,6 +153,8 @@ static bool gate(struct pg_event *weak, struct perf_event *copy, struct perf_sam
 	enum pg_state setting = pg_gate_setting(session, t);
 	bool keep = pg_gate_admits_sample(session, t, setting);
 
+	if (session->settings.is_strict && t && pg_others_may_include(session, t))
+		keep |= pg_others_take_sample(session, t, setting);
 	if (unlikely(READ_ONCE(session->settings.refines)))
 		keep = refine(&(struct sample){ weak, copy, data, regs }, t, keep,
 			      setting == PG_UNSET);
@@ -196,6 +200,8 @@ static void hit(struct pg_event *trigger, struct perf_event *copy, struct perf_s
 	struct pg_watch *framed = hit_frames(trigger, copy, data, regs);
 
 	pg_trigger_hit(trigger, copy, regs);
+	if (trigger->role >= PERFGATE_ROLE_ENTER && trigger->session->settings.is_strict)
+		pg_ties_after_hit(trigger->session);
 	if (framed && READ_ONCE(framed->tallied))
 		pg_update_for_function(framed);
 	if (framed)

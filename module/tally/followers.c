@@ -7,6 +7,8 @@
 #include <linux/smp.h>
 
 #include "core/work.h"
+#include "gate/others.h"
+#include "gate/view.h"
 #include "tally/followers.h"
 #include "tally/leader.h"
 #include "tally/ledger.h"
@@ -15,17 +17,46 @@
 static DEFINE_PER_CPU(struct pg_process *, running_process);
 static DEFINE_PER_CPU(struct cpumask, cpus_to_interrupt);
 
+/* With strict paths, only a worker has the whole of another's. Other threads are told when theirs changes. */
+static struct pg_node *masters_node(struct pg_ledger *ledger, bool settled)
+{
+	struct pg_watch *watch = ledger->watch;
+	struct pg_task *master = pg_view_master(watch->task);
+	struct pg_watch *masters =
+		master != watch->task ? pg_watch_find(master, watch->session) : NULL;
+	struct pg_ledger *leader = masters ? pg_ledger_of(masters) : NULL;
+	struct pg_node *node = leader ? READ_ONCE(leader->node) : NULL;
+
+	if (!node || !READ_ONCE(leader->leads)) {
+		if (node && node != ledger->node && !settled)
+			pg_work_defer(watch->task, PG_TODO_TALLY);
+		return NULL;
+	}
+	if (node->parent || !pg_others_have(watch->session, watch->task))
+		return node;
+	return pg_store_find(ledger->tallies, node, PERFGATE_OTHER_THREADS,
+			     strlen(PERFGATE_OTHER_THREADS));
+}
+
+static struct pg_node *leaders_node(struct pg_ledger *ledger)
+{
+	bool known;
+	struct pg_ledger *leader = pg_leader_of_path(ledger->watch, &known);
+
+	/* A leader's ledger may just have been cleared for another thread. */
+	return known ? (leader ? READ_ONCE(leader->node) : NULL) ?: ledger->tallies->root : NULL;
+}
+
 /* Returns false if no ledger has the path, which the follower can then read only in its own work. */
 bool pg_followers_catch_up(struct pg_ledger *ledger, bool settled)
 {
 	struct pg_tallies *tallies = ledger->tallies;
-	bool known;
-	struct pg_ledger *leader = pg_leader_of_path(ledger->watch, &known);
-	/* A leader's ledger may just have been cleared for another thread. */
-	struct pg_node *node = (leader ? READ_ONCE(leader->node) : NULL) ?: tallies->root;
+	struct pg_node *node = ledger->watch->session->settings.is_strict ?
+				       masters_node(ledger, settled) :
+				       leaders_node(ledger);
 
-	if (!known || (node == ledger->node && node == ledger->row->node))
-		return known;
+	if (!node || (node == ledger->node && node == ledger->row->node))
+		return node;
 	pg_ledger_read_counters(ledger);
 	pg_ledger_follow(ledger, node, settled);
 	if (ledger->row->shared && (tallies->flags & PERFGATE_TALLIES_PER_THREAD) &&
@@ -39,7 +70,8 @@ void pg_followers_arrive(struct pg_ledger *ledger)
 {
 	struct pg_watch *watch = ledger->watch;
 
-	if (!watch->session->settings.has_followers || ledger->marker || ledger->exited)
+	if (!watch->session->settings.has_followers || ledger->marker || ledger->exited ||
+	    (watch->session->settings.is_strict && !READ_ONCE(watch->task->ties.is_worker)))
 		return;
 	this_cpu_write(running_process, watch->task->process);
 	/* Pairs with is_running_one_of(). */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whose path a follower has, in a session's tallies. Runs in any context, NMI too, under RCU. */
 #include "gate/names.h"
+#include "gate/view.h"
 #include "region/frames.h"
 #include "tally/leader.h"
 
@@ -10,7 +11,9 @@
  */
 struct pg_ledger *pg_leader_of_path(struct pg_watch *watch, bool *known)
 {
-	struct pg_marker *marker = pg_names_marker(watch->session, watch->task);
+	struct pg_marker *marker = watch->session->settings.is_strict ?
+					   pg_view_of(watch->task).marker :
+					   pg_names_marker(watch->session, watch->task);
 	struct pg_task *owner = marker ? READ_ONCE(marker->owner) : NULL;
 	struct pg_watch *other = pg_frames_holder(watch->session, watch->task);
 	struct pg_ledger *ledger = other ? pg_ledger_of(other) : NULL;

@@ -3,12 +3,14 @@
  * Reads the current task's whole path, and makes its ledger's levels match: those that have gone end, and
  * new ones begin. Runs in probes and in the task's work, under RCU and the ledger's lock.
  */
+#include "gate/view.h"
 #include "region/frames.h"
 #include "region/span.h"
 #include "region/table.h"
 #include "tally/followers.h"
 #include "tally/ledger.h"
 #include "tally/levels.h"
+#include "tally/rebase.h"
 #include "tally/visits.h"
 
 /* Spans to read in one probe. The task's work reads any more. */
@@ -158,16 +160,20 @@ static void step_through_own(struct walk *walk, struct pg_marker *marker)
 {
 	unsigned int used =
 		marker->extent.live ? pg_slots_in_use(READ_ONCE(marker->block->state)) : 0;
+	struct pg_watch *watch = walk->ledger->watch;
+	struct pg_view view = {};
 	struct pg_slots slots = {};
 	struct pg_path *path;
 	u64 slot = 0;
 
 	if (marker->extent.live)
 		pg_marker_set_time(marker, walk->now);
+	if (watch->session->settings.is_strict)
+		view = pg_view_of(watch->task);
 	for (; !walk->stuck; slots.first = ++slots.end) {
 		for (; slots.end < used; slots.end++) {
 			slot = READ_ONCE(marker->block->name[slots.end]);
-			if (pg_span_is_in_slot(slot))
+			if (pg_span_is_in_slot(slot) && !pg_view_hides_slot(&view, slots.end))
 				break;
 		}
 		path = pg_path_get();
@@ -188,6 +194,8 @@ static void step_through_functions(struct walk *walk, unsigned int count)
 {
 	struct pg_ledger *ledger = walk->ledger;
 	struct pg_watch *watch = ledger->watch;
+	u32 shown =
+		watch->session->settings.is_strict ? pg_view_frames(watch->task, watch) : U32_MAX;
 	unsigned int i;
 
 	if (ledger->leads && ledger->depth > ledger->borrowed) {
@@ -201,7 +209,7 @@ static void step_through_functions(struct walk *walk, unsigned int count)
 		const struct pg_name *name =
 			pg_table_function(watch->session, watch->frames->function[i]);
 
-		if (name &&
+		if (name && (shown & BIT(i)) &&
 		    !(walk->depth && pg_node_is_named(walk->node, name->text, name->length)))
 			step(walk, name->text, name->length, ledger->newcomers);
 	}
@@ -264,6 +272,12 @@ void pg_levels_read(struct pg_ledger *ledger, bool settled, struct pg_lack *lack
 	note_exec(&walk, owns ? marker : NULL);
 	if (marker || functions)
 		may_read = pg_path_may_read_current(watch->session);
+	if (may_read && (owns || functions) && watch->session->settings.is_strict &&
+	    !pg_rebase(ledger, lack)) {
+		ledger->stale = true;
+		ledger->in_step = false;
+		return;
+	}
 	if (!may_read)
 		pg_count(watch->session, unreadable_names);
 	else if (owns)

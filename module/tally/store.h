@@ -141,6 +141,7 @@ struct pg_ledger {
 	u8 newcomers; /* the kind of a level that appears */
 	u8 borrowed; /* the levels of a followed marker, around its own functions */
 	u32 state;
+	u64 fingerprint; /* by tally/rebase.c */
 	const struct pg_marker *marker; /* its own; only compared */
 	struct pg_row *entered; /* at its latest push */
 	u8 levels_before[PERFGATE_MARKER_SLOTS];

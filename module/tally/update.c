@@ -5,6 +5,7 @@
  */
 #include "compat/memory.h"
 #include "core/work.h"
+#include "gate/others.h"
 #include "tally/enrol.h"
 #include "tally/followers.h"
 #include "tally/ledger.h"
@@ -115,6 +116,9 @@ static __always_inline unsigned long at_boundary(struct pg_watch *watch, struct 
 	}
 	if (!list_empty(&watch->task->made) && pg_followers_may_run(ledger))
 		todo |= PG_TODO_TALLY_FOLLOWERS;
+	if (ledger->depth <= 1 && watch->session->settings.is_strict &&
+	    pg_others_are_listening(watch->task->process))
+		todo |= PG_TODO_TIES;
 	ledger->starting = deferred || todo;
 	raw_spin_unlock_irqrestore(&ledger->lock, flags);
 	return todo;

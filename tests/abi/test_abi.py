@@ -97,7 +97,7 @@ def test_malformed_ioctls_are_refused_and_change_nothing(guest):
                                (words(*values[:-1], 99), errno.EINVAL)]:
             with fails_with(code):
                 session.ioctl(command, argument)
-    for config in [(0, 4, 0), (1, raw.TEAM, 0), (32, 0, 0),
+    for config in [(0, 4, 0), (1, raw.TEAM, 0), (64, 0, 0), (32, raw.THREAD, 0),
                    (raw.PROXY_CALLS | raw.IGNORE_TRIGGERS, 0, 0)]:
         with fails_with(errno.EINVAL):
             session.ioctl(raw.CONFIGURE, words(*config))

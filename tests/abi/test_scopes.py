@@ -199,6 +199,6 @@ def test_memory_is_flat_while_tasks_come_and_go(guest, kind):
     def is_flat():
         """Not at once: a task that has exited keeps its records until the kernel frees it."""
         info = session.info()
-        return info.tasks < before + 20 and info.task_bytes <= 320 * info.tasks
+        return info.tasks < before + 20 and info.task_bytes <= 400 * info.tasks
 
     assert raw.eventually(is_flat) and counter.total() == 1

@@ -13,7 +13,7 @@ from tests.model import Program
 from tests.strict_model import OTHERS, marks_by_path
 
 pytestmark = pytest.mark.one_kernel
-both = pytest.mark.userspace
+both = pytest.mark.both_backends
 
 OTHER, = OTHERS
 FIRST, LAST = map(int, os.environ.get("SEEDS", "1-1").split("-"))
@@ -56,9 +56,9 @@ def test_run_with_no_rows_or_labels_leaves_the_pool_out_and_says_how_much_it_was
     warning, = json.loads(guest.read("report"))["warnings"]
     assert "150 samples" in warning["message"] and "left out" in warning["message"]
     found = report_of(guest, "stat", "-x,", "-e", MARK, *steps(
-        "thread:1 push:a m1 @1 m2 burn:30 @0 pop @1 burn:100"))
+        "thread:1 push:a m1 @1 m2 burn:80 @0 pop @1 burn:100"))
     assert (counts(found["stderr"])[MARK], found["warned"]) == (1, ["other-threads"])
-    assert 20e6 < found["other_threads_ns"] < 100e6
+    assert 70e6 < found["other_threads_ns"] < 180e6
 
 
 @both
@@ -106,12 +106,46 @@ def test_process_pool_made_in_one_region_does_not_work_for_it_later(guest):
 @both
 @pytest.mark.cpus(2)
 @pytest.mark.parametrize("program, policy", [
-    ("pools", "active"), ("pools", "passive"), ("pools_static", "passive"),
+    ("pools", "active"), ("pools", "passive"),
     pytest.param("pools_llvm", "active", marks=[pytest.mark.x86, pytest.mark.needs("libomp-dev")])])
 def test_openmp_team_made_earlier_counts_for_its_masters_regions(guest, program, policy):
     env = {"OMP_WAIT_POLICY": policy}
     assert rows(guest, program, "team", env=env) == {"a": (1, 100), "a>b": (1, 200)}
     assert labelled(guest, program, "team", env=env) == {"a": 100, "a>b": 200}
+
+
+def test_openmp_team_of_a_static_program_is_known_without_the_module(host):
+    assert labelled(host, "pools_static", "team") == {"a": 100, "a>b": 200}
+
+
+@pytest.mark.x86
+def test_function_is_a_region_for_its_own_threads_and_not_for_a_pool(guest):
+    argv = ["--function=handle", "pools", "handle"]
+    assert rows(guest, *argv) == {"handle": (5, 85), OTHER: (0, 150)}
+    assert labelled(guest, *argv[1:], gate=argv[:1], warned=["other-threads"]) == {
+        "handle": 85, OTHER: 150}
+    assert counted(guest, *argv[1:], gate=argv[:1]) == 85
+    argv = ["--function=start_child", "--function=work", "pools", "child"]
+    assert rows(guest, *argv) == {"start_child": (1, 1), "work": (1, 2)}
+    assert counted(guest, *argv[2:], gate=argv[:2]) == 3
+
+
+@pytest.mark.main_job
+@pytest.mark.cpus(2)
+def test_running_programs_threads_count_only_for_calls_that_are_surely_still_open(guest):
+    def attached(*tool):
+        target = guest.spawn(*steps(
+            "thread:1 push:a thread:2 pop push:a push:b pop thread:3 say wait "
+            "@1 m1 @2 m2 @3 m4 @0 push:c pop @3 m8 @0 pop push:a @3 m16 @0 pop @3 m32"))
+        pid = target.readline().split()[0]
+        guest.run("perfgate", *tool, "--by-region", "--gate-report=report", "-e", MARK, "-p", pid,
+                  "--", "sh", "-c", f"echo >/proc/{pid}/fd/0; until grep -qs Z /proc/{pid}/stat "
+                  f"|| [ ! -e /proc/{pid} ]; do sleep 0.1; done", check=False)
+        return json.loads(guest.read("report"))
+
+    assert marks_of(calls_and_marks(rows_in(attached("stat")))) == {"a": 12, OTHER: 19}
+    attached("record", *QUICK, "-c", 1)
+    assert by_path(guest) == {"a": 12, OTHER: 19}
 
 
 def test_markers_seldom_wait_for_the_sake_of_a_busy_thread_that_has_none(host):
@@ -121,8 +155,7 @@ def test_markers_seldom_wait_for_the_sake_of_a_busy_thread_that_has_none(host):
     assert rows_in(json.loads(host.read("report")))[OTHER]["counters"]["task-clock:u"]["self"] > 0
 
 
-@both
-@pytest.mark.cpus(2)
+@pytest.mark.userspace
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_random_program_has_exact_counts_and_labels(guest, seed):
     program = Program(seed * 10 + 7, length=200, names=True)

@@ -44,7 +44,7 @@ def refusal(guest, *argv, tool="stat", **options):
 def test_recursive_function_in_several_threads_forks_and_execs_is_exact(guest, measure):
     script = "m7 pool( m7 recurse:20 m7 recurse:5 ) child( recurse:3 exec m7 recurse:2 ) recurse:1"
     assert measure(guest, *nest(script), gate=["--function", "recurse", REPORT]) == 2 * (100 + 6)
-    assert reported(guest) == {} and probes(guest) == []
+    assert set(reported(guest)) <= {"other-threads"} and probes(guest) == []
 
 
 @pytest.mark.parametrize("command", [["record", "--function=first"],

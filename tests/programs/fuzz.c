@@ -194,8 +194,13 @@ static void renew_session(void)
 	install(open(PERFGATE_DEVICE, O_RDWR), session);
 	for (int left = below(3) ? 0 : below(8) ? 2 : 40; left; left--)
 		request(session, PERFGATE_IOC_SELECT_REGION, 0, 'a' + below(4), 0);
-	request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(16), below(4),
-		below(2));
+	if (below(3))
+		request(session, PERFGATE_IOC_CONFIGURE, !below(8) + 2 * below(2) * below(32),
+			below(4), below(2));
+	else
+		request(session, PERFGATE_IOC_CONFIGURE,
+			PERFGATE_CONFIG_STRICT_PATHS + 2 * below(2) * below(16),
+			PERFGATE_SCOPE_TEAM, below(2));
 	request(session, PERFGATE_IOC_SET_SAMPLING, below(8), below(2) * below(16), 0);
 	if (below(3))
 		request(session, PERFGATE_IOC_SET_TALLIES, below(16), below(2) ? 64 : below(3), 0);

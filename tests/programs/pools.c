@@ -7,6 +7,7 @@
  *   team     an OpenMP team of four, made first, makes 25 marks each in "a", and 50 in "b"
  *   busy N   a thread makes N short regions while the main one spins; prints how often it blocked
  *   handle   as sibling, with a function in place of the region, which also starts a thread for 7 marks
+ *   child    a process is forked in one function, and calls another after that has returned
  */
 #include <perfgate/region.h>
 #include <pthread.h>
@@ -14,6 +15,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "work.h"
 
@@ -94,6 +97,37 @@ __attribute__((noipa)) void handle(void)
 	run_thread(help, 7);
 }
 
+__attribute__((noipa)) void work(void)
+{
+	make_marks(2);
+}
+
+/* The child never returns. Once its parent has, it makes 100 marks and calls work(). */
+__attribute__((noipa)) void start_child(int channel[2])
+{
+	char byte = 0;
+
+	if (!fork()) {
+		make_marks(1);
+		if (write(channel[1], &byte, 1) == 1 && read(channel[1], &byte, 1) == 1)
+			make_marks(100);
+		work();
+		_exit(0);
+	}
+	if (read(channel[0], &byte, 1) != 1)
+		_exit(1);
+}
+
+static void child(void)
+{
+	int channel[2];
+
+	socketpair(AF_UNIX, SOCK_STREAM, 0, channel);
+	start_child(channel);
+	if (write(channel[0], "", 1) == 1)
+		wait(NULL);
+}
+
 static void in_team(long marks)
 {
 #pragma omp parallel num_threads(4)
@@ -143,6 +177,8 @@ int main(int argc, char **argv)
 		for (int i = 0; i < ROUNDS; i++)
 			handle();
 		use_pool();
+	} else if (!strcmp(argv[1], "child")) {
+		child();
 	} else if (!strcmp(argv[1], "team")) {
 		team();
 	} else if (argc > 2) {

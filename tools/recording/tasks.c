@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Each task's gate and path at any recent time, as docs/guide.md says that they are. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "recording/tasks.h"
 #include "util/containers.h"
@@ -172,8 +173,14 @@ bool task_is_tied_thread(const struct task *task, uint64_t time_ns)
 
 bool task_has_marked(const struct task *task, uint64_t time_ns)
 {
-	return task->is_marked_copy || time_ns < task->marked_until_ns ||
-	       (task->trail && !task->trail->is_past && trail_has_marked(task->trail, time_ns));
+	for (const struct trail *trail = task->trail; trail; trail = trail->older) {
+		uint64_t marked_ns = SHARED_LOAD(trail->thread->marked_ns);
+
+		if (marked_ns && marked_ns <= time_ns &&
+		    (!trail->is_past || time_ns < trail->past_ns))
+			return true;
+	}
+	return time_ns < task->marked_until_ns;
 }
 
 bool task_shares_a_path(const struct task *task, uint64_t time_ns)
@@ -281,7 +288,7 @@ static void start_process(struct task *task, struct task *maker)
 	if (!has_strict_paths())
 		task->inherited = task_own_spot(leader, tasks_now_ns).path;
 	task->sealed = leader == maker && !has_strict_paths() ? maker->sealed : task->inherited;
-	task->is_marked_copy = task_has_marked(maker, tasks_now_ns);
+	task->marked_until_ns = task_has_marked(maker, tasks_now_ns) ? NEVER : 0;
 	task->process->recorder_address = maker->process->recorder_address;
 	move(&task->process->moves, state_at(maker->process->moves, LATEST));
 }
@@ -326,15 +333,17 @@ struct task *tasks_add(uint32_t tid, uint32_t pid, struct task *maker)
 /* It cannot pop its regions any more, and its calls go on. */
 void tasks_exec(struct task *task)
 {
-	task->marked_until_ns = task_has_marked(task, tasks_now_ns) ? tasks_now_ns : 0;
-	task->is_marked_copy = task->is_unidentified = false;
+	task->marked_until_ns = MIN(task->marked_until_ns, tasks_now_ns);
+	task->is_unidentified = false;
 	arrfree(task->process->start_routines);
 	task->ties.sealed = arrlenu(task->ties.calls);
 	task->sealed = task_own_spot(task, tasks_now_ns).path;
 	task->leads_ns = task->leads_ns < tasks_now_ns ? task->leads_ns : tasks_now_ns;
 	task->process->recorder_address = 0;
-	if (task->trail)
+	if (task->trail && !task->trail->is_past) {
 		task->trail->is_past = true;
+		task->trail->past_ns = tasks_now_ns;
+	}
 }
 
 void tasks_end(struct task *task)

@@ -91,8 +91,8 @@ struct task {
 	struct ties ties; /* with strict paths, in place of the inherited one */
 	bool is_worker; /* of an OpenMP team */
 	bool is_unidentified; /* it may turn out to be one */
-	bool is_marked_copy; /* it was forked by a thread that had marked, and has not exec'd */
-	uint64_t marked_until_ns; /* its latest exec, if it had marked before that */
+	uint64_t
+		marked_until_ns; /* if a thread that had marked has forked it: its exec, or NEVER */
 
 	/* threads.c */
 	struct path **snapshot; /* the levels of a maker whose boundaries perfgate passed */

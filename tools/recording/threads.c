@@ -182,6 +182,7 @@ void threads_pass(struct task *task, const struct mark *mark, uint64_t time_ns)
 	ties_tell(&task->ties, thread);
 	inherit_refresh(arena, thread, time_ns);
 	task->ties.has_lost = false;
+	thread->marked_ns = thread->marked_ns ?: time_ns;
 	mark_pass(arena, thread, mark, mark_prepare(arena, thread, mark), time_ns);
 }
 

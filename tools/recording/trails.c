@@ -135,18 +135,6 @@ struct spot trail_look_up(struct trail *trail, uint64_t time_ns)
 	return (struct spot){ place ? trail_path_at(place) : unknown_path, place & PLACE_FLAGS };
 }
 
-bool trail_has_marked(struct trail *trail, uint64_t time_ns)
-{
-	uint64_t begun_ns = trail->marked_ns ? 0 : SHARED_LOAD(trail->thread->begun_ns);
-
-	if (begun_ns && SHARED_LOAD(trail->thread->since_ns) != begun_ns) {
-		const struct log_entry *first = stretch_after(trail, begun_ns);
-
-		trail->marked_ns = first && first->start_ns == begun_ns ? first->end_ns : begun_ns;
-	}
-	return trail->marked_ns && trail->marked_ns <= time_ns;
-}
-
 /* In the middle of a boundary, the levels are still those from before it. */
 struct log_entry *trail_open_levels(const struct trail *trail, uint64_t begun_ns,
 				    uint64_t *until_ns)
@@ -195,7 +183,6 @@ void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void
 {
 	ptrdiff_t done = 0;
 
-	trail_has_marked(trail, time_ns);
 	find_new_pages(trail);
 	for (; done < arrlen(trail->pages); done++, trail->passed = 0) {
 		const struct log_page *page = page_at(trail, done);

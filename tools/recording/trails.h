@@ -16,7 +16,7 @@ struct trail {
 	bool is_past; /* its program has been replaced */
 	bool is_handed_on; /* its open calls go on in the next */
 	bool is_summed;
-	uint64_t marked_ns; /* of its first boundary, once that is known */
+	uint64_t past_ns; /* of that exec */
 	arena_ref *pages; /* of the log, the oldest first */
 	uint32_t passed; /* entries of the first page */
 	struct span_log spans;
@@ -37,9 +37,6 @@ struct spot trail_look_up(struct trail *trail, uint64_t time_ns);
 
 /* 0 if it was not written down. */
 uint32_t trail_place_at(struct trail *trail, uint64_t time_ns);
-
-/* A program can take its trail as it is loaded. */
-bool trail_has_marked(struct trail *trail, uint64_t time_ns);
 
 /*
  * These return arrays of the levels that had begun by begun_ns. The first has those that are still open,

@@ -30,7 +30,7 @@ const char *module_backend_obstacle(void)
 static void open_session(const struct plan *plan)
 {
 	const struct gate_options *options = &plan->options;
-	uint32_t flags = options_config_flags(options) & ~PERFGATE_CONFIG_STRICT_PATHS;
+	uint32_t flags = options_config_flags(options);
 	uint32_t sampling = options->sampling |
 			    (options->by_region && !plan->is_stat ? PERFGATE_SAMPLING_LABEL : 0);
 	struct perfgate_stats stats;

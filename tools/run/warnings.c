@@ -26,7 +26,7 @@
 /* Less than these is ordinary start-up, a housekeeping thread, or one slow call. */
 #define MUCH_BEFORE_FIRST_CALL (100 * MILLISECOND)
 #define MUCH_ASTRAY (MILLISECOND / 2)
-#define MUCH_OTHERS (10 * MILLISECOND)
+#define MUCH_OTHERS (50 * MILLISECOND)
 #define MANY_SAMPLES 20
 #define MANY_REGIONS 100
 
@@ -167,7 +167,14 @@ static void unfollowed_threads(struct inquiry *run)
 	unsigned long long apart = stats->unfollowed_ns + stats->detached_ns;
 	bool team = stats->scope == PERFGATE_SCOPE_TEAM;
 
-	if (team && is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
+	if (team && options_have_probes(run->options) && !run->options->scope_given &&
+	    is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
+		warn(run, 1,
+		     DETAIL("threads or processes with %.1f ms of CPU time",
+			    milliseconds(stats->unfollowed_ns)),
+		     "they had not been started in that call",
+		     "To include those of the same thread use --scope=team, and for all, --scope=process or --scope=all; if that is intended, --scope=thread");
+	else if (team && is_much(stats->unfollowed_ns, BYSTANDERS_SHARE, stats))
 		warn(run, 1,
 		     DETAIL("threads or processes with %.1f ms of CPU time",
 			    milliseconds(stats->unfollowed_ns)),

@@ -57,7 +57,7 @@ static const struct warning_kind kinds[] = {
 	{ "unfollowed-threads", SPOILS,
 	  "{1} ran during a region and were not measured in it, since {2}. {3}" },
 	{ "other-threads", HARMLESS,
-	  "threads with no markers had {1} while a region was open. No region is known to have caused that work, so it {2}. To charge a pool's job to its request, call perfgate_span_enter() in the job, or perfgate_span_carry() for a plain region (docs/spans.md); to charge a pool to its creator, use --scope=team" },
+	  "threads with no markers had {1} while a region was open. No region is known to have caused that work, so it {2}. To charge a pool's job to its request, call perfgate_span_enter() in the job, or perfgate_span_carry() for a plain region, which is perfgate.carry() in Python and Handle in Rust (docs/spans.md); to charge a pool to its creator, use --scope=team" },
 	{ "detached-threads", SPOILS,
 	  "threads or processes ran for {1} ms with their events enabled while their parent's were disabled, or the reverse, since a task stops following its parent once it has enabled or disabled them itself. Mark every region in the same way, or use --scope=process, or for processes --scope=all; if that is intended, --scope=thread" },
 	{ "overlapping-regions", SPOILS,

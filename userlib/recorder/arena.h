@@ -237,6 +237,8 @@ struct thread {
 	uint32_t forked_from; /* the thread whose names it has, if it may not be that one's child */
 	uint64_t made_ns,
 		begun_ns; /* the second is 0 until it has all the levels that it inherits */
+	uint64_t
+		marked_ns; /* its first marker; a program can take its part earlier, as it is loaded */
 	uint64_t code_address;
 	arena_ref next_new, next_asking, first_log, nodes, pages;
 	uint32_t nr_nodes, spare, spare_bytes;

@@ -182,6 +182,8 @@ static void catch_up(struct local *local)
 {
 	if (local->number != local->incarnation->number || !local->thread)
 		join_thread(local);
+	if (local->thread && !local->thread->marked_ns)
+		SHARED_STORE(local->thread->marked_ns, local_now(local));
 	if (local->nr_deferred)
 		pass_deferred(local);
 }
