@@ -16,7 +16,7 @@ struct flight_source {
 	struct rows *rows;
 	bool rows_lack_open_waits;
 	void (*read_rows)(void);
-	void (*visit_open_calls)(uint64_t age_ns, open_call_visitor *visit);
+	void (*visit_open_calls)(uint64_t age_ns, open_call_visitor visit);
 	/* Adds the trailers to a perf.data. It takes over the description of the save. False with errno. */
 	bool (*finish_file)(const char *path, const struct rows *rows, json_t *saved);
 };

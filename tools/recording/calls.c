@@ -18,10 +18,12 @@ struct span_end {
 	enum rarity rarity;
 };
 
-static struct hit_span {
+struct hit_span {
 	uint64_t key;
 	bool value;
-} * hit_spans, *earlier_hit_spans;
+};
+
+static struct hit_span *hit_spans, *earlier_hit_spans;
 static call_writer *write_record;
 
 /* A ring of those that have no record. One that gets it loses its path. */

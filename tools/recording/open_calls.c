@@ -11,7 +11,7 @@
 
 /* The call has its span, if it is in one. */
 static void describe(struct task *task, struct path *path, uint64_t start_ns, struct open_call call,
-		     open_call_visitor *visit)
+		     open_call_visitor visit)
 {
 	struct path *levels[PERFGATE_MAX_LEVELS];
 
@@ -30,7 +30,7 @@ static void describe(struct task *task, struct path *path, uint64_t start_ns, st
 }
 
 /* A level is written as its call begins, so one whose time has not changed was read whole. */
-static void visit_levels(struct task *task, uint64_t latest_ns, open_call_visitor *visit)
+static void visit_levels(struct task *task, uint64_t latest_ns, open_call_visitor visit)
 {
 	const struct thread *thread = task->trail->thread;
 	const struct node *innermost = arena_at(arena, SHARED_LOAD(thread->place));
@@ -55,7 +55,7 @@ static void visit_levels(struct task *task, uint64_t latest_ns, open_call_visito
 	}
 }
 
-void open_calls_visit(uint64_t age_ns, open_call_visitor *visit)
+void open_calls_visit(uint64_t age_ns, open_call_visitor visit)
 {
 	uint64_t latest_ns = tasks_now_ns - MIN(age_ns, tasks_now_ns);
 

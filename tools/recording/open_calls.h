@@ -5,6 +5,6 @@
 #include "rows/open_call.h"
 
 /* Those that count, and are at least so old. */
-void open_calls_visit(uint64_t age_ns, open_call_visitor *visit);
+void open_calls_visit(uint64_t age_ns, open_call_visitor visit);
 
 #endif

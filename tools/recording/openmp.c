@@ -32,11 +32,12 @@ static bool is_runtime(const char *name)
 	return false;
 }
 
+static TABLE_OF(uint64_t, uint64_t) offsets;
+
 /* Where the routine is in a file that has the runtime linked in; or 0. */
 static uint64_t find_in_file(uint32_t tid, const struct mapping *mapping)
 {
 	static const char *const names[] = { "gomp_thread_start", "_ZL19__kmp_launch_workerPv" };
-	static TABLE_OF(uint64_t, uint64_t) offsets;
 	struct elf_file *file;
 	uint64_t offset = 0;
 	const char *why;

@@ -336,7 +336,7 @@ bool supervisor_read_rows(struct rows *rows, readings_merger *merge)
 	return are_right;
 }
 
-void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor *visit)
+void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor visit)
 {
 	pthread_mutex_lock(&lock);
 	follow_catch_up();

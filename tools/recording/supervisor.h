@@ -38,7 +38,7 @@ size_t supervisor_counters(struct perfgate_counter counters[PERFGATE_MAX_COUNTER
 bool supervisor_read_rows(struct rows *rows, readings_merger *merge);
 
 /* The calls that are at least so old. The function runs under the lock. */
-void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor *visit);
+void supervisor_visit_open_calls(uint64_t age_ns, open_call_visitor visit);
 
 /* Completes the census. Returns false if the profile lacks something. */
 bool supervisor_stop(void);

@@ -32,8 +32,8 @@ struct process {
 	uint64_t *spare_blocks; /* by blocks.c */
 	struct start_routine *start_routines;
 	bool has_path, has_others; /* by counting.c, as of its latest review */
-	unsigned int
-		exact_boundaries; /* by counting.c: so many more wait, for the sake of other threads */
+	/* By counting.c: so many more wait, for the sake of other threads. */
+	unsigned int exact_boundaries;
 };
 
 /* The times of samples, until the calls around them have ended. */

@@ -43,11 +43,11 @@ static TABLE_OF(uint32_t, uint32_t) tids; /* of waiters, by their global ids */
 
 static bool ids_are_global(void)
 {
-	static struct stat namespace;
+	static struct stat link;
 
-	if (!namespace.st_ino && stat("/proc/self/ns/pid", &namespace))
-	namespace.st_ino = 1;
-	return namespace.st_ino == FIRST_PID_NAMESPACE;
+	if (!link.st_ino && stat("/proc/self/ns/pid", &link))
+		link.st_ino = 1;
+	return link.st_ino == FIRST_PID_NAMESPACE;
 }
 
 bool wakers_are_heard(void)

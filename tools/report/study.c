@@ -58,15 +58,15 @@ static void add_threads_time(struct study *study, const struct row *row)
 
 static void add_row(struct study *study, const struct row *row)
 {
-	for_each(bin, row->span.histogram)
+	for_each(bin, row->part.histogram)
 		study->buckets[bin->bucket].calls += bin->calls;
 	study->total_ns += row->figures[TIME].total;
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		study->unrecorded_ns[kind] += row->figures[BLOCKED + kind].total;
 	add_threads_time(study, row);
 	suspension_add_row(&study->suspension, row);
-	study->unfinished += row->span.sums.unfinished;
-	worst_calls_add(study->worst, row->span.sums.worst);
+	study->unfinished += row->part.sums.unfinished;
+	worst_calls_add(study->worst, row->part.sums.worst);
 }
 
 static struct study *begin(struct study *study, const struct profile *profile)

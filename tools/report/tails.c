@@ -25,7 +25,7 @@ static struct candidate *candidates;
 /* What the slowest calls took beyond the median, together; 0 unless that is a long tail. */
 static double tail_excess(const struct row *row)
 {
-	const struct bin *histogram = row->span.histogram;
+	const struct bin *histogram = row->part.histogram;
 	double calls = (double)histogram_calls(histogram), median = row->percentiles[P50];
 	double slow = 0, slow_ns = 0;
 

@@ -70,7 +70,7 @@ static void print_figure(const struct line *line, const char *name, const char *
 			   NAN);
 	add_number(line, 100 * figure->running);
 	if (quantity == CALLS)
-		add_text(line, line->row->span.sums.unfinished ? "unfinished" : "");
+		add_text(line, line->row->part.sums.unfinished ? "unfinished" : "");
 	else
 		add_text(line, is_much_overhead(figure->overhead, figure->total) ? "overhead" : "");
 	fputc('\n', line->out);

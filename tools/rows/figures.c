@@ -20,35 +20,35 @@ static uint64_t less(uint64_t now, uint64_t before)
 	return now > before ? now - before : 0;
 }
 
-static void find_span(const struct rows *rows, struct row *row, enum span span)
+static void find_part(const struct rows *rows, struct row *row, enum extent extent)
 {
 	static struct perfgate_reading zeros[PERFGATE_MAX_COUNTERS];
-	const struct raw_row *before = span == WHOLE_SESSION || !row->before ?
+	const struct raw_row *before = extent == WHOLE_SESSION || !row->before ?
 					       &(struct raw_row){ .counters = zeros } :
 					       row->before;
 	const struct raw_row *now = &row->now;
-	struct perfgate_sums *sums = &row->span.sums;
+	struct perfgate_sums *sums = &row->part.sums;
 
-	*sums = span == WHOLE_SESSION ? now->sums : (struct perfgate_sums){ 0 };
+	*sums = extent == WHOLE_SESSION ? now->sums : (struct perfgate_sums){ 0 };
 	sums->calls = less(now->sums.calls + now->settled.open,
 			   before->sums.calls + before->settled.open);
 	sums->unfinished = less(now->sums.unfinished + now->settled.open,
 				before->sums.unfinished + before->settled.open);
 	sums->total_ns = less(now->sums.total_ns + now->settled.open_ns,
 			      before->sums.total_ns + before->settled.open_ns);
-	row->span.settled.suspended_ns =
+	row->part.settled.suspended_ns =
 		less(now->settled.suspended_ns, before->settled.suspended_ns);
 	sums->self_ns = less(now->sums.self_ns, before->sums.self_ns);
 	for (int kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		sums->wait_ns[kind] = less(now->sums.wait_ns[kind], before->sums.wait_ns[kind]);
 	for (size_t i = 0; i < rows->room; i++)
-		row->span.counters[i] = (struct perfgate_reading){
+		row->part.counters[i] = (struct perfgate_reading){
 			less(now->counters[i].count, before->counters[i].count),
 			less(now->counters[i].enabled_ns, before->counters[i].enabled_ns),
 			less(now->counters[i].running_ns, before->counters[i].running_ns),
 		};
-	arrfree(row->span.histogram);
-	row->span.histogram = histogram_since(now->histogram, before->histogram);
+	arrfree(row->part.histogram);
+	row->part.histogram = histogram_since(now->histogram, before->histogram);
 }
 
 static double running_share(struct perfgate_reading reading)
@@ -88,7 +88,7 @@ static void add_up_counters(const struct rows *rows, struct row *row,
 {
 	for (size_t i = 0; i < rows->room; i++) {
 		set_figure(&row->figures[FIRST_COUNTER + i], scaled(rows, inclusive[i]),
-			   scaled(rows, row->span.counters[i]));
+			   scaled(rows, row->part.counters[i]));
 		row->figures[FIRST_COUNTER + i].running = running_share(inclusive[i]);
 	}
 }
@@ -128,7 +128,7 @@ static double threads_time(const struct row *row)
 
 static void add_up_times(struct row *row)
 {
-	const struct perfgate_sums *sums = &row->span.sums;
+	const struct perfgate_sums *sums = &row->part.sums;
 	double share;
 
 	set_figure(&row->figures[CALLS], (double)sums->calls, (double)sums->calls);
@@ -142,7 +142,7 @@ static void add_up_times(struct row *row)
 			wait->total += floor(share * row->inner[i]->figures[BLOCKED + kind].total);
 	}
 	set_figure(&row->figures[SUSPENDED],
-		   fmin((double)row->span.settled.suspended_ns, (double)sums->total_ns), 0);
+		   fmin((double)row->part.settled.suspended_ns, (double)sums->total_ns), 0);
 	set_figure(&row->figures[RUNNING], fmax(threads_time(row) - waited(row), 0), 0);
 }
 
@@ -174,7 +174,7 @@ static void estimate_overhead(const struct rows *rows, struct row *row, size_t q
 /* The shortest call and the longest few are known exactly, unless the span is part of a session. */
 static double percentile_of(const struct row *row, double share)
 {
-	const struct perfgate_sums *exact = &row->span.sums, *bounds = &row->now.sums;
+	const struct perfgate_sums *exact = &row->part.sums, *bounds = &row->now.sums;
 	uint64_t count = row_durations(row);
 	uint64_t rank = (uint64_t)fmax(ceil(share * (double)count - 1e-9), 1);
 
@@ -184,7 +184,7 @@ static double percentile_of(const struct row *row, double share)
 		return (double)exact->worst[count - rank].duration_ns;
 	if (rank == 1 && exact->min_ns)
 		return (double)exact->min_ns;
-	return fmin(fmax(bucket_middle(histogram_bucket_at(row->span.histogram, rank)),
+	return fmin(fmax(bucket_middle(histogram_bucket_at(row->part.histogram, rank)),
 			 (double)bounds->min_ns),
 		    (double)(exact->worst[PERFGATE_WORST_CALLS - 1].duration_ns ?:
 				     bounds->worst[0].duration_ns		?:
@@ -192,16 +192,16 @@ static double percentile_of(const struct row *row, double share)
 }
 
 /* Adds the row's counters, with those of the rows inside, to outer_counters. */
-static void work_out(const struct rows *rows, struct row *row, enum span span,
+static void work_out(const struct rows *rows, struct row *row, enum extent extent,
 		     struct perfgate_reading *outer_counters)
 {
 	struct perfgate_reading inclusive[PERFGATE_MAX_COUNTERS] = { 0 };
 
 	for_each(inner, row->inner)
-		work_out(rows, *inner, span, inclusive);
-	find_span(rows, row, span);
+		work_out(rows, *inner, extent, inclusive);
+	find_part(rows, row, extent);
 	add_up_times(row);
-	add_readings(rows, inclusive, row->span.counters);
+	add_readings(rows, inclusive, row->part.counters);
 	add_readings(rows, outer_counters, inclusive);
 	add_up_counters(rows, row, inclusive);
 	for (size_t i = 0; i < NR_PERCENTILES; i++)
@@ -270,15 +270,15 @@ static void show(struct rows *rows, struct row **siblings, bool means)
 	}
 }
 
-void figures_work_out(struct rows *rows, enum span span)
+void figures_work_out(struct rows *rows, enum extent extent)
 {
 	struct perfgate_reading all[PERFGATE_MAX_COUNTERS] = { 0 };
 
 	spans_settle(rows);
 	for_each(row, rows->outermost)
-		work_out(rows, *row, span, all);
+		work_out(rows, *row, extent, all);
 	arrfree(rows->shown);
-	show(rows, rows->outermost, span == WHOLE_SESSION && rows->runs > 1);
+	show(rows, rows->outermost, extent == WHOLE_SESSION && rows->runs > 1);
 	rows->nr_shown = arrlenu(rows->shown);
 }
 
@@ -322,20 +322,20 @@ void figures_end_run(struct rows *rows)
 
 uint64_t row_durations(const struct row *row)
 {
-	return histogram_calls(row->span.histogram);
+	return histogram_calls(row->part.histogram);
 }
 
 void row_forget_durations(struct row *row)
 {
-	arrfree(row->span.histogram);
-	memset(row->span.sums.worst, 0, sizeof(row->span.sums.worst));
+	arrfree(row->part.histogram);
+	memset(row->part.sums.worst, 0, sizeof(row->part.sums.worst));
 	for (size_t i = 0; i < NR_PERCENTILES; i++)
 		row->percentiles[i] = NAN;
 }
 
 double row_unfinished(const struct rows *rows, const struct row *row)
 {
-	return (double)row->span.sums.unfinished / (rows->runs ?: 1);
+	return (double)row->part.sums.unfinished / (rows->runs ?: 1);
 }
 
 bool is_much_overhead(double overhead, double amount)

@@ -4,13 +4,13 @@
 
 #include "rows/rows.h"
 
-enum span {
+enum extent {
 	WHOLE_SESSION, /* with repeats, the mean of the runs */
 	SINCE_LAST_READING,
 };
 
 /* Works out each row's figures, and which rows are shown. */
-void figures_work_out(struct rows *rows, enum span span);
+void figures_work_out(struct rows *rows, enum extent extent);
 
 /* The latest reading was taken at the end of one of several runs. */
 void figures_end_run(struct rows *rows);

@@ -44,7 +44,7 @@ static void load_figure(struct rows *rows, struct figure *figure, const json_t *
 static void load_durations(struct row *row, const json_t *object)
 {
 	const json_t *time = json_object_get(object, "time_ns");
-	struct perfgate_sums *sums = &row->span.sums;
+	struct perfgate_sums *sums = &row->part.sums;
 	json_t *item;
 	size_t i;
 
@@ -61,7 +61,7 @@ static void load_durations(struct row *row, const json_t *object)
 			};
 	}
 	json_array_foreach(json_object_get(object, "histogram"), i, item)
-		histogram_add(&row->span.histogram,
+		histogram_add(&row->part.histogram,
 			      bucket_of_duration(json_number_value(json_array_get(item, 0))),
 			      amount_from_json(json_array_get(item, 2)));
 }
@@ -93,8 +93,8 @@ static void load_row(struct rows *rows, struct row *row, const json_t *object)
 	for (size_t i = 0; i < rows->counters.count; i++)
 		load_figure(rows, &row->figures[FIRST_COUNTER + i],
 			    json_object_get(counters, rows->counters.list[i]));
-	row->span.sums.calls = whole(row->figures[CALLS].total * rows->runs);
-	row->span.sums.unfinished = whole(number_member(object, "unfinished") * rows->runs);
+	row->part.sums.calls = whole(row->figures[CALLS].total * rows->runs);
+	row->part.sums.unfinished = whole(number_member(object, "unfinished") * rows->runs);
 	load_durations(row, object);
 }
 

@@ -118,7 +118,7 @@ json_t *call_json(const struct perfgate_call *call)
 
 void row_add_json(json_t *object, const struct rows *rows, const struct row *row)
 {
-	const struct perfgate_call *calls = row->span.sums.worst;
+	const struct perfgate_call *calls = row->part.sums.worst;
 	json_t *worst, *histogram;
 
 	add_figures(object, rows, row, false);
@@ -126,7 +126,7 @@ void row_add_json(json_t *object, const struct rows *rows, const struct row *row
 	for (size_t i = 0; i < PERFGATE_WORST_CALLS && calls[i].duration_ns; i++)
 		put_element(worst, call_json(&calls[i]));
 	histogram = put_member(object, "histogram", json_array());
-	for_each(bin, row->span.histogram)
+	for_each(bin, row->part.histogram)
 		put_element(histogram,
 			    json_pack("[III]", (json_int_t)PERFGATE_BUCKET_START_NS(bin->bucket),
 				      (json_int_t)PERFGATE_BUCKET_START_NS(bin->bucket + 1),

@@ -21,6 +21,6 @@ struct open_call {
 };
 
 /* Is given each thread's calls together, the outermost first. */
-typedef void open_call_visitor(const struct open_call *call);
+typedef void (*open_call_visitor)(const struct open_call *call);
 
 #endif

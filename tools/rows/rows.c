@@ -88,7 +88,7 @@ struct row *rows_row(struct rows *rows, uint32_t tid, uint32_t id)
 	if (row->level == PERFGATE_MAX_LEVELS)
 		die("a path has too many levels, so the tallies are damaged. Run again");
 	row->now.counters = new_readings(rows);
-	row->span.counters = new_readings(rows);
+	row->part.counters = new_readings(rows);
 	for (size_t i = 0; i < NR_PERCENTILES; i++)
 		row->percentiles[i] = NAN;
 	if (row->outer)
@@ -242,7 +242,7 @@ const char *wait_name(unsigned int kind)
 static void free_row(struct row *row)
 {
 	clear_raw(&row->now);
-	clear_raw(&row->span);
+	clear_raw(&row->part);
 	if (row->before)
 		clear_raw(row->before);
 	free(row->before);

@@ -84,7 +84,7 @@ struct row {
 	struct raw_row now, *before; /* the two latest readings; NULL until there are two */
 
 	/* These are for the stretch of time that was last worked out. */
-	struct raw_row span;
+	struct raw_row part;
 	double percentiles[NR_PERCENTILES]; /* NAN if no call has a duration */
 	size_t nr_figures;
 	struct figure figures[];

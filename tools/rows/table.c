@@ -160,8 +160,8 @@ static void add_row(struct sheet *sheet, const struct row *row)
 		   name);
 	free(name);
 	add_cell(sheet, spread ? with_share(count, "+-", spread, "") : count,
-		 row->span.sums.unfinished ? '*' : ' ');
-	sheet->has_unfinished |= row->span.sums.unfinished;
+		 row->part.sums.unfinished ? '*' : ' ');
+	sheet->has_unfinished |= row->part.sums.unfinished;
 	add_times(sheet, row);
 	if (sheet->has_spans)
 		add_time(sheet, row->has_spans && row_divisor(row, sheet->style->per_call),

@@ -23,7 +23,7 @@ struct backend {
 	/* Takes a reading of the rows, at any time after prepare(), and in any one thread. */
 	void (*read_rows)(struct result *result);
 	/* The same for the open calls that are at least so old. */
-	void (*visit_open_calls)(uint64_t age_ns, open_call_visitor *visit);
+	void (*visit_open_calls)(uint64_t age_ns, open_call_visitor visit);
 	/* Once the profiler has ended, fills in the statistics. Returns false if a file lacks something. */
 	bool (*collect)(const struct plan *plan, struct result *result);
 	/* After this, the result's notes are gone. */

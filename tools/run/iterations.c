@@ -33,8 +33,8 @@ static struct claim claim_for(const struct rows *rows, const struct row *row,
 
 static bool agrees(const struct claim *claim, const struct row *row)
 {
-	return claim->iterations && claim->calls == row->span.sums.calls &&
-	       !row->span.sums.unfinished;
+	return claim->iterations && claim->calls == row->part.sums.calls &&
+	       !row->part.sums.unfinished;
 }
 
 static void replace_value(struct spread *spread, double before, double after)
@@ -78,7 +78,7 @@ const char *iterations_replace_calls(struct rows *rows)
 		struct claim claim = claim_for(rows, row, notes, notes + count);
 		struct figure *calls = &row->figures[CALLS];
 
-		if (!claim.is_benchmark || !row->span.sums.calls)
+		if (!claim.is_benchmark || !row->part.sums.calls)
 			continue;
 		if (!agrees(&claim, row)) {
 			left = row->name;

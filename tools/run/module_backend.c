@@ -110,7 +110,7 @@ static void read_rows(struct result *result)
 	tallies_read(session, result->rows, &known.columns);
 }
 
-static void visit_open_calls(uint64_t age_ns, open_call_visitor *visit)
+static void visit_open_calls(uint64_t age_ns, open_call_visitor visit)
 {
 	open_calls_of_module(session, age_ns, visit);
 }

@@ -27,7 +27,7 @@ static bool find_names(struct perfgate_session *session, uint32_t id, struct ope
 }
 
 void open_calls_of_module(struct perfgate_session *session, uint64_t age_ns,
-			  open_call_visitor *visit)
+			  open_call_visitor visit)
 {
 	struct perfgate_open_calls thread = { .size = sizeof(thread), .age_ns = age_ns };
 

@@ -489,7 +489,7 @@ static bool hands_regions_over(const struct inquiry *run)
 	     run->stats->scope != PERFGATE_SCOPE_ALL))
 		return false;
 	for (size_t i = 0; i < rows->nr_shown; i++)
-		unfinished += rows->shown[i]->path ? 0 : rows->shown[i]->span.sums.unfinished;
+		unfinished += rows->shown[i]->path ? 0 : rows->shown[i]->part.sums.unfinished;
 	return unfinished;
 }
 
