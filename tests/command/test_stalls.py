@@ -4,7 +4,6 @@
 The threshold is far above anything that a busy machine adds to a request of a microsecond.
 """
 
-import json
 import re
 import signal
 from pathlib import Path
@@ -16,7 +15,7 @@ from tests.marks import report, rows_in
 from tests.raw import eventually
 
 RECORD = ("perfgate", "record", "--no-buildid-cache", "--save-slower-than=500ms")
-SAVED = r"perfgate: (.*) (took|is still open after) .*s; saved: perfgate report --call=1 (\S+)\n"
+SAVED = r"perfgate: (.*) (took|\w+ still open after) .*; saved: perfgate report --call=1 (\S+)\n"
 
 
 def start(machine, steps, *options):
@@ -24,10 +23,7 @@ def start(machine, steps, *options):
 
 
 def next_line(run):
-    """Leaves out perf's own."""
-    while (line := run.readline(stderr=True)) and not line.startswith("perfgate:"):
-        pass
-    return line
+    return run.readline(stderr=True)
 
 
 def next_save(run, path="main > request", state="took"):
@@ -65,7 +61,8 @@ def test_of_a_million_calls_the_three_that_stall_are_saved_with_their_reasons(ho
         saved.append(next_save(run))
         run.write("\n")
     result = run.wait(check=True)
-    assert (result.stdout, result.stderr) == (3 * "waiting\n", "")
+    assert result.stdout == 3 * "waiting\n"
+    assert re.search(r"watched 2000001 calls in .*s, and saved 3 files\n$", result.stderr)
     assert files(host) == saved
     for file, reason in zip(saved, ("crunch", "clock_nanosleep", "lock_wait")):
         assert reason in first_cause(host, file)
@@ -83,13 +80,32 @@ def test_of_a_million_calls_the_three_that_stall_are_saved_with_their_reasons(ho
 def test_run_with_no_stall_writes_no_file_though_its_outermost_region_is_long(host):
     result = start(host, "q1000000 t600").wait(check=True)
     assert files(host) == []
-    assert "nothing was saved: only main took 500 ms or more" in result.stderr
+    assert re.match(r"perfgate: main took .*s, but it looks like a loop", result.stderr)
+
+
+@pytest.mark.lengthy
+def test_slow_region_that_is_taken_for_a_loop_is_told_of_at_once_and_only_once(host):
+    run = start(host, "r600 w r600")
+    assert re.match(r"perfgate: main > batch took .*s, but it looks like a loop", next_line(run))
+    run.write("\n")
+    assert "batch" not in run.wait(check=True).stderr
+
+
+def test_loop_in_which_the_program_exits_is_not_said_to_be_quick(host):
+    run = start(host, "t900 e", "--save-slower-than=500ms")
+    run.write("\n")
+    assert "main was open for" in run.wait(check=True).stderr
+
+
+def test_last_line_tells_that_a_mistyped_region_had_no_calls(host):
+    text = start(host, "q10", "--region=reqest").wait(check=True).stderr
+    assert re.search("watched 0 calls in .* Check the names given to --region", text)
 
 
 def test_region_chooses_the_calls_that_are_saved(host):
     result = start(host, "q10 s600", "--region=parse").wait(check=True)
     assert files(host) == []
-    assert "no call took 500 ms or more" in result.stderr
+    assert re.search("watched 11 calls in .*; no call took 500 ms or more", result.stderr)
 
 
 def check_hang(machine, step, path, *options):
@@ -101,7 +117,9 @@ def check_hang(machine, step, path, *options):
     assert next_save(run, path) == file
     assert report(machine, file)["run"]["saved"]["cause"] == "slow"
     run.write("\n")
-    assert run.wait(check=True).stdout == 2 * "waiting\n"
+    result = run.wait(check=True)
+    assert result.stdout == 2 * "waiting\n"
+    assert result.stderr.endswith("and saved 1 file\n") and "perf record" not in result.stderr
     assert files(machine) == [file]
 
 
@@ -169,8 +187,24 @@ def test_call_in_which_the_program_is_killed_is_saved(host):
     run.readline()
     host.run("sleep", "1.2")
     run.write("\n")
-    text = host.run("perfgate", "report", next_save(run, state="is still open after")).stdout
+    said = run.wait().stderr
+    assert "the program died: Killed" in said
+    assert re.search("request was still open after .*, when its thread ended; saved", said)
+    text = host.run("perfgate", "report", *files(host)).stdout
     assert "1 call was still open" in text and "read < read_line" in text
+
+
+@pytest.mark.lengthy
+def test_interrupt_brings_the_file_of_a_hang_up_to_date(host):
+    run = start(host, "q1000 h")
+    file = next_save(run, state="is still open after")
+    first_ns = report(host, file)["run"]["saved"]["duration_ns"]
+    host.run("sleep", "0.6")
+    run.kill(signal.SIGINT)
+    assert "when the run ended; saved" in run.wait().stderr
+    assert files(host) == [file]
+    assert report(host, file)["run"]["saved"]["duration_ns"] > first_ns + 500e6
+    assert re.match(r".* blocked in \w*read < read_line", the_call(host, file))
 
 
 def test_sigusr2_saves_the_latest_calls_and_does_not_reach_the_program(host):
@@ -190,7 +224,7 @@ def test_saving_ends_at_the_limit_of_files(host):
     file = next_save(run)
     assert "1 file is saved, so only SIGUSR2 saves more" in next_line(run)
     run.write("\n")
-    assert run.wait(check=True).stderr == ""
+    assert re.fullmatch("perfgate: watched .*, and saved 1 file\n", run.wait(check=True).stderr)
     assert files(host) == [file]
 
 
@@ -277,20 +311,18 @@ def test_one_debug_sleep_in_redis_is_saved_and_explained_while_redis_answers(gue
         before = commands()
         return eventually(lambda: commands() > before + 100)
 
-    def is_recording():
-        sessions = json.loads(guest.run("perfgate", "status", "--json").stdout)["sessions"]
-        return any(session["samples_kept"] for session in sessions)
-
     server, client = redis.start(guest)
     load = guest.spawn(*client("redis-benchmark"), "-c", 2, "-t", "get", "-n", 10 ** 9, "--csv")
     run = guest.spawn("perfgate", "record", "--no-buildid", "--save-slower-than=1.5s",
                       "--function=call", "-p", server.pid)
-    assert eventually(is_recording, patience=120) and serves_more()
+    while "attached, and watching for calls of 1.50 s or more" not in (line := next_line(run)):
+        assert line
+    assert serves_more()
     assert guest.run(*client("redis-cli"), "debug", "sleep", "1.6").stdout == "OK\n"
     file = next_save(run, "call")
     assert serves_more()
     run.kill(signal.SIGINT)
-    run.wait()
+    assert re.fullmatch(r"perfgate: watched \d+ calls in .*, and saved 1 file\n", run.wait().stderr)
     assert serves_more()
     load.kill(signal.SIGTERM)
     assert load.wait().stderr == ""

@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "flight/flight.h"
+#include "flight/progress.h"
 #include "flight/save.h"
 #include "flight/stacks.h"
 #include "flight/stalls.h"
@@ -32,7 +33,8 @@
 static struct flight_source source;
 static pthread_t thread;
 static sem_t stop;
-static bool is_signalled;
+static bool is_signalled, is_interrupted;
+static uint64_t began_ns; /* UINT64_MAX until perf has attached */
 
 static struct ring_state ring;
 static struct call *open; /* at the latest look */
@@ -42,7 +44,6 @@ static uint64_t look_ns, next_reading_ns, due_ns, saved_ns;
 static double turns_at_reading;
 static unsigned int saves;
 static bool has_failed, has_stopped;
-static const struct row *passed_over;
 
 /* The save whose window has been closed. */
 static struct {
@@ -86,8 +87,9 @@ static bool is_among(const struct call *seen, const struct call *calls)
 static void note_gone(const struct call *earlier, uint64_t now_ns)
 {
 	for_each(call, earlier) {
-		if (has_stopped || call->is_span || !is_stall(call, 0) || stalls_find_hang(call) ||
-		    is_among(call, open) || is_among(call, ended))
+		if (has_stopped || call->is_span || call_length(call) < source.threshold_ns ||
+		    !stalls_asked_for(&source, call->path) || is_among(call, open) ||
+		    is_among(call, ended))
 			continue;
 		arrput(ended, *call);
 		arrlast(ended).missed_ns = now_ns;
@@ -240,19 +242,36 @@ static void close_window(void)
 	due_ns = 0;
 }
 
-/* Takes out those that have ended in the window, and returns the stalls among them. */
-static struct call *take_ended(void)
+/* The triggers are set before perf starts, and a wait that began before then has no record. */
+static bool began_unseen(const struct call *call)
 {
-	struct call *stalls = NULL, *later = NULL;
+	return source.attaches && !call->is_open && !stalls_find_hang(call) &&
+	       call->start_ns < __atomic_load_n(&began_ns, __ATOMIC_RELAXED);
+}
+
+/* Takes out those that have ended in the window, and returns the stalls among them. */
+static struct call *take_ended(bool is_last)
+{
+	struct call *stalls = NULL, *later = NULL, *loops = NULL;
 
 	for_each(call, ended) {
-		if (MAX(call->end_ns, call->missed_ns) > closed.before_ns)
+		if (MAX(call->end_ns, call->missed_ns) > closed.before_ns) {
 			arrput(later, *call);
-		else if (stalls_watch(&source, call->path))
+		} else if (!stalls_watch(&source, call->path)) {
+			arrput(loops, *call);
+		} else if (began_unseen(call)) {
+			progress_tell_of_early_call(&source, call);
+			saved_ns = closed.after_ns;
+		} else {
 			arrput(stalls, *call);
-		else
-			passed_over = call->path;
+		}
 	}
+	/* A region around the program's whole life ends with the run, and is news only if there is no file. */
+	for_each(call, loops) {
+		if (!is_last || (!saves && !stalls))
+			progress_tell_of_loop(&source, call);
+	}
+	arrfree(loops);
 	arrfree(ended);
 	ended = later;
 	return stalls;
@@ -267,7 +286,7 @@ static bool add_open_stalls(struct call **stalls, bool is_last)
 		takes_them |= is_new_hang(call);
 	for_each(call, closed.open) {
 		if (takes_them && is_stall(call, 0) &&
-		    (closed.is_asked_for || !stalls_find_hang(call)))
+		    (closed.is_asked_for || is_last || !stalls_find_hang(call)))
 			arrput(*stalls, *call);
 	}
 	return takes_them;
@@ -330,9 +349,18 @@ static void note_saved(const struct save *save, const struct call *stalls, const
 	has_stopped = !name || saves >= source.max_saves;
 }
 
+static const char *what_cut(const struct call *cause, bool is_last)
+{
+	if (!cause || !cause->is_open)
+		return NULL;
+	if (cause->missed_ns && !__atomic_load_n(&is_interrupted, __ATOMIC_RELAXED))
+		return "its thread ended";
+	return cause->missed_ns || is_last ? "the run ended" : NULL;
+}
+
 static void save_window(bool is_last)
 {
-	struct call *stalls = take_ended(), *recorded;
+	struct call *stalls = take_ended(is_last), *recorded;
 	struct save save = { ring, .last = readings_want(closed.after_ns) };
 	uint64_t start_ns = closed.before_ns;
 	bool takes_open;
@@ -350,6 +378,9 @@ static void save_window(bool is_last)
 	save.older = file_to_replace(stalls, &start_ns);
 	recorded = open_to_record(stalls, takes_open || save.older);
 	save.first = stalls ? first_reading(start_ns) : readings_want(minus(start_ns, BEFORE_NS));
+	save.cut_by = what_cut(save.cause, is_last);
+	if (source.attaches)
+		save.ring.from_ns = MAX(ring.from_ns, __atomic_load_n(&began_ns, __ATOMIC_RELAXED));
 	save.open = closed.open;
 	save.stalled = recorded;
 	if (ring.header && (closed.is_asked_for || (stalls && !has_stopped))) {
@@ -417,6 +448,7 @@ static void *fly(void *unused)
 void flight_start(const struct flight_source *given)
 {
 	source = *given;
+	began_ns = source.attaches ? UINT64_MAX : monotonic_ns();
 	look_ns = MIN(MAX(source.threshold_ns / 2, SHORTEST_LOOK_NS), LONGEST_LOOK_NS);
 	next_reading_ns = monotonic_ns() + READING_NS;
 	readings_add(&(struct rows){ 0 }, monotonic_ns());
@@ -431,33 +463,37 @@ void flight_save_now(void)
 	__atomic_store_n(&is_signalled, true, __ATOMIC_RELAXED);
 }
 
+void flight_note_attached(void)
+{
+	if (__atomic_load_n(&began_ns, __ATOMIC_RELAXED) != UINT64_MAX)
+		return;
+	__atomic_store_n(&began_ns, monotonic_ns(), __ATOMIC_RELAXED);
+	progress_tell_of_start(&source);
+}
+
+void flight_note_interrupt(void)
+{
+	__atomic_store_n(&is_interrupted, true, __ATOMIC_RELAXED);
+}
+
 void flight_stop(void)
 {
 	sem_post(&stop);
 	pthread_join(thread, NULL);
 }
 
-static void tell_of_no_save(void)
-{
-	char *time = time_text((double)source.threshold_ns);
-	char *path = passed_over ? row_path_text(passed_over) : NULL;
-
-	if (path)
-		say("nothing was saved: only %s took %s or more, and that looks like a loop. To save its calls, name it with --region",
-		    path, time);
-	else
-		say("no call took %s or more, so nothing was saved", time);
-	free(path);
-	free(time);
-}
-
-bool flight_finish(bool is_quiet)
+bool flight_finish(void)
 {
 	look_at_ring();
 	look_at_threads(true);
 	close_window();
 	save_window(true);
-	if (ring.header && !saves && !has_failed && !is_quiet)
-		tell_of_no_save();
+	for_each(call, closed.open) {
+		if (!saves && !has_stopped && call_length(call) >= source.threshold_ns &&
+		    !source.regions.count && !stalls_watch(&source, call->path))
+			progress_tell_of_loop(&source, call);
+	}
+	if (ring.header && !source.is_quiet)
+		progress_tell_of_end(&source, began_ns, saves, has_failed);
 	return !has_failed;
 }

@@ -75,6 +75,10 @@ static void announce(const struct save *save, const struct window *window, const
 
 	if (!call)
 		say("saved the last %s: perfgate report %s", time, file);
+	else if (save->cut_by && call->tid)
+		say("%s was still open after %s, when %s; saved%s: perfgate report --call=%zu %s",
+		    path, time, save->cut_by, is_whole(save) ? "" : " without its beginning",
+		    rank_of(call, window), file);
 	else if (!call->tid)
 		say("a span of %s is still open after %s or more; saved: perfgate report --call=1 %s",
 		    path, time, file);

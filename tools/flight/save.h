@@ -12,6 +12,7 @@ struct save {
 	const struct call *open; /* all the calls that were open at the last reading */
 	const struct call *stalled; /* those of them that get a record */
 	const struct call *cause; /* NULL for a signal */
+	const char *cut_by; /* why an open cause cannot be followed further, or NULL */
 	const char *older; /* a file that has less of the same calls, or NULL */
 };
 

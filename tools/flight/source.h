@@ -12,6 +12,8 @@ struct flight_source {
 	uint64_t threshold_ns;
 	unsigned int max_saves;
 	struct words regions; /* whose calls are watched; all, if there are none */
+	bool attaches; /* to a program that is running */
+	bool is_quiet;
 
 	struct rows *rows;
 	bool rows_lack_open_waits;

@@ -2,7 +2,9 @@
 /* Joins the flight recorder of tools/flight/ to a run, on either backend. */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #include "flight/call.h"
 #include "flight/flight.h"
@@ -124,19 +126,26 @@ static void prepare(struct plan *plan, struct result *result)
 		tap_prepare(plan);
 }
 
+static bool is_quiet(const struct plan *plan)
+{
+	return plan->options.quiet || plan->options.report_path;
+}
+
 static void attach(const struct plan *plan, pid_t profiler)
 {
 	inner->attach(plan, profiler);
-	if (!plan->in_userspace)
-		tap_start();
 	flight_start(&(struct flight_source){ .threshold_ns = plan->options.save_ns,
 					      .max_saves = plan->options.max_saves ?: USUAL_SAVES,
 					      .regions = plan->options.regions,
+					      .attaches = plan->target.kind != TARGET_LAUNCHED,
+					      .is_quiet = is_quiet(plan),
 					      .rows = run_result->rows,
 					      .rows_lack_open_waits = plan->in_userspace,
 					      .read_rows = read_rows,
 					      .visit_open_calls = inner->visit_open_calls,
 					      .finish_file = finish_file });
+	if (!plan->in_userspace)
+		tap_start(flight_note_attached);
 }
 
 static void enter(const struct plan *plan)
@@ -150,6 +159,8 @@ static bool take_signal(const struct plan *plan, int number)
 {
 	if (number == SIGUSR2)
 		flight_save_now();
+	else if (number != SIGUSR1 && number != SIGALRM)
+		flight_note_interrupt();
 	return number == SIGUSR2 || (inner->take_signal && inner->take_signal(plan, number));
 }
 
@@ -160,7 +171,11 @@ static bool collect(const struct plan *plan, struct result *result)
 	flight_stop();
 	is_whole = plan->in_userspace || tap_stop();
 	is_whole &= inner->collect(plan, result);
-	is_whole &= flight_finish(plan->options.quiet || plan->options.report_path);
+	/* perf ends by the signal that killed the program which it started. */
+	if (WIFSIGNALED(result->wait_status) && !result->interrupted && !is_quiet(plan) &&
+	    plan->target.kind == TARGET_LAUNCHED)
+		say("the program died: %s", strsignal(WTERMSIG(result->wait_status)));
+	is_whole &= flight_finish();
 	return is_whole;
 }
 

@@ -43,7 +43,8 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	unsigned long long regions = stats->regions, kept = stats->samples_kept;
 	bool met_names = stats->state & PERFGATE_STATE_MET_NAMES;
 
-	if (!stats_gated(stats))
+	/* The flight recorder has a last line of its own. */
+	if (!stats_gated(stats) || plan->sink)
 		return;
 	/* While sampling, markers make no system call, so nobody counts their regions. */
 	if (met_names && !regions && (stats->state & PERFGATE_STATE_OPENED))
@@ -63,7 +64,7 @@ void summary_print_line(const struct plan *plan, const struct result *result)
 	/* A profiler that `run` was given may be CPU-wide too. */
 	if (plan->cpu_wide || !plan->is_perf)
 		print_openers(&result->openers);
-	if (plan->options.by_region && !plan->is_stat && !plan->sink)
+	if (plan->options.by_region && !plan->is_stat)
 		fputs("; see them with: perfgate report", stderr);
 	else if (met_names && !plan->options.by_region && !plan->options.no_labels)
 		fprintf(stderr,

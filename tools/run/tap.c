@@ -14,6 +14,7 @@
 #include "flight/call.h"
 #include "launch/descriptors.h"
 #include "launch/launch.h"
+#include "launch/relay.h"
 #include "run/tap.h"
 #include "sift/sift.h"
 #include "util/installed.h"
@@ -24,7 +25,9 @@
 /* From a sample's time to its place in perf's buffer, on a virtual CPU that may lose its own. */
 #define LEEWAY_NS (50 * MILLISECOND)
 
-static int output[2], orders[2], answers[2], stop[2];
+static int output[2], orders[2], answers[2], stop[2], messages;
+static char *launcher;
+static void (*note_answer)(void);
 static struct sift *sift;
 static pthread_t thread;
 static uint64_t asked_ns, asked_before_ns;
@@ -53,19 +56,21 @@ void tap_prepare(struct plan *plan)
 	word = formatted("--control=fd:%d,%d", orders[0], answers[1]);
 	words_insert(&plan->command, plan->first_option, word);
 	free(word);
-	if (!plan->workload_words)
-		return;
-	word = installed_library(LAUNCHER);
-	words_insert(&plan->command, plan->command.count - plan->workload_words, word);
-	free(word);
+	launcher = installed_library(LAUNCHER);
+	messages = relay_open(launcher, plan->target.workload ?: "");
+	if (plan->workload_words)
+		words_insert(&plan->command, plan->command.count - plan->workload_words, launcher);
 }
 
 void tap_enter(const struct plan *plan)
 {
-	char *list = formatted(",,%d,,%d,%d,,", plan->workload_words ? dup(STDOUT_FILENO) : -1,
-			       orders[0], answers[1]);
+	int errors = relay_enter();
+	char *list = formatted(",,%d,%d,%d,%d,,", plan->workload_words ? dup(STDOUT_FILENO) : -1,
+			       errors, orders[0], answers[1]);
 
-	_Static_assert(LAUNCHER_STDOUT == 2 && LAUNCHER_ORDERS == 4 && LAUNCHER_ANSWERS == 5, "");
+	_Static_assert(LAUNCHER_STDOUT == 2 && LAUNCHER_STDERR == 3 && LAUNCHER_ORDERS == 4 &&
+			       LAUNCHER_ANSWERS == 5,
+		       "");
 	require(dup2(output[1], STDOUT_FILENO) >= 0 && !fcntl(orders[0], F_SETFD, 0) &&
 			!fcntl(answers[1], F_SETFD, 0) && !setenv(LAUNCHER_DESCRIPTORS, list, 1),
 		"redirect perf's output");
@@ -100,6 +105,7 @@ static bool hear_answer(void)
 	if (read(answers[0], answer, sizeof(answer)) <= 0)
 		return false;
 	is_asking = false;
+	note_answer();
 	read_stream();
 	sift_pass(sift, minus(asked_before_ns, LEEWAY_NS));
 	return true;
@@ -109,7 +115,8 @@ static void *listen_to_perf(void *unused)
 {
 	struct pollfd waits[] = { { output[0], POLLIN, 0 },
 				  { answers[0], POLLIN, 0 },
-				  { stop[0], POLLIN, 0 } };
+				  { stop[0], POLLIN, 0 },
+				  { messages, POLLIN, 0 } };
 
 	while (!waits[2].revents) {
 		if (poll(waits, ARRAY_SIZE(waits), PING_MS) < 0)
@@ -118,14 +125,18 @@ static void *listen_to_perf(void *unused)
 			waits[0].fd = -1;
 		if (waits[1].revents && !hear_answer())
 			waits[1].fd = -1;
+		if (waits[3].revents && !relay_pass())
+			waits[3].fd = -1;
 		if (!is_asking && monotonic_ns() >= asked_ns + PING_MS * MILLISECOND)
 			ask();
 	}
 	return unused;
 }
 
-void tap_start(void)
+void tap_start(void (*on_answer)(void))
 {
+	note_answer = on_answer;
+	relay_close_input();
 	signal(SIGXFSZ, SIG_IGN);
 	close(output[1]);
 	close(orders[0]);
@@ -139,5 +150,7 @@ bool tap_stop(void)
 	close(stop[1]);
 	pthread_join(thread, NULL);
 	read_stream();
+	relay_finish();
+	free(launcher);
 	return sift_close(sift, &(struct sift_totals){ 0 });
 }
