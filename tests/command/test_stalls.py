@@ -155,6 +155,14 @@ def test_call_of_a_child_whose_parent_leaves_the_outer_region_counts_once(host):
 
 
 @pytest.mark.lengthy
+def test_hang_of_such_a_child_has_its_wait(host):
+    run = start(host, "f4000", "--region=job")
+    file = next_save(run, "main > spawn > job", "is still open after")
+    assert re.match(r".* blocked in .*nanosleep", the_call(host, file))
+    assert next_save(run, "main > job") == file
+
+
+@pytest.mark.lengthy
 def test_thread_keeps_the_name_of_ancestors_that_are_forgotten(host):
     run = start(host, "n3000 w", "--max-size=256K", "--region=request")
     run.readline()

@@ -9,6 +9,13 @@
 #include "recording/tasks.h"
 #include "util/containers.h"
 
+/* Until its next boundary, a forked child's levels have the calls that its parent has since left. */
+static bool is_innermost(struct task *task, const struct path *path)
+{
+	return task_own_spot(task, LATEST).path == path ||
+	       (path->levels && trail_path_at(SHARED_LOAD(task->trail->thread->place)) == path);
+}
+
 /* The call has its span, if it is in one. */
 static void describe(struct task *task, struct path *path, uint64_t start_ns, struct open_call call,
 		     open_call_visitor visit)
@@ -24,7 +31,7 @@ static void describe(struct task *task, struct path *path, uint64_t start_ns, st
 	path_unfold(path, levels);
 	for (size_t i = 0; i < path->levels; i++)
 		call.names[i] = levels[i]->name;
-	if (task->waits.since_ns >= start_ns && task_own_spot(task, LATEST).path == path)
+	if (task->waits.since_ns >= start_ns && is_innermost(task, path))
 		call.wait_ns = clock_to_monotonic(task->waits.since_ns);
 	visit(&call);
 }
