@@ -23,7 +23,7 @@ def test_user_gets_each_wait_with_its_region_and_is_told_what_stacks_need(host):
              "latency", "waits")
     [warning] = json.loads(host.read("report"))["warnings"]
     assert warning["id"] == "no-wait-stacks" and "CAP_PERFMON" in warning["message"]
-    [row] = report(host)["by_region"]
+    row = rows_in(report(host))["waiting"]
     assert sum(wait["ns"] for wait in row["waits"]) == sum(row["wait_ns"].values()) > 0
 
 
@@ -37,3 +37,10 @@ def test_waits_have_stacks_without_the_module_for_a_user_who_may_sample_the_kern
     assert found["warned"] == []
     for name in ("wait_for_lock", "wait_for_pipe", "sleep_often"):
         assert name in str(blocked)
+
+
+@pytest.mark.one_kernel
+def test_chosen_region_that_only_waits_is_not_said_never_to_have_run(guest):
+    found = report_of(guest, "record", "--region=a", "--durations", *QUICK, "-c", 10**9,
+                      "-e", "cpu-clock", "spans", "+a", "s5", "-")
+    assert (found["warned"], rows_in(found)["a"]["calls"]) == ([], 1)

@@ -121,6 +121,16 @@ static const char *how_to_open(const struct inquiry *run)
 	return "Mark one with PERFGATE_REGION() from <perfgate/region.h>, perfgate.region in Python, or prctl(PR_TASK_PERF_EVENTS_ENABLE)";
 }
 
+/* With --region, the module learns that a gate was open from a sample, and calls that only wait have none. */
+static bool has_calls(const struct rows *rows)
+{
+	for (size_t i = 0; rows && i < rows->nr_shown; i++) {
+		if (rows->shown[i]->now.sums.calls)
+			return true;
+	}
+	return false;
+}
+
 static void never_opened(struct inquiry *run)
 {
 	const struct perfgate_stats *stats = run->stats;
@@ -128,7 +138,7 @@ static void never_opened(struct inquiry *run)
 	/* With a region that was never seen, unknown-region says more. */
 	if (!stats_gated(stats) || (stats->state & PERFGATE_STATE_OPENED) ||
 	    (run->result->findings.listener_error && !(stats->state & PERFGATE_STATE_MET_NAMES)) ||
-	    (stats->selected && !stats->selected_seen))
+	    (stats->selected && (!stats->selected_seen || has_calls(run->result->rows))))
 		return;
 	warn(run, 1,
 	     stats->switched_events ?
