@@ -310,6 +310,32 @@ def test_what_cannot_work_is_refused_before_the_program_starts(host, words, mess
 
 @pytest.mark.x86
 @pytest.mark.one_kernel
+def test_call_that_began_before_perf_had_attached_gets_no_cause(guest):
+    """This perf starts once the program is in a request."""
+    program = guest.spawn("stalls", "w", "h", "w")
+    program.readline()
+    guest.run("sh", "-c", 'printf %s "$0" >late; chmod +x late; mkfifo go', """#!/bin/sh
+        case "$*" in *--control=fd*) echo perfgate: armed >&2; cat go >/dev/null;; esac
+        exec perf "$@"
+        """)
+    run = guest.spawn("env", "PERF=./late", *RECORD, "--no-buildid", "--function=serve", "-p",
+                      program.pid)
+    while "armed" not in (line := next_line(run)):
+        assert line
+    program.write("\n")
+    program.readline()
+    guest.run("sh", "-c", "echo >go")
+    assert "attached" in next_line(run)
+    guest.run("sleep", "0.5")
+    program.write("\n")
+    assert "began before perf had attached, so its cause is unknown" in next_line(run)
+    run.kill(signal.SIGINT)
+    run.wait()
+    assert files(guest) == []
+
+
+@pytest.mark.x86
+@pytest.mark.one_kernel
 def test_one_debug_sleep_in_redis_is_saved_and_explained_while_redis_answers(guest):
     def commands():
         text = guest.run(*client("redis-cli"), "info", "stats").stdout
