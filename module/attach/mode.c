@@ -2,6 +2,7 @@
 /* Changes the way in which one event is gated. Task context, under session->mutex. */
 #include "gate/cpu_wide.h"
 #include "gate/hearing.h"
+#include "gate/ties.h"
 #include "gate/override.h"
 #include "gate/watching.h"
 #include "tally/enrol.h"
@@ -27,6 +28,7 @@ void pg_mode_set(struct pg_event *weak, enum pg_mode mode)
 	if (!pg_is_task_bound(weak->root)) {
 		pg_cpu_wide_update(weak, old, mode);
 		pg_hearing_update_cpu_wide(session);
+		pg_ties_update_cpu_wide(session);
 	}
 
 	if (mode == PG_MODE_TRIGGER)

@@ -83,6 +83,7 @@ struct pg_marker {
 	struct pg_task *in_exec;
 	/* As in struct pg_ties: of the first slot, of all once they are in the base, and of each level there. */
 	u8 first_rank, frozen_ranks, base_ranks[PERFGATE_MAX_LEVELS];
+	u8 next_ranks[PERFGATE_MAX_LEVELS]; /* for the last, once an exec has not failed */
 	char base[PG_PATH_SIZE]; /* it only grows */
 };
 

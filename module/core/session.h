@@ -146,6 +146,9 @@ struct pg_session {
 	/* By gate/hearing.c, under the mutex. */
 	bool hears_everyone;
 
+	/* By gate/ties.c, under the mutex. */
+	bool has_sought_workers;
+
 	/* By gate/pairing.c. */
 	unsigned long sources; /* a bit for each source of moves and each state that it has set */
 

@@ -61,7 +61,7 @@ struct pg_ties {
 	bool notifies; /* its marker does, of all slots that either of those covers */
 	bool is_guarded; /* there are any such */
 	bool is_thread; /* and has no marker of its own */
-	bool is_worker, is_identified; /* of an OpenMP team; the task writes these two itself */
+	bool is_worker, is_identified; /* of an OpenMP team */
 };
 
 /*

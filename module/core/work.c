@@ -15,6 +15,8 @@ static void (*dispatch)(struct callback_head *work) __ro_after_init;
 static void (*on_cancel)(struct pg_task *t) __ro_after_init;
 static bool stopped;
 
+DEFINE_PER_CPU(struct cpumask, pg_cpus_to_interrupt);
+
 /* @run begins with pg_work_begin() and ends with pg_work_end(). @cancelled runs at unloading. */
 void __init pg_work_init(void (*run)(struct callback_head *work),
 			 void (*cancelled)(struct pg_task *t))

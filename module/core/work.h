@@ -39,6 +39,9 @@
 
 #define PG_WORK_RUNNING BIT(30)
 
+/* For any work, while it keeps its CPU. Modules have little room for such variables. */
+DECLARE_PER_CPU(struct cpumask, pg_cpus_to_interrupt);
+
 /* Returns what there is to do. */
 static inline unsigned long pg_work_begin(struct pg_task *t)
 {

@@ -40,7 +40,7 @@ static bool starts_in_runtime(const u64 *words)
 	return false;
 }
 
-/* A wait for the program's memory can last for ever: rmmod is to fail then, and not to wait. */
+/* A wait for the lock on the program's memory can last for ever: rmmod is to fail then, and not to wait. */
 bool pg_openmp_is_current_worker(void)
 {
 	const char __user *id = (const char __user *)current->clear_child_tid;
@@ -49,7 +49,7 @@ bool pg_openmp_is_current_worker(void)
 
 	if (!id || !current->mm || (current->flags & PF_EXITING) || !try_module_get(THIS_MODULE))
 		return false;
-	if (!copy_from_user(words, id + WINDOW_OFFSET, sizeof(words)) &&
+	if (pg_peek_user(words, id + WINDOW_OFFSET, sizeof(words)) &&
 	    !mmap_read_lock_killable(current->mm)) {
 		is_worker = starts_in_runtime(words);
 		mmap_read_unlock(current->mm);

@@ -15,7 +15,8 @@
 #include "gate/ties.h"
 #include "gate/view.h"
 
-static DEFINE_PER_CPU(struct cpumask, cpus_to_interrupt);
+/* Families may lie inside each other, so for more children their parent's is walked once. */
+#define FAMILIES_WALKED 4
 
 /* Whether a session with strict paths watches the task. Needs RCU. */
 bool pg_ties_are_wanted(struct pg_task *t)
@@ -62,8 +63,10 @@ static void tell_family(struct pg_task *top, struct cpumask *cpus)
 
 	for (t = top; t; t = pg_task_next_descendant(t, top)) {
 		hlist_for_each_entry(watch, &t->watches, in_task) {
-			if (pg_others_concern(watch) && t->task != current)
+			if (pg_others_concern(watch) && t->task != current) {
 				tell(t, cpus);
+				break;
+			}
 		}
 	}
 }
@@ -77,6 +80,7 @@ static void untie(struct pg_task *t)
 /* The newest child is the first, and is in the most calls. */
 static void leave_from(struct pg_task *parent, unsigned int ranks, struct cpumask *cpus)
 {
+	unsigned int families = 0;
 	struct hlist_node *next;
 	struct pg_task *child;
 
@@ -86,9 +90,11 @@ static void leave_from(struct pg_task *parent, unsigned int ranks, struct cpumas
 		WRITE_ONCE(child->ties.held, ranks);
 		if (!ranks)
 			untie(child);
-		if (pg_ties_are_wanted(child))
+		if (pg_ties_are_wanted(child) && ++families <= FAMILIES_WALKED)
 			tell_family(child, cpus);
 	}
+	if (families > FAMILIES_WALKED)
+		tell_family(parent, cpus);
 }
 
 /* The marker hears of fewer slots only at its next boundary. */
@@ -134,8 +140,25 @@ void pg_ties_attach(struct pg_watch *watch)
 /* The thread has got another's marker. A CPU-wide session may need to know whether it is a worker. */
 void pg_ties_note_follower(struct pg_task *t)
 {
-	if (!t->ties.is_identified)
+	if (!t->ties.is_identified && are_wanted_everywhere())
 		tell(t, NULL);
+}
+
+static bool seek_worker(struct pg_task *t)
+{
+	if (pg_task_marker(t) && !pg_owns_marker(t, pg_task_marker(t)) && !t->ties.is_identified)
+		tell(t, NULL);
+	return false;
+}
+
+/* The session's number of CPU-wide events has changed. */
+void pg_ties_update_cpu_wide(struct pg_session *session)
+{
+	lockdep_assert_held(&session->mutex);
+	if (!session->settings.is_strict || !session->nr_cpu_wide || session->has_sought_workers)
+		return;
+	session->has_sought_workers = true;
+	pg_tasks_any(seek_worker);
 }
 
 static void tie(struct pg_task *t, struct pg_task *maker, bool thread)
@@ -143,6 +166,7 @@ static void tie(struct pg_task *t, struct pg_task *maker, bool thread)
 	struct pg_task *source = pg_view_master(maker), *parent = source;
 	struct pg_marker *marker = pg_task_marker(source);
 	bool owns = pg_owns_marker(source, marker);
+	unsigned int guarded;
 
 	if (owns)
 		settle(source, NULL);
@@ -159,8 +183,16 @@ static void tie(struct pg_task *t, struct pg_task *maker, bool thread)
 	else
 		hlist_add_behind(&t->ties.in_parent, &source->ties.in_parent);
 	rcu_assign_pointer(t->ties.parent, parent);
-	if (owns)
-		guard_slots(source, marker);
+	if (!owns)
+		return;
+	guarded = marker->guarded;
+	guard_slots(source, marker);
+	/* A master may be in a pop that saw no need to notify, so only it can vouch for the new slots. */
+	if (source != maker && marker->guarded > guarded) {
+		WRITE_ONCE(source->ties.notifies, false);
+		if (pg_work_defer_to(source, PG_TODO_TIES))
+			kick_process(source->task);
+	}
 }
 
 static void tie_to_functions(struct pg_watch *watch, struct pg_task *maker)
@@ -217,6 +249,11 @@ unsigned long pg_ties_exec(struct pg_task *t)
 /* Call once it has no marker of its own. Returns what it has to do. */
 unsigned long pg_ties_exit(struct pg_task *t)
 {
+	struct pg_task *made;
+
+	/* LLVM's runtime gives them to another master. */
+	list_for_each_entry(made, &t->made, in_maker)
+		WRITE_ONCE(made->ties.is_worker, false);
 	pg_others_stop_listening(t);
 	untie(t);
 	if (pg_ties_are_wanted(t))
@@ -259,16 +296,18 @@ void pg_ties_after_hit(struct pg_session *session)
 /* Returns whether the task has regions of its own, which others may depend on. */
 static bool review_functions(struct pg_task *t, struct cpumask *cpus)
 {
-	bool has_any = false;
+	bool has_any = false, has_left = false;
 	struct pg_watch *watch;
 
 	hlist_for_each_entry(watch, &t->watches, in_task) {
 		has_any |= watch->frames || watch->held_ns;
 		if (watch->tied_frames && (t->exited || has_left_tied_frame(watch))) {
 			WRITE_ONCE(watch->tied_frames, t->exited ? 0 : watch->frames->count);
-			tell_family(t, cpus);
+			has_left = true;
 		}
 	}
+	if (has_left)
+		tell_family(t, cpus);
 	return has_any;
 }
 
@@ -331,7 +370,7 @@ unsigned long pg_ties_review(struct pg_task *t, unsigned long todo)
 		return 0;
 	if (todo & PG_TODO_FOLLOW)
 		identify(t);
-	cpus = get_cpu_ptr(&cpus_to_interrupt);
+	cpus = get_cpu_ptr(&pg_cpus_to_interrupt);
 	cpumask_clear(cpus);
 	rcu_read_lock();
 	raw_spin_lock_irq(&pg_tasks_lock);
@@ -345,6 +384,6 @@ unsigned long pg_ties_review(struct pg_task *t, unsigned long todo)
 	rcu_read_unlock();
 	if (!cpumask_empty(cpus))
 		smp_call_function_many(cpus, interrupt, NULL, true);
-	put_cpu_ptr(&cpus_to_interrupt);
+	put_cpu_ptr(&pg_cpus_to_interrupt);
 	return todo;
 }

@@ -8,6 +8,7 @@
 #include "core/stamp.h"
 #include "gate/moves.h"
 #include "gate/state.h"
+#include "gate/view.h"
 #include "region/boundary.h"
 #include "region/path.h"
 #include "region/table.h"
@@ -27,18 +28,17 @@ static bool is_inside(struct pass *pass, struct pg_session *session, struct pg_t
 {
 	struct pg_path *path;
 
-	t = session->settings.is_strict ? t : pass->self;
 	if (!session->settings.nr_selected)
-		return pg_names_has_path(session, t);
+		return pg_names_has_path(session, session->settings.is_strict ? t : pass->self);
 	if (pass->self->exited)
 		return false;
-	if (session->pass == pass->stamp && !session->settings.is_strict)
+	if (session->pass == pass->stamp)
 		return session->pass_is_selected;
 	session->pass = pass->stamp;
 	session->pass_is_selected = false;
 	path = pg_path_get();
 	if (path && pg_path_may_read_current(session)) {
-		pg_path_read(path, session, t, NULL);
+		pg_path_read(path, session, pass->self, NULL);
 		pg_path_count_flags(path, session);
 		session->pass_is_selected = pg_table_selects(session, path->names, path->size);
 	} else {
@@ -77,6 +77,12 @@ static void tell_own(struct pass *pass, struct pg_watch *watch, bool inside)
 		count_region(watch);
 }
 
+/* With strict paths, the others have theirs read in their own works, when their ties change. */
+static bool may_speak_for(struct pass *pass, struct pg_session *session, struct pg_task *t)
+{
+	return !session->settings.is_strict || pg_view_master(t) == pg_view_master(pass->self);
+}
+
 static void tell(struct pass *pass, struct pg_task *t)
 {
 	struct pg_watch *watch;
@@ -96,6 +102,7 @@ static void tell(struct pass *pass, struct pg_task *t)
 			tell_own(pass, watch,
 				 slots && !t->exited && is_inside(pass, watch->session, t));
 		else if (slots && has_path && settings->has_followers && !t->exited &&
+			 may_speak_for(pass, watch->session, t) &&
 			 pg_names_set_inside(watch, is_inside(pass, watch->session, t)))
 			pass->todo |= PG_TODO_KICK_MARKER;
 	}

@@ -274,16 +274,26 @@ static union pg_extent begin_anew(union pg_extent extent)
 }
 
 /* Each new level of the base has the rank of the slot that made it. */
-static void keep_ranks(struct pg_marker *marker, const struct pg_path *path, union pg_extent extent)
+static void keep_ranks(struct pg_marker *marker, const struct pg_path *path, union pg_extent extent,
+		       bool anew)
 {
 	unsigned int slots = pg_slots_in_use(READ_ONCE(marker->block->state)), slot = 0, level;
 
-	for (level = path->in_span ? 0 : extent.levels; level < path->levels; level++) {
+	for (level = anew ? 0 : extent.levels; level < path->levels; level++) {
 		while (slot + 1 < slots && path->levels_before[slot + 1] <= level)
 			slot++;
-		WRITE_ONCE(marker->base_ranks[level], marker->first_rank + slot);
+		marker->next_ranks[level] = marker->first_rank + slot;
 	}
 	WRITE_ONCE(marker->frozen_ranks, min(marker->first_rank + slots, 128U));
+}
+
+static void set_frozen_extent(struct pg_marker *marker, union pg_extent extent)
+{
+	unsigned int level;
+
+	for (level = 0; level < extent.levels; level++)
+		WRITE_ONCE(marker->base_ranks[level], marker->next_ranks[level]);
+	set_extent(marker, extent);
 }
 
 /*
@@ -295,16 +305,19 @@ static union pg_extent freeze(struct pg_task *t, struct pg_marker *marker, union
 {
 	struct pg_path *path;
 	unsigned long flags;
+	bool anew;
 
+	memcpy(marker->next_ranks, marker->base_ranks, sizeof(marker->next_ranks));
 	rcu_read_lock();
 	local_irq_save(flags);
 	path = pg_path_get();
 	if (path) {
 		pg_path_freeze(path, marker, extent);
 		pg_frames_settle(t, own_positions, extent.levels, path->levels_before);
+		anew = path->in_span || !begins_with_base(path, marker, extent);
 		if (extent.live)
-			keep_ranks(marker, path, extent);
-		if (path->in_span || !begins_with_base(path, marker, extent))
+			keep_ranks(marker, path, extent, anew);
+		if (anew)
 			extent = begin_anew(extent);
 		pg_path_shorten(path, PG_PATH_SIZE - extent.start);
 		memcpy(marker->base + extent.start + extent.size, path->names + extent.size,
@@ -351,7 +364,7 @@ static struct pg_marker *inherit(struct pg_task *t, struct pg_marker *from)
 	if (extent.live)
 		pg_path_bring_in(marker);
 	if (extent.borrowed == PG_ALL_LEVELS || t->shares_memory)
-		set_extent(marker, freeze(t, marker, marker->extent, true));
+		set_frozen_extent(marker, freeze(t, marker, marker->extent, true));
 	return marker;
 }
 
@@ -418,7 +431,7 @@ unsigned long pg_registry_exec(struct pg_task *t)
 	raw_spin_lock_irqsave(&pg_tasks_lock, flags);
 	drop_spares(t->process);
 	if (marker && marker->in_exec == t && (!marker->owner || marker->owner == t)) {
-		set_extent(marker, marker->after_exec);
+		set_frozen_extent(marker, marker->after_exec);
 		WRITE_ONCE(marker->in_exec, NULL);
 		if (!marker->owner)
 			own(t, marker);

@@ -10,8 +10,6 @@
 #include "gate/scope.h"
 #include "switch/kick.h"
 
-static DEFINE_PER_CPU(struct cpumask, cpus_to_interrupt);
-
 static bool has_switched_copies(struct pg_task *t, unsigned int scope)
 {
 	struct pg_watch *watch;
@@ -64,7 +62,7 @@ static void interrupt(void *info)
 
 void pg_kick(struct pg_task *t, unsigned long todo)
 {
-	struct cpumask *cpus = get_cpu_ptr(&cpus_to_interrupt);
+	struct cpumask *cpus = get_cpu_ptr(&pg_cpus_to_interrupt);
 	u32 seen;
 
 	cpumask_clear(cpus);
@@ -76,6 +74,6 @@ void pg_kick(struct pg_task *t, unsigned long todo)
 
 	if (!cpumask_empty(cpus))
 		smp_call_function_many(cpus, interrupt, NULL, true);
-	put_cpu_ptr(&cpus_to_interrupt);
+	put_cpu_ptr(&pg_cpus_to_interrupt);
 	pg_scope_kicked(t, todo, seen);
 }

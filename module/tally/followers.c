@@ -15,7 +15,6 @@
 
 /* Only compared, and only while the CPU is in some session's mask. */
 static DEFINE_PER_CPU(struct pg_process *, running_process);
-static DEFINE_PER_CPU(struct cpumask, cpus_to_interrupt);
 
 /* With strict paths, only a worker has the whole of another's. Other threads are told when theirs changes. */
 static struct pg_node *masters_node(struct pg_ledger *ledger, bool settled)
@@ -137,7 +136,7 @@ unlock:
 /* In the current task's work. It waits for interrupts, never for tasks. */
 void pg_followers_interrupt(struct pg_task *t)
 {
-	struct cpumask *cpus = get_cpu_ptr(&cpus_to_interrupt);
+	struct cpumask *cpus = get_cpu_ptr(&pg_cpus_to_interrupt);
 	struct pg_watch *watch;
 	int cpu;
 
@@ -155,5 +154,5 @@ void pg_followers_interrupt(struct pg_task *t)
 	}
 	rcu_read_unlock();
 	smp_call_function_many(cpus, on_interrupt, NULL, true);
-	put_cpu_ptr(&cpus_to_interrupt);
+	put_cpu_ptr(&pg_cpus_to_interrupt);
 }

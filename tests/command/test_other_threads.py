@@ -75,6 +75,8 @@ def test_thread_counts_for_the_calls_that_it_was_started_in_until_each_ends(gues
     assert labelled(guest, *program) == marks_of(expected)
     assert counted(guest, *program) == 7
     assert counted(guest, *program, gate=["--region=b"]) == 1
+    chain = " ".join(f"thread:{n} @{n}" for n in range(1, 8))
+    assert counted(guest, *steps(f"push:a {chain} m1 @0 pop @7 m2 @1 m4")) == 1
 
 
 @both
@@ -112,6 +114,14 @@ def test_openmp_team_made_earlier_counts_for_its_masters_regions(guest, program,
     env = {"OMP_WAIT_POLICY": policy}
     assert rows(guest, program, "team", env=env) == {"a": (1, 100), "a>b": (1, 200)}
     assert labelled(guest, program, "team", env=env) == {"a": 100, "a>b": 200}
+    if policy == "passive":
+        assert counted(guest, program, "team", gate=["--region=b"], env=env) == 200
+
+
+def test_openmp_team_is_known_to_a_run_on_the_whole_system(guest):
+    guest.run("perfgate", "record", "--by-region", *QUICK, "-c", 1, "-e", MARK, "-a",
+              "pools", "team", env={"OMP_WAIT_POLICY": "passive"})
+    assert by_path(guest) == {"a": 100, "a>b": 200}
 
 
 def test_openmp_team_of_a_static_program_is_known_without_the_module(host):
