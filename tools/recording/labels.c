@@ -103,7 +103,7 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 		(struct perfgate_call){ sample->time_ns, 0, leader ? leader->tid : sample->tid,
 					leader == task ? PERFGATE_CALL_SAMPLE :
 							 PERFGATE_CALL_FOLLOWERS_SAMPLE };
-	if (spot.path != unknown_path && spot.path != other_threads_path)
+	if (leader && spot.path != unknown_path && spot.path != other_threads_path)
 		add_calls(label, leader, spot, time_ns);
 	return true;
 }

@@ -188,7 +188,7 @@ static void translate(const union record *record)
 static void translate_for_cpu(const union record *record, struct buffer *buffer)
 {
 	struct task_event event = { buffer->latest_ns, .is_of_cpu = true,
-				    .of_cpu = { CPU_LOSES_RECORDS, buffer->cpu } };
+				    .of_cpu = { CPU_LOSES_RECORDS, .cpu = buffer->cpu } };
 	uint64_t time_ns;
 
 	if (record->head.type == PERF_RECORD_SAMPLE &&

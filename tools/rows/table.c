@@ -164,7 +164,7 @@ static void add_row(struct sheet *sheet, const struct row *row)
 	sheet->has_unfinished |= row->part.sums.unfinished;
 	add_times(sheet, row);
 	if (sheet->has_spans)
-		add_time(sheet, row->has_spans && row_divisor(row, sheet->style->per_call),
+		add_time(sheet, row->has_spans && row_divisor(row, sheet->style->per_call) > 0,
 			 row->figures[SUSPENDED].total / row_divisor(row, sheet->style->per_call),
 			 ' ');
 	for (size_t i = 0; i < sheet->rows->counters.count; i++)

@@ -109,7 +109,7 @@ uint32_t mark_prepare(struct arena *arena, struct thread *thread, const struct m
 		extend_log(arena, thread, spans);
 	if (mark->name)
 		place = boundary_find(arena, thread, mark->name);
-	else if (mark->kind == REQUEST_ENTER || mark->kind == REQUEST_END)
+	else if (mark->span && mark->kind != REQUEST_BEGIN)
 		place = find_path(arena, thread, mark->span);
 	if (mark->name && mark->span)
 		sums_of(arena, thread, place);
