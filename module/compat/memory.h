@@ -14,7 +14,10 @@
 #include <linux/sched/exec_state.h>
 #endif
 
-/* Reads the current task's memory in any context, as perf reads a user stack. It brings no page in. */
+/*
+ * Reads the current task's memory in any context, as perf reads a user stack. It brings no page in.
+ * @to must not be in one of our slab caches: older kernels check that, as for any copy, and panic.
+ */
 static inline bool pg_peek_user(void *to, const void __user *from, unsigned long size)
 {
 #ifdef CONFIG_X86_64

@@ -124,16 +124,16 @@ static void take_note(struct pg_watch *watch, u64 address)
 {
 	struct pg_frames *frames = watch->frames;
 	unsigned int index = notes_before(frames, frames->count);
-	char *text;
+	struct perfgate_note note;
 	int length;
 
 	frames->noted &= ~BIT(frames->count);
 	if (!address || index >= PERFGATE_MAX_PAIR_NOTES ||
 	    !pg_path_may_read_current(watch->session))
 		return;
-	text = frames->notes[index].text;
-	length = clamp(pg_path_peek_name(text, address), 0, PERFGATE_MAX_NAME);
-	memset(text + length, 0, sizeof(frames->notes[index].text) - length);
+	length = clamp(pg_path_peek_name(note.text, address), 0, PERFGATE_MAX_NAME);
+	memset(note.text + length, 0, sizeof(note.text) - length);
+	frames->notes[index] = note;
 	frames->noted |= BIT(frames->count);
 }
 

@@ -124,8 +124,10 @@ def test_openmp_team_is_known_to_a_run_on_the_whole_system(guest):
     assert by_path(guest) == {"a": 100, "a>b": 200}
 
 
-def test_openmp_team_of_a_static_program_is_known_without_the_module(host):
-    assert labelled(host, "pools_static", "team") == {"a": 100, "a>b": 200}
+@pytest.mark.userspace
+@pytest.mark.kernels("6.12")
+def test_openmp_team_of_a_static_program_is_known_without_the_module(guest):
+    assert labelled(guest, "pools_static", "team") == {"a": 100, "a>b": 200}
 
 
 @pytest.mark.x86

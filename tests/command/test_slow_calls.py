@@ -73,7 +73,7 @@ def test_file_does_not_grow_with_the_calls(guest):
 @pytest.mark.kernels("6.1", "6.12", "5.10", "7.x-perf", "arm64", "debug")
 def test_each_wait_has_its_length_and_its_stack(guest):
     record(guest, "--waits", "-e", "cpu-clock", "latency", "waits")
-    [row] = report(guest, "--top=100")["by_region"]
+    row = rows_in(report(guest, "--top=100"))["waiting"]
     for caller, reason, count, length in [("wait_for_lock", "futex_wait", 1, 600e6),
                                           ("wait_for_pipe", "pipe_read", 1, 300e6),
                                           ("sleep_often", "do_nanosleep", 60, 60e6)]:
