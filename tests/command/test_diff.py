@@ -76,7 +76,7 @@ def test_build_that_is_8_percent_slower_in_one_region_fails_there_and_names_the_
     result = guest.run(*command, "pipeline", "pipeline_slower", check=False)
     assert outcome(result) == (1, ["request>parse"], [])
     [parse] = [region for region in json.loads(result.stdout)["regions"] if region["regressed"]]
-    assert round(parse["metrics"]["time"]["change_percent"]) == 8
+    assert round(parse["metrics"]["net"]["change_percent"]) == 8
     assert [cause["name"] for cause in parse["causes"]] == ["decode_fields"]
     assert outcome(guest.run(*command, "pipeline_slower", "pipeline")) == (0, [], [])
 

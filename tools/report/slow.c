@@ -137,7 +137,7 @@ static double most_waited(const struct budget *budget, const struct study *study
 }
 
 /* Whether the calls ran for longer than their samples show, as in a mode that the event leaves out. */
-static bool ran_unsampled(const struct budget *budgets, const struct study *study)
+static bool ran_unsampled(const struct budget *budgets, const struct study *study, double least_ns)
 {
 	struct budget both = { .variance = budgets[SLOW].variance + budgets[TYPICAL].variance };
 
@@ -146,7 +146,7 @@ static bool ran_unsampled(const struct budget *budgets, const struct study *stud
 	/* Cycles are scaled to the running time, so only a modifier can tell. */
 	if (!counter_is_clock(study->event))
 		return strpbrk(study->event, ":/");
-	return study->running_ns - study->own_periods > noise_ns(&both, study);
+	return study->running_ns - study->own_periods > fmax(noise_ns(&both, study), least_ns);
 }
 
 static struct part *part_of_wait(struct slow_calls *found, int kind)
@@ -235,7 +235,7 @@ static void explain_rest(struct slow_calls *found, struct budget *budgets,
 
 	for (kind = 0; kind < PERFGATE_NR_WAITS; kind++)
 		waited[kind] = left_ns[kind] > LARGE_SHARE * rest_ns;
-	found->may_have_run = ran_unsampled(budgets, study);
+	found->may_have_run = ran_unsampled(budgets, study, LARGE_SHARE * rest_ns);
 	found->may_have_left = study->away_ns > LARGE_SHARE * rest_ns;
 	kind = waited[PERFGATE_WAIT_BLOCKED] ? PERFGATE_WAIT_BLOCKED : PERFGATE_WAIT_PREEMPTED;
 	if (!found->may_have_run && !found->may_have_left &&
