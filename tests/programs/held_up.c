@@ -10,6 +10,7 @@
 #include <semaphore.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -31,6 +32,7 @@ static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
 static sem_t ready, inner_ready;
 static pthread_t helpers[2];
 static bool is_filled;
+static volatile bool *hog_is_done; /* its exit can sleep for long */
 static int ends[2];
 
 static void require(bool holds)
@@ -244,10 +246,12 @@ static void pin(void)
 static void start_hog(void)
 {
 	pin();
+	hog_is_done = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (fork())
 		return;
 	name("hog");
 	spin(1e3 * STALL_US);
+	*hog_is_done = true;
 	_exit(0);
 }
 
@@ -255,7 +259,7 @@ static void start_hog(void)
 static void give_way(void)
 {
 	require(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
-	while (!waitpid(-1, NULL, WNOHANG))
+	while (!*hog_is_done)
 		spin(1e3);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 }
