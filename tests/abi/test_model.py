@@ -120,8 +120,8 @@ def test_random_program_has_exact_calls_and_counts_in_each_row(guest, seed):
 @pytest.mark.cpus(2)
 def test_random_program_has_exact_totals_and_selves_under_the_command(guest, seed):
     program = Program(seed * 10, length=200, names=True)
-    found = marks.report_of(guest, "stat", "--by-region", "--gate-by=names", "-x,",
-                            "-e", f"{marks.MARK},page-faults", "steps", *program.steps)
+    found = marks.report_of(guest, "stat", "--by-region", "--gate-by=names", "--scope=team",
+                            "-x,", "-e", f"{marks.MARK},page-faults", "steps", *program.steps)
     selves, totals = wanted_paths(program, "team", "closed", False), collections.Counter()
     for path, count in selves.items():
         totals.update({path[:levels + 1]: count for levels in range(len(path))})

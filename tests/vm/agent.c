@@ -10,6 +10,7 @@
 #include <grp.h>
 #include <poll.h>
 #include <pty.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -376,6 +377,21 @@ static int open_port(void)
 	return fd;
 }
 
+/* The emulator can lose a CPU's timer. This makes that a boot that hangs, which is tried again. */
+static void sleep_on_each_cpu(void)
+{
+	cpu_set_t all, one;
+
+	sched_getaffinity(0, sizeof(all), &all);
+	for (int cpu = 0; cpu < CPU_COUNT(&all); cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		sched_setaffinity(0, sizeof(one), &one);
+		usleep(1000);
+	}
+	sched_setaffinity(0, sizeof(all), &all);
+}
+
 int main(void)
 {
 	struct signalfd_siginfo info;
@@ -386,6 +402,7 @@ int main(void)
 	sigaddset(&children, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &children, NULL);
 	setsid();
+	sleep_on_each_cpu();
 
 	port = open_port();
 	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
