@@ -159,6 +159,7 @@ def without_module(guest, program, scope, start):
 
 
 @pytest.mark.userspace
+@pytest.mark.kernels("6.12")
 @pytest.mark.cpus(2)
 @pytest.mark.parametrize("scope", SCOPES)
 def test_random_program_without_the_module_is_exact(guest, seed, scope):
@@ -182,6 +183,7 @@ def test_random_program_without_the_module_has_exact_labels_in_every_scope(guest
 
 
 @pytest.mark.userspace
+@pytest.mark.kernels("6.12")
 @pytest.mark.cpus(2)
 @pytest.mark.parametrize("scope", SCOPES)
 def test_random_program_without_the_module_has_exact_rows(guest, seed, scope):

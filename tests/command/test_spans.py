@@ -78,6 +78,7 @@ def test_open_spans_are_unfinished_and_take_no_memory_of_perfgates(guest):
 
 
 @pytest.mark.userspace
+@pytest.mark.kernels("6.12")
 def test_spans_that_no_thread_enters_say_why_they_have_no_counts(guest):
     assert rows(guest, "b0:a m5 x0", warned=["unentered-spans"]).keys() == {"a"}
 
@@ -161,6 +162,7 @@ def test_plain_region_that_ends_out_of_order_is_named(guest):
 
 
 @pytest.mark.userspace
+@pytest.mark.kernels("6.12")
 def test_example_charges_the_pools_work_to_the_request_that_caused_it(guest):
     guest.run("perfgate", "record", *QUICK, "-e", "cpu-clock:u", "event_loop")
     found = rows_in(report(guest))

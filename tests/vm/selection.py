@@ -68,6 +68,8 @@ class Selection:
                 return False
             if kernel not in self.full and not item.get_closest_marker("userspace"):
                 return False
+        if userspace and kernel.arch == "amd64" and kernel not in (*self.full, *self.for_userspace):
+            return False
         only = item.get_closest_marker("kernels")
         if only:
             return bool(set(kernels.named(only.args)) & set([kernel] if kernel else self.kernels))
