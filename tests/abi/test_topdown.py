@@ -12,7 +12,7 @@ from tests.standin import CONFIG_MARKS, TYPE_RAW
 
 CONFIG_METRIC = 0x11
 FIRST_COUNTS = struct.Struct("<" + "Q16x" * 4)
-COUNTERS_SIZE = 64 * 24
+COUNTERS_FROM_END = 64 * 24 + 40
 
 
 def counts_of_rows(session):
@@ -22,7 +22,7 @@ def counts_of_rows(session):
             request = struct.pack("<IIQ", raw.ROW.size, 0, cursor).ljust(raw.ROW.size, b"\0")
             row = session.ioctl(raw.NEXT_ROW, request)
             cursor = raw.unpack(raw.ROW, raw.ROW_FIELDS, row).cursor
-            rows.append(FIRST_COUNTS.unpack_from(row, raw.ROW.size - COUNTERS_SIZE))
+            rows.append(FIRST_COUNTS.unpack_from(row, raw.ROW.size - COUNTERS_FROM_END))
     return sorted(filter(any, rows))
 
 

@@ -88,7 +88,7 @@ def test_each_wait_has_its_length_and_its_stack(guest):
 @pytest.mark.cpus(2)
 def test_idle_followers_wait_is_not_laid_at_the_region_that_wakes_it(guest):
     record(guest, "--waits", "-e", "cpu-clock", *steps("thread:1 burn:300 push:a @1 m1 @0 pop"),
-           gate=["--start=open"])
+           gate=["--start=open", "--scope=team"])
     row = rows_in(report(guest, "--top=100"))["a"]
     waited = sum(wait["ns"] for wait in row["waits"])
     assert waited == sum(row["wait_ns"].values()) <= row["time_ns"]["total"]
