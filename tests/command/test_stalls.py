@@ -321,7 +321,7 @@ def test_call_that_began_before_perf_had_attached_gets_no_cause(guest):
     run = guest.spawn("env", "PERF=./late", *RECORD, "--no-buildid", "--function=serve", "-p",
                       program.pid)
     while "armed" not in (line := next_line(run)):
-        assert line
+        assert line, run.wait(check=False)
     program.write("\n")
     program.readline()
     guest.run("sh", "-c", "echo >go")

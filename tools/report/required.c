@@ -103,8 +103,11 @@ char *require_one_outermost(const struct rows *rows)
 	char *choice;
 
 	for (size_t i = 0; i < rows->nr_shown; i++) {
-		if (!rows->shown[i]->outer && !equal(rows->shown[i]->name, PERFGATE_OTHER_THREADS))
-			tally_part(&outermost, rows->shown[i]->name);
+		const struct row *row = rows->shown[i];
+
+		/* (unnamed) and (other threads) can have a row with no calls to compare. */
+		if (!row->outer && (row->figures[CALLS].total > 0 || row->inner))
+			tally_part(&outermost, row->name);
 	}
 	if (!outermost.count)
 		die("no region was opened during the run, so there are no calls to compare");
