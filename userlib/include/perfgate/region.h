@@ -353,6 +353,8 @@ static inline PERFGATE_INLINE_ void perfgate_tell_(struct perfgate_marker_ *bloc
 		((hook_function *)hook)(block, operation, argument);
 	else
 		perfgate_announce_(operation, argument);
+	/* --function cannot find the return of a function that ends in a jump through a pointer. */
+	__asm__ volatile("");
 }
 
 static inline PERFGATE_INLINE_ void perfgate_notify_(struct perfgate_marker_ *block,
