@@ -328,10 +328,12 @@ def test_call_that_began_before_perf_had_attached_gets_no_cause(guest):
     assert "attached" in next_line(run)
     guest.run("sleep", "0.5")
     program.write("\n")
-    assert "began before perf had attached, so its cause is unknown" in next_line(run)
+    # The region around it has had no quick call, so it may be saved as one that hangs.
+    while "main is still open" in (line := next_line(run)):
+        pass
+    assert "began before perf had attached, so its cause is unknown" in line
     run.kill(signal.SIGINT)
-    run.wait()
-    assert files(guest) == []
+    assert " took " not in run.wait().stderr
 
 
 @pytest.mark.x86

@@ -30,10 +30,13 @@ static void copy_rows(struct reading *reading, const struct rows *rows, struct r
 	for_each(each, siblings) {
 		const struct raw_row *now = &(*each)->now;
 
-		if ((*each)->path < arrlenu(rows->paths))
-			hmputs(reading->rows,
-			       ((struct kept_row){ (*each)->path, now->sums, now->spans,
-						   histogram_since(now->histogram, NULL) }));
+		if ((*each)->path < arrlenu(rows->paths)) {
+			/* hmputs() evaluates its argument twice. */
+			struct kept_row kept = { (*each)->path, now->sums, now->spans,
+						 histogram_since(now->histogram, NULL) };
+
+			hmputs(reading->rows, kept);
+		}
 		copy_rows(reading, rows, (*each)->inner);
 	}
 }
