@@ -99,7 +99,7 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 
 # What runs on the host, with a guest only for each main job, and for the cheapest of the rest.
 BRIEF_TESTS := tests/library tests/packaging tests/command \
-	-k "(not guest and not (host and needs) and not test_tokio) or main_job or \
+	-k "(not guest and not (host and needs) and not test_tokio and not verdict_rates) or main_job or \
 		(not 6.12-userspace and (test_library.py or test_symbols.py or test_command.py))"
 
 test-sanitized:

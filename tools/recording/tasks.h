@@ -91,8 +91,8 @@ struct task {
 	struct ties ties; /* with strict paths, in place of the inherited one */
 	bool is_worker; /* of an OpenMP team */
 	bool is_unidentified; /* it may turn out to be one */
-	uint64_t
-		marked_until_ns; /* if a thread that had marked has forked it: its exec, or NEVER */
+	/* If a thread that had marked has forked it: its exec, or NEVER. */
+	uint64_t marked_until_ns;
 
 	/* threads.c */
 	struct path **snapshot; /* the levels of a maker whose boundaries perfgate passed */
