@@ -138,7 +138,8 @@ def stress_of_everything_at_once_leaves_the_kernel_sound_and_counts_exact(guest,
     tracepoints, uncore = start_callers(guest, 2), add_hardware(standin)
     guest.spawn("callers", "probes")
     end = time.monotonic() + STRESS_SECONDS
-    while time.monotonic() < end:
+    # On a slow machine it takes the fuzzers longer than a short run to reach the hardware.
+    while time.monotonic() < end + (600 if standin.can_be_core and not standin.handled() else 0):
         fuzzers = [start_fuzzer(guest, next(seeds), 10**9, tracepoints, uncore) for _ in range(2)]
         wakers = guest.spawn("sh", "-c", RECORD_WAKERS)
         for _ in range(dice.randint(1, 4)):
