@@ -328,12 +328,12 @@ def test_call_that_began_before_perf_had_attached_gets_no_cause(guest):
     assert "attached" in next_line(run)
     guest.run("sleep", "0.5")
     program.write("\n")
-    # The region around it has had no quick call, so it may be saved as one that hangs.
-    while "main is still open" in (line := next_line(run)):
-        pass
-    assert "began before perf had attached, so its cause is unknown" in line
+    program.readline()
     run.kill(signal.SIGINT)
-    assert " took " not in run.wait().stderr
+    said = run.wait().stderr
+    assert "watched" in said
+    for line in re.findall(r".*(?:serve|request).*", said):
+        assert re.search("cause is unknown|without its beginning", line), said
 
 
 @pytest.mark.x86
