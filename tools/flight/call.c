@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* A call can be heard of before a reading has its row, so calls have a tree of paths of their own. */
-#include <time.h>
 
 #include "flight/call.h"
 
@@ -22,12 +21,4 @@ struct row *call_row(const struct rows *rows, const struct row *path)
 	const char *names[PERFGATE_MAX_LEVELS];
 
 	return rows_find(rows, names, row_path(path, names));
-}
-
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
 }

@@ -3,6 +3,7 @@
 #define TOOLS_FLIGHT_CALL_H
 
 #include "rows/rows.h"
+#include "util/clock.h"
 
 #define MILLISECOND 1000000ULL
 #define SECOND (1000 * MILLISECOND)
@@ -30,8 +31,6 @@ static inline uint64_t call_length(const struct call *call)
 {
 	return call->end_ns - call->start_ns;
 }
-
-uint64_t monotonic_ns(void);
 
 /* It stops at 0. */
 static inline uint64_t minus(uint64_t from, uint64_t amount)

@@ -9,6 +9,7 @@
 
 #include "recording/clock.h"
 #include "util/capture.h"
+#include "util/clock.h"
 #include "util/containers.h"
 
 #define CALIBRATION_NS 1000000
@@ -35,17 +36,9 @@ struct pair {
 static struct arena_clock chosen;
 static struct pair *pairs;
 
-static uint64_t monotonic(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 uint64_t clock_now(void)
 {
-	return chosen.mult ? arena_ticks_ns(&chosen) : monotonic();
+	return chosen.mult ? arena_ticks_ns(&chosen) : monotonic_ns();
 }
 
 /* The tightest of a few, since an interrupt may come between the readings. */
@@ -55,7 +48,7 @@ static struct pair take_pair(void)
 	struct pair best = { 0 };
 
 	for (int i = 0; i < TRIES; i++) {
-		uint64_t before = monotonic(), ours = clock_now(), gap = monotonic() - before;
+		uint64_t before = monotonic_ns(), ours = clock_now(), gap = monotonic_ns() - before;
 
 		if (gap < least)
 			best = (struct pair){ { ours, before + gap / 2 } };
@@ -100,7 +93,7 @@ uint64_t clock_advance(void)
 	ptrdiff_t count = arrlen(pairs);
 
 	if (!chosen.mult)
-		return monotonic();
+		return monotonic_ns();
 	if (count > 1 && pairs[count - 1].ns[OURS] - pairs[count - 2].ns[OURS] < PAIRS_APART_NS)
 		(void)arrpop(pairs);
 	arrput(pairs, take_pair());
@@ -125,9 +118,9 @@ static uint64_t convert(uint64_t time_ns, int from)
 				     (high->ns[from] - low->ns[from]);
 }
 
-uint64_t clock_from_monotonic(uint64_t monotonic_ns)
+uint64_t clock_from_monotonic(uint64_t time_ns)
 {
-	return chosen.mult ? convert(monotonic_ns, MONOTONIC) : monotonic_ns;
+	return chosen.mult ? convert(time_ns, MONOTONIC) : time_ns;
 }
 
 uint64_t clock_to_monotonic(uint64_t time_ns)

@@ -12,7 +12,7 @@ uint64_t clock_now(void);
 /* The same. Times up to this one can be converted. */
 uint64_t clock_advance(void);
 
-uint64_t clock_from_monotonic(uint64_t monotonic_ns);
+uint64_t clock_from_monotonic(uint64_t time_ns);
 uint64_t clock_to_monotonic(uint64_t time_ns);
 
 #endif

@@ -7,7 +7,6 @@
 #include "recording/span_log.h"
 #include "util/containers.h"
 
-#define MOST_PAGES (ARENA_BYTES / ARENA_PAGE)
 #define TRIES 100
 
 static void read_page(struct span_log *log, const struct span_page *page)

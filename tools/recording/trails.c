@@ -7,7 +7,6 @@
 #include "recording/trails.h"
 #include "util/containers.h"
 
-#define MOST_PAGES (ARENA_BYTES / ARENA_PAGE)
 #define TRIES 100
 
 struct trail *trail_new(struct thread *thread, struct trail *older)

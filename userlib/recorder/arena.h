@@ -24,6 +24,7 @@
 
 #define ARENA_PAGE 4096
 #define ARENA_BYTES (256U << 20)
+#define MOST_PAGES (ARENA_BYTES / ARENA_PAGE)
 #define ARENA_MAPPED (ARENA_BYTES + RECORDER_CODE_BYTES) /* so that anything fits at any offset */
 
 /* A sample's own interrupt takes longer than this, so shorter stretches need no entry in the log. */
