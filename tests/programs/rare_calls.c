@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Makes 2,000 short requests. One of them computes for long in the region grow, and one sleeps in store. */
+/*
+ * Makes 2,000 short requests, each longer than the last. One of them computes for long in the region grow,
+ * and one sleeps in store.
+ */
 #include <perfgate/region.h>
 #include <time.h>
 
@@ -43,7 +46,7 @@ int main(void)
 	for (int i = 0; i < 2000; i++) {
 		PERFGATE_REGION("request");
 
-		step("parse", 20000 + 10 * i);
+		step("parse", 20000 + 100 * i);
 		if (i == 700)
 			rehash();
 		if (i == 1400)

@@ -9,8 +9,11 @@
 
 #define RECENT_CALLS (1 << 14)
 #define MOST_INNER 200 /* of one call */
-#define OPENED_EACH_SECOND 20
-#define WORST_OPENED_EACH_SECOND 100
+
+/* Calls that get ever longer, as in a warm-up, must not use up the share of a stall that follows. */
+static const uint32_t opened_each_second[] = {
+	[RARE] = 20, [AMONG_WORST] = 100, [OUTSTANDING] = 100
+};
 
 struct span_end {
 	struct ended_call call;
@@ -29,7 +32,7 @@ static call_writer *write_record;
 /* A ring of those that have no record. One that gets it loses its path. */
 static struct ended_call *recent;
 static size_t nr_recent;
-static struct ration opened, worst_opened;
+static struct ration opened[OUTSTANDING + 1];
 
 static void add_hit(struct hits *hits, uint64_t time_ns)
 {
@@ -122,9 +125,8 @@ static void write_inner(const struct ended_call *outer, enum rarity rarity)
 {
 	size_t left = MOST_INNER;
 
-	if (rarity < RARE ||
-	    (rarity == RARE ? !ration_take(&opened, outer->end_ns, OPENED_EACH_SECOND) :
-			      !ration_take(&worst_opened, outer->end_ns, WORST_OPENED_EACH_SECOND)))
+	if (!outer->path->has_inner ||
+	    !ration_take(&opened[rarity], outer->end_ns, opened_each_second[rarity]))
 		return;
 	for (size_t i = nr_recent; left && i && nr_recent - i < RECENT_CALLS; i--) {
 		struct ended_call *inner = &recent[(i - 1) % RECENT_CALLS];

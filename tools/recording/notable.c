@@ -54,6 +54,7 @@ static enum rarity judge_long(struct history *history, uint64_t end_ns, uint64_t
 enum rarity notable_judge(struct path *path, uint64_t end_ns, uint64_t length_ns)
 {
 	struct history *history;
+	uint64_t displaced_ns;
 	bool is_rare;
 
 	while (arrlenu(histories) <= path->id)
@@ -62,8 +63,9 @@ enum rarity notable_judge(struct path *path, uint64_t end_ns, uint64_t length_ns
 	history->p95_ns = history->p95_ns ?: length_ns;
 	is_rare = length_ns > history->p95_ns;
 	history->p95_ns += is_rare ? history->p95_ns / STEP + 1 : -(history->p95_ns / STEP / 19);
+	displaced_ns = history->worst_ns[PERFGATE_WORST_CALLS - 1];
 	if (length_ns >= LEAST_WORST_NS && joins_worst(history, length_ns))
-		return AMONG_WORST;
+		return displaced_ns && length_ns / 2 > displaced_ns ? OUTSTANDING : AMONG_WORST;
 	return judge_long(history, end_ns, length_ns, is_rare);
 }
 

@@ -9,6 +9,7 @@ enum rarity {
 	LONG,
 	RARE, /* and beyond its path's p95 */
 	AMONG_WORST,
+	OUTSTANDING, /* and over twice as long as the one that it takes the place of */
 };
 
 /* Give it each call of the path. Any but an ordinary one gets a record, whether or not a sample hit it. */

@@ -22,6 +22,7 @@ static struct path *add(struct path *outer, const char *name)
 	if (!outer)
 		return path;
 	path->outer = outer;
+	outer->has_inner = true;
 	path->levels = outer->levels + 1;
 	path->selected = outer->selected;
 	snprintf(path->name, sizeof(path->name), "%.*s", PERFGATE_MAX_NAME, name);

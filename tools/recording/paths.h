@@ -14,7 +14,7 @@ struct path {
 	struct path *outer;
 	uint32_t id, levels;
 	uint32_t selected; /* a bit for each selected name that it has */
-	bool is_cut;
+	bool is_cut, has_inner;
 	uint32_t row, others_row; /* by sums.c: its own, and that of inner paths that found none */
 	char name[PERFGATE_MAX_NAME + 1];
 };
