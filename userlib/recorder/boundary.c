@@ -146,11 +146,9 @@ static void add_entry(struct arena *arena, struct thread *thread, uint64_t start
 		step_log(page, start_ns, end_ns, place, kind);
 }
 
-void boundary_log_level(struct arena *arena, struct thread *thread, enum log_kind kind,
-			uint64_t now_ns)
+void boundary_log_level(struct arena *arena, struct thread *thread, const struct level *level,
+			enum log_kind kind, uint64_t now_ns)
 {
-	const struct level *level = &thread->levels[thread->depth];
-
 	add_entry(arena, thread, level->start_ns, now_ns, level->place, kind);
 }
 
@@ -219,7 +217,7 @@ void boundary_pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 		length_ns = level->inner_ns;
 	else if (boundary_add_call(arena, thread, level, length_ns))
 		kind = LOG_CALL;
-	boundary_log_level(arena, thread, kind, now_ns);
+	boundary_log_level(arena, thread, level, kind, now_ns);
 	level[-1].inner_ns += length_ns;
 	step_end(thread, depth - 1, level[-1].place, now_ns);
 }

@@ -31,8 +31,8 @@ bool boundary_add_call(struct arena *arena, struct thread *thread, const struct 
 		       uint64_t length_ns);
 
 /* Logs the end of the top level, for perfgate to tell when the tasks that were started in it leave it. */
-void boundary_log_level(struct arena *arena, struct thread *thread, enum log_kind kind,
-			uint64_t now_ns);
+void boundary_log_level(struct arena *arena, struct thread *thread, const struct level *level,
+			enum log_kind kind, uint64_t now_ns);
 
 /* Adds an empty page to a log of either kind. Returns NULL if the arena is too full. */
 void *boundary_add_page(struct arena *arena, struct thread *thread, arena_ref *last,

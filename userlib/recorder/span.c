@@ -227,7 +227,7 @@ static void pop(struct arena *arena, struct thread *thread, uint64_t now_ns)
 		return;
 	}
 	now_ns = end_stay(arena, thread, spans, now_ns);
-	boundary_log_level(arena, thread, LOG_STAY, now_ns);
+	boundary_log_level(arena, thread, &thread->levels[depth], LOG_STAY, now_ns);
 	step_leave(arena, thread, spans, now_ns);
 }
 
