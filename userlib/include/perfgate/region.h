@@ -333,6 +333,24 @@ static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, 
 				 : "rcx", "r11", "cc", "memory");
 	} while (result == -EINTR);
 }
+#elif defined(__aarch64__) && defined(__LP64__)
+static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, void *argument)
+{
+	register long first __asm__("x0");
+	register unsigned long second __asm__("x1") = operation;
+	register void *third __asm__("x2") = argument;
+	register long fourth __asm__("x3") = 0;
+	register long fifth __asm__("x4") = 0;
+	register long number __asm__("x8") = 167; /* prctl */
+
+	do {
+		first = PERFGATE_PRCTL_;
+		__asm__ volatile("svc 0"
+				 : "+r"(first)
+				 : "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(number)
+				 : "memory");
+	} while (first == -EINTR);
+}
 #else
 static PERFGATE_SLOW_ void perfgate_announce_(unsigned long operation, void *argument)
 {
