@@ -6,6 +6,7 @@
  */
 #include "tally/notable.h"
 #include "tally/records.h"
+#include "tally/scheduler.h"
 #include "tally/withheld.h"
 
 static bool is_still_worst(const struct pg_span_end *end)
@@ -63,7 +64,7 @@ void pg_withheld_end_span(struct pg_ledger *ledger, struct pg_row *row,
 /* At the start of the current task's exit, while perf can still read its stack. Needs RCU. */
 void pg_withheld_exit(void)
 {
-	struct pg_task *t = pg_task_find(current);
+	struct pg_task *t = pg_scheduler_is_heard() ? pg_task_find(current) : NULL;
 	struct pg_watch *watch;
 	unsigned long flags;
 
