@@ -72,7 +72,8 @@ def test_build_that_is_8_percent_slower_in_one_region_fails_there_and_names_the_
     for name in ("pipeline", "pipeline_slower"):
         guest.run("perfgate", "record", "--durations", *QUICK, "-o", name, "-e", "cpu-clock",
                   "-c", 100_000, name)
-    command = ("perfgate", "diff", GUARD, "--allow=noise", "--format=json")
+    # On one CPU the profiler preempts the program, which the default's look at `time` can see.
+    command = ("perfgate", "diff", GUARD, "--allow=noise", "--metric=net", "--format=json")
     result = guest.run(*command, "pipeline", "pipeline_slower", check=False)
     assert outcome(result) == (1, ["request>parse"], [])
     [parse] = [region for region in json.loads(result.stdout)["regions"] if region["regressed"]]

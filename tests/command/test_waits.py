@@ -31,7 +31,8 @@ def test_user_gets_each_wait_with_its_region_and_is_told_what_stacks_need(host):
 @pytest.mark.in_guest
 @pytest.mark.kernels("6.12")
 def test_waits_have_stacks_without_the_module_for_a_user_who_may_sample_the_kernel(guest):
-    found = report_of(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "latency", "waits")
+    found = report_of(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "-F", 20,
+                      "latency", "waits")
     row = rows_in(report(guest))["waiting"]
     blocked = [wait["stack"] for wait in row["waits"] if wait["kind"] == "blocked"]
     assert found["warned"] == []

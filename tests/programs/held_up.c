@@ -255,13 +255,12 @@ static void start_hog(void)
 	_exit(0);
 }
 
-/* Under SCHED_IDLE, a thread gets its CPU back when the hog has finished. */
+/* Under SCHED_IDLE, a thread gets its CPU back when the hog has finished. A user cannot undo that. */
 static void give_way(void)
 {
 	require(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
 	while (!*hog_is_done)
 		spin(1e3);
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
 static void open_fifos(const char *scene, const char *read_from, const char *write_to)
@@ -328,6 +327,12 @@ static OWN void request(const struct scene *scene, bool stalls)
 	perfgate_region_pop();
 }
 
+static void *stall_apart(void *scene)
+{
+	request(scene, true);
+	return NULL;
+}
+
 static void play(const struct scene *scene)
 {
 	if (scene->stall == ask_server)
@@ -341,8 +346,11 @@ static void play(const struct scene *scene)
 			start(0, scene->thread);
 			sem_wait(&ready);
 		}
-		request(scene, true);
-		if (scene->thread)
+		if (scene->stall == give_way)
+			require(!pthread_create(helpers, NULL, stall_apart, (void *)scene));
+		else
+			request(scene, true);
+		if (scene->thread || scene->stall == give_way)
 			pthread_join(helpers[0], NULL);
 		reap();
 	}
