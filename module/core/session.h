@@ -171,6 +171,7 @@ struct pg_session {
 
 	/* By switch/user_enable.c: when the profiler disabled an event, unless it has gone on since. */
 	u64 disabled_ns;
+	u64 enabled_ns; /* when it last enabled one; an exec does not count */
 
 	/* By sample/sink.c, under the mutex. */
 	struct xarray latest_sources; /* by target: the event that a new sink would serve */

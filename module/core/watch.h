@@ -137,7 +137,7 @@ struct pg_watch {
 
 	/* By tally/enrol.c, under pg_tasks_lock. */
 	bool tallied;
-	u64 enrolled_ns; /* 0 for a task that has been tallied since its fork */
+	bool is_latecomer; /* it has not been tallied since its fork */
 	struct pg_ledger *ledger; /* NULL until the task's first work */
 
 	/* By tally/readings.c, under session->mutex: those of the roots that were opened on it. */

@@ -122,6 +122,15 @@ static void note_use(struct pg_event *weak, struct pg_task *t)
 	pg_event_mark_used(weak);
 }
 
+static void note_time(struct pg_session *session, bool enable)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	WRITE_ONCE(session->disabled_ns, enable ? 0 : now);
+	if (enable)
+		WRITE_ONCE(session->enabled_ns, now);
+}
+
 /*
  * The perf core is about to enable or disable @copy, for a profiler's ioctl or the module's own.
  * It goes through the root first and then the other copies. Returns the event that it should use.
@@ -141,8 +150,7 @@ struct perf_event *pg_user_enable_intercept(struct perf_event *copy, bool enable
 		note_use(weak, t);
 	if (!own && copy == weak->root) {
 		if (READ_ONCE(weak->session->tallies))
-			WRITE_ONCE(weak->session->disabled_ns,
-				   enable ? 0 : ktime_get_mono_fast_ns());
+			note_time(weak->session, enable);
 		WRITE_ONCE(weak->enable_held, false);
 		if (enable && hold_refresh(weak))
 			return &decoy.event;

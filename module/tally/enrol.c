@@ -73,9 +73,9 @@ static void enrol(struct pg_watch *watch)
 {
 	if (watch->tallied)
 		return;
-	watch->enrolled_ns = ktime_get_mono_fast_ns();
+	watch->is_latecomer = true;
 	if (!watch->session->tallies->began_ns)
-		WRITE_ONCE(watch->session->tallies->began_ns, watch->enrolled_ns);
+		WRITE_ONCE(watch->session->tallies->began_ns, ktime_get_mono_fast_ns());
 	WRITE_ONCE(watch->tallied, true);
 	pg_work_defer_to(watch->task, PG_TODO_BOUNDARY | PG_TODO_TALLY);
 	kick_process(watch->task->task);
@@ -152,7 +152,8 @@ static void start(struct pg_ledger *ledger, struct pg_watch *watch)
 	ledger->tid = task_pid_nr_ns(current, ns_of_pid(watch->session->creator));
 	ledger->pid = task_tgid_vnr(current);
 	ledger->stale = true;
-	ledger->newcomers = watch->enrolled_ns ? PG_LEVEL_PARTIAL : PG_LEVEL_INHERITED;
+	ledger->newcomers = watch->is_latecomer ? PG_LEVEL_PARTIAL : PG_LEVEL_INHERITED;
+	ledger->unseen_until_ns = watch->is_latecomer ? ktime_get_mono_fast_ns() : 0;
 	pg_ledger_reset(ledger);
 	pg_followers_arrive(ledger);
 	raw_spin_unlock(&ledger->lock);

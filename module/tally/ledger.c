@@ -6,13 +6,27 @@
 #include "tally/ledger.h"
 #include "tally/notable.h"
 
+/* Its waits until then went unseen, and would pass for running time. */
+static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger_level *level)
+{
+	if (level->kind == PG_LEVEL_INHERITED)
+		return;
+	level->start_ns = pg_ledger_seen_since(ledger);
+	if (level->kind == PG_LEVEL_CALL)
+		level->kind = PG_LEVEL_PARTIAL;
+}
+
 /* A call counts if one inside it does, so that no total is less than its parts. */
 static __always_inline void mark_measured(struct pg_ledger *ledger)
 {
-	int depth;
+	u64 enabled_ns = READ_ONCE(ledger->watch->session->enabled_ns);
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
 
-	for (depth = ledger->depth; depth >= 0 && !ledger->levels[depth].measured; depth--)
-		ledger->levels[depth].measured = true;
+	for (; level >= ledger->levels && !level->measured; level--) {
+		level->measured = true;
+		if (unlikely(level->start_ns < enabled_ns))
+			drop_unseen_part(ledger, level);
+	}
 }
 
 /* What a thread gains before it has first found its path belongs to that path, so it waits. */
@@ -51,8 +65,7 @@ void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_
 /* The caller has filled in the next of the ledger's visits. */
 void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool timed, u64 now)
 {
-	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED,
-	     ledger->newcomers == PG_LEVEL_PARTIAL ? ledger->watch->enrolled_ns : now);
+	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED, now);
 	ledger->levels[ledger->depth].is_visit = true;
 	ledger->nr_visits++;
 }
@@ -126,7 +139,7 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 {
 	struct pg_ledger_level *level = &ledger->levels[depth];
 	bool sampled = READ_ONCE(ledger->sampled_ns) >= level->start_ns;
-	u64 length = max_t(s64, now - level->start_ns, 0);
+	u64 length;
 
 	if (level->kind <= PG_LEVEL_VISIT)
 		return level->is_visit || level->kind == PG_LEVEL_VISIT ? end_visit(ledger, now) :
@@ -136,6 +149,7 @@ static __always_inline u64 end(struct pg_ledger *ledger, unsigned int depth, boo
 			return 0;
 		mark_measured(ledger);
 	}
+	length = max_t(s64, now - level->start_ns, 0);
 	pg_ledger_add_time(ledger, depth, length, now, &level->row->sums);
 	if (unlikely(!finished || level->kind == PG_LEVEL_PARTIAL)) {
 		level->row->sums.unfinished++;

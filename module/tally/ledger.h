@@ -27,6 +27,12 @@ static __always_inline bool pg_ledger_is_enabled(struct pg_ledger *ledger)
 	return ledger->counts || pg_records_helper(ledger);
 }
 
+/* Since when the thread's waits have been timed. */
+static inline u64 pg_ledger_seen_since(struct pg_ledger *ledger)
+{
+	return max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
+}
+
 /* The time in a level up to @now, if it is a visit or a call that counts. */
 static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {

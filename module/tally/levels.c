@@ -48,8 +48,7 @@ static bool begin(struct walk *walk, struct pg_node *node, enum pg_level_kind ki
 	}
 	if (node == ledger->lasting && kind == PG_LEVEL_INHERITED)
 		kind = PG_LEVEL_VISIT;
-	pg_ledger_push(ledger, row, kind,
-		       kind == PG_LEVEL_PARTIAL ? ledger->watch->enrolled_ns : walk->now);
+	pg_ledger_push(ledger, row, kind, walk->now);
 	return true;
 }
 

@@ -23,7 +23,10 @@ static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
 	bool open;
 
-	if (ledger->exited || level->row->node != ledger->node || !pg_ledger_is_enabled(ledger))
+	if (ledger->exited || level->row->node != ledger->node)
+		return NULL;
+	ledger->left_unseen = !pg_ledger_is_enabled(ledger);
+	if (ledger->left_unseen)
 		return NULL;
 	/* This wait will be over before the calls that have just begun start. */
 	if (ledger->starting && ledger->fresh <= ledger->depth) {
@@ -81,6 +84,10 @@ static void get_cpu_back(struct pg_ledger *ledger, u64 now)
 	if (ledger->waiting || has_wakers) {
 		now = now ?: ktime_get_mono_fast_ns();
 		pg_scheduler_split_wait(ledger, now, parts);
+	}
+	if (unlikely(ledger->left_unseen)) {
+		ledger->unseen_until_ns = now ?: ktime_get_mono_fast_ns();
+		ledger->left_unseen = false;
 	}
 	if (has_wakers)
 		pg_wakers_end_wait(ledger, parts, now);

@@ -146,10 +146,12 @@ static u64 suspended_in(const struct perfgate_span_data *span, u64 length, u64 n
 static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfgate_span_data *span,
 		     u64 now)
 {
-	u64 start_ns = max(span->begun_ns, READ_ONCE(ledger->tallies->began_ns));
 	struct pg_unended *unended = pg_unended_find(ledger->tallies, row->node);
-	bool whole = start_ns == span->begun_ns;
-	bool counted = whole && (span->flags & PERFGATE_SPAN_COUNTED);
+	u64 began_ns = READ_ONCE(ledger->tallies->began_ns);
+	bool counted = span->begun_ns >= began_ns && (span->flags & PERFGATE_SPAN_COUNTED);
+	bool whole = counted ||
+		     span->begun_ns >= max(began_ns, READ_ONCE(ledger->watch->session->enabled_ns));
+	u64 start_ns = whole ? span->begun_ns : max(began_ns, pg_ledger_seen_since(ledger));
 	u64 length = max_t(s64, now - start_ns, 0);
 
 	if (counted && unended)

@@ -55,7 +55,7 @@ struct pg_node {
 enum pg_level_kind {
 	PG_LEVEL_INHERITED, /* another thread began it, so it is no call */
 	PG_LEVEL_VISIT, /* to an open span: it has time, and is no call */
-	PG_LEVEL_PARTIAL, /* it began before the session */
+	PG_LEVEL_PARTIAL, /* it began before the session, or before its events were enabled */
 	PG_LEVEL_CALL,
 };
 
@@ -157,7 +157,9 @@ struct pg_ledger {
 	struct pg_row *waiting; /* while it is on no CPU, in a call of its own */
 	struct pg_node *waited_in;
 	bool blocked;
+	bool left_unseen; /* it left its CPU with its events disabled */
 	u64 left_ns, woken_ns;
+	u64 unseen_until_ns; /* the end of a wait that began before it was measured */
 	u64 waited_ns[PERFGATE_NR_WAITS]; /* its latest wait; records.c clears what it writes */
 
 	/* By tally/ledger.c, and last since it is large. The first is for the empty path. */

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""Calls that are under way as perf attaches. Nobody saw their waits, so that time is left out."""
+
+import signal
+
+import pytest
+
+from tests.marks import QUICK, report, rows_in
+
+pytestmark = [pytest.mark.one_kernel, pytest.mark.icount]
+
+ASLEEP_NS = 500_000_000
+
+
+def order(guest, word):
+    guest.write("control", f"{word}\n")
+    guest.run("head", "-c", "5", "ack")
+
+
+@pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
+@pytest.mark.parametrize("push, pop", [("+a", "-"), ("b0:a e0", "l0 x0")], ids=["region", "span"])
+def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, push, pop):
+    def go_on():
+        program.write("\n")
+        program.readline()
+
+    guest.run("mkfifo", "control", "ack")
+    program = guest.spawn("spans", *f"+z - w {push} w {pop} {push} s20 {pop} w".split())
+    program.readline()
+    if begins == "before the attach":
+        go_on()
+    run = guest.spawn("perfgate", "record", "--waits", *QUICK, "-e", "cpu-clock", "-D", "-1",
+                      "--control=fifo:control,ack", "-p", program.pid)
+    order(guest, "ping")
+    if begins == "before the enable":
+        go_on()
+    order(guest, "enable")
+    guest.run("sleep", ASLEEP_NS / 1e9)
+    go_on()
+    run.kill(signal.SIGINT)
+    run.wait()
+    row = rows_in(report(guest))["a"]
+    assert (row["calls"], row["unfinished"]) == (2, 1)
+    assert 20e6 <= row["time_ns"]["max"] < ASLEEP_NS
+    assert row["time_ns"]["total"] - sum(row["wait_ns"].values()) < ASLEEP_NS / 10
