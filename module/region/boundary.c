@@ -7,6 +7,7 @@
 #include "compat/rcu.h"
 #include "core/stamp.h"
 #include "gate/moves.h"
+#include "gate/others.h"
 #include "gate/state.h"
 #include "gate/view.h"
 #include "region/boundary.h"
@@ -20,14 +21,27 @@ struct pass {
 	u64 stamp;
 	u32 wanted_slots;
 	bool tallied;
+	bool has_looked, master_has_path;
 	unsigned long todo;
 };
+
+/* Another task is told only if it has the same master, and a view can take a thousand steps. */
+static bool worker_is_inside(struct pass *pass, struct pg_session *session, struct pg_task *t)
+{
+	if (!pass->has_looked)
+		pass->master_has_path = pg_view_has_path(t);
+	pass->has_looked = true;
+	return pass->master_has_path || pg_others_have(session, t);
+}
 
 /* Those who share a marker have one path, unless paths are strict. */
 static bool is_inside(struct pass *pass, struct pg_session *session, struct pg_task *t)
 {
 	struct pg_path *path;
 
+	if (!session->settings.nr_selected && session->settings.is_strict && t != pass->self &&
+	    !pg_view_is_own(t))
+		return worker_is_inside(pass, session, t);
 	if (!session->settings.nr_selected)
 		return pg_names_has_path(session, session->settings.is_strict ? t : pass->self);
 	if (pass->self->exited)
