@@ -8,6 +8,8 @@
 #include "util/containers.h"
 
 #define TRIES 100
+/* Only a log that the program has bent into a ring has more. */
+#define MOST_ENTRIES (ARENA_BYTES / sizeof(struct span_entry))
 
 static void read_page(struct span_log *log, const struct span_page *page)
 {
@@ -36,7 +38,8 @@ void span_log_read(struct span_log *log, const struct thread *thread)
 
 	if (!log->page && spans)
 		log->page = SHARED_LOAD(((struct thread_spans *)arena_at(arena, spans))->first_log);
-	for (size_t left = MOST_PAGES; log->page && left--;) {
+	for (size_t left = MOST_PAGES;
+	     log->page && left-- && arrlenu(log->stays) + arrlenu(log->ends) < MOST_ENTRIES;) {
 		const struct span_page *page = arena_at(arena, log->page);
 		arena_ref next = SHARED_LOAD(page->next);
 

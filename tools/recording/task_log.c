@@ -231,7 +231,8 @@ static void read_new_threads(arena_ref next)
 
 		enqueue((struct task_event){ thread->made_ns, .kind = TASK_MARKS,
 					     .tid = thread->tid, .thread = thread });
-		next = thread->next_new;
+		/* A list that the program has bent into a ring ends after one round. */
+		next = __atomic_exchange_n(&thread->next_new, 0, __ATOMIC_RELAXED);
 	}
 }
 
