@@ -316,15 +316,19 @@ static inline PERFGATE_INLINE_ void perfgate_empty_(struct perfgate_marker_ *blo
 	PERFGATE_BARRIER_();
 }
 
+/*
+ * The C library's wrapper, and saving errno from it, would cost as much as the rest of a marker.
+ * Instrumentation can put a call into any basic block, so the registers are set in that of the asm.
+ */
 #if defined(__x86_64__) && defined(__LP64__)
-/* The C library's wrapper, and saving errno from it, would cost as much as the rest of a marker. */
 static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, void *argument)
 {
-	register long fourth __asm__("r10") = 0;
-	register long fifth __asm__("r8") = 0;
 	long result;
 
 	do {
+		register long fourth __asm__("r10") = 0;
+		register long fifth __asm__("r8") = 0;
+
 		result = 157; /* prctl */
 		__asm__ volatile("syscall"
 				 : "+a"(result)
@@ -336,20 +340,22 @@ static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, 
 #elif defined(__aarch64__) && defined(__LP64__)
 static inline PERFGATE_INLINE_ void perfgate_announce_(unsigned long operation, void *argument)
 {
-	register long first __asm__("x0");
-	register unsigned long second __asm__("x1") = operation;
-	register void *third __asm__("x2") = argument;
-	register long fourth __asm__("x3") = 0;
-	register long fifth __asm__("x4") = 0;
-	register long number __asm__("x8") = 167; /* prctl */
+	long result;
 
 	do {
-		first = PERFGATE_PRCTL_;
+		register long first __asm__("x0") = PERFGATE_PRCTL_;
+		register unsigned long second __asm__("x1") = operation;
+		register void *third __asm__("x2") = argument;
+		register long fourth __asm__("x3") = 0;
+		register long fifth __asm__("x4") = 0;
+		register long number __asm__("x8") = 167; /* prctl */
+
 		__asm__ volatile("svc 0"
 				 : "+r"(first)
 				 : "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(number)
 				 : "memory");
-	} while (first == -EINTR);
+		result = first;
+	} while (result == -EINTR);
 }
 #else
 static PERFGATE_SLOW_ void perfgate_announce_(unsigned long operation, void *argument)
