@@ -67,6 +67,7 @@ def test_ctrl_c_reaches_the_profiler_once_and_a_hang_up_reaches_it_too(guest):
     assert terminal.wait().stdout == "HUP\n"
 
 
+@pytest.mark.in_guest
 def test_ctrl_c_keeps_the_region_so_far(guest):
     process = guest.spawn("perfgate", *RECORD, *PAUSED_IN_REGION, tty=True)
     process.readline()

@@ -76,7 +76,8 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 	struct task *leader = task ? task_leader(task, time_ns) : NULL;
 	struct spot spot = task ? task_own_spot(leader, time_ns) : (struct spot){ unknown_path, 0 };
 
-	if (time_ns < started_ns || (task && is_in_recorder(task, sample->user_ip)))
+	label->is_ours = time_ns < started_ns;
+	if (label->is_ours || (task && is_in_recorder(task, sample->user_ip)))
 		return false;
 	if (task && others_include(task, spot.path, time_ns)) {
 		census.totals.other_threads_samples += others_matter(task, time_ns);

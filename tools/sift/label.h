@@ -25,6 +25,7 @@ struct sift_label {
 	const char *wakers; /* with PERFGATE_LABEL_WAKERS, in place of the record's own raw data */
 	size_t wakers_size;
 	bool wants_wakeup; /* the first of those is to have a record with its stack */
+	bool is_ours; /* the sample is from before the program, so it does not count as dropped */
 };
 
 #endif

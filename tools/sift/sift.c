@@ -88,7 +88,7 @@ static bool take_sample(struct sift *sift, uint16_t misc, struct cursor body)
 	if (sift->made_up && made_up_take_switch(sift->made_up, &sample))
 		return true;
 	if (!sift->judge(&sample.facts, &label)) {
-		sift->dropped++;
+		sift->dropped += !label.is_ours;
 		gains_take(&sift->counters, &sample, NULL, output_files(sift->output));
 		return true;
 	}
