@@ -8,7 +8,7 @@ import unicodedata
 
 import pytest
 
-from tests import raw
+from tests import bridged, raw
 
 COLUMNS = ("calls/s", "p50", "p99", "CPU", "waiting")
 ROW = re.compile(r"^[ +-]*(\S+) +([\d.]+) +(-|[\d.]+ \w+)!? +(-|[\d.]+ \w+)!?"
@@ -252,6 +252,26 @@ def test_function_of_a_running_process_is_watched_and_the_process_runs_on(guest)
     assert (result.returncode, result.stderr) == (0, f"perfgate: process {server.pid} runs on\n")
     server.kill(signal.SIGUSR1)
     assert server.wait().returncode == -signal.SIGUSR1
+
+
+@pytest.mark.one_kernel
+@pytest.mark.x86
+@pytest.mark.needs("systemtap-sdt-dev")
+def test_usdt_pairs_of_a_running_process_are_rows(guest):
+    program = guest.spawn(bridged.program("probes"), *"wait job( task( ) ) wait".split())
+    program.readline()
+    top = guest.spawn("perfgate", "top", "-I", 200, "--usdt=shop", "-p", program.pid)
+
+    def read_until(text):
+        lines = []
+        while not lines or text not in lines[-1]:
+            lines.append(top.readline())
+            assert lines[-1], top.wait()
+        return "".join(lines)
+
+    read_until("In the interval to")
+    program.write("\n")
+    assert list(rows(read_until(" task "))) == ["job", "task"]
 
 
 @pytest.mark.one_kernel
