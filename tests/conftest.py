@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Gives tests this machine or a guest, and fails one that harms a guest. See docs/testing.md."""
 
+import dataclasses
 import os
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from tests.vm.channel import GuestLost
 from tests.vm.guest import Guest
 from tests.vm.host import SetupError
 from tests.vm.qemu import Config
-from tests.vm.selection import Selection, is_light, table
+from tests.vm.selection import Selection, is_light, shares_module, table
 
 
 class GuestSlot:
@@ -117,7 +118,7 @@ def pytest_xdist_auto_num_workers(config):
 
 def group_of(config, selection, tests):
     """Tests that share a guest go to one worker. Where they are too many, they go by file."""
-    name = f"{config.kernel.name}-{config.cpus}-{config.icount}"
+    name = f"{config.kernel.name}-{config.cpus}-{config.icount}-{config.take_turns}"
     return f"{name}-{tests.__name__}" if selection.is_busy(config) else name
 
 
@@ -145,7 +146,10 @@ def pytest_generate_tests(metafunc):
     for kernel in selection.kernels:
         usual = {"cpus": 1} if is_light(metafunc.definition, kernel) else {}
         for suffix, settings in variants.items():
-            configs[kernel.name + suffix] = Config(kernel, **(settings or usual))
+            config = Config(kernel, **(settings or usual))
+            configs[kernel.name + suffix] = dataclasses.replace(
+                config, take_turns=config.cpus > 1
+                and selection.may_take_turns(metafunc.definition, kernel))
     backends = dict(backends_of(metafunc.definition))
     places = [pytest.param(config, backend, id=name + suffix, marks=[
                   pytest.mark.guest,
@@ -170,7 +174,7 @@ def pytest_collection_modifyitems(config, items):
             return ()
         # A group that cannot be shared out should not be left until last.
         return (selection.is_busy(guest), guest.kernel.name, guest.icount, -guest.cpus,
-                item.path, item.callspec.params["backend"])
+                guest.take_turns, item.path, item.callspec.params["backend"])
 
     selection = Selection(config)
     try:
@@ -236,7 +240,7 @@ def guest(request, backend):
             module.image(request.param.kernel)
         booted = SLOT.get(request.param)
         booted.hide_kernel_symbols(not request.node.get_closest_marker("kernel_symbols"))
-        booted.provide_module(wants_module, shared=is_light(request.node, booted.kernel))
+        booted.provide_module(wants_module, shared=shares_module(request.node, booted.kernel))
         booted.choose_backend(backend if wants_module or backend == "userspace" else "auto")
     except (GuestLost, OSError, SetupError) as error:
         raise pytest.fail.Exception(f"{error}\n{SLOT.check() or ''}", pytrace=False) from None

@@ -4,8 +4,13 @@
 import collections
 import json
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
+
+from tests.vm.guest import Guest
+from tests.vm.host import BUILD, call
 
 MARK = "syscalls:sys_enter_getppid"
 
@@ -40,14 +45,24 @@ def counts(text):
     return dict(totals)
 
 
+def read_profile(guest, *argv):
+    """Runs a command on perf.data that names no function. The host does that ten times as fast."""
+    if not isinstance(guest, Guest) or guest.kernel.own_perf:
+        return guest.run(*argv).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "perf.data").write_bytes(guest.read_bytes("perf.data"))
+        return call(*argv, cwd=folder)
+
+
 def script(guest, fields="", chains=False, calls=False):
     """The text of each sample in perf.data: its thread, time and event, and any further fields.
 
     Before 6.1.193, perf record saves a sample twice if it arrives just as perf empties the buffer.
     """
-    text = guest.run("perf", "script", "-f", "-i", "perf.data", "--ns",
-                     "--no-inline" if chains else "--hide-call-graph",
-                     "-F", f"tid,time,event,{fields}".rstrip(",")).stdout
+    argv = ("perf", "script", "-f", "-i", "perf.data", "--ns",
+            "--no-inline" if chains else "--hide-call-graph",
+            "-F", f"tid,time,event,{fields}".rstrip(","))
+    text = read_profile(guest, *argv) if fields in ("", "period") else guest.run(*argv).stdout
     found = dict.fromkeys(filter(None, map(str.strip, text.split("\n\n" if chains else "\n"))))
     # Which calls have a record depends on their durations.
     return [sample for sample in found if calls == (" gate-calls:" in sample)]
@@ -79,9 +94,10 @@ def report(guest, *argv, **options):
 
 def by_path(guest, *argv, event=MARK, **options):
     """The samples that each path has to itself, with paths spelt a>b."""
+    found = report(guest, *argv, **options) if argv or options else json.loads(
+        read_profile(guest, BUILD / "bin/perfgate", "report", "--format=json"))
     return {">".join(row["path"]): row["samples"][event]["self"]
-            for row in report(guest, *argv, **options)["by_region"]
-            if row["samples"][event]["self"]}
+            for row in found["by_region"] if row["samples"][event]["self"]}
 
 
 def labelled(guest, *argv, gate=(), warned=(), **options):

@@ -97,10 +97,10 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 		commands_that_list_prints_work_as_they_stand) \
 	tests/command/test_counting.py::test_user_gets_a_table_of_the_example_whose_selves_add_up_to_perfs_total
 
-# What runs on the host, with a guest only for each main job, and for the cheapest of the rest.
+# Those of `check`, the flight recorder's on the host, and with the module the main job and the library.
 BRIEF_TESTS := tests/library tests/packaging tests/command \
-	-k "(not guest and not (host and needs) and not test_tokio and not verdict_rates) or main_job or \
-		(not 6.12-userspace and (test_library.py or test_symbols.py or test_command.py))"
+	-k "(not (guest or needs) and (not lengthy or test_stalls.py)) or \
+		(not 6.12-userspace and (main_job or test_library.py))"
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \

@@ -35,7 +35,7 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, pu
     if begins == "before the enable":
         go_on()
     order(guest, "enable")
-    guest.run("sleep", ASLEEP_NS / 1e9)
+    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
     go_on()
     run.kill(signal.SIGINT)
     run.wait()

@@ -57,6 +57,7 @@ class Config:
     cpus: int = 2
     icount: bool = False  # One guest nanosecond is one instruction. Needs cpus=1.
     append: str = ""  # More kernel arguments.
+    take_turns: bool = False  # One host thread runs all CPUs: half the work, and fewer races.
 
 
 def _version(command):
@@ -116,7 +117,8 @@ def _hardware(config, parallel):
         return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
     if _uses_kvm(config):
         return ["-cpu", "host", "-accel", "kvm"]
-    return [*emulated, "-accel", f"tcg,thread={'multi' if parallel else 'single'}"]
+    threads = "multi" if parallel and not config.take_turns else "single"
+    return [*emulated, "-accel", f"tcg,thread={threads}"]
 
 
 def _kernel_args(config):
@@ -142,7 +144,7 @@ def _shares(kernel):
 def _needs_repatch(config):
     kernel = config.kernel
     return (kernel.arch == "amd64" and kernel.version >= REPATCH_KERNEL and config.cpus > 1
-            and not _uses_kvm(config))
+            and not config.take_turns and not _uses_kvm(config))
 
 
 def _make_initramfs(config, scratch):

@@ -25,6 +25,15 @@ def is_light(test, kernel):
                 and not (only and only.args != (kernels.DEFAULT,)) and not kernel.fragments)
 
 
+def is_of_the_command(test):
+    return test.path.parent.name == "command"
+
+
+def shares_module(test, kernel):
+    """Whether a test can take over the module from the one before it."""
+    return is_light(test, kernel) or (is_of_the_command(test) and not kernel.fragments)
+
+
 def suits_the_host(test):
     """Whether this machine can stand in for the default guest, when there is no module."""
     has = {marker.name for marker in test.iter_markers()}
@@ -52,6 +61,12 @@ class Selection:
     def is_busy(self, config):
         """Whether a guest has more tests than one worker should get."""
         return config.kernel in self.full and config.cpus <= 2 and not config.icount
+
+    def may_take_turns(self, test, kernel):
+        """Whether a test can do without CPUs that run at the same time."""
+        return not kernel.fragments and (
+            kernel not in self.full
+            or (is_of_the_command(test) and not test.get_closest_marker("cpus")))
 
     def wants(self, item, kernel):
         """Whether to run a test on a kernel. That is None for a test without a guest."""
