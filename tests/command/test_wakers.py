@@ -55,7 +55,7 @@ def test_first_cause_of_slow_calls_names_who_held_them_up(guest, host):
         assert found[scene]["slow"]["calls"] == 3
         assert found[scene]["wakers"][0] == first["wakers"][0]
         # The profiler and the kernel's threads get some of a busy CPU too.
-        share = 0.5 if scene == "neighbour" else 0.95
+        share = 0.7 if scene == "neighbour" else 0.95
         assert share <= first["wakers"][0]["slow_ns"] / first["slow_ns"] <= 1.05, scene
         if scene in ("lock", "late", "neighbour"):
             text = host.run("perfgate", "report", f"--region={scene}", SLOW).stdout

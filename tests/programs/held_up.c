@@ -32,7 +32,10 @@ static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
 static sem_t ready, inner_ready;
 static pthread_t helpers[2];
 static bool is_filled;
-static volatile bool *hog_is_done; /* its exit can sleep for long */
+static struct {
+	sem_t is_ready, may_go;
+	volatile bool is_done; /* its exit can sleep for long */
+} *hog;
 static int ends[2];
 
 static void require(bool holds)
@@ -246,20 +249,26 @@ static void pin(void)
 static void start_hog(void)
 {
 	pin();
-	hog_is_done = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (fork())
+	hog = mmap(NULL, sizeof(*hog), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	sem_init(&hog->is_ready, true, 0);
+	sem_init(&hog->may_go, true, 0);
+	if (fork()) {
+		sem_wait(&hog->is_ready);
 		return;
+	}
 	name("hog");
+	spin(1e3);
+	sem_post(&hog->is_ready);
+	sem_wait(&hog->may_go);
 	spin(1e3 * STALL_US);
-	*hog_is_done = true;
+	hog->is_done = true;
 	_exit(0);
 }
 
-/* Under SCHED_IDLE, a thread gets its CPU back when the hog has finished. A user cannot undo that. */
 static void give_way(void)
 {
-	require(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
-	while (!*hog_is_done)
+	sem_post(&hog->may_go);
+	while (!hog->is_done)
 		spin(1e3);
 }
 
@@ -327,8 +336,11 @@ static OWN void request(const struct scene *scene, bool stalls)
 	perfgate_region_pop();
 }
 
+/* Under SCHED_IDLE, a thread gets its CPU back when the hog has finished. A user cannot undo that. */
 static void *stall_apart(void *scene)
 {
+	request(scene, false);
+	require(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
 	request(scene, true);
 	return NULL;
 }
