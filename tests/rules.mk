@@ -100,7 +100,7 @@ USER_SPACE_TESTS := tests/abi/test_contexts.py tests/library tests/packaging \
 # Those of `check`, the flight recorder's on the host, and with the module the main job and the library.
 BRIEF_TESTS := tests/library tests/packaging tests/command \
 	-k "(not (guest or needs) and (not lengthy or test_stalls.py)) or \
-		(not 6.12-userspace and (main_job or test_library.py))"
+		(not (userspace or 2cpu) and (main_job or test_library.py))"
 
 test-sanitized:
 	@+$(MAKE) --no-print-directory test SANITIZE=1 BUILD=$(BUILD)/sanitized \

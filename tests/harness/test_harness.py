@@ -207,7 +207,7 @@ def test_boot_is_tried_again_once_and_only_after_an_abort_or_a_hang(monkeypatch,
             if ending := left.pop(0):
                 self._process.send_signal(ending)
             if ending == signal.SIGSTOP:
-                monkeypatch.setattr("tests.vm.channel.BOOT_TIMEOUT", 2)
+                monkeypatch.setattr("tests.vm.channel.FIRST_BOOT_TIMEOUT", 2)
 
     monkeypatch.setattr("tests.vm.guest.Machine", Doomed)
     with contextlib.nullcontext() if boots else pytest.raises(GuestLost, match="while booting"):

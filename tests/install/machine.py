@@ -24,10 +24,11 @@ def debugfs(image, *commands, write=False):
 class DiskMachine(qemu.Machine):
     """QEMU stands in for the boot loader: it starts a kernel that was read from the disk."""
 
-    def __init__(self, image, release):
+    def __init__(self, image, release, take_turns):
         debugfs(image, f"dump /boot/vmlinuz-{release} vmlinuz")
         command, parallel = qemu._find_emulator("amd64")
-        hardware = qemu._hardware(qemu.Config(kernels.find(kernels.DEFAULT)), parallel)
+        config = qemu.Config(kernels.find(kernels.DEFAULT), take_turns=take_turns)
+        hardware = qemu._hardware(config, parallel)
         self._console = open(image.with_name("console"), "w+b")
         self.port, port = socket.socketpair()
         self._monitor, monitor = socket.socketpair()
@@ -55,7 +56,8 @@ class Debian(Guest):
     env = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": str(cwd), "LANG": "C.UTF-8",
            "DEBIAN_FRONTEND": "noninteractive", "INITRD": "No"}
 
-    def __init__(self, pristine, directory):
+    def __init__(self, pristine, directory, take_turns=False):
+        self._take_turns = take_turns
         self._image = directory / "disk"
         call("cp", "--sparse=always", pristine, self._image)
         call("gcc", "-O2", "-static", "-D_GNU_SOURCE", "-o", directory / "agent",
@@ -66,7 +68,7 @@ class Debian(Guest):
 
     def _boot(self, release):
         self.release = release
-        self._machine = DiskMachine(self._image, release)
+        self._machine = DiskMachine(self._image, release, self._take_turns)
         self._channel = Channel(self._machine)
         try:
             self._channel.await_boot()

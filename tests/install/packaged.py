@@ -9,6 +9,7 @@ from tests.vm.host import BUILD, SOURCE
 
 
 @pytest.mark.no_module
+@pytest.mark.one_kernel
 def test_package_records_reports_and_compares_without_the_module(guest, monkeypatch):
     [package] = BUILD.glob("deb/perfgate_*.deb")
     guest.run("cp", BUILD / "examples/server", package, ".")

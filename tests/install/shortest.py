@@ -23,7 +23,7 @@ def test_dkms_installs_the_module_which_loads_and_counts_a_region(tmp_path):
     call("dpkg-deb", "--extract", module, tmp_path / "deb")
     built = build_module(pristine(), tmp_path / f"deb/usr/src/perfgate-{VERSION}", tmp_path)
     call("strip", "--strip-debug", built)
-    with contextlib.closing(Debian(pristine(), tmp_path)) as debian:
+    with contextlib.closing(Debian(pristine(), tmp_path, take_turns=True)) as debian:
         debian.write("/root/perfgate.ko", built.read_bytes())
         debian.write("/usr/sbin/make", MAKE, mode=0o755)
         for file in (command, module):

@@ -37,8 +37,8 @@ def in_guest(config, action, load=True, log=False):
 
 
 def fetch(selected):
-    for name in kernels.buildable(selected):
-        progress(f"The cache has Linux {kernels.find_buildable(name).release}")
+    for kernel in selected:
+        progress(f"The cache has Linux {kernel.release}")
     for kernel in selected:
         qemu.prepare(kernel)
 
@@ -103,7 +103,7 @@ def parse_arguments():
                   lambda args: print(kernels.find_buildable(args.kernel).kdir))
     add("kernel")
 
-    add = command("fetch", "fetch QEMU, kernels, and their headers for arm64",
+    add = command("fetch", "fetch QEMU and kernels",
                   lambda args: fetch(kernels.select(args.kernels)))
     add("kernels", nargs="*", help=KERNELS_HELP)
 

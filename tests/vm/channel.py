@@ -11,6 +11,7 @@ import time
 HEADER = struct.Struct("<IIiiI")
 ANSWER_TIMEOUT = 60
 BOOT_TIMEOUT = 300
+FIRST_BOOT_TIMEOUT = 80  # for one that can be tried again
 
 Type = enum.IntEnum(
     "Type", "SPAWN INPUT KILL READ WRITE LOAD UNLOAD SWEEP SCRATCH LOG REPLY STDOUT STDERR EXIT",
@@ -63,8 +64,8 @@ class Channel:
         self._outgoing = bytearray()
         machine.port.setblocking(False)
 
-    def await_boot(self):
-        self._await_reply(self._exchanges[0], BOOT_TIMEOUT)
+    def await_boot(self, patiently=True):
+        self._await_reply(self._exchanges[0], BOOT_TIMEOUT if patiently else FIRST_BOOT_TIMEOUT)
 
     def request(self, kind, data=b"", args=(0, 0), about=None):
         """Have the agent do something. Raises OSError, naming `about`, if it could not."""

@@ -88,7 +88,7 @@ class Guest(Runner):
             self.closed = False
             self._channel = Channel(self._machine)
             try:
-                self._channel.await_boot()
+                self._channel.await_boot(patiently=last_try or bool(self.kernel.fragments))
                 return
             except GuestLost as error:
                 if last_try or not (isinstance(error, GuestHung) or self._machine.has_aborted()):
