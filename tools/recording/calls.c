@@ -8,6 +8,7 @@
 #define HIT_SPANS (1 << 15)
 
 #define RECENT_CALLS (1 << 14)
+#define KNOWN_PLACES 31
 #define MOST_INNER 200 /* of one call */
 
 /* Calls that get ever longer, as in a warm-up, must not use up the share of a stall that follows. */
@@ -140,34 +141,51 @@ static void write_inner(const struct ended_call *outer, enum rarity rarity)
 	}
 }
 
+/* It reads a thread's part of the arena seldom, since each read takes a cache line from that thread. */
 struct walker {
 	struct task *task;
-	struct trail *trail; /* NULL for the calls of (unnamed) */
+	struct trail *with_spans; /* NULL if the calls can be in none */
+	struct known_place {
+		uint32_t place;
+		struct path *path;
+	} known[KNOWN_PLACES];
 };
+
+static struct path *path_at(struct walker *walker, uint32_t place)
+{
+	struct known_place *known = &walker->known[place / 8 % KNOWN_PLACES];
+
+	if (place && known->place != place)
+		*known = (struct known_place){ place, trail_path_at(place) };
+	return place ? known->path : empty_path;
+}
 
 static void take_call(void *context, const struct log_entry *entry)
 {
-	const struct walker *walker = context;
+	struct walker *walker = context;
 	struct task *task = walker->task;
+	struct trail *trail = walker->with_spans;
 	struct hits *hits = entry->place ? &task->hits : &task->unnamed_hits;
-	struct ended_call call = { task->pid,
-				   task->tid,
-				   entry->start_ns,
-				   entry->end_ns,
-				   entry->place ? trail_path_at(entry->place) : empty_path,
-				   { 0 } };
-	enum rarity rarity = notable_judge(call.path, call.end_ns, call.end_ns - call.start_ns);
+	struct path *path = path_at(walker, entry->place);
+	uint64_t start_ns = entry->start_ns, end_ns = entry->end_ns;
+	enum rarity rarity = notable_judge(path, end_ns, end_ns - start_ns);
+	struct ended_call call;
+	bool needs_record;
 
-	if (walker->trail)
-		call.span = span_log_look_up(&walker->trail->spans, walker->trail->thread,
-					     call.end_ns - 1);
-	pass_hits(hits, call.end_ns);
-	if (hits->latest_ns < call.start_ns && rarity == ORDINARY) {
+	pass_hits(hits, end_ns);
+	needs_record = hits->latest_ns >= start_ns || rarity != ORDINARY;
+	/* It can lie in no other call. */
+	if (!needs_record && path->levels == 1 && !trail && !tasks_have_called)
+		return;
+	call = (struct ended_call){ task->pid, task->tid, start_ns, end_ns, path, { 0 } };
+	if (trail)
+		call.span = span_log_look_up(&trail->spans, trail->thread, end_ns - 1);
+	if (!needs_record) {
 		set_aside(&call);
 		return;
 	}
 	write_inner(&call, rarity);
-	write_record(&call, NULL, call.end_ns);
+	write_record(&call, NULL, end_ns);
 }
 
 static void pass_trails(struct task *task, struct trail *trail, uint64_t time_ns)
@@ -175,18 +193,21 @@ static void pass_trails(struct task *task, struct trail *trail, uint64_t time_ns
 	if (!trail)
 		return;
 	pass_trails(task, trail->older, time_ns);
-	trail_pass(trail, time_ns, rules.records_calls ? take_call : NULL,
-		   &(struct walker){ task, trail });
+	trail_pass(
+		trail, time_ns, rules.records_calls ? take_call : NULL,
+		&(struct walker){ .task = task,
+				  .with_spans = SHARED_LOAD(trail->thread->spans) ? trail : NULL });
 }
 
 static void pass_task(struct task *task, uint64_t time_ns)
 {
+	struct walker unnamed = { .task = task };
 	ptrdiff_t ended = 0;
 
 	pass_trails(task, task->trail, time_ns);
 	for (; ended < arrlen(task->unnamed_calls) && task->unnamed_calls[ended].end_ns <= time_ns;
 	     ended++)
-		take_call(&(struct walker){ task, NULL }, &task->unnamed_calls[ended]);
+		take_call(&unnamed, &task->unnamed_calls[ended]);
 	if (ended)
 		arrdeln(task->unnamed_calls, 0, ended);
 	drop_hits(&task->hits, time_ns);

@@ -100,7 +100,7 @@ static const struct log_entry *stretch_after(struct trail *trail, uint64_t time_
 	size_t end = count_entries(trail);
 
 	for (size_t i = count_ended(trail, end, time_ns); i < end; i++) {
-		if (entry_at(trail, i)->kind == LOG_STRETCH)
+		if (entry_at(trail, i)->kind <= LOG_LEAF)
 			return entry_at(trail, i);
 	}
 	return NULL;
@@ -191,7 +191,9 @@ void trail_pass(struct trail *trail, uint64_t time_ns, call_visitor *visit, void
 			trail->passed = count;
 		for (; trail->passed < count && page->entries[trail->passed].end_ns <= time_ns;
 		     trail->passed++) {
-			if (visit && page->entries[trail->passed].kind == LOG_CALL)
+			uint8_t kind = page->entries[trail->passed].kind;
+
+			if (visit && (kind == LOG_LEAF || kind == LOG_CALL))
 				visit(context, &page->entries[trail->passed]);
 		}
 		if (trail->passed < count || done == arrlen(trail->pages) - 1)

@@ -137,6 +137,7 @@ struct tie {
 
 enum log_kind {
 	LOG_STRETCH, /* the time between two boundaries */
+	LOG_LEAF, /* one entry for a call and its only stretch */
 	LOG_CALL,
 	LOG_LEVEL, /* one that counts as no call */
 	LOG_STAY, /* the level of a span or a job */

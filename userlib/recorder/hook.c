@@ -224,7 +224,7 @@ OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t fram
 
 /* Whether the stretch that ends can be dropped or logged, with room left for a call. It then is. */
 ALWAYS_INLINE bool ends_quickly(struct local *local, struct thread *thread, uint64_t now_ns,
-				bool needs_room)
+				bool needs_room, enum log_kind kind)
 {
 	bool is_long = now_ns - thread->since_ns >= thread->least_stretch_ns;
 	struct log_page *page;
@@ -238,7 +238,7 @@ ALWAYS_INLINE bool ends_quickly(struct local *local, struct thread *thread, uint
 	if (RARELY(now_ns < thread->since_ns || !thread->log || page->count >= LOG_ENTRIES - 1))
 		return false;
 	if (is_long)
-		step_log(page, thread->since_ns, now_ns, thread->place, LOG_STRETCH);
+		step_log(page, thread->since_ns, now_ns, thread->place, kind);
 	return true;
 }
 
@@ -254,7 +254,7 @@ ALWAYS_INLINE bool push_quickly(struct local *local, struct thread *thread, cons
 		   !is_named(node, name)))
 		return false;
 	now_ns = arena_ticks_ns(&local->clock);
-	if (!ends_quickly(local, thread, now_ns, false))
+	if (!ends_quickly(local, thread, now_ns, false, LOG_STRETCH))
 		return false;
 	step_push(thread, depth + 1, place, true, now_ns);
 	return true;
@@ -268,7 +268,7 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 	struct node *node = arena_at(local->arena, thread->place);
 	arena_ref doubling;
 	size_t bucket;
-	bool is_logged;
+	bool is_leaf, is_logged;
 
 	if (RARELY(depth >= MOST_LEVELS || depth <= thread->sealed || !level->is_call ||
 		   !thread->names_measure || !node->is_selected))
@@ -278,8 +278,10 @@ ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
 		return false;
 	bucket = bucket_of(length_ns);
 	doubling = node->doublings[bucket / DOUBLING_BUCKETS];
-	is_logged = length_ns >= thread->least_stretch_ns;
-	if (RARELY(!doubling) || !ends_quickly(local, thread, now_ns, is_logged))
+	is_leaf = level->start_ns == thread->since_ns;
+	is_logged = !is_leaf && length_ns >= thread->least_stretch_ns;
+	if (RARELY(!doubling) ||
+	    !ends_quickly(local, thread, now_ns, is_logged, is_leaf ? LOG_LEAF : LOG_STRETCH))
 		return false;
 	if (is_logged)
 		step_log(arena_at(local->arena, thread->log), level->start_ns, now_ns, level->place,
@@ -302,7 +304,7 @@ ALWAYS_INLINE bool switches_quickly(struct local *local, struct thread *thread,
 
 	if (RARELY(is_logged &&
 		   (!spans->log || page->used > sizeof(page->bytes) - sizeof(struct span_entry))) ||
-	    !ends_quickly(local, thread, now_ns, needs_room))
+	    !ends_quickly(local, thread, now_ns, needs_room, LOG_STRETCH))
 		return false;
 	if (is_logged) {
 		*(struct span_entry *)(page->bytes + page->used) =
