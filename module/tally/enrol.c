@@ -153,7 +153,6 @@ static void start(struct pg_ledger *ledger, struct pg_watch *watch)
 	ledger->pid = task_tgid_vnr(current);
 	ledger->stale = true;
 	ledger->newcomers = watch->is_latecomer ? PG_LEVEL_PARTIAL : PG_LEVEL_INHERITED;
-	ledger->unseen_until_ns = watch->is_latecomer ? ktime_get_mono_fast_ns() : 0;
 	pg_ledger_reset(ledger);
 	pg_followers_arrive(ledger);
 	raw_spin_unlock(&ledger->lock);

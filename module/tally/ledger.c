@@ -11,7 +11,11 @@ static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger
 {
 	if (level->kind == PG_LEVEL_INHERITED)
 		return;
-	level->start_ns = pg_ledger_seen_since(ledger);
+	level->start_ns =
+		max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
+	level->inner_ns = 0;
+	if (level->is_visit)
+		ledger->visit_unseen_until_ns = level->start_ns;
 	if (level->kind == PG_LEVEL_CALL)
 		level->kind = PG_LEVEL_PARTIAL;
 }
@@ -27,6 +31,11 @@ static __always_inline void mark_measured(struct pg_ledger *ledger)
 		if (unlikely(level->start_ns < enabled_ns))
 			drop_unseen_part(ledger, level);
 	}
+}
+
+void pg_ledger_mark_measured(struct pg_ledger *ledger)
+{
+	mark_measured(ledger);
 }
 
 /* What a thread gains before it has first found its path belongs to that path, so it waits. */
@@ -68,6 +77,8 @@ void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool tim
 	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED, now);
 	ledger->levels[ledger->depth].is_visit = true;
 	ledger->nr_visits++;
+	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL))
+		ledger->visit_unseen_until_ns = now;
 }
 
 static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)

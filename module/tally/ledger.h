@@ -27,12 +27,6 @@ static __always_inline bool pg_ledger_is_enabled(struct pg_ledger *ledger)
 	return ledger->counts || pg_records_helper(ledger);
 }
 
-/* Since when the thread's waits have been timed. */
-static inline u64 pg_ledger_seen_since(struct pg_ledger *ledger)
-{
-	return max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
-}
-
 /* The time in a level up to @now, if it is a visit or a call that counts. */
 static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {
@@ -59,6 +53,7 @@ void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
 			 struct perfgate_sums *sums);
 void pg_ledger_add_duration(struct pg_ledger *ledger, struct pg_row *row, u64 start_ns, u64 length);
 void pg_ledger_read_counters(struct pg_ledger *ledger);
+void pg_ledger_mark_measured(struct pg_ledger *ledger);
 void pg_ledger_note_samples(struct pg_ledger *ledger);
 void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now);
 void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool timed, u64 now);

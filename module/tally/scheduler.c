@@ -17,6 +17,17 @@
 unsigned int pg_scheduler_listeners;
 static DEFINE_MUTEX(listeners_mutex);
 
+/* Nothing tells a thread that its counters have been enabled since it last read them. */
+static bool is_enabled(struct pg_ledger *ledger)
+{
+	struct pg_session *session = ledger->watch->session;
+
+	if (!ledger->counts && READ_ONCE(session->enabled_ns) && !READ_ONCE(session->disabled_ns) &&
+	    !ledger->had_last_reading)
+		pg_ledger_read_counters(ledger);
+	return pg_ledger_is_enabled(ledger);
+}
+
 /* Only a thread's own time divides into running and waiting: an idle follower is not in any call. */
 static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 {
@@ -25,7 +36,7 @@ static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 
 	if (ledger->exited || level->row->node != ledger->node)
 		return NULL;
-	ledger->left_unseen = !pg_ledger_is_enabled(ledger);
+	ledger->left_unseen = !is_enabled(ledger);
 	if (ledger->left_unseen)
 		return NULL;
 	/* This wait will be over before the calls that have just begun start. */
@@ -37,7 +48,9 @@ static struct pg_row *row_of_own_time(struct pg_ledger *ledger)
 	open = pg_ledger_is_open(ledger);
 	if (level->kind == PG_LEVEL_INHERITED)
 		return !ledger->depth && open ? level->row : NULL;
-	return level->measured || open ? level->row : NULL;
+	if (open && !level->measured)
+		pg_ledger_mark_measured(ledger);
+	return level->measured ? level->row : NULL;
 }
 
 /* A wait outside any call is timed only for the sake of the threads that it holds up. */
@@ -86,7 +99,8 @@ static void get_cpu_back(struct pg_ledger *ledger, u64 now)
 		pg_scheduler_split_wait(ledger, now, parts);
 	}
 	if (unlikely(ledger->left_unseen)) {
-		ledger->unseen_until_ns = now ?: ktime_get_mono_fast_ns();
+		if (!READ_ONCE(ledger->watch->session->disabled_ns))
+			ledger->unseen_until_ns = now ?: ktime_get_mono_fast_ns();
 		ledger->left_unseen = false;
 	}
 	if (has_wakers)

@@ -149,9 +149,9 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 	struct pg_unended *unended = pg_unended_find(ledger->tallies, row->node);
 	u64 began_ns = READ_ONCE(ledger->tallies->began_ns);
 	bool counted = span->begun_ns >= began_ns && (span->flags & PERFGATE_SPAN_COUNTED);
-	bool whole = counted ||
-		     span->begun_ns >= max(began_ns, READ_ONCE(ledger->watch->session->enabled_ns));
-	u64 start_ns = whole ? span->begun_ns : max(began_ns, pg_ledger_seen_since(ledger));
+	u64 seen_ns = max(began_ns, READ_ONCE(ledger->watch->session->enabled_ns));
+	bool whole = counted || span->begun_ns >= seen_ns;
+	u64 start_ns = whole ? span->begun_ns : max(seen_ns, ledger->visit_unseen_until_ns);
 	u64 length = max_t(s64, now - start_ns, 0);
 
 	if (counted && unended)

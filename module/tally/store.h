@@ -131,6 +131,7 @@ struct pg_ledger {
 	u8 fresh; /* the first level that began at its latest boundary */
 	struct pg_row *row; /* where its counters' gains go */
 	u64 since_ns; /* its latest boundary */
+	u64 visit_unseen_until_ns; /* it was in a span until then, and its waits were not timed */
 
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */

@@ -199,7 +199,7 @@ static unsigned long match_bracket(struct pg_ledger *ledger, struct pg_lack *lac
 	if (ledger->brackets && !open)
 		ledger->closed_ns = ktime_get_mono_fast_ns();
 	ledger->brackets = open;
-	if (open == (level->kind == PG_LEVEL_CALL) ||
+	if (open == (level->kind >= PG_LEVEL_PARTIAL) ||
 	    (open && (ledger->depth || ledger->node->parent)))
 		return 0;
 	if (open && !level->row->histogram) {

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Calls that are under way as perf attaches. Nobody saw their waits, so that time is left out."""
 
+import json
 import signal
 
 import pytest
 
-from tests.marks import QUICK, report, rows_in
+from tests.marks import MARK, QUICK, report, report_of, rows_in, steps
 
 pytestmark = [pytest.mark.one_kernel, pytest.mark.icount]
 
@@ -43,3 +44,30 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, pu
     assert (row["calls"], row["unfinished"]) == (2, 1)
     assert 20e6 <= row["time_ns"]["max"] < ASLEEP_NS
     assert row["time_ns"]["total"] - sum(row["wait_ns"].values()) < ASLEEP_NS / 10
+
+
+@pytest.mark.parametrize("tool", [("record", "--durations", *QUICK), ("stat", "--by-region")],
+                         ids=lambda words: words[0])
+def test_call_that_outlasts_the_run_has_all_of_its_time_and_waits(guest, tool):
+    program = guest.spawn("spans", *"+a w *100000( s1 )".split())
+    program.readline()
+    program.write("\n")
+    row = rows_in(report_of(guest, *tool, "-e", "cpu-clock", "-p", program.pid, "--",
+                            "sleep", f"{ASLEEP_NS / 1e9}"))["a"]
+    total = row["time_ns"]["total"]
+    assert (row["calls"], row["unfinished"]) == (1, 1)
+    assert total > 0.98 * ASLEEP_NS
+    assert 0.8 * total < sum(row["wait_ns"].values()) < 1.05 * total
+
+
+def test_early_bracket_ends_at_its_close(guest):
+    guest.run("mkfifo", "control", "ack")
+    run = guest.spawn("perfgate", "stat", "--by-region", "--gate-report=report", "-e", MARK,
+                      "-D", "-1", "--control=fifo:control,ack",
+                      *steps("push:a pop on say wait m1 off burn:200"))
+    run.readline()
+    order(guest, "enable")
+    run.write("\n")
+    run.wait(check=True)
+    row = rows_in(json.loads(guest.read("report")))["(unnamed)"]
+    assert (row["calls"], row["unfinished"]) == (1, 1) and row["time_ns"]["total"] < 100e6
