@@ -306,3 +306,15 @@ def test_event_that_the_machine_lacks_is_shown_as_perf_shows_it(host, options):
 def test_time_that_perf_measures_by_itself_has_no_column(host, events):
     rows = tallied(host, "-e", events, *steps("push:a pop"), warned=["ungated-time"])
     assert list(rows["a"]["counters"]) == ["page-faults:u"]
+
+
+@pytest.mark.x86
+@pytest.mark.icount
+@pytest.mark.userspace
+@pytest.mark.kernels("6.12")
+def test_empty_region_lasts_no_longer_than_the_recorders_usual_steps(guest):
+    """The rare steps, which make a histogram's bucket, take over 250 instructions."""
+    guest.run("sh", "-c", "until grep -qx tsc /sys/devices/system/clocksource/*/current*; do "
+              "sleep 1; done")
+    guest.run("perfgate", "record", *QUICK, "-e", "page-faults:u", "bench_markers", "program", 20)
+    assert rows_in(report(guest))["region"]["time_ns"]["p50"] < 200

@@ -188,13 +188,13 @@ static void catch_up(struct local *local)
 		pass_deferred(local);
 }
 
-/* For a thread that is already marked as busy. */
-OUT_OF_LINE void pass_slowly(struct local *local, const char *name)
+/* For a thread that is already marked as busy. A time of 0 is now. */
+OUT_OF_LINE void pass_slowly(struct local *local, const char *name, uint64_t time_ns)
 {
 	uintptr_t frame = local->busy;
 
 	catch_up(local);
-	pass(local, name, 0);
+	pass(local, name, time_ns);
 	leave(local, name, frame);
 }
 
@@ -217,7 +217,7 @@ static bool take_over(struct local *local, uintptr_t frame)
 OUT_OF_LINE void interrupt(struct local *local, const char *name, uintptr_t frame)
 {
 	if (take_over(local, frame))
-		pass_slowly(local, name);
+		pass_slowly(local, name, 0);
 	else
 		defer(local, span_in_slot((uintptr_t)name) ? UNREADABLE_NAME : name);
 }
@@ -260,9 +260,9 @@ ALWAYS_INLINE bool push_quickly(struct local *local, struct thread *thread, cons
 	return true;
 }
 
-ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread)
+ALWAYS_INLINE bool pop_quickly(struct local *local, struct thread *thread, uint64_t now_ns)
 {
-	uint64_t now_ns = arena_ticks_ns(&local->clock), length_ns;
+	uint64_t length_ns;
 	size_t depth = thread->depth;
 	struct level *level = &thread->levels[depth];
 	struct node *node = arena_at(local->arena, thread->place);
@@ -353,18 +353,27 @@ ALWAYS_INLINE bool leave_quickly(struct local *local, struct thread *thread)
 	return true;
 }
 
-ALWAYS_INLINE bool passes_quickly(struct local *local, const char *name, bool pushes, bool is_span)
+/*
+ * A pop that goes on slowly must keep its time. With a later one its call would get another bucket, and
+ * the bucket that the quick way lacks would never be made.
+ */
+ALWAYS_INLINE bool passes_quickly(struct local *local, const char *name, bool pushes, bool is_span,
+				  uint64_t *end_ns)
 {
 	struct thread *thread = local->thread;
 
 	if (is_span)
 		return pushes ? enter_quickly(local, thread, name) : leave_quickly(local, thread);
-	return pushes ? push_quickly(local, thread, name) : pop_quickly(local, thread);
+	if (pushes)
+		return push_quickly(local, thread, name);
+	*end_ns = arena_ticks_ns(&local->clock);
+	return pop_quickly(local, thread, *end_ns);
 }
 
 ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes, bool is_span)
 {
 	uintptr_t frame = stack_pointer();
+	uint64_t end_ns = 0;
 
 	if (RARELY(local->busy)) {
 		interrupt(local, name, frame);
@@ -374,8 +383,8 @@ ALWAYS_INLINE void boundary(struct local *local, const char *name, bool pushes, 
 	FENCE();
 	if (RARELY(local->quick_number != local->incarnation->number ||
 		   local->thread->asks_always) ||
-	    !passes_quickly(local, name, pushes, is_span))
-		pass_slowly(local, name);
+	    !passes_quickly(local, name, pushes, is_span, &end_ns))
+		pass_slowly(local, name, local->nr_deferred ? 0 : end_ns);
 	else
 		leave(local, name, frame);
 }
