@@ -64,10 +64,13 @@ def test_early_bracket_ends_at_its_close(guest):
     guest.run("mkfifo", "control", "ack")
     run = guest.spawn("perfgate", "stat", "--by-region", "--gate-report=report", "-e", MARK,
                       "-D", "-1", "--control=fifo:control,ack",
-                      *steps("push:a pop on say wait m1 off burn:200"))
+                      *steps("push:a pop on say wait m1 off say wait"))
     run.readline()
     order(guest, "enable")
     run.write("\n")
+    run.readline()
+    guest.run("sleep", 2)
+    run.write("\n")
     run.wait(check=True)
     row = rows_in(json.loads(guest.read("report")))["(unnamed)"]
-    assert (row["calls"], row["unfinished"]) == (1, 1) and row["time_ns"]["total"] < 100e6
+    assert (row["calls"], row["unfinished"]) == (1, 1) and row["time_ns"]["total"] < 1e9
