@@ -32,10 +32,13 @@ static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
 static sem_t ready, inner_ready;
 static pthread_t helpers[2];
 static bool is_filled;
-static struct {
+
+struct hog {
 	sem_t is_ready, may_go;
 	volatile bool is_done; /* its exit can sleep for long */
-} *hog;
+};
+
+static struct hog *hog;
 static int ends[2];
 
 static void require(bool holds)
