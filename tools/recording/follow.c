@@ -17,7 +17,7 @@
 
 static struct process *first_process;
 static struct task_losses losses;
-static bool needs_review;
+static bool needs_review, has_survivors;
 
 void follow_end_rows(void)
 {
@@ -153,13 +153,18 @@ void follow_end(void)
 	while (arrlen(live_tasks)) {
 		struct task *task = arrlast(live_tasks);
 
-		task->is_abandoned = true;
+		task->is_abandoned = has_survivors = true;
 		arrfree(task->waits.undivided);
 		census_note_running(task, false);
 		census.totals.open_regions += task->call == GATE_OPEN;
 		tasks_end(task);
 	}
 	task_log_close();
+}
+
+bool follow_may_have_survivors(void)
+{
+	return has_survivors || losses.tasks || arena->has_strangers;
 }
 
 void follow_launch(pid_t pid, int poller, const struct counter *counters, size_t count)

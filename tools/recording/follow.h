@@ -27,4 +27,7 @@ void follow_end_rows(void);
 /* The run is over. Tasks that are left are on their own. */
 void follow_end(void);
 
+/* Whether any process of a run that has ended may still be there. */
+bool follow_may_have_survivors(void);
+
 #endif

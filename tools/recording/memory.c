@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -111,4 +112,11 @@ void memory_export(void)
 void memory_end(void)
 {
 	SHARED_STORE(arena->has_ended, true);
+}
+
+void memory_release(void)
+{
+	size_t page = getpagesize(), first = roundup(sizeof(*arena), page);
+
+	madvise((char *)arena + first, ARENA_BYTES - first, MADV_REMOVE);
 }

@@ -16,4 +16,7 @@ void memory_export(void);
 /* The recorders stop, and those that wait for perfgate go on. */
 void memory_end(void);
 
+/* Gives back the threads' parts, for the report's sake. No process may still be using them. */
+void memory_release(void);
+
 #endif

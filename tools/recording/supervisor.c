@@ -361,6 +361,8 @@ bool supervisor_stop(void)
 	follow_end();
 	memory_end();
 	totals_complete(has_launched, &samples);
+	if (!follow_may_have_survivors())
+		memory_release();
 	pthread_mutex_unlock(&lock);
 	if (relay_finish())
 		census.totals.state |= PERFGATE_STATE_CHILD_KILLED;
