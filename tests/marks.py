@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.host_report import fetch
 from tests.vm.guest import Guest
 from tests.vm.host import BUILD, call
 
@@ -26,6 +27,12 @@ def with_module(*values):
 def steps(words):
     """The command that takes these steps; see programs/steps.c."""
     return ["steps", *words.split()]
+
+
+def give_order(guest, word):
+    """To a perf that has --control=fifo:control,ack. Returns once it has obeyed."""
+    guest.write("control", f"{word}\n")
+    guest.run("head", "-c", "5", "ack")
 
 
 def report_of(guest, tool, *argv, **options):
@@ -50,7 +57,7 @@ def read_profile(guest, *argv):
     if not isinstance(guest, Guest) or guest.kernel.own_perf:
         return guest.run(*argv).stdout
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "perf.data").write_bytes(guest.read_bytes("perf.data"))
+        fetch(guest, "perf.data", Path(folder))
         return call(*argv, cwd=folder)
 
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests import raw
-from tests.marks import MARK, QUICK, counted, counts, sampled, samples, steps
+from tests.marks import MARK, QUICK, counted, counts, give_order, sampled, samples, steps
 from tests.raw import Counter, Profiler, Sampler, Target
 
 both_ways = pytest.mark.parametrize("measure", [counted, sampled])
@@ -99,8 +99,7 @@ def attach(guest, command, *options):
     output = ["-x,"] if command[0] == "stat" else ["-c", "1", *QUICK]
     perf = guest.spawn("perfgate", *command, *output, "--control=fifo:control,ack", "-D", "-1",
                        "-e", MARK, *options)
-    guest.write("control", "enable\n")
-    guest.run("head", "-c", "5", "ack")
+    give_order(guest, "enable")
     return perf
 
 

@@ -6,16 +6,11 @@ import signal
 
 import pytest
 
-from tests.marks import MARK, QUICK, report, report_of, rows_in, steps
+from tests.marks import MARK, QUICK, give_order, report, report_of, rows_in, steps
 
 pytestmark = [pytest.mark.one_kernel, pytest.mark.icount]
 
 ASLEEP_NS = 500_000_000
-
-
-def order(guest, word):
-    guest.write("control", f"{word}\n")
-    guest.run("head", "-c", "5", "ack")
 
 
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
@@ -32,10 +27,10 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, pu
         go_on()
     run = guest.spawn("perfgate", "record", "--waits", *QUICK, "-e", "cpu-clock", "-D", "-1",
                       "--control=fifo:control,ack", "-p", program.pid)
-    order(guest, "ping")
+    give_order(guest, "ping")
     if begins == "before the enable":
         go_on()
-    order(guest, "enable")
+    give_order(guest, "enable")
     guest.run("sleep", f"{ASLEEP_NS / 1e9}")
     go_on()
     run.kill(signal.SIGINT)
@@ -66,7 +61,7 @@ def test_early_bracket_ends_at_its_close(guest):
                       "-D", "-1", "--control=fifo:control,ack",
                       *steps("push:a pop on say wait m1 off say wait"))
     run.readline()
-    order(guest, "enable")
+    give_order(guest, "enable")
     run.write("\n")
     run.readline()
     guest.run("sleep", 2)

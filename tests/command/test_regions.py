@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.marks import MARK, QUICK, counted, counts, sampled, samples, script, steps
+from tests.marks import MARK, QUICK, counted, counts, give_order, sampled, samples, script, steps
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -77,8 +77,7 @@ class Controlled:
 
     def at_stop(self, order):
         self.run.readline()
-        self.guest.write("control", f"{order}\n")
-        self.guest.run("head", "-c", "5", "ack")
+        give_order(self.guest, order)
         self.run.write("\n")
 
 

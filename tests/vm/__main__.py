@@ -39,7 +39,6 @@ def in_guest(config, action, load=True, log=False):
 def fetch(selected):
     for kernel in selected:
         progress(f"The cache has Linux {kernel.release}")
-    for kernel in selected:
         qemu.prepare(kernel)
 
 
