@@ -12,6 +12,8 @@ from tests.marks import MARK, by_path, steps
 
 EVENT = "page-faults:u"
 RECORD = ("perf", "record", "--no-bpf-event", "--user-callchains", "-c1")
+SAMPLE, ABOUT_TASKS = 9, {3, 4, 7, 10}  # Names, exits, forks and maps.
+NEXT_ROUND = struct.pack("IHH", 68, 0, 8)
 
 
 def sift(machine, *options, modes="labels", event=EVENT, program=("sifted", "1"), before=(),
@@ -49,18 +51,35 @@ def test_file_has_just_the_kept_samples_each_with_its_label(host, options):
     assert count > 200 // 3 and by_path(host, event=EVENT) == {"outer>inner": count}
 
 
-def test_sample_that_perf_writes_again_in_its_next_round_counts_once(host):
+def perfs_stream(host):
+    """Its start, its records about tasks, and a list of its samples."""
     host.run("sh", "-c", '"$@" >stream', "sh", *RECORD, "-e", EVENT, "-o", "-", "sifted", "1")
-    stream, at, samples = host.read_bytes("stream"), 16, []
+    stream, at = host.read_bytes("stream"), 16
+    start, about_tasks, samples = stream[:at], b"", {}
     while at < len(stream):
         kind, _, size = struct.unpack_from("IHH", stream, at)
-        samples += [(at, at + size)] * (kind == 9)
-        at += size
-    (start, end), next_round = samples[-1], struct.pack("IHH", 68, 0, 8)
-    host.write("stream", stream[:end] + next_round + stream[start:])
+        record, at = stream[at:at + size], at + size
+        if kind == SAMPLE:
+            samples[record] = None
+        elif kind in ABOUT_TASKS:
+            about_tasks += record
+        elif not samples and record != NEXT_ROUND:
+            start += record
+    return start, about_tasks, list(samples)
+
+
+def sift_stream(host, parts, *options):
+    """Returns how many samples were kept, and how many dropped."""
+    host.write("stream", b"".join(parts))
     host.write("perf", "#!/bin/sh\ncat stream\n", mode=0o755)
-    totals = host.run("sifter", "labels", "--", "./perf", *RECORD[1:], "true").stderr
-    assert sum(map(int, re.findall(r"(?:kept|dropped) (\d+)", totals))) == len(set(samples))
+    totals = host.run("sifter", "labels", "--", "./perf", *RECORD[1:], *options, "true").stderr
+    return [int(count) for count in re.findall(r"(?:kept|dropped) (\d+)", totals)]
+
+
+def test_sample_that_perf_writes_again_in_its_next_round_counts_once(host):
+    start, about_tasks, samples = perfs_stream(host)
+    assert sum(sift_stream(host, [start, about_tasks, *samples, NEXT_ROUND,
+                                  samples[-1]])) == len(samples)
 
 
 def test_file_has_no_raw_data_unless_labels_are_wanted(host):
@@ -142,14 +161,26 @@ def test_older_profile_is_kept_and_a_failing_perf_leaves_it_alone(host):
     assert stat.S_IMODE((host.cwd / "perf.data").stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("options, modes", [("--switch-output=8K", "labels"),
-                                            ("--switch-output -z", "labels switches")])
-def test_each_switched_file_has_its_symbols_and_no_sample_is_lost(host, options, modes):
-    count = kept(host, "-m16", *options.split(), modes=modes, program=("sifted", "12"))
+def assert_files_have_their_symbols(host, count):
     found = [script(host, "comm,ip,dso", path=path) for path in files(host)]
     assert len(found) > 1 and sum(map(len, found)) == count
     assert not [line for lines in found for line in lines
                 if line[0] != "sifted" or "unknown" in line[-1]]
+
+
+@pytest.mark.parametrize("options, modes", [("--switch-output=8K", "labels"),
+                                            ("--switch-output -z", "labels switches")])
+def test_each_switched_file_has_its_symbols_and_no_sample_is_lost(host, options, modes):
+    count = kept(host, "-m16", *options.split(), modes=modes, program=("sifted", "12"))
+    assert_files_have_their_symbols(host, count)
+
+
+@pytest.mark.parametrize("end", [NEXT_ROUND, b""], ids=["round", "exit"])
+def test_switched_file_waits_for_maps_that_come_a_round_after_their_samples(host, end):
+    start, about_tasks, samples = perfs_stream(host)
+    count, _ = sift_stream(host, [start, *samples[:-30], NEXT_ROUND, *samples[-30:], about_tasks,
+                                  end], "--switch-output=1K")
+    assert_files_have_their_symbols(host, count)
 
 
 def test_switched_files_forget_processes_that_have_gone(host):

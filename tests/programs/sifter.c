@@ -30,9 +30,9 @@ static bool judge(const struct sift_sample *sample, struct sift_label *label)
 {
 	static unsigned long count;
 
-	newest_ns = sample->time_ns;
 	if (++count % 3)
 		return false;
+	newest_ns = sample->time_ns;
 	*label = label_of(sample, PERFGATE_CALL_SAMPLE, 0);
 	kept[nr_kept++] = *sample;
 	return true;

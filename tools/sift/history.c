@@ -43,14 +43,17 @@ struct subject {
 	uint32_t pid, tid, parent_pid, parent_tid;
 };
 
-void history_note(struct bytes *history, struct cursor record)
+bool history_note(struct bytes *history, struct cursor record)
 {
 	uint32_t type = record_head(record).type;
+	bool lasts = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
+		     type == PERF_RECORD_COMM || type == PERF_RECORD_FORK ||
+		     type == PERF_RECORD_EXIT || type >= FIRST_PERF_RECORD ||
+		     (type >= PERF_RECORD_NAMESPACES && type <= RECORD_TEXT_POKE);
 
-	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
-	    type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type >= FIRST_PERF_RECORD ||
-	    (type >= PERF_RECORD_NAMESPACES && type <= RECORD_TEXT_POKE))
+	if (lasts)
 		bytes_add(history, record.at, record.end - record.at);
+	return lasts;
 }
 
 /* A map outlives the thread that made it. False if the record is about no task. */

@@ -4,8 +4,8 @@
 
 #include "sift/header.h"
 
-/* Adds the record if a later file needs it too. */
-void history_note(struct bytes *history, struct cursor record);
+/* Adds the record if a later file needs it too, and returns whether it does. */
+bool history_note(struct bytes *history, struct cursor record);
 
 /* Forgets the tasks that had exited before that time, but for processes whose maps another has. */
 void history_prune(struct bytes *history, const struct perf_header *header, uint64_t time_ns);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,10 +32,22 @@ struct output_file {
 	unsigned int perfs_rounds; /* since then */
 };
 
+/*
+ * perf empties one CPU's buffer after another's, so a sample can come a round before the fork or the map that
+ * it needs. A file that is to end takes such records for one more round, while all else waits here.
+ */
+struct next_file {
+	bool is_waiting;
+	uint64_t passed_ns; /* when it began to */
+	struct bytes records;
+	uint64_t sample_times[2], newest_ns;
+};
+
 struct output {
 	const struct sift_options *options;
 	const struct perf_header *header;
 	struct output_file file;
+	struct next_file next;
 	struct programs *programs;
 	struct bytes history;
 	struct words switched; /* the files that --switch-max-files is yet to remove */
@@ -182,7 +195,7 @@ static void end_file(struct output *output)
 
 uint64_t output_files(const struct output *output)
 {
-	return output->files;
+	return output->files + output->next.is_waiting;
 }
 
 bool output_takes_more(const struct output *output)
@@ -190,14 +203,17 @@ bool output_takes_more(const struct output *output)
 	return !output->failed && !output->full;
 }
 
-static void add(struct output *output, const void *record, size_t size, uint64_t time_ns)
+static void write_record(struct output_file *file, struct cursor record, uint64_t time_ns)
+{
+	writer_add(file->writer, record.at, record.end - record.at);
+	file->newest_ns = MAX(file->newest_ns, time_ns);
+}
+
+static void check_size(struct output *output)
 {
 	const struct sift_options *options = output->options;
 	struct output_file *file = &output->file;
 
-	writer_add(file->writer, record, size);
-	if (time_ns > file->newest_ns)
-		file->newest_ns = time_ns;
 	if (writer_backlog(file->writer) >= LARGEST_BACKLOG)
 		flush(output);
 	output->full = options->max_bytes && writer_size(file->writer) >= options->max_bytes;
@@ -208,32 +224,53 @@ static void add(struct output *output, const void *record, size_t size, uint64_t
 			writer_size(file->writer) >> 10);
 }
 
-static void add_other(struct output *output, struct cursor record)
+static void add(struct output *output, struct cursor record, uint64_t time_ns)
 {
-	bool is_timed = record_head(record).type < FIRST_PERF_RECORD;
-	uint64_t time_ns = is_timed ? layout_time(output->header, record_body(record)) : 0;
+	struct next_file *next = &output->next;
 
-	output->in_round |= time_ns != 0;
-	if (output_takes_more(output))
-		add(output, record.at, record.end - record.at, time_ns);
+	if (next->is_waiting) {
+		bytes_add(&next->records, record.at, record.end - record.at);
+		next->newest_ns = MAX(next->newest_ns, time_ns);
+	} else {
+		write_record(&output->file, record, time_ns);
+		check_size(output);
+	}
+}
+
+static uint64_t time_of(const struct output *output, struct cursor record)
+{
+	return record_head(record).type < FIRST_PERF_RECORD ?
+		       layout_time(output->header, record_body(record)) :
+		       0;
 }
 
 void output_record(struct output *output, struct cursor record)
 {
+	bool is_history;
+	uint64_t time_ns;
+
 	if (output->options->sink) {
 		output->options->sink->record(record);
 		return;
 	}
 	programs_note_record(output->programs, record);
-	if (switches(output->options))
-		history_note(&output->history, record);
-	add_other(output, record);
+	is_history = switches(output->options) && history_note(&output->history, record);
+	time_ns = time_of(output, record);
+	output->in_round |= time_ns != 0;
+	if (!output_takes_more(output))
+		return;
+	if (is_history && output->next.is_waiting)
+		write_record(&output->file, record, time_ns);
+	else
+		add(output, record, time_ns);
 }
 
 void output_sample(struct output *output, const struct bytes *record,
 		   const struct parsed_sample *sample)
 {
-	uint64_t *times = output->file.sample_times, time_ns = sample->facts.time_ns;
+	uint64_t *times =
+		output->next.is_waiting ? output->next.sample_times : output->file.sample_times;
+	uint64_t time_ns = sample->facts.time_ns;
 
 	if (output->options->sink)
 		output->options->sink->sample(cursor_of(record->data, record->size), sample);
@@ -246,28 +283,49 @@ void output_sample(struct output *output, const struct bytes *record,
 	output->samples += !sample->is_made_up;
 	output->in_round |= !sample->is_made_up;
 	programs_note_sample(output->programs, sample);
-	add(output, record->data, record->size, time_ns);
+	add(output, cursor_of(record->data, record->size), time_ns);
 }
 
-/* Within one of perf's rounds, a sample may have come and its map not yet. */
-static void switch_if_due(struct output *output)
+static void begin_switch_if_due(struct output *output)
 {
-	struct cursor history;
-
-	if (!output->switch_due || output->in_round || !output_takes_more(output))
+	if (!output->switch_due || output->in_round || output->next.is_waiting ||
+	    !output_takes_more(output))
 		return;
 	output->switch_due = false;
+	output->next = (struct next_file){ .is_waiting = true, .passed_ns = output->passed_ns };
+}
+
+static void fill_next_file(struct output *output)
+{
+	struct output_file *file = &output->file;
+	const struct next_file *next = &output->next;
+	struct cursor rest, record;
+
+	history_prune(&output->history, output->header, next->passed_ns);
+	rest = cursor_of(output->history.data, output->history.size);
+	while (record_next(&rest, &record))
+		write_record(file, record, time_of(output, record));
+	flush(output);
+	file->history_size = writer_size(file->writer);
+	memcpy(file->sample_times, next->sample_times, sizeof(file->sample_times));
+	rest = cursor_of(next->records.data, next->records.size);
+	while (record_next(&rest, &record))
+		write_record(file, record, next->newest_ns);
+	flush(output);
+	check_size(output);
+}
+
+static void finish_switch(struct output *output)
+{
+	if (!output->next.is_waiting)
+		return;
 	end_file(output);
 	if (!output->failed)
 		begin_file(output);
-	history_prune(&output->history, output->header, output->passed_ns);
-	history = cursor_of(output->history.data, output->history.size);
-	for (struct cursor record; record_next(&history, &record);)
-		add_other(output, record);
-	output->in_round = false;
-	flush(output);
 	if (!output->failed)
-		output->file.history_size = writer_size(output->file.writer);
+		fill_next_file(output);
+	bytes_free(&output->next.records);
+	output->next.is_waiting = false;
 }
 
 void output_round(struct output *output)
@@ -276,11 +334,12 @@ void output_round(struct output *output)
 	uint64_t limit = output->options->switch_bytes;
 
 	file->perfs_rounds++;
+	finish_switch(output);
 	output->in_round = false;
 	if (limit && output_takes_more(output) &&
 	    writer_size(file->writer) - file->history_size >= limit)
 		output->switch_due = true;
-	switch_if_due(output);
+	begin_switch_if_due(output);
 }
 
 /*
@@ -297,9 +356,12 @@ void output_pass(struct output *output, uint64_t time_ns)
 		output->options->sink->pass(time_ns);
 		return;
 	}
-	if (output_takes_more(output) && file->perfs_rounds >= 2 && time_ns >= file->round_ns &&
-	    file->newest_ns > file->round_ns) {
-		add(output, &end, sizeof(end), 0);
+	/* perf writes no round while the program is idle. */
+	if (!output->in_round && time_ns > file->sample_times[1])
+		finish_switch(output);
+	if (output_takes_more(output) && !output->next.is_waiting && file->perfs_rounds >= 2 &&
+	    time_ns >= file->round_ns && file->newest_ns > file->round_ns) {
+		add(output, cursor_of(&end, sizeof(end)), 0);
 		file->round_ns = file->newest_ns;
 		file->perfs_rounds = 0;
 	}
@@ -309,13 +371,13 @@ void output_pass(struct output *output, uint64_t time_ns)
 		output->switch_due |= output->next_switch_ns != 0;
 		output->next_switch_ns = time_ns + interval;
 	}
-	switch_if_due(output);
+	begin_switch_if_due(output);
 }
 
 void output_switch(struct output *output)
 {
 	output->switch_due |= switches(output->options);
-	switch_if_due(output);
+	begin_switch_if_due(output);
 }
 
 bool output_close(struct output *output)
@@ -327,6 +389,7 @@ bool output_close(struct output *output)
 		free(output);
 		return true;
 	}
+	finish_switch(output);
 	end_file(output);
 	whole = !output->failed;
 	if (whole && !options->quiet) {

@@ -30,7 +30,7 @@ void output_switch(struct output *output);
 
 bool output_takes_more(const struct output *output);
 
-/* How many have been begun. */
+/* The number of the file that the next sample goes to, from 1; 0 if none could be begun. */
 uint64_t output_files(const struct output *output);
 
 /* False if the profile lacks something. */

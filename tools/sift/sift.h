@@ -30,10 +30,10 @@ bool sift_feed(struct sift *sift, const void *bytes, size_t size);
 void sift_add(struct sift *sift, uint32_t pid, uint32_t tid, uint64_t time_ns,
 	      const struct sift_label *label);
 
-/* No later sample or sift_add() is older than this. Leaves the file whole, should all be killed. */
+/* No later record or sift_add() is older than this. Leaves the file whole, should all be killed. */
 void sift_pass(struct sift *sift, uint64_t time_ns);
 
-/* Begins the next file of --switch-output. */
+/* Begins the next file of --switch-output. This one ends once it has all that its samples need. */
 void sift_switch(struct sift *sift);
 
 /* Frees it. False, having said why, if the file lacks something. */
