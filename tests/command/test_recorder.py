@@ -171,12 +171,13 @@ def test_program_that_closes_every_descriptor_keeps_its_own_data_and_its_counts(
         "outer": (1, 0), "outer>job": (1, 3)}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("what", ["rules", *range(3)])
 @pytest.mark.parametrize("tool", [["stat", "--by-region"], ["record", "--durations", *QUICK]],
                          ids=["stat", "record"])
-def test_program_that_overwrites_the_shared_memory_cannot_crash_perfgate(host, tool, seed):
-    assert host.run("perfgate", *tool, "-e", "page-faults:u", "rush", "scribble", seed,
-                    check=False, timeout=60).returncode == 0
+def test_program_that_overwrites_the_shared_memory_cannot_crash_perfgate(host, tool, what):
+    result = host.run("perfgate", *tool, "-e", "page-faults:u", "scribble", what, check=False,
+                      timeout=60)
+    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.kernels("6.12")

@@ -9,7 +9,6 @@
  *   rush ticks                a timer's handler has a region, from before the first marker on
  *   rush sandbox              the first marker comes under a policy that kills for most calls
  *   rush closing              closes all descriptors in a region, and then opens many
- *   rush scribble             writes random bytes over the memory that it shares with perfgate
  *   rush woken                sleeps beside a busy thread, and prints how long it then waited for the CPU
  *   rush jumps                a timer's handler jumps out of markers; then come 100 regions
  *   rush heir                 a thread that has never marked forks, on the stack of one that left a region open
@@ -280,26 +279,6 @@ static void wake_late(void)
 	printf("%ld\n", queued);
 }
 
-static void scribble(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	unsigned char *memory = NULL;
-	char line[256];
-
-	job(NULL);
-	while (!memory && fgets(line, sizeof(line), maps)) {
-		if (strstr(line, "rw-s") && strstr(line, "perfgate-recorder"))
-			memory = (unsigned char *)strtoul(line, NULL, 16);
-	}
-	srandom(amount);
-	for (int round = 0; memory && round < 5; round++) {
-		for (int i = 0; i < 3000; i++)
-			memory[random() % (8 * 4096)] = random();
-		usleep(15000);
-	}
-	_exit(!memory);
-}
-
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -325,8 +304,6 @@ int main(int argc, char **argv)
 		sandbox();
 	} else if (!strcmp(mode, "closing")) {
 		close_everything();
-	} else if (!strcmp(mode, "scribble")) {
-		scribble();
 	} else if (!strcmp(mode, "woken")) {
 		wake_late();
 	} else if (!strcmp(mode, "crash")) {

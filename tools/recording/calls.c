@@ -235,7 +235,11 @@ static void take_spans(const struct task *task, struct trail *trail, uint64_t ti
 					   trail_path_at(entry->place),
 					   entry->call };
 
-		arrput(*ends, ((struct span_end){ call, log->ends[count].note, ORDINARY }));
+		/* The program can make its threads log spans in a run that has no file for them. */
+		if (rules.records_calls)
+			arrput(*ends, ((struct span_end){ call, log->ends[count].note, ORDINARY }));
+		else
+			free(log->ends[count].note);
 	}
 	if (count)
 		arrdeln(log->ends, 0, count);
