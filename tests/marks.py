@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.host_report import fetch
+from tests.strict_model import OTHERS
 from tests.vm.guest import Guest
 from tests.vm.host import BUILD, call
 
@@ -115,9 +116,15 @@ def labelled(guest, *argv, gate=(), warned=(), **options):
     return by_path(guest)
 
 
+def is_chance(row):
+    """Any thread that happens to wake beside a region gives the other threads a row of zeros."""
+    figures = [*row.get("counters", {}).values(), *row.get("samples", {}).values()]
+    return tuple(row["path"]) == OTHERS and not any(figure["total"] for figure in figures)
+
+
 def rows_in(found):
     """The rows of a report, with paths spelt a>b."""
-    return {">".join(row["path"]): row for row in found["by_region"]}
+    return {">".join(row["path"]): row for row in found["by_region"] if not is_chance(row)}
 
 
 def tallied(guest, *argv, warned=(), **options):

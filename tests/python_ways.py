@@ -30,8 +30,7 @@ WAYS = {
 
 
 def figures(found):
-    """A pool's thread may add an empty row for other threads, before its first job."""
-    return {path: row for path, row in calls_and_marks(rows_in(found)).items() if any(row)}
+    return calls_and_marks(rows_in(found))
 
 
 def rows_of_ways(ways):

@@ -10,6 +10,7 @@ import pytest
 
 from tests import raw
 from tests.marks import MARK, calls_and_marks, counts, report_of, rows_in, steps, tallied
+from tests.strict_model import OTHERS
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -248,6 +249,7 @@ def test_calls_of_redis_match_its_own_statistics(guest):
                    "redis-benchmark -s socket -t set -n 700 -P 7")
     own = re.findall(r"cmdstat_([gs]et):calls=(\d+)",
                      guest.run(*client, "info", "commandstats").stdout)
+    rows.pop(*OTHERS, None)  # Its allocator has a thread that wakes now and then.
     assert {path: row["calls"] for path, row in rows.items()} == {
         f"{name}Command": int(calls) for name, calls in own}
     assert len(own) == 2
