@@ -171,6 +171,13 @@ def test_program_that_closes_every_descriptor_keeps_its_own_data_and_its_counts(
         "outer": (1, 0), "outer>job": (1, 3)}
 
 
+def test_long_chain_of_execs_needs_no_more_of_perfgates_stack(host):
+    host.run("sh", "-c", 'ulimit -s 256 && exec "$@"', "sh", "perfgate", "stat", "--by-region",
+             "--gate-report=report", "-e", "page-faults:u",
+             *steps("loop:700 push:a pop exec end burn:100"))
+    assert rows_in(json.loads(host.read("report")))["a"]["calls"] == 700
+
+
 @pytest.mark.parametrize("what", ["rules", *range(3)])
 @pytest.mark.parametrize("tool", [["stat", "--by-region"], ["record", "--durations", *QUICK]],
                          ids=["stat", "record"])

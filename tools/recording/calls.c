@@ -188,15 +188,22 @@ static void take_call(void *context, const struct log_entry *entry)
 	write_record(&call, NULL, end_ns);
 }
 
-static void pass_trails(struct task *task, struct trail *trail, uint64_t time_ns)
+/* The oldest first. There is one for each exec, which may be too many for a recursion. */
+static void pass_trails(struct task *task, uint64_t time_ns)
 {
-	if (!trail)
-		return;
-	pass_trails(task, trail->older, time_ns);
-	trail_pass(
-		trail, time_ns, rules.records_calls ? take_call : NULL,
-		&(struct walker){ .task = task,
-				  .with_spans = SHARED_LOAD(trail->thread->spans) ? trail : NULL });
+	struct trail **trails = NULL;
+
+	for (struct trail *trail = task->trail; trail; trail = trail->older)
+		arrput(trails, trail);
+	while (arrlen(trails)) {
+		struct trail *trail = arrpop(trails);
+		struct walker walker = { .task = task,
+					 .with_spans =
+						 SHARED_LOAD(trail->thread->spans) ? trail : NULL };
+
+		trail_pass(trail, time_ns, rules.records_calls ? take_call : NULL, &walker);
+	}
+	arrfree(trails);
 }
 
 static void pass_task(struct task *task, uint64_t time_ns)
@@ -204,7 +211,7 @@ static void pass_task(struct task *task, uint64_t time_ns)
 	struct walker unnamed = { .task = task };
 	ptrdiff_t ended = 0;
 
-	pass_trails(task, task->trail, time_ns);
+	pass_trails(task, time_ns);
 	for (; ended < arrlen(task->unnamed_calls) && task->unnamed_calls[ended].end_ns <= time_ns;
 	     ended++)
 		take_call(&unnamed, &task->unnamed_calls[ended]);
