@@ -6,6 +6,15 @@
 #include "tally/ledger.h"
 #include "tally/notable.h"
 
+/* A span's time is added as it ends, perhaps by another thread, which then leaves this much out. */
+void pg_ledger_drop_from_span(struct pg_ledger *ledger, struct pg_row *row, u64 unseen_until_ns)
+{
+	u64 seen_ns = pg_ledger_seen_since(ledger);
+
+	if (unseen_until_ns > seen_ns)
+		atomic64_add(unseen_until_ns - seen_ns, &row->node->unseen_ns);
+}
+
 /* Its waits until then went unseen, and would pass for running time. */
 static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger_level *level)
 {
@@ -15,22 +24,26 @@ static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger
 		max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
 	level->inner_ns = 0;
 	if (level->is_visit)
-		ledger->visit_unseen_until_ns = level->start_ns;
+		pg_ledger_drop_from_span(ledger, level->row, level->start_ns);
 	if (level->kind == PG_LEVEL_CALL)
 		level->kind = PG_LEVEL_PARTIAL;
 }
 
 /* A call counts if one inside it does, so that no total is less than its parts. */
-static __always_inline void mark_measured(struct pg_ledger *ledger)
+static __always_inline void mark_outwards(struct pg_ledger *ledger, struct pg_ledger_level *level)
 {
 	u64 enabled_ns = READ_ONCE(ledger->watch->session->enabled_ns);
-	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
 
 	for (; level >= ledger->levels && !level->measured; level--) {
 		level->measured = true;
 		if (unlikely(level->start_ns < enabled_ns))
 			drop_unseen_part(ledger, level);
 	}
+}
+
+static __always_inline void mark_measured(struct pg_ledger *ledger)
+{
+	mark_outwards(ledger, &ledger->levels[ledger->depth]);
 }
 
 void pg_ledger_mark_measured(struct pg_ledger *ledger)
@@ -77,8 +90,9 @@ void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool tim
 	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED, now);
 	ledger->levels[ledger->depth].is_visit = true;
 	ledger->nr_visits++;
-	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL))
-		ledger->visit_unseen_until_ns = now;
+	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL) && timed &&
+	    (pg_ledger_is_enabled(ledger) || pg_ledger_was_enabled_late(ledger)))
+		pg_ledger_drop_from_span(ledger, row, now);
 }
 
 static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)
@@ -276,7 +290,7 @@ void pg_ledger_check_gate(struct pg_ledger *ledger)
 	else
 		pg_ledger_follow(ledger, ledger->node, true);
 	if (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))
-		ledger->levels[0].measured = true;
+		mark_outwards(ledger, ledger->levels);
 }
 
 /* Leaves what the module has done since the latest boundary out of the calls that began there. */

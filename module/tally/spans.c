@@ -143,21 +143,33 @@ static u64 suspended_in(const struct perfgate_span_data *span, u64 length, u64 n
 	return busy > BUSY_MASK - NSEC_PER_SEC ? length : length - min(busy, length);
 }
 
+/* It may be that of another early span, which makes no difference to the path's total. */
+static u64 take_unseen(struct pg_node *node, u64 most_ns)
+{
+	u64 unseen_ns = atomic64_xchg(&node->unseen_ns, 0);
+
+	if (unseen_ns > most_ns)
+		atomic64_add(unseen_ns - most_ns, &node->unseen_ns);
+	return min(unseen_ns, most_ns);
+}
+
 static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfgate_span_data *span,
 		     u64 now)
 {
 	struct pg_unended *unended = pg_unended_find(ledger->tallies, row->node);
 	u64 began_ns = READ_ONCE(ledger->tallies->began_ns);
 	bool counted = span->begun_ns >= began_ns && (span->flags & PERFGATE_SPAN_COUNTED);
-	u64 seen_ns = max(began_ns, READ_ONCE(ledger->watch->session->enabled_ns));
+	u64 seen_ns = pg_ledger_seen_since(ledger);
 	bool whole = counted || span->begun_ns >= seen_ns;
-	u64 start_ns = whole ? span->begun_ns : max(seen_ns, ledger->visit_unseen_until_ns);
+	u64 start_ns = whole ? span->begun_ns : seen_ns;
 	u64 length = max_t(s64, now - start_ns, 0);
 
 	if (counted && unended)
 		pg_unended_count(unended, -1, start_ns);
 	if (!counted && !is_measuring(ledger) && ledger->closed_ns <= start_ns)
 		return;
+	if (!whole)
+		length -= take_unseen(row->node, length);
 	span->call.suspended_ns = suspended_in(span, length, now);
 	row->sums.calls++;
 	row->sums.total_ns += length;

@@ -49,6 +49,7 @@ struct pg_node {
 	struct pg_node *other; /* stands for the paths right under it that found no room */
 	struct hlist_head unended; /* by tally/unended.c */
 	struct pg_ration worst_calls, long_calls; /* by tally/notable.c */
+	atomic64_t unseen_ns; /* what its early spans have waited untimed, until they end */
 	char name[] __aligned(sizeof(u64)); /* padded to whole words */
 };
 
@@ -131,7 +132,6 @@ struct pg_ledger {
 	u8 fresh; /* the first level that began at its latest boundary */
 	struct pg_row *row; /* where its counters' gains go */
 	u64 since_ns; /* its latest boundary */
-	u64 visit_unseen_until_ns; /* it was in a span until then, and its waits were not timed */
 
 	/* By tally/levels.c, and for a single push or pop by tally/update.c. */
 	bool placed; /* it has found its path once, or has given up */

@@ -92,12 +92,16 @@ bool pg_visits_enter(struct pg_ledger *ledger, struct pg_marker *marker, unsigne
 
 static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {
-	struct pg_row *row = ledger->levels[depth].row;
+	struct pg_ledger_level *level = &ledger->levels[depth];
+	struct pg_row *row = level->row;
 	u64 parts[PERFGATE_NR_WAITS];
 	int i;
 
+	if (!level->measured && level->start_ns < READ_ONCE(ledger->watch->session->enabled_ns))
+		pg_ledger_drop_from_span(ledger, row,
+					 ledger->left_unseen ? now : ledger->unseen_until_ns);
 	pg_ledger_add_visit(ledger, depth, now, &row->sums);
-	ledger->levels[depth].kind = PG_LEVEL_INHERITED;
+	level->kind = PG_LEVEL_INHERITED;
 	if (depth != ledger->depth || ledger->waiting != row)
 		return;
 	pg_scheduler_split_wait(ledger, now, parts);

@@ -14,14 +14,16 @@ ASLEEP_NS = 500_000_000
 
 
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
-@pytest.mark.parametrize("push, pop", [("+a", "-"), ("b0:a e0", "l0 x0")], ids=["region", "span"])
-def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, push, pop):
+@pytest.mark.parametrize("call", ["+a {} -", "b0:a e0 {} l0 x0", "b0:a e0 {} x0 l0",
+                                  "b0:a p( e0 {} l0 ) x0"],
+                         ids=["region", "span", "ended inside", "ended by another thread"])
+def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, call):
     def go_on():
         program.write("\n")
         program.readline()
 
     guest.run("mkfifo", "control", "ack")
-    program = guest.spawn("spans", *f"+z - w {push} w {pop} {push} s20 {pop} w".split())
+    program = guest.spawn("spans", *f"+z - w {call.format('w')} {call.format('s20')} w".split())
     program.readline()
     if begins == "before the attach":
         go_on()
@@ -53,6 +55,18 @@ def test_call_that_outlasts_the_run_has_all_of_its_time_and_waits(guest, tool):
     assert (row["calls"], row["unfinished"]) == (1, 1)
     assert total > 0.98 * ASLEEP_NS
     assert 0.8 * total < sum(row["wait_ns"].values()) < 1.05 * total
+
+
+def test_early_bracket_that_is_opened_again_is_unfinished(guest):
+    guest.run("mkfifo", "control", "ack")
+    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-c1", "-e", MARK, "-D", "-1",
+                      "--control=fifo:control,ack", *steps("on say wait on off on off"))
+    run.readline()
+    give_order(guest, "enable")
+    run.write("\n")
+    run.wait(check=True)
+    row = rows_in(report(guest))["(unnamed)"]
+    assert (row["calls"], row["unfinished"]) == (2, 1)
 
 
 def test_early_bracket_ends_at_its_close(guest):
