@@ -20,7 +20,8 @@ HARMLESS = (
     r"loading out-of-tree module taints kernel",
     r"Automounting of tracing to debugfs is deprecated",  # bpftrace's doing
     r"^APIC: Stale IRR",  # A broadcast interrupt reached a CPU that was coming online.
-    r"^process \d+ \(.*\) no longer affine to cpu",  # A test took its CPU away. It has no level.
+    r"^process \d+ \(.*\) no longer affine to cpu",  # A test took its CPU away.
+    r"^\w+: \d+ callbacks suppressed$",  # Those repeat a message, which is judged by its own level.
     # The rest mean a slow CPU.
     r"^hrtimer: interrupt took",
     r"^workqueue: .* hogged CPU",
