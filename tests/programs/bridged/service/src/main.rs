@@ -79,13 +79,13 @@ async fn backend(user: &str) {
 async fn login(user: &str) {
     backend(user).await;
     let request = perfgate::Handle::current();
-    let hashing = tokio::task::spawn_blocking(move || request.run(|| LOGIN.work(5_000_000)));
+    let hashing = tokio::task::spawn_blocking(move || request.run(|| LOGIN.work(15_000_000)));
     hashing.await.unwrap();
 }
 
 async fn ping() {
     let request = perfgate::Handle::current();
-    let part = tokio::spawn(request.future(async { PING.work(4_000_000) }));
+    let part = tokio::spawn(request.future(async { PING.work(10_000_000) }));
     part.await.unwrap();
 }
 
