@@ -6,15 +6,6 @@
 #include "tally/ledger.h"
 #include "tally/notable.h"
 
-/* A span's time is added as it ends, perhaps by another thread, which then leaves this much out. */
-void pg_ledger_drop_from_span(struct pg_ledger *ledger, struct pg_row *row, u64 unseen_until_ns)
-{
-	u64 seen_ns = pg_ledger_seen_since(ledger);
-
-	if (unseen_until_ns > seen_ns)
-		atomic64_add(unseen_until_ns - seen_ns, &row->node->unseen_ns);
-}
-
 /* Its waits until then went unseen, and would pass for running time. */
 static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger_level *level)
 {
@@ -23,8 +14,6 @@ static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger
 	level->start_ns =
 		max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
 	level->inner_ns = 0;
-	if (level->is_visit)
-		pg_ledger_drop_from_span(ledger, level->row, level->start_ns);
 	if (level->kind == PG_LEVEL_CALL)
 		level->kind = PG_LEVEL_PARTIAL;
 }
@@ -90,9 +79,8 @@ void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool tim
 	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED, now);
 	ledger->levels[ledger->depth].is_visit = true;
 	ledger->nr_visits++;
-	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL) && timed &&
-	    (pg_ledger_is_enabled(ledger) || pg_ledger_was_enabled_late(ledger)))
-		pg_ledger_drop_from_span(ledger, row, now);
+	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL) && timed)
+		WRITE_ONCE(row->node->was_entered_early, true);
 }
 
 static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)
@@ -139,6 +127,16 @@ void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
 		sums->self_ns += length - min(inner, length);
 }
 
+/* For the current task, as a visit's time ends: nothing may have shown yet that it counts. */
+void pg_ledger_check_visit(struct pg_ledger *ledger)
+{
+	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
+
+	if (!level->measured && (READ_ONCE(ledger->sampled_ns) >= level->start_ns ||
+				 (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))))
+		mark_measured(ledger);
+}
+
 /* For the current task's innermost level. Returns its length, which is no time of the level beneath. */
 static noinline u64 end_visit(struct pg_ledger *ledger, u64 now)
 {
@@ -149,10 +147,7 @@ static noinline u64 end_visit(struct pg_ledger *ledger, u64 now)
 	if (pg_owns_marker(t, marker) && marker->extent.live)
 		pg_marker_set_time(marker, now);
 	if (level->kind == PG_LEVEL_VISIT) {
-		if (!level->measured &&
-		    (READ_ONCE(ledger->sampled_ns) >= level->start_ns ||
-		     (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))))
-			mark_measured(ledger);
+		pg_ledger_check_visit(ledger);
 		pg_ledger_add_visit(ledger, ledger->depth, now, &level->row->sums);
 	}
 	ledger->nr_visits -= level->is_visit;

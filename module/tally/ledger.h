@@ -27,23 +27,6 @@ static __always_inline bool pg_ledger_is_enabled(struct pg_ledger *ledger)
 	return ledger->counts || pg_records_helper(ledger);
 }
 
-/* Whether the profiler has enabled its events by hand, and left them so. */
-static inline bool pg_ledger_was_enabled_late(struct pg_ledger *ledger)
-{
-	struct pg_session *session = ledger->watch->session;
-
-	return READ_ONCE(session->enabled_ns) && !READ_ONCE(session->disabled_ns);
-}
-
-/* When the tallies began, or else the profiler last enabled its events. */
-static inline u64 pg_ledger_seen_since(struct pg_ledger *ledger)
-{
-	u64 began_ns = READ_ONCE(ledger->tallies->began_ns);
-	u64 enabled_ns = READ_ONCE(ledger->watch->session->enabled_ns);
-
-	return max(began_ns, enabled_ns);
-}
-
 /* The time in a level up to @now, if it is a visit or a call that counts. */
 static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {
@@ -71,7 +54,7 @@ void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
 void pg_ledger_add_duration(struct pg_ledger *ledger, struct pg_row *row, u64 start_ns, u64 length);
 void pg_ledger_read_counters(struct pg_ledger *ledger);
 void pg_ledger_mark_measured(struct pg_ledger *ledger);
-void pg_ledger_drop_from_span(struct pg_ledger *ledger, struct pg_row *row, u64 unseen_until_ns);
+void pg_ledger_check_visit(struct pg_ledger *ledger);
 void pg_ledger_note_samples(struct pg_ledger *ledger);
 void pg_ledger_push(struct pg_ledger *ledger, struct pg_row *row, enum pg_level_kind kind, u64 now);
 void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool timed, u64 now);

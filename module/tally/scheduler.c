@@ -20,7 +20,10 @@ static DEFINE_MUTEX(listeners_mutex);
 /* Nothing tells a thread that its counters have been enabled since it last read them. */
 static bool is_enabled(struct pg_ledger *ledger)
 {
-	if (!ledger->counts && pg_ledger_was_enabled_late(ledger) && !ledger->had_last_reading)
+	struct pg_session *session = ledger->watch->session;
+
+	if (!ledger->counts && READ_ONCE(session->enabled_ns) && !READ_ONCE(session->disabled_ns) &&
+	    !ledger->had_last_reading)
 		pg_ledger_read_counters(ledger);
 	return pg_ledger_is_enabled(ledger);
 }

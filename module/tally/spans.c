@@ -143,23 +143,13 @@ static u64 suspended_in(const struct perfgate_span_data *span, u64 length, u64 n
 	return busy > BUSY_MASK - NSEC_PER_SEC ? length : length - min(busy, length);
 }
 
-/* It may be that of another early span, which makes no difference to the path's total. */
-static u64 take_unseen(struct pg_node *node, u64 most_ns)
-{
-	u64 unseen_ns = atomic64_xchg(&node->unseen_ns, 0);
-
-	if (unseen_ns > most_ns)
-		atomic64_add(unseen_ns - most_ns, &node->unseen_ns);
-	return min(unseen_ns, most_ns);
-}
-
 static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfgate_span_data *span,
 		     u64 now)
 {
 	struct pg_unended *unended = pg_unended_find(ledger->tallies, row->node);
 	u64 began_ns = READ_ONCE(ledger->tallies->began_ns);
 	bool counted = span->begun_ns >= began_ns && (span->flags & PERFGATE_SPAN_COUNTED);
-	u64 seen_ns = pg_ledger_seen_since(ledger);
+	u64 seen_ns = max(began_ns, READ_ONCE(ledger->watch->session->enabled_ns));
 	bool whole = counted || span->begun_ns >= seen_ns;
 	u64 start_ns = whole ? span->begun_ns : seen_ns;
 	u64 length = max_t(s64, now - start_ns, 0);
@@ -168,9 +158,10 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 		pg_unended_count(unended, -1, start_ns);
 	if (!counted && !is_measuring(ledger) && ledger->closed_ns <= start_ns)
 		return;
-	if (!whole)
-		length -= take_unseen(row->node, length);
-	span->call.suspended_ns = suspended_in(span, length, now);
+	/* A span has not counted a stay that began with no profiler. */
+	span->call.suspended_ns = !whole && READ_ONCE(row->node->was_entered_early) ?
+					  0 :
+					  suspended_in(span, length, now);
 	row->sums.calls++;
 	row->sums.total_ns += length;
 	row->spans.calls++;
@@ -186,7 +177,7 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 }
 
 /* Returns how many visits it had in any one session. */
-static unsigned int outlast(struct pg_task *t, unsigned long address, u64 now)
+static unsigned int outlast(struct pg_task *t, bool is_current, unsigned long address, u64 now)
 {
 	struct pg_watch *watch;
 	unsigned int found = 0;
@@ -198,7 +189,7 @@ static unsigned int outlast(struct pg_task *t, unsigned long address, u64 now)
 			continue;
 		raw_spin_lock_irq(&ledger->lock);
 		if (ledger->watch == watch)
-			found = max(found, pg_visits_outlast(ledger, address, now));
+			found = max(found, pg_visits_outlast(ledger, is_current, address, now));
 		raw_spin_unlock_irq(&ledger->lock);
 	}
 	return found;
@@ -207,7 +198,7 @@ static unsigned int outlast(struct pg_task *t, unsigned long address, u64 now)
 /* Other threads are looked for only if the span says that some are in it. */
 static void stop_visits(struct pg_task *t, unsigned int threads, unsigned long address, u64 now)
 {
-	unsigned int found = outlast(t, address, now);
+	unsigned int found = outlast(t, true, address, now);
 	struct pg_marker *marker;
 
 	hlist_for_each_entry_rcu(marker, &t->process->markers, in_process) {
@@ -216,7 +207,7 @@ static void stop_visits(struct pg_task *t, unsigned int threads, unsigned long a
 		if (found >= threads)
 			break;
 		if (owner && owner != t)
-			found += outlast(owner, address, now);
+			found += outlast(owner, false, address, now);
 	}
 }
 

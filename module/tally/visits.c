@@ -92,16 +92,12 @@ bool pg_visits_enter(struct pg_ledger *ledger, struct pg_marker *marker, unsigne
 
 static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {
-	struct pg_ledger_level *level = &ledger->levels[depth];
-	struct pg_row *row = level->row;
+	struct pg_row *row = ledger->levels[depth].row;
 	u64 parts[PERFGATE_NR_WAITS];
 	int i;
 
-	if (!level->measured && level->start_ns < READ_ONCE(ledger->watch->session->enabled_ns))
-		pg_ledger_drop_from_span(ledger, row,
-					 ledger->left_unseen ? now : ledger->unseen_until_ns);
 	pg_ledger_add_visit(ledger, depth, now, &row->sums);
-	level->kind = PG_LEVEL_INHERITED;
+	ledger->levels[depth].kind = PG_LEVEL_INHERITED;
 	if (depth != ledger->depth || ledger->waiting != row)
 		return;
 	pg_scheduler_split_wait(ledger, now, parts);
@@ -111,7 +107,8 @@ static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 }
 
 /* The span at @address has ended, so the ledger's visits go on as jobs. Returns how many there are. */
-unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, u64 now)
+unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsigned long address,
+			       u64 now)
 {
 	unsigned int depth, index = 0, found = 0;
 
@@ -120,8 +117,11 @@ unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, 
 		    pg_span_address(ledger->visits->stack[index++].slot) != address)
 			continue;
 		found++;
-		if (ledger->levels[depth].kind == PG_LEVEL_VISIT)
-			stop_time(ledger, depth, now);
+		if (ledger->levels[depth].kind != PG_LEVEL_VISIT)
+			continue;
+		if (is_current)
+			pg_ledger_check_visit(ledger);
+		stop_time(ledger, depth, now);
 	}
 	return found;
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Calls that are under way as perf attaches. Nobody saw their waits, so that time is left out."""
+"""Calls that are under way as perf attaches. Nobody saw their waits, so those are left out."""
 
 import json
 import signal
@@ -11,6 +11,7 @@ from tests.marks import MARK, QUICK, give_order, report, report_of, rows_in, ste
 pytestmark = [pytest.mark.one_kernel, pytest.mark.icount]
 
 ASLEEP_NS = 500_000_000
+MARKS = 20_000
 
 
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
@@ -23,7 +24,8 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, ca
         program.readline()
 
     guest.run("mkfifo", "control", "ack")
-    program = guest.spawn("spans", *f"+z - w {call.format('w')} {call.format('s20')} w".split())
+    early = call.format(f"w m{MARKS}")
+    program = guest.spawn("spans", *f"+z - w {early} {call.format('s20')} w".split())
     program.readline()
     if begins == "before the attach":
         go_on()
@@ -40,7 +42,10 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, ca
     row = rows_in(report(guest))["a"]
     assert (row["calls"], row["unfinished"]) == (2, 1)
     assert 20e6 <= row["time_ns"]["max"] < ASLEEP_NS
-    assert row["time_ns"]["total"] - sum(row["wait_ns"].values()) < ASLEEP_NS / 10
+    running = row["time_ns"].get("running", row["time_ns"]["total"] - sum(row["wait_ns"].values()))
+    assert 50 * MARKS < running < ASLEEP_NS / 10
+    assert row["wait_ns"].get("suspended", 0) < 10 * MARKS
+    assert (row["time_ns"]["total"] > ASLEEP_NS) == call.startswith("b0")
 
 
 @pytest.mark.parametrize("tool", [("record", "--durations", *QUICK), ("stat", "--by-region")],
