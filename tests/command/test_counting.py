@@ -172,7 +172,7 @@ def test_overhead_is_measured_and_marked_and_not_subtracted(guest, backend):
     # Without the module, a marker that comes after a preemption checks its descriptor.
     exact = pytest.approx(1000, abs={"module": 0, "userspace": 5}[backend])
     assert row["counters"][event] == {"total": exact, "self": exact, "overhead": exact}
-    assert row["time_ns"]["overhead"] == pytest.approx(row["time_ns"]["total"], rel=0.1)
+    assert row["time_ns"]["overhead"] == pytest.approx(1000 * row["time_ns"]["p50"], rel=0.1)
     assert table(found["stderr"])[1][-1] == f"{row['counters'][event]['self']:,}!"
     assert "not subtracted" in found["stderr"]
 
