@@ -610,8 +610,8 @@ struct perfgate_sums {
  */
 struct perfgate_span_sums {
 	__aligned_u64 calls;
-	__aligned_u64 total_ns;
-	__aligned_u64 suspended_ns; /* with no thread in them */
+	__aligned_u64 total_ns; /* without those that began before the events were enabled */
+	__aligned_u64 suspended_ns; /* of that, with no thread in them */
 	/*
 	 * Spans that began here less those that ended here, and the same for their ages, modulo 2^64. Over all
 	 * the rows of a path these add up to the spans that are open, which no other field has.

@@ -79,8 +79,6 @@ void pg_ledger_push_visit(struct pg_ledger *ledger, struct pg_row *row, bool tim
 	push(ledger, row, timed ? PG_LEVEL_VISIT : PG_LEVEL_INHERITED, now);
 	ledger->levels[ledger->depth].is_visit = true;
 	ledger->nr_visits++;
-	if (unlikely(ledger->newcomers == PG_LEVEL_PARTIAL) && timed)
-		WRITE_ONCE(row->node->was_entered_early, true);
 }
 
 static noinline void add_to_worst(struct perfgate_call *worst, struct perfgate_call call)

@@ -158,19 +158,17 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 		pg_unended_count(unended, -1, start_ns);
 	if (!counted && !is_measuring(ledger) && ledger->closed_ns <= start_ns)
 		return;
-	/* A span has not counted a stay that began with no profiler. */
-	span->call.suspended_ns = !whole && READ_ONCE(row->node->was_entered_early) ?
-					  0 :
-					  suspended_in(span, length, now);
 	row->sums.calls++;
 	row->sums.total_ns += length;
 	row->spans.calls++;
-	row->spans.total_ns += length;
-	row->spans.suspended_ns += span->call.suspended_ns;
+	/* It has not counted a stay that began with no profiler, so its time cannot be divided. */
 	if (!whole) {
 		row->sums.unfinished++;
 		return;
 	}
+	span->call.suspended_ns = suspended_in(span, length, now);
+	row->spans.total_ns += length;
+	row->spans.suspended_ns += span->call.suspended_ns;
 	pg_ledger_add_duration(ledger, row, start_ns, length);
 	if (ledger->withheld)
 		pg_withheld_end_span(ledger, row, span, length);

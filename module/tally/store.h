@@ -46,7 +46,6 @@ struct pg_node {
 	bool is_other;
 	u8 levels;
 	u8 length;
-	bool was_entered_early; /* by tally/ledger.c: a thread was in such a span at the attach */
 	struct pg_node *other; /* stands for the paths right under it that found no room */
 	struct hlist_head unended; /* by tally/unended.c */
 	struct pg_ration worst_calls, long_calls; /* by tally/notable.c */

@@ -106,6 +106,15 @@ static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 	WRITE_ONCE(ledger->waiting, NULL);
 }
 
+/* No boundary has shown yet that the thread's calls count. */
+static void look_for_signs(struct pg_ledger *ledger, bool is_current)
+{
+	pg_ledger_read_counters(ledger);
+	pg_ledger_note_samples(ledger);
+	if (is_current)
+		pg_ledger_check_visit(ledger);
+}
+
 /* The span at @address has ended, so the ledger's visits go on as jobs. Returns how many there are. */
 unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsigned long address,
 			       u64 now)
@@ -119,8 +128,8 @@ unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsign
 		found++;
 		if (ledger->levels[depth].kind != PG_LEVEL_VISIT)
 			continue;
-		if (is_current)
-			pg_ledger_check_visit(ledger);
+		if (!ledger->levels[depth].measured)
+			look_for_signs(ledger, is_current);
 		stop_time(ledger, depth, now);
 	}
 	return found;

@@ -62,6 +62,35 @@ def test_call_that_outlasts_the_run_has_all_of_its_time_and_waits(guest, tool):
     assert 0.8 * total < sum(row["wait_ns"].values()) < 1.05 * total
 
 
+def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest):
+    program = guest.spawn("spans", *"+z - b0:a w x0 b1:a e1 s100 w".split())
+    program.readline()
+    guest.run("mkfifo", "control", "ack")
+    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-e", "cpu-clock", "-D", "-1",
+                      "--control=fifo:control,ack", "-p", program.pid)
+    give_order(guest, "enable")
+    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
+    program.write("\n")
+    program.readline()
+    run.kill(signal.SIGINT)
+    run.wait()
+    row = rows_in(report(guest))["a"]
+    assert (row["calls"], row["unfinished"]) == (2, 2)
+    assert row["wait_ns"]["suspended"] < 1e6 and row["wait_ns"]["blocked"] >= 99e6
+
+
+def test_early_span_that_ends_from_inside_has_its_self_time_under_stat(guest):
+    guest.run("mkfifo", "control", "ack")
+    run = guest.spawn("perfgate", "stat", "--by-region", "--gate-report=report", "-e", MARK,
+                      "-D", "-1", "--control=fifo:control,ack", "spans",
+                      *"b0:a e0 w m100 x0 l0".split())
+    run.readline()
+    give_order(guest, "enable")
+    run.write("\n")
+    run.wait(check=True)
+    assert rows_in(json.loads(guest.read("report")))["a"]["time_ns"]["self"] > 0
+
+
 def test_early_bracket_that_is_opened_again_is_unfinished(guest):
     guest.run("mkfifo", "control", "ack")
     run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-c1", "-e", MARK, "-D", "-1",

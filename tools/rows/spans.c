@@ -24,13 +24,15 @@ static struct balance *balance_of(struct balance *all, const struct row *row)
 
 /*
  * Returns the time for which threads were in the row and those inside. What the calls that have ended do
- * not account for was spent in the open spans.
+ * not account for was spent in the open spans, or in those that began before the run.
  */
 static uint64_t add_up(struct balance *all, struct row *row)
 {
 	uint64_t threads_ns = row->now.sums.self_ns;
 	const struct perfgate_span_sums *spans = &row->now.spans;
 	struct balance *balance = balance_of(all, row);
+	uint64_t ended_ns =
+		spans->calls == row->now.sums.calls ? spans->total_ns : row->now.sums.total_ns;
 
 	balance->open += spans->open;
 	balance->open_ns += spans->open_ns;
@@ -44,9 +46,8 @@ static uint64_t add_up(struct balance *all, struct row *row)
 		threads_ns += add_up(all, *inner);
 		balance->holds_spans |= balance_of(all, *inner)->holds_spans;
 	}
-	row->now.settled = (struct settled_spans){
-		.in_open_ns = threads_ns - (row->now.sums.total_ns - spans->suspended_ns)
-	};
+	row->now.settled = (struct settled_spans){ .in_open_ns = threads_ns -
+								 (ended_ns - spans->suspended_ns) };
 	balance->in_open_ns += row->now.settled.in_open_ns;
 	return threads_ns;
 }
