@@ -14,6 +14,7 @@ EVENT = "page-faults:u"
 RECORD = ("perf", "record", "--no-bpf-event", "--user-callchains", "-c1")
 SAMPLE, ABOUT_TASKS = 9, {3, 4, 7, 10}  # Names, exits, forks and maps.
 NEXT_ROUND = struct.pack("IHH", 68, 0, 8)
+SAMPLE_TIME = 24  # After the header, the address and the thread.
 
 
 def sift(machine, *options, modes="labels", event=EVENT, program=("sifted", "1"), before=(),
@@ -180,6 +181,15 @@ def test_switched_file_waits_for_maps_that_come_a_round_after_their_samples(host
     start, about_tasks, samples = perfs_stream(host)
     count, _ = sift_stream(host, [start, *samples[:-30], NEXT_ROUND, *samples[-30:], about_tasks,
                                   end], "--switch-output=1K")
+    assert_files_have_their_symbols(host, count)
+
+
+def test_switched_file_knows_a_process_whose_samples_come_a_round_after_its_exit(host):
+    start, about_tasks, samples = perfs_stream(host)
+    samples.sort(key=lambda sample: struct.unpack_from("Q", sample, SAMPLE_TIME))
+    filler = samples[-1:] * 200  # So that the sifter has passed the exit when the round ends.
+    count, _ = sift_stream(host, [start, about_tasks, *filler, NEXT_ROUND, *samples[:-1],
+                                  NEXT_ROUND], "--switch-output=1K")
     assert_files_have_their_symbols(host, count)
 
 

@@ -301,7 +301,9 @@ static void fill_next_file(struct output *output)
 	const struct next_file *next = &output->next;
 	struct cursor rest, record;
 
-	history_prune(&output->history, output->header, next->passed_ns);
+	/* A task's last samples can come a round after its exit, too. */
+	history_prune(&output->history, output->header,
+		      MIN(next->passed_ns, next->sample_times[0] ?: UINT64_MAX));
 	rest = cursor_of(output->history.data, output->history.size);
 	while (record_next(&rest, &record))
 		write_record(file, record, time_of(output, record));
