@@ -172,7 +172,8 @@ def assert_files_have_their_symbols(host, count):
 @pytest.mark.parametrize("options, modes", [("--switch-output=8K", "labels"),
                                             ("--switch-output -z", "labels switches")])
 def test_each_switched_file_has_its_symbols_and_no_sample_is_lost(host, options, modes):
-    count = kept(host, "-m16", *options.split(), modes=modes, program=("sifted", "12"))
+    """The buffer holds the whole run, so that a perf which is kept waiting loses no fork."""
+    count = kept(host, "-m32", *options.split(), modes=modes, program=("sifted", "12"))
     assert_files_have_their_symbols(host, count)
 
 
