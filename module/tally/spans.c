@@ -175,7 +175,7 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 }
 
 /* Returns how many visits it had in any one session. */
-static unsigned int outlast(struct pg_task *t, bool is_current, unsigned long address, u64 now)
+static unsigned int outlast(struct pg_task *t, unsigned long address, u64 now)
 {
 	struct pg_watch *watch;
 	unsigned int found = 0;
@@ -187,7 +187,7 @@ static unsigned int outlast(struct pg_task *t, bool is_current, unsigned long ad
 			continue;
 		raw_spin_lock_irq(&ledger->lock);
 		if (ledger->watch == watch)
-			found = max(found, pg_visits_outlast(ledger, is_current, address, now));
+			found = max(found, pg_visits_outlast(ledger, address, now));
 		raw_spin_unlock_irq(&ledger->lock);
 	}
 	return found;
@@ -196,7 +196,7 @@ static unsigned int outlast(struct pg_task *t, bool is_current, unsigned long ad
 /* Other threads are looked for only if the span says that some are in it. */
 static void stop_visits(struct pg_task *t, unsigned int threads, unsigned long address, u64 now)
 {
-	unsigned int found = outlast(t, true, address, now);
+	unsigned int found = outlast(t, address, now);
 	struct pg_marker *marker;
 
 	hlist_for_each_entry_rcu(marker, &t->process->markers, in_process) {
@@ -205,7 +205,7 @@ static void stop_visits(struct pg_task *t, unsigned int threads, unsigned long a
 		if (found >= threads)
 			break;
 		if (owner && owner != t)
-			found += outlast(owner, false, address, now);
+			found += outlast(owner, address, now);
 	}
 }
 

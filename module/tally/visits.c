@@ -107,17 +107,16 @@ static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 }
 
 /* No boundary has shown yet that the thread's calls count. */
-static void look_for_signs(struct pg_ledger *ledger, bool is_current)
+static void look_for_signs(struct pg_ledger *ledger)
 {
 	pg_ledger_read_counters(ledger);
 	pg_ledger_note_samples(ledger);
-	if (is_current)
+	if (ledger->watch->task->task == current)
 		pg_ledger_check_visit(ledger);
 }
 
 /* The span at @address has ended, so the ledger's visits go on as jobs. Returns how many there are. */
-unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsigned long address,
-			       u64 now)
+unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, u64 now)
 {
 	unsigned int depth, index = 0, found = 0;
 
@@ -129,7 +128,7 @@ unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsign
 		if (ledger->levels[depth].kind != PG_LEVEL_VISIT)
 			continue;
 		if (!ledger->levels[depth].measured)
-			look_for_signs(ledger, is_current);
+			look_for_signs(ledger);
 		stop_time(ledger, depth, now);
 	}
 	return found;

@@ -15,7 +15,6 @@ bool pg_visits_begin(struct pg_ledger *ledger, struct pg_marker *marker, u64 slo
 		     struct pg_lack *lack);
 bool pg_visits_enter(struct pg_ledger *ledger, struct pg_marker *marker, unsigned int index,
 		     u64 slot);
-unsigned int pg_visits_outlast(struct pg_ledger *ledger, bool is_current, unsigned long address,
-			       u64 now);
+unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, u64 now);
 
 #endif
