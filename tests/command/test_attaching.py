@@ -14,6 +14,12 @@ ASLEEP_NS = 500_000_000
 MARKS = 20_000
 
 
+def spawn_disabled(guest, tool, *argv):
+    """Its events wait for give_order()."""
+    guest.run("mkfifo", "control", "ack")
+    return guest.spawn("perfgate", tool, "-D", "-1", "--control=fifo:control,ack", *argv)
+
+
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
 @pytest.mark.parametrize("call", ["+a {} -", "b0:a e0 {} l0 x0", "b0:a e0 {} x0 l0",
                                   "b0:a p( e0 {} l0 ) x0"],
@@ -23,14 +29,12 @@ def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, ca
         program.write("\n")
         program.readline()
 
-    guest.run("mkfifo", "control", "ack")
     early = call.format(f"w m{MARKS}")
     program = guest.spawn("spans", *f"+z - w {early} {call.format('s20')} w".split())
     program.readline()
     if begins == "before the attach":
         go_on()
-    run = guest.spawn("perfgate", "record", "--waits", *QUICK, "-e", "cpu-clock", "-D", "-1",
-                      "--control=fifo:control,ack", "-p", program.pid)
+    run = spawn_disabled(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "-p", program.pid)
     give_order(guest, "ping")
     if begins == "before the enable":
         go_on()
@@ -66,9 +70,8 @@ def test_call_that_outlasts_the_run_has_all_of_its_time_and_waits(guest, tool):
 def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest):
     program = guest.spawn("spans", *"+z - b0:a w x0 b1:a e1 s100 w".split())
     program.readline()
-    guest.run("mkfifo", "control", "ack")
-    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-e", "cpu-clock", "-D", "-1",
-                      "--control=fifo:control,ack", "-p", program.pid)
+    run = spawn_disabled(guest, "record", "--durations", *QUICK, "-e", "cpu-clock",
+                         "-p", program.pid)
     give_order(guest, "enable")
     guest.run("sleep", f"{ASLEEP_NS / 1e9}")
     program.write("\n")
@@ -81,10 +84,8 @@ def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest):
 
 
 def test_early_span_that_ends_from_inside_has_its_self_time_under_stat(guest):
-    guest.run("mkfifo", "control", "ack")
-    run = guest.spawn("perfgate", "stat", "--by-region", "--gate-report=report", "-e", MARK,
-                      "-D", "-1", "--control=fifo:control,ack", "spans",
-                      *"b0:a e0 w m100 x0 l0".split())
+    run = spawn_disabled(guest, "stat", "--by-region", "--gate-report=report", "-e", MARK,
+                         "spans", *"b0:a e0 w m100 x0 l0".split())
     run.readline()
     give_order(guest, "enable")
     run.write("\n")
@@ -93,9 +94,8 @@ def test_early_span_that_ends_from_inside_has_its_self_time_under_stat(guest):
 
 
 def test_early_bracket_that_is_opened_again_is_unfinished(guest):
-    guest.run("mkfifo", "control", "ack")
-    run = guest.spawn("perfgate", "record", "--durations", *QUICK, "-c1", "-e", MARK, "-D", "-1",
-                      "--control=fifo:control,ack", *steps("on say wait on off on off"))
+    run = spawn_disabled(guest, "record", "--durations", *QUICK, "-c1", "-e", MARK,
+                         *steps("on say wait on off on off"))
     run.readline()
     give_order(guest, "enable")
     run.write("\n")
@@ -105,10 +105,8 @@ def test_early_bracket_that_is_opened_again_is_unfinished(guest):
 
 
 def test_early_bracket_ends_at_its_close(guest):
-    guest.run("mkfifo", "control", "ack")
-    run = guest.spawn("perfgate", "stat", "--by-region", "--gate-report=report", "-e", MARK,
-                      "-D", "-1", "--control=fifo:control,ack",
-                      *steps("push:a pop on say wait m1 off say wait"))
+    run = spawn_disabled(guest, "stat", "--by-region", "--gate-report=report", "-e", MARK,
+                         *steps("push:a pop on say wait m1 off say wait"))
     run.readline()
     give_order(guest, "enable")
     run.write("\n")

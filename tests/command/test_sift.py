@@ -17,14 +17,17 @@ NEXT_ROUND = struct.pack("IHH", 68, 0, 8)
 SAMPLE_TIME = 24  # After the header, the address and the thread.
 
 
+def totals_of(result):
+    return {name: int(count) for name, count in
+            re.findall(r"(kept|dropped|lost|begun) (\d+)", result.stderr)}
+
+
 def sift(machine, *options, modes="labels", event=EVENT, program=("sifted", "1"), before=(),
          **keywords):
     """The result has the totals too."""
     result = machine.run(*before, "sifter", *modes.split(), "--", *RECORD, "-e", event, *options,
                          *program, **keywords)
-    totals = {name: int(count) for name, count in
-              re.findall(r"(kept|dropped|lost|begun) (\d+)", result.stderr)}
-    return result, totals
+    return result, totals_of(result)
 
 
 def kept(machine, *options, **keywords):
@@ -70,17 +73,16 @@ def perfs_stream(host):
 
 
 def sift_stream(host, parts, *options):
-    """Returns how many samples were kept, and how many dropped."""
+    """Returns the totals."""
     host.write("stream", b"".join(parts))
     host.write("perf", "#!/bin/sh\ncat stream\n", mode=0o755)
-    totals = host.run("sifter", "labels", "--", "./perf", *RECORD[1:], *options, "true").stderr
-    return [int(count) for count in re.findall(r"(?:kept|dropped) (\d+)", totals)]
+    return totals_of(host.run("sifter", "labels", "--", "./perf", *RECORD[1:], *options, "true"))
 
 
 def test_sample_that_perf_writes_again_in_its_next_round_counts_once(host):
     start, about_tasks, samples = perfs_stream(host)
-    assert sum(sift_stream(host, [start, about_tasks, *samples, NEXT_ROUND,
-                                  samples[-1]])) == len(samples)
+    totals = sift_stream(host, [start, about_tasks, *samples, NEXT_ROUND, samples[-1]])
+    assert totals["kept"] + totals["dropped"] == len(samples)
 
 
 def test_file_has_no_raw_data_unless_labels_are_wanted(host):
@@ -180,18 +182,18 @@ def test_each_switched_file_has_its_symbols_and_no_sample_is_lost(host, options,
 @pytest.mark.parametrize("end", [NEXT_ROUND, b""], ids=["round", "exit"])
 def test_switched_file_waits_for_maps_that_come_a_round_after_their_samples(host, end):
     start, about_tasks, samples = perfs_stream(host)
-    count, _ = sift_stream(host, [start, *samples[:-30], NEXT_ROUND, *samples[-30:], about_tasks,
-                                  end], "--switch-output=1K")
-    assert_files_have_their_symbols(host, count)
+    totals = sift_stream(host, [start, *samples[:-30], NEXT_ROUND, *samples[-30:], about_tasks,
+                                end], "--switch-output=1K")
+    assert_files_have_their_symbols(host, totals["kept"])
 
 
 def test_switched_file_knows_a_process_whose_samples_come_a_round_after_its_exit(host):
     start, about_tasks, samples = perfs_stream(host)
     samples.sort(key=lambda sample: struct.unpack_from("Q", sample, SAMPLE_TIME))
     filler = samples[-1:] * 200  # So that the sifter has passed the exit when the round ends.
-    count, _ = sift_stream(host, [start, about_tasks, *filler, NEXT_ROUND, *samples[:-1],
-                                  NEXT_ROUND], "--switch-output=1K")
-    assert_files_have_their_symbols(host, count)
+    totals = sift_stream(host, [start, about_tasks, *filler, NEXT_ROUND, *samples[:-1],
+                                NEXT_ROUND], "--switch-output=1K")
+    assert_files_have_their_symbols(host, totals["kept"])
 
 
 def test_switched_files_forget_processes_that_have_gone(host):
