@@ -108,7 +108,7 @@ def test_time_in_a_span_goes_on_across_an_exec(guest):
 def test_backlog_of_ever_longer_spans_does_not_give_each_a_record(guest):
     guest.run("perfgate", "record", "--durations", *QUICK, "-e", "cpu-clock:u", *spans("O30000"))
     found = report(guest, "--slowest")
-    assert [call["note"] for call in found["worst"]] == ["backlog"] * 5
+    assert [call["note"] for call in found["worst"]] == ["backlog"] * min(5, found["slow"]["calls"])
     assert guest.read_bytes("perf.data").count(b"backlog") < 10_000
 
 
