@@ -10,6 +10,7 @@ import re
 
 import pytest
 
+from tests.host_report import DATA, as_json
 from tests.marks import MARK, steps
 from tests.needs import FOR_EACH_ABI
 from tests.raised import warning_ids
@@ -103,16 +104,25 @@ def test_json_keeps_its_keys_and_their_types(guest):
     stat = ("stat", "--gate-report=/dev/stdout", "-e", MARK)
     reports = [output(*stat, *steps("on m1 off")), output(*stat, "true")]
     guest.spawn("perfgate", "run", "print_signals").readline()
-    profile = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/labels-1.data")
-    stored = ("report", "--format=json", "-f", "-i", SOURCE / "tests/data/durations-1.data")
+    profile = output("report", "--format=json", "-f", "-i", DATA / "labels-1.data")
+    stored = ("report", "--format=json", "-f", "-i", DATA / "durations-1.data")
     timed, slow = output(*stored), output(*stored, "--region=request", "--slowest=10%")
     changes, noted = (output("diff", "--format=json", "--fail-above=5%", "-f",
-                             SOURCE / "tests/data" / old, SOURCE / "tests/data/run-1.data")
+                             DATA / old, DATA / "run-1.data")
                       for old in ("durations-1.data", "labels-1.data"))
-    with_run = output("report", "--format=json", "-f", "-i", SOURCE / "tests/data/run-1.data")
+    with_run = output("report", "--format=json", "-f", "-i", DATA / "run-1.data")
     doctor = output("doctor", "--json", env={"PERF": "false"})
     assert_kept("check", [check["id"] for check in doctor["checks"]])
     assert_kept("json", keys(reports[0], "report") | keys(reports[1], "report")
                 | keys(output("status", "--json"), "status") | keys(doctor, "doctor")
                 | keys(profile, "profile") | keys(timed, "profile") | keys(slow, "slow")
                 | keys(with_run, "profile") | keys(changes, "diff") | keys(noted, "diff"))
+
+
+def test_json_of_spans_and_of_one_call_keeps_its_keys_and_their_types():
+    def facts(name, *argv):
+        # Which warnings a stored file gets depends on the machine's libc.
+        return keys({**as_json(DATA / "spans-1.data", *argv), "warnings": []}, name)
+
+    assert_kept("spans-json", facts("profile") | facts("call", "--region=get", "--call=1")
+                | facts("slow", "--region=get", "--slowest=10%"))
