@@ -135,13 +135,17 @@ def test_lost_context_switches_get_a_warning(guest):
 
 
 def standbys(guest):
+    """Of this test's runs alone: on the host, other tests have theirs at the same time."""
+    ours = 'grep -lxzF "HOME=$HOME" /proc/[0-9]*/environ | sed s/environ/comm/ | xargs cat'
+    return guest.run("sh", "-c", ours, check=False).stdout.split().count("gate-standby")
+
+
+def standby_ends(guest):
     for _ in range(100):
-        names = guest.run("sh", "-c", "cat /proc/[0-9]*/stat; true").stdout
-        left = names.count("(gate-standby) ") - names.count("(gate-standby) Z")
-        if not left:
-            break
+        if not standbys(guest):
+            return True
         time.sleep(0.1)
-    return left
+    return False
 
 
 @userspace
@@ -157,7 +161,7 @@ def test_program_goes_on_if_either_is_killed_in_a_call(guest, victim):
     run.close_stdin()
     assert run.readline().strip() == "done"
     assert ("counts are lost" in run.wait().stderr) == (victim == "perfgate")
-    assert standbys(guest) == 0
+    assert standby_ends(guest)
 
 
 @userspace
@@ -190,8 +194,9 @@ def test_daemon_outlives_the_run(guest):
     run.readline()
     run.wait_exit()
     guest.run("sleep", "0.2")
+    assert standbys(guest) == 1
     run.close_stdin()
-    assert run.readline().strip() == "done" and standbys(guest) == 0
+    assert run.readline().strip() == "done" and standby_ends(guest)
 
 
 @userspace
