@@ -30,6 +30,12 @@ def steps(words):
     return ["steps", *words.split()]
 
 
+def spawn_disabled(guest, tool, *argv):
+    """Its events wait for give_order()."""
+    guest.run("mkfifo", "control", "ack")
+    return guest.spawn("perfgate", tool, "-D", "-1", "--control=fifo:control,ack", *argv)
+
+
 def give_order(guest, word):
     """To a perf that has --control=fifo:control,ack. Returns once it has obeyed."""
     guest.write("control", f"{word}\n")

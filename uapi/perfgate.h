@@ -618,6 +618,7 @@ struct perfgate_span_sums {
 	 */
 	__aligned_u64 open;
 	__aligned_u64 open_ns;
+	__aligned_u64 early_ns; /* what total_ns is without */
 };
 
 /* The times are 0 for an event that needs no hardware counter. */

@@ -9,7 +9,7 @@
 /* Its waits until then went unseen, and would pass for running time. */
 static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger_level *level)
 {
-	if (level->kind == PG_LEVEL_INHERITED)
+	if (level->kind == PG_LEVEL_INHERITED && !level->is_visit)
 		return;
 	level->start_ns =
 		max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);
@@ -53,10 +53,11 @@ void pg_ledger_read_counters(struct pg_ledger *ledger)
 	read_counters(ledger);
 }
 
-/* A sample since the latest boundary shows that the gate has been open. */
+/* A sample since the latest boundary shows that the gate has been open. It may be a follower's. */
 void pg_ledger_note_samples(struct pg_ledger *ledger)
 {
-	if (READ_ONCE(ledger->sampled_ns) >= ledger->levels[ledger->depth].start_ns)
+	if (READ_ONCE(ledger->sampled_ns) >= ledger->levels[ledger->depth].start_ns &&
+	    !pg_ledger_is_away_unseen(ledger))
 		mark_measured(ledger);
 }
 
@@ -125,13 +126,12 @@ void pg_ledger_add_visit(struct pg_ledger *ledger, unsigned int depth, u64 now,
 		sums->self_ns += length - min(inner, length);
 }
 
-/* For the current task, as a visit's time ends: nothing may have shown yet that it counts. */
+/* As a visit's time ends, on any thread: nothing may have shown yet that it counts. */
 void pg_ledger_check_visit(struct pg_ledger *ledger)
 {
-	struct pg_ledger_level *level = &ledger->levels[ledger->depth];
-
-	if (!level->measured && (READ_ONCE(ledger->sampled_ns) >= level->start_ns ||
-				 (pg_ledger_is_open(ledger) && pg_ledger_is_enabled(ledger))))
+	pg_ledger_note_samples(ledger);
+	if (ledger->watch->task->task == current && pg_ledger_is_open(ledger) &&
+	    pg_ledger_is_enabled(ledger))
 		mark_measured(ledger);
 }
 
@@ -144,10 +144,10 @@ static noinline u64 end_visit(struct pg_ledger *ledger, u64 now)
 
 	if (pg_owns_marker(t, marker) && marker->extent.live)
 		pg_marker_set_time(marker, now);
-	if (level->kind == PG_LEVEL_VISIT) {
+	if (unlikely(!level->measured))
 		pg_ledger_check_visit(ledger);
+	if (level->kind == PG_LEVEL_VISIT)
 		pg_ledger_add_visit(ledger, ledger->depth, now, &level->row->sums);
-	}
 	ledger->nr_visits -= level->is_visit;
 	return pg_ledger_time_in(ledger, ledger->depth, now);
 }

@@ -27,6 +27,13 @@ static __always_inline bool pg_ledger_is_enabled(struct pg_ledger *ledger)
 	return ledger->counts || pg_records_helper(ledger);
 }
 
+/* It has had no CPU since before the events were enabled, so its calls have no time yet. */
+static inline bool pg_ledger_is_away_unseen(struct pg_ledger *ledger)
+{
+	return ledger->left_unseen &&
+	       ledger->left_ns < READ_ONCE(ledger->watch->session->enabled_ns);
+}
+
 /* The time in a level up to @now, if it is a visit or a call that counts. */
 static inline u64 pg_ledger_time_in(struct pg_ledger *ledger, unsigned int depth, u64 now)
 {

@@ -60,7 +60,7 @@ static void leave_cpu(struct pg_ledger *ledger, bool blocks, u64 now)
 	struct pg_row *row = row_of_own_time(ledger);
 
 	pg_followers_depart(ledger);
-	if (!row && !wakers)
+	if (!row && !wakers && !ledger->left_unseen)
 		return;
 	ledger->blocked = blocks;
 	ledger->left_ns = now ?: ktime_get_mono_fast_ns();
@@ -99,7 +99,8 @@ static void get_cpu_back(struct pg_ledger *ledger, u64 now)
 		pg_scheduler_split_wait(ledger, now, parts);
 	}
 	if (unlikely(ledger->left_unseen)) {
-		if (!READ_ONCE(ledger->watch->session->disabled_ns))
+		if (!READ_ONCE(ledger->watch->session->disabled_ns) ||
+		    pg_ledger_is_away_unseen(ledger))
 			ledger->unseen_until_ns = now ?: ktime_get_mono_fast_ns();
 		ledger->left_unseen = false;
 	}

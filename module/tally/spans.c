@@ -164,6 +164,7 @@ static void add_call(struct pg_ledger *ledger, struct pg_row *row, struct perfga
 	/* It has not counted a stay that began with no profiler, so its time cannot be divided. */
 	if (!whole) {
 		row->sums.unfinished++;
+		row->spans.early_ns += length;
 		return;
 	}
 	span->call.suspended_ns = suspended_in(span, length, now);

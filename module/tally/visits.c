@@ -106,15 +106,6 @@ static void stop_time(struct pg_ledger *ledger, unsigned int depth, u64 now)
 	WRITE_ONCE(ledger->waiting, NULL);
 }
 
-/* No boundary has shown yet that the thread's calls count. */
-static void look_for_signs(struct pg_ledger *ledger)
-{
-	pg_ledger_read_counters(ledger);
-	pg_ledger_note_samples(ledger);
-	if (ledger->watch->task->task == current)
-		pg_ledger_check_visit(ledger);
-}
-
 /* The span at @address has ended, so the ledger's visits go on as jobs. Returns how many there are. */
 unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, u64 now)
 {
@@ -127,8 +118,10 @@ unsigned int pg_visits_outlast(struct pg_ledger *ledger, unsigned long address, 
 		found++;
 		if (ledger->levels[depth].kind != PG_LEVEL_VISIT)
 			continue;
-		if (!ledger->levels[depth].measured)
-			look_for_signs(ledger);
+		if (!ledger->levels[depth].measured) {
+			pg_ledger_read_counters(ledger);
+			pg_ledger_check_visit(ledger);
+		}
 		stop_time(ledger, depth, now);
 	}
 	return found;

@@ -7,7 +7,8 @@ import signal
 import pytest
 
 from tests import raw
-from tests.marks import MARK, QUICK, counted, counts, give_order, sampled, samples, steps
+from tests.marks import (MARK, QUICK, counted, counts, give_order, sampled, samples, spawn_disabled,
+                         steps)
 from tests.raw import Counter, Profiler, Sampler, Target
 
 both_ways = pytest.mark.parametrize("measure", [counted, sampled])
@@ -95,10 +96,8 @@ def test_module_unloads_while_a_former_follower_sleeps(guest):
 
 def attach(guest, command, *options):
     """Starts a profiler, and returns once its events are enabled."""
-    guest.run("mkfifo", "control", "ack")
     output = ["-x,"] if command[0] == "stat" else ["-c", "1", *QUICK]
-    perf = guest.spawn("perfgate", *command, *output, "--control=fifo:control,ack", "-D", "-1",
-                       "-e", MARK, *options)
+    perf = spawn_disabled(guest, *command, *output, "-e", MARK, *options)
     give_order(guest, "enable")
     return perf
 

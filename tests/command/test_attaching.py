@@ -6,18 +6,12 @@ import signal
 
 import pytest
 
-from tests.marks import MARK, QUICK, give_order, report, report_of, rows_in, steps
+from tests.marks import MARK, QUICK, give_order, report, report_of, rows_in, spawn_disabled, steps
 
 pytestmark = [pytest.mark.one_kernel, pytest.mark.icount]
 
 ASLEEP_NS = 500_000_000
 MARKS = 20_000
-
-
-def spawn_disabled(guest, tool, *argv):
-    """Its events wait for give_order()."""
-    guest.run("mkfifo", "control", "ack")
-    return guest.spawn("perfgate", tool, "-D", "-1", "--control=fifo:control,ack", *argv)
 
 
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
@@ -67,8 +61,39 @@ def test_call_that_outlasts_the_run_has_all_of_its_time_and_waits(guest, tool):
     assert 0.8 * total < sum(row["wait_ns"].values()) < 1.05 * total
 
 
-def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest):
-    program = guest.spawn("spans", *"+z - b0:a w x0 b1:a e1 s100 w".split())
+@pytest.mark.parametrize("words", ["+a c1 p( e1 w m20000 l1 w )",
+                                   "b0:a e0 c1 p( e1 w m20000 l1 x0 w )"], ids=["region", "span"])
+def test_samples_of_its_job_do_not_make_a_thread_that_still_sleeps_a_running_one(guest, words):
+    program = guest.spawn("spans", "+z", "-", "w", *words.split())
+    program.readline()
+    run = spawn_disabled(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "-p", program.pid)
+    give_order(guest, "ping")
+    program.write("\n")
+    program.readline()
+    give_order(guest, "enable")
+    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
+    program.write("\n")
+    program.readline()
+    run.kill(signal.SIGINT)
+    run.wait()
+    row = rows_in(report(guest))["a"]
+    assert row["samples"]["cpu-clock"]["self"] > 0
+    assert row["time_ns"]["self"] - row["wait_ns"]["blocked"] < ASLEEP_NS / 10
+
+
+def test_early_job_takes_no_self_time_from_the_call_around_it(guest):
+    run = spawn_disabled(guest, "stat", "--by-region", "--gate-report=report", "-e", MARK,
+                         "spans", *"+other c0 - +a e0 s500 w m100 l0 s100 -".split())
+    run.readline()
+    give_order(guest, "enable")
+    run.write("\n")
+    run.wait(check=True)
+    assert rows_in(json.loads(guest.read("report")))["a"]["time_ns"]["self"] >= 100e6
+
+
+@pytest.mark.parametrize("region, calls", [("", 2), ("+a -", 3)], ids=["spans", "and a region"])
+def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest, region, calls):
+    program = guest.spawn("spans", *f"+z - b0:a w x0 {region} b1:a e1 s100 w".split())
     program.readline()
     run = spawn_disabled(guest, "record", "--durations", *QUICK, "-e", "cpu-clock",
                          "-p", program.pid)
@@ -79,7 +104,7 @@ def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest):
     run.kill(signal.SIGINT)
     run.wait()
     row = rows_in(report(guest))["a"]
-    assert (row["calls"], row["unfinished"]) == (2, 2)
+    assert (row["calls"], row["unfinished"]) == (calls, 2)
     assert row["wait_ns"]["suspended"] < 50e6 and row["wait_ns"]["blocked"] >= 99e6
 
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from tests.marks import MARK, QUICK, counted, counts, give_order, sampled, samples, script, steps
+from tests.marks import (MARK, QUICK, counted, counts, give_order, sampled, samples, script,
+                         spawn_disabled, steps)
 
 pytestmark = [pytest.mark.both_backends, pytest.mark.one_kernel]
 
@@ -70,10 +71,8 @@ class Controlled:
     """A run that starts disabled (-D -1), and is enabled and disabled through --control."""
 
     def __init__(self, guest, *command):
-        guest.run("mkfifo", "control", "ack")
         self.guest = guest
-        self.run = guest.spawn("perfgate", *command[:1], "-D", "-1", "--control=fifo:control,ack",
-                               *command[1:])
+        self.run = spawn_disabled(guest, *command)
 
     def at_stop(self, order):
         self.run.readline()

@@ -7,8 +7,8 @@ from tests.host_report import DATA, as_json, stored_warnings
 from tests.marks import MARK, rows_in
 
 # perfgate record --waits -c 1 -e MARK of programs/spans.c. They must always open.
-LONGEST_AND_SUSPENDED = {"spans-1.data": (521_745_063, 301_439_282),
-                         "spans-userspace-1.data": (513_402_267, 300_861_345)}
+LONGEST_AND_SUSPENDED = {"spans-1.data": (552_104_804, 302_291_128),
+                         "spans-userspace-1.data": (525_404_883, 301_235_880)}
 
 pytestmark = pytest.mark.parametrize("name", LONGEST_AND_SUSPENDED)
 

@@ -94,6 +94,7 @@ static void subtract_sums(struct perfgate_row *row, const struct kept_row *now,
 	row->spans.calls = minus(now->spans.calls, before->spans.calls);
 	row->spans.total_ns = minus(now->spans.total_ns, before->spans.total_ns);
 	row->spans.suspended_ns = minus(now->spans.suspended_ns, before->spans.suspended_ns);
+	row->spans.early_ns = minus(now->spans.early_ns, before->spans.early_ns);
 }
 
 /* The calls with a record need not be the longest, so the list ends where the histogram disagrees. */

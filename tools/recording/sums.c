@@ -470,10 +470,12 @@ static void add_to_rows(void *context, const struct sum *sum)
 	while (arrlenu(rows->paths) < arrlenu(row_paths))
 		rows_add_path(rows, &row_paths[arrlenu(rows->paths)]);
 	memcpy(row.comm, sum->comm, sizeof(row.comm));
-	row.spans = (struct perfgate_span_sums){ sum->spans.calls, sum->spans.total_ns,
+	row.spans = (struct perfgate_span_sums){ sum->spans.calls,
+						 sum->spans.total_ns,
 						 sum->spans.suspended_ns,
 						 sum->abandoned + sum->spans.open,
-						 sum->abandoned_ns + age_of_spans(sum) };
+						 sum->abandoned_ns + age_of_spans(sum),
+						 0 };
 	add_readings(row.counters, sum->counters);
 	copy->merge(row.counters);
 	rows_add(rows, &row, sum->histogram);

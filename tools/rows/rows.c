@@ -154,6 +154,7 @@ static void add_to(struct rows *rows, struct row *row, const struct perfgate_row
 	now->spans.suspended_ns += from->spans.suspended_ns;
 	now->spans.open += from->spans.open;
 	now->spans.open_ns += from->spans.open_ns;
+	now->spans.early_ns += from->spans.early_ns;
 	rows->has_spans |= from->spans.calls || from->spans.open;
 	for (size_t i = 0; i < rows->room; i++) {
 		now->counters[i].count += from->counters[i].count;

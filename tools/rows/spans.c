@@ -31,8 +31,7 @@ static uint64_t add_up(struct balance *all, struct row *row)
 	uint64_t threads_ns = row->now.sums.self_ns;
 	const struct perfgate_span_sums *spans = &row->now.spans;
 	struct balance *balance = balance_of(all, row);
-	uint64_t ended_ns =
-		spans->calls == row->now.sums.calls ? spans->total_ns : row->now.sums.total_ns;
+	uint64_t ended_ns = row->now.sums.total_ns - spans->early_ns;
 
 	balance->open += spans->open;
 	balance->open_ns += spans->open_ns;

@@ -16,7 +16,7 @@
 #define COST "[fff]" /* the blocked share may follow */
 #define PATH "{s:i, s:i, s:s}"
 #define ROW "{s:i, s:[IIIIIII], s:o, s:o}"
-#define SPANS "[IIIII]" /* only a row that has any */
+#define SPANS "[IIIIII]" /* only a row that has any */
 #define CALL "[IIi]"
 #define BUCKET "[iI]"
 
@@ -42,7 +42,7 @@ static json_t *row_json(const struct row *row)
 		put_member(entry, "spans",
 			   json_pack(SPANS, (wide)spans->calls, (wide)spans->total_ns,
 				     (wide)spans->suspended_ns, (wide)spans->open,
-				     (wide)spans->open_ns));
+				     (wide)spans->open_ns, (wide)spans->early_ns));
 	return entry;
 }
 
@@ -101,9 +101,10 @@ static bool load_path(struct rows *rows, json_t *entry)
 
 static bool load_spans(struct perfgate_span_sums *spans, json_t *list)
 {
-	return !list || (!json_unpack(list, SPANS, &spans->calls, &spans->total_ns,
-				      &spans->suspended_ns, &spans->open, &spans->open_ns) &&
-			 spans->suspended_ns <= spans->total_ns);
+	return !list ||
+	       (!json_unpack(list, SPANS, &spans->calls, &spans->total_ns, &spans->suspended_ns,
+			     &spans->open, &spans->open_ns, &spans->early_ns) &&
+		spans->suspended_ns <= spans->total_ns);
 }
 
 static bool load_row(struct rows *rows, json_t *entry)
