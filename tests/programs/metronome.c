@@ -5,6 +5,7 @@
  * The NAME "@N" stands for N names.
  */
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -15,10 +16,12 @@
 #define MOST_NUMBERED 10000
 
 static char numbered[MOST_NUMBERED][8];
+static sem_t has_marked;
 
 static void *sleep_for_ever(void *unused)
 {
 	perfgate_region_push("asleep");
+	sem_post(&has_marked);
 	pause();
 	return unused;
 }
@@ -51,8 +54,11 @@ int main(int argc, char **argv)
 	struct timespec next;
 	pthread_t sleeper;
 
-	if (argc < 2 || pthread_create(&sleeper, NULL, sleep_for_ever, NULL))
+	if (argc < 2 || sem_init(&has_marked, 0, 0) ||
+	    pthread_create(&sleeper, NULL, sleep_for_ever, NULL))
 		return 2;
+	/* During a beat, its start would be the work of (other threads). */
+	sem_wait(&has_marked);
 	for (int i = 0; i < MOST_NUMBERED; i++)
 		snprintf(numbered[i], sizeof(numbered[i]), "n%d", i);
 	printf("pid %d\n", getpid());
