@@ -9,7 +9,8 @@
 /* Its waits until then went unseen, and would pass for running time. */
 static noinline void drop_unseen_part(struct pg_ledger *ledger, struct pg_ledger_level *level)
 {
-	if (level->kind == PG_LEVEL_INHERITED && !level->is_visit)
+	/* A job's time only comes off that of the call around it, so the two are cut together. */
+	if (level->kind == PG_LEVEL_INHERITED && (!level->is_visit || level[-1].measured))
 		return;
 	level->start_ns =
 		max(READ_ONCE(ledger->watch->session->enabled_ns), ledger->unseen_until_ns);

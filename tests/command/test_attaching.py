@@ -14,30 +14,36 @@ ASLEEP_NS = 500_000_000
 MARKS = 20_000
 
 
+def go_on(program):
+    program.write("\n")
+    program.readline()
+
+
+def row_after_a_sleep(guest, run, program):
+    """Enables the run, lets the program sleep and then go on to its next stop, and ends the run."""
+    give_order(guest, "enable")
+    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
+    go_on(program)
+    run.kill(signal.SIGINT)
+    run.wait()
+    return rows_in(report(guest))["a"]
+
+
 @pytest.mark.parametrize("begins", ["before the attach", "before the enable"])
 @pytest.mark.parametrize("call", ["+a {} -", "b0:a e0 {} l0 x0", "b0:a e0 {} x0 l0",
                                   "b0:a p( e0 {} l0 ) x0"],
                          ids=["region", "span", "ended inside", "ended by another thread"])
 def test_early_call_is_unfinished_and_its_sleep_is_not_running(guest, begins, call):
-    def go_on():
-        program.write("\n")
-        program.readline()
-
     early = call.format(f"w m{MARKS}")
     program = guest.spawn("spans", *f"+z - w {early} {call.format('s20')} w".split())
     program.readline()
     if begins == "before the attach":
-        go_on()
+        go_on(program)
     run = spawn_disabled(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "-p", program.pid)
     give_order(guest, "ping")
     if begins == "before the enable":
-        go_on()
-    give_order(guest, "enable")
-    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
-    go_on()
-    run.kill(signal.SIGINT)
-    run.wait()
-    row = rows_in(report(guest))["a"]
+        go_on(program)
+    row = row_after_a_sleep(guest, run, program)
     assert (row["calls"], row["unfinished"]) == (2, 1)
     assert 20e6 <= row["time_ns"]["max"] < ASLEEP_NS
     running = row["time_ns"].get("running", row["time_ns"]["total"] - sum(row["wait_ns"].values()))
@@ -68,15 +74,8 @@ def test_samples_of_its_job_do_not_make_a_thread_that_still_sleeps_a_running_one
     program.readline()
     run = spawn_disabled(guest, "record", "--waits", *QUICK, "-e", "cpu-clock", "-p", program.pid)
     give_order(guest, "ping")
-    program.write("\n")
-    program.readline()
-    give_order(guest, "enable")
-    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
-    program.write("\n")
-    program.readline()
-    run.kill(signal.SIGINT)
-    run.wait()
-    row = rows_in(report(guest))["a"]
+    go_on(program)
+    row = row_after_a_sleep(guest, run, program)
     assert row["samples"]["cpu-clock"]["self"] > 0
     assert row["time_ns"]["self"] - row["wait_ns"]["blocked"] < ASLEEP_NS / 10
 
@@ -97,13 +96,7 @@ def test_early_span_lends_no_suspended_time_to_one_that_is_open(guest, region, c
     program.readline()
     run = spawn_disabled(guest, "record", "--durations", *QUICK, "-e", "cpu-clock",
                          "-p", program.pid)
-    give_order(guest, "enable")
-    guest.run("sleep", f"{ASLEEP_NS / 1e9}")
-    program.write("\n")
-    program.readline()
-    run.kill(signal.SIGINT)
-    run.wait()
-    row = rows_in(report(guest))["a"]
+    row = row_after_a_sleep(guest, run, program)
     assert (row["calls"], row["unfinished"]) == (calls, 2)
     assert row["wait_ns"]["suspended"] < 50e6 and row["wait_ns"]["blocked"] >= 99e6
 
