@@ -29,7 +29,7 @@ def row(self_ns=0, calls=0, total=0, blocked=0, preempted=0, suspended=None, age
     made = {"sums": [calls, 0, total * MS, self_ns * MS, 0, blocked * MS, preempted * MS],
             "worst": [], "histogram": []}
     if suspended is not None:
-        made["spans"] = [calls, total * MS, suspended * MS, len(ages), sum(ages) * MS]
+        made["spans"] = [calls, total * MS, suspended * MS, len(ages), sum(ages) * MS, 0]
     return made
 
 
