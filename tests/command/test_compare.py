@@ -94,8 +94,8 @@ def test_caller_that_only_waits_has_the_function_and_line_of_its_worker(host):
     assert ("work", 3) in [(cause.get("name"), cause.get("line")) for cause in job["causes"]]
 
 
-def test_time_that_is_spent_gives_no_verdict_and_the_page_still_has_its_flame_graph(host, builds):
-    result = compare(host, "--max-time=0.001s", "-o", "page.html", "./old", "./new")
+def test_time_that_is_spent_gives_no_verdict_and_the_page_still_has_its_flame_graph(host):
+    result = compare(host, "--max-time=0.001s", "-o", "page.html", "pipeline", "pipeline_slower")
     assert result.returncode == 2 and "more runs a side: raise --max-time" in result.stderr
     assert ">parse</button>" in host.read("page.html"), result.stderr
 

@@ -165,6 +165,16 @@ def test_programs_own_status_of_2_is_not_blamed_on_perf(host):
     assert host.run("perfgate", "stat", "-n", "sh", "-c", "exit 2", check=False).returncode == 2
 
 
+@pytest.mark.both_backends
+@pytest.mark.one_kernel
+@pytest.mark.main_job
+def test_status_of_a_program_that_perf_stat_does_not_wait_for_is_kept(guest):
+    """With -I it never waits. Otherwise it does not if the program ends before perf runs again."""
+    result = guest.run("perfgate", "stat", "-I", 1000, "-e", "page-faults:u", "-o", "counts",
+                       "sh", "-c", "sleep 0.1; exit 3", check=False)
+    assert result.returncode == 3 and "page-faults:u" in guest.read("counts")
+
+
 def test_profiler_that_is_not_executable_is_not_called_missing(host):
     host.write("perf", "")
     result = host.run("perfgate", "perf", "list", env={"PERF": "./perf"}, check=False)
