@@ -2,10 +2,10 @@
 """What is particular to the backend that needs no module. Other tests run under both."""
 
 import json
-import time
 
 import pytest
 
+from tests import raw
 from tests.host_report import DATA, as_json, perfgate
 from tests.marks import MARK, QUICK, counted, counts, labelled, report, report_of, rows_in, steps
 
@@ -141,11 +141,7 @@ def standbys(guest):
 
 
 def standby_ends(guest):
-    for _ in range(100):
-        if not standbys(guest):
-            return True
-        time.sleep(0.1)
-    return False
+    return raw.eventually(lambda: not standbys(guest), patience=10)
 
 
 @userspace
