@@ -147,9 +147,10 @@ def pytest_generate_tests(metafunc):
         usual = {"cpus": 1} if is_light(metafunc.definition, kernel) else {}
         for suffix, settings in variants.items():
             config = Config(kernel, **(settings or usual))
+            take_turns = config.cpus > 1 and selection.may_take_turns(metafunc.definition, kernel)
             configs[kernel.name + suffix] = dataclasses.replace(
-                config, take_turns=config.cpus > 1
-                and selection.may_take_turns(metafunc.definition, kernel))
+                config, take_turns=take_turns,
+                steady_clock=take_turns or (config.cpus == 1 and not kernel.fragments))
     backends = dict(backends_of(metafunc.definition))
     places = [pytest.param(config, backend, id=name + suffix, marks=[
                   pytest.mark.guest,

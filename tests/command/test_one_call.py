@@ -206,7 +206,7 @@ def test_saved_file_advises_only_the_options_that_it_lacks(host):
     text = host.run("perfgate", "report", "--call=1", file).stdout
     assert "--save-slower-than" not in text
     assert text.endswith("To see where short blocks were too, record with --waits.\n") == (
-        text.splitlines()[0].endswith(" blocked"))
+        text.splitlines()[0].endswith((" blocked", " blocked, or woken and waiting for a CPU")))
 
 
 def test_saved_file_has_no_advice_for_unfinished_calls_and_no_row_of_stray_waits(host, tmp_path):
@@ -242,6 +242,7 @@ def test_block_is_not_divided_by_an_estimate(host):
 
 
 @pytest.mark.one_kernel
+@pytest.mark.icount
 def test_waker_has_a_lane_with_its_own_regions_and_waits(guest):
     guest.run("perfgate", "record", *QUICK, "--waits", "-e", "cpu-clock", "held_up", "lock")
     call = report(guest, "--call=1", "--region=lock")

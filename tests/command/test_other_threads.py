@@ -19,10 +19,10 @@ OTHER, = OTHERS
 FIRST, LAST = map(int, os.environ.get("SEEDS", "1-1").split("-"))
 
 
-def rows(guest, *argv, **options):
+def rows(guest, *argv, may_warn=(), **options):
     """Whether a thread's few marks took long enough for a warning depends on the machine."""
     found = report_of(guest, "stat", "--by-region", "-e", MARK, *argv, **options)
-    assert set(found["warned"]) <= {"other-threads"}, found["warnings"]
+    assert set(found["warned"]) <= {"other-threads", *may_warn}, found["warnings"]
     return {path: row for path, row in calls_and_marks(rows_in(found)).items() if any(row)}
 
 
@@ -133,9 +133,11 @@ def test_openmp_team_of_a_static_program_is_known_without_the_module(guest):
 @pytest.mark.x86
 def test_function_is_a_region_for_its_own_threads_and_not_for_a_pool(guest):
     argv = ["--function=handle", "pools", "handle"]
-    assert rows(guest, *argv) == {"handle": (5, 85), OTHER: (0, 150)}
-    assert labelled(guest, *argv[1:], gate=argv[:1], warned=["other-threads"]) == {
-        "handle": 85, OTHER: 150}
+    assert rows(guest, *argv, may_warn=["unfollowed-threads"]) == {
+        "handle": (5, 85), OTHER: (0, 150)}
+    found = report_of(guest, "record", "--by-region", *QUICK, "-c", 1, "-e", MARK, *argv)
+    assert set(found["warned"]) - {"unfollowed-threads"} == {"other-threads"}
+    assert by_path(guest) == {"handle": 85, OTHER: 150}
     assert counted(guest, *argv[1:], gate=argv[:1]) == 85
     argv = ["--function=start_child", "--function=work", "pools", "child"]
     assert rows(guest, *argv) == {"start_child": (1, 1), "work": (1, 2)}

@@ -563,6 +563,7 @@ def awaits(scenes, host, tmp_path_factory):
 
 
 @pytest.mark.needs_module
+@pytest.mark.icount
 def test_wakers_are_summed_by_region_and_have_a_lane(show, guest, tmp_path):
     guest.run("perfgate", "record", "--waits", *QUICK, "-e", "cpu-clock", "held_up", "lock")
     guest.run("perfgate", "report", "-o", "report.html")

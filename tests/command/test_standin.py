@@ -64,7 +64,9 @@ def test_counters_hold_exactly_the_regions(guest, standin, where):
 
 @pytest.mark.kernels("6.12", "debug")
 @pytest.mark.kernel_symbols
+@pytest.mark.cpus(2)
 def test_nmi_is_not_taken_for_the_context_and_sees_into_hard_interrupts(guest, standin):
+    """It needs real time: by its instructions, the timer's interrupt is too short for a sample."""
     standin.core()
     report = record(guest, ["--split-contexts", "--start=open"], "-g", "-c", 500000,
                     "-e", "cycles", "ping", "-q", "-f", "-c", 2000, "127.0.0.1")

@@ -54,13 +54,13 @@ int main(int argc, char **argv)
 	struct timespec next;
 	pthread_t sleeper;
 
+	for (int i = 0; i < MOST_NUMBERED; i++)
+		snprintf(numbered[i], sizeof(numbered[i]), "n%d", i);
 	if (argc < 2 || sem_init(&has_marked, 0, 0) ||
 	    pthread_create(&sleeper, NULL, sleep_for_ever, NULL))
 		return 2;
-	/* During a beat, its start would be the work of (other threads). */
+	/* What either thread does before its first marker, beside a region, is for (other threads). */
 	sem_wait(&has_marked);
-	for (int i = 0; i < MOST_NUMBERED; i++)
-		snprintf(numbered[i], sizeof(numbered[i]), "n%d", i);
 	printf("pid %d\n", getpid());
 	if (!isatty(STDOUT_FILENO))
 		fflush(stdout);

@@ -58,6 +58,7 @@ class Config:
     icount: bool = False  # One guest nanosecond is one instruction. Needs cpus=1.
     append: str = ""  # More kernel arguments.
     take_turns: bool = False  # One host thread runs all CPUs: half the work, and fewer races.
+    steady_clock: bool = False  # An instruction takes 2 ns; idle time is real. One host thread.
 
 
 def _version(command):
@@ -117,6 +118,8 @@ def _hardware(config, parallel):
         return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
     if _uses_kvm(config):
         return ["-cpu", "host", "-accel", "kvm"]
+    if config.steady_clock:
+        return [*emulated, "-accel", "tcg,thread=single", "-icount", "shift=1"]
     threads = "multi" if parallel and not config.take_turns else "single"
     return [*emulated, "-accel", f"tcg,thread={threads}"]
 
