@@ -62,7 +62,7 @@ def test_a_precise_event_with_a_period_is_right_though_its_samples_come_in_batch
 
 @pytest.mark.kernels("6.12")
 def test_each_kind_of_core_is_measured_on_a_cpu_of_its_own(guest, standin):
-    """Two CPUs rule out icount, so the stand-in's counts are times, and vary."""
+    """The stand-in's counts are times, in which the other CPU has its turns too."""
     standin.core(hybrid=1)
     _, hardware = measure(guest)
     assert [(pmu["name"], pmu["cpus"]) for pmu in hardware["pmus"] if pmu["core"]] == [

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import sys
 from xml.etree import ElementTree
 
@@ -211,7 +212,7 @@ def test_boot_is_tried_again_once_and_only_after_an_abort_or_a_hang(monkeypatch,
 
     monkeypatch.setattr("tests.vm.guest.Machine", Doomed)
     with contextlib.nullcontext() if boots else pytest.raises(GuestLost, match="while booting"):
-        Guest(qemu.Config(kernels.find("6.12"))).close()
+        Guest(qemu.Config(kernels.find("6.12"), cpus=1)).close()
     assert not left
 
 
@@ -221,6 +222,25 @@ def test_guest_boots_the_kernel_and_cpus_asked_for(guest):
     assert guest.kernel.release.startswith(f"{guest.kernel.version[0]}.")
     assert guest.read("/sys/devices/system/cpu/online") == "0-1\n"
     assert guest.run("ls", "/sys/class/net").stdout == "lo\n"
+
+
+@no_module
+@pytest.mark.one_kernel
+@pytest.mark.kernels("6.12")
+def test_pause_of_the_host_is_no_cpu_time_in_a_light_guest(guest):
+    spinner = guest.spawn("python3", "-Sc", "import select, time\n"
+                          "print(flush=True)\n"
+                          "last, longest = time.process_time(), 0\n"
+                          "while not select.select([0], [], [], 0)[0]:\n"
+                          "    now = time.process_time()\n"
+                          "    last, longest = now, max(longest, now - last)\n"
+                          "print(longest)")
+    spinner.readline()
+    for order in (signal.SIGSTOP, signal.SIGCONT):
+        time.sleep(0.3)
+        guest._machine._process.send_signal(order)
+    spinner.write("\n")
+    assert float(spinner.wait(check=True).stdout) < 0.1
 
 
 @no_module

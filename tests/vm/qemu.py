@@ -38,6 +38,9 @@ KERNEL_ARGS = (
     "mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0 rcupdate.rcu_expedited=1",
 )
 
+# init starts the others later. While one CPU maps PCI devices, QEMU can lose another's accesses.
+ONE_CPU_AT_FIRST = "maxcpus=1 noreplace-smp"
+
 ARCH_ARGS = {
     # An NMI from the host makes a hung guest say where it is. A busy host trips the clock checks.
     "amd64": "console=ttyS0 unknown_nmi_panic tsc=reliable no_timer_check",
@@ -127,6 +130,8 @@ def _hardware(config, parallel):
 def _kernel_args(config):
     kernel = config.kernel
     args = [*KERNEL_ARGS, ARCH_ARGS[kernel.arch]]
+    if config.cpus > 1 and not config.take_turns:
+        args.append(ONE_CPU_AT_FIRST)
     # Poisoning takes the allocator off its fast path, which would distort measured costs.
     if not config.icount and "kasan" not in kernel.fragments:
         args.append(POISON + MORE_POISON * (config.cpus > 1))
