@@ -88,6 +88,7 @@ def service(here):
 
 @AIOHTTP
 @pytest.mark.lengthy
+@pytest.mark.xdist_group("aiohttp")
 @pytest.mark.parametrize("endpoint", ENDPOINTS)
 def test_aiohttp_endpoint_has_the_calls_and_times_that_it_measures_itself(here, service, endpoint):
     row, own = rows_in(report(here))[ENDPOINTS[endpoint]], service[endpoint]
@@ -98,6 +99,7 @@ def test_aiohttp_endpoint_has_the_calls_and_times_that_it_measures_itself(here, 
 
 @AIOHTTP
 @pytest.mark.lengthy
+@pytest.mark.xdist_group("aiohttp")
 def test_slowest_requests_were_suspended_in_the_backend(here, service):
     slowest = report(here, "--slowest=1%", f"--region={ENDPOINTS['login']}")
     cause = slowest["causes"][0]

@@ -25,9 +25,12 @@ def compiler(python, output, *sources):
             "-o", output, *sources]
 
 
-@pytest.fixture(scope="module",
-                params=[pytest.param("own", marks=pytest.mark.needs("python3-dev")), *VERSIONS])
+@pytest.fixture(scope="module", params=[
+    pytest.param(name, marks=[pytest.mark.xdist_group(f"python-{name}"),
+                              *[pytest.mark.needs("python3-dev")] * (name == "own")])
+    for name in ("own", *VERSIONS)])
 def version(request):
+    """Each has one worker, so that its extension is built once."""
     return request.param
 
 
