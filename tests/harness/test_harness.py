@@ -6,8 +6,8 @@ import os
 import re
 import signal
 import subprocess
-import time
 import sys
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -227,6 +227,7 @@ def test_guest_boots_the_kernel_and_cpus_asked_for(guest):
 @no_module
 @pytest.mark.one_kernel
 @pytest.mark.kernels("6.12")
+@pytest.mark.skipif(os.environ.get("KVM") == "1", reason="KVM cannot count instructions for time")
 def test_pause_of_the_host_is_no_cpu_time_in_a_light_guest(guest):
     spinner = guest.spawn("python3", "-Sc", "import select, time\n"
                           "print(flush=True)\n"
