@@ -114,11 +114,12 @@ def by_path(guest, *argv, event=MARK, **options):
             for row in found["by_region"] if row["samples"][event]["self"]}
 
 
-def labelled(guest, *argv, gate=(), warned=(), **options):
+def labelled(guest, *argv, gate=(), warned=(), may_warn=(), **options):
     """The marks of each path under `record --by-region`, which must give just those warnings."""
     found = report_of(guest, "record", "--by-region", *gate, *QUICK, "-c", "1", "-e", MARK, *argv,
                       **options)
-    assert found["warned"] == list(warned), found["warnings"]
+    certain = [name for name in found["warned"] if name not in may_warn]
+    assert certain == list(warned), found["warnings"]
     return by_path(guest)
 
 

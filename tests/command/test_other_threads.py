@@ -135,9 +135,8 @@ def test_function_is_a_region_for_its_own_threads_and_not_for_a_pool(guest):
     argv = ["--function=handle", "pools", "handle"]
     assert rows(guest, *argv, may_warn=["unfollowed-threads"]) == {
         "handle": (5, 85), OTHER: (0, 150)}
-    found = report_of(guest, "record", "--by-region", *QUICK, "-c", 1, "-e", MARK, *argv)
-    assert set(found["warned"]) - {"unfollowed-threads"} == {"other-threads"}
-    assert by_path(guest) == {"handle": 85, OTHER: 150}
+    assert labelled(guest, *argv[1:], gate=argv[:1], warned=["other-threads"],
+                    may_warn=["unfollowed-threads"]) == {"handle": 85, OTHER: 150}
     assert counted(guest, *argv[1:], gate=argv[:1]) == 85
     argv = ["--function=start_child", "--function=work", "pools", "child"]
     assert rows(guest, *argv) == {"start_child": (1, 1), "work": (1, 2)}
